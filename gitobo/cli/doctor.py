@@ -22,7 +22,7 @@ def _state(run: Run, fix: bool) -> Iterable[Finding]:
 def _clients(run: Run, fix: bool) -> Iterable[Finding]:
     """Repairs nothing: only `setup` writes a client's files."""
     from gitobo.setup import probe
-    from gitobo.setup.plan import Site
+    from gitobo.setup.site import Site
 
     return probe.examine(Site(run.context.store().repo))
 

@@ -16,7 +16,8 @@ from gitobo.errors import InvalidInput
 from gitobo.policy import POLICY_FILE, Level
 from gitobo.setup import gate, hooks, install
 from gitobo.setup.clients import Client, named
-from gitobo.setup.plan import Plan, Site
+from gitobo.setup.plan import Plan
+from gitobo.setup.site import Site
 from gitobo.store.repo import Repo
 from gitobo.sync.target import chosen_remote
 from gitobo.templates.ci import Host

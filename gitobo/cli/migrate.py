@@ -69,7 +69,7 @@ def _render(reply: Json) -> None:
 def migrate(run: Run, dry_run: Diff = False) -> None:
     """Move this project off oboe-mcp and On Board: data, server entries and tool names."""
     from gitobo.setup import migration, peers_data
-    from gitobo.setup.plan import Site
+    from gitobo.setup.site import Site
     from gitobo.tools.declare import ok
 
     site = Site(run.context.store().repo)

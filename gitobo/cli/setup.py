@@ -83,7 +83,7 @@ def setup(
 ) -> None:
     """Give an agent client the server, the workflow and a briefing at start-up."""
     from gitobo.setup import install
-    from gitobo.setup.plan import Site
+    from gitobo.setup.site import Site
     from gitobo.tools.declare import ok
 
     try:

@@ -7,7 +7,8 @@ from pathlib import Path
 from gitobo.audit.signatures import NAMESPACE
 from gitobo.errors import InvalidInput
 from gitobo.policy import POLICY_FILE, Level, parse_team_file
-from gitobo.setup.plan import Plan, decode, read
+from gitobo.setup.plan import Plan
+from gitobo.setup.site import decode, read
 from gitobo.templates.ci import Host, workflows
 
 _PUBLIC_KEY = re.compile(r"((?:ssh|sk|ecdsa)-\S+ [A-Za-z0-9+/=]+)")

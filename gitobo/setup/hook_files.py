@@ -13,7 +13,8 @@ from pathlib import Path
 from typing import Any
 
 from gitobo.errors import Refused, StorageError
-from gitobo.setup.plan import Change, Plan, read
+from gitobo.setup.plan import Change, Plan
+from gitobo.setup.site import read
 
 SCRIPTS = "oboe-hooks"
 

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from gitobo.errors import Refused
 from gitobo.setup.hook_files import SCRIPTS
-from gitobo.setup.plan import Plan, decode, read
+from gitobo.setup.plan import Plan
+from gitobo.setup.site import decode, read
 
 _PLACES = ("lefthook", ".lefthook", ".config/lefthook")
 _FORMATS = ("yml", "yaml", "toml", "json", "jsonc")

@@ -21,7 +21,7 @@ import gitobo
 from gitobo.errors import NotFound, OboeError, Refused
 from gitobo.setup import hook_files, hook_lefthook, launch
 from gitobo.setup.hook_files import SCRIPTS, HookPlan
-from gitobo.setup.plan import Site, read
+from gitobo.setup.site import Site, read
 from gitobo.store.repo import Repo
 
 CLIENT_HOOKS = ("prepare-commit-msg", "commit-msg", "post-commit", "post-rewrite", "pre-push", "post-merge")
@@ -107,7 +107,7 @@ def _enlist(plan: HookPlan, repo: Repo, uses: bool) -> bool:
         return False
     listed = plan.text(folder / _USERS).splitlines()
     others = [each for each in listed if each != us and Path(each, SCRIPTS).is_dir()]
-    text = "".join(f"{each}\n" for each in sorted([*others, *[us] * uses]))
+    text = "".join(f"{each}\n" for each in sorted([*others, us] if uses else others))
     plan.edit(folder / _USERS, "repositories that use these hooks", lambda _: text, shared=False)
     return bool(others)
 

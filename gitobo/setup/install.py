@@ -23,7 +23,8 @@ from gitobo.setup.pieces import (
     Skill,
     imports_agents,
 )
-from gitobo.setup.plan import Plan, Site, decode
+from gitobo.setup.plan import Plan
+from gitobo.setup.site import Site, decode
 
 # Time for a first download by uvx, and more than a tool's longest default wait.
 _START_SECONDS = 120
@@ -69,7 +70,8 @@ def _instructions(plan: Plan, file: str) -> Iterator[Block]:
                 yield Block(site.path(file), shared, IMPORT + "\n")
                 file = "AGENTS.md"
         elif file.endswith("GEMINI.md"):
-            settings = site.path(file.replace("GEMINI.md", ".gemini/" * shared + "settings.json"))
+            folder = ".gemini/" if shared else ""
+            settings = site.path(file.replace("GEMINI.md", f"{folder}settings.json"))
             names = Config(plan.text(settings)).get(["context"], dict).get("fileName")
             names = names if isinstance(names, list) else [names]
             if names and "GEMINI.md" not in names and isinstance(names[0], str):
@@ -99,10 +101,8 @@ def _pieces(plan: Plan, client: Client, uvx: str | None = None, *, real: bool = 
         text = f"---\ndescription: {workflow.PURPOSE}\n---\n<!-- {MARK} -->\n\n{workflow.PROMPT}"
         pieces.append(Prompt(site.path(files.prompt), shared, text))
     if files.hook:
-        path, command = (
-            site.path(files.hook),
-            shlex.join([*start(files.hook), "brief", "--hook", client.name]),
-        )
+        path = site.path(files.hook)
+        command = shlex.join([*start(files.hook), "brief", "--hook", client.name])
         if client.hook_shape == "script":
             pieces.append(Script(path, shared, f"#!/bin/sh\n# {MARK}\n{command} || true\n"))
         else:

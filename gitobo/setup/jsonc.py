@@ -41,6 +41,10 @@ def newline_of(text: str) -> str:
     return "\r\n" if text.partition("\n")[0].endswith("\r") else "\n"
 
 
+def with_last_newline(text: str) -> str:
+    return text + newline_of(text) if text and not text.endswith("\n") else text
+
+
 class _Text:
     def __init__(self, text: str) -> None:
         self.text = text
@@ -117,7 +121,7 @@ def put(text: str, keys: Keys, value: Any) -> str:
     """Set a value, making the objects and lists that lead to it. An index past a list's end appends."""
     source, newline = _scan(text), newline_of(text)
     if not source.plain.strip():
-        return put(text + newline * (text[-1:] not in ("", "\n")) + "{}" + newline, keys, value)
+        return put(with_last_newline(text) + "{}" + newline, keys, value)
     opening, trail = source.follow(keys)
     if len(trail) == len(keys):
         old = trail[-1]

@@ -17,7 +17,8 @@ from gitobo.setup.clients import CLIENTS, Client, Servers, is_personal
 from gitobo.setup.configs import Config
 from gitobo.setup.peers_data import DATA_FOLDERS, worktrees
 from gitobo.setup.pieces import Entry
-from gitobo.setup.plan import Plan, Site
+from gitobo.setup.plan import Plan
+from gitobo.setup.site import Site
 from gitobo.text import listed, one_line
 from gitobo.tools import all_tools
 

@@ -9,7 +9,7 @@ from gitobo.errors import NotFound
 from gitobo.importers.reconcile import Source, reconcile
 from gitobo.importers.sources import find_sources
 from gitobo.sessions.models import SESSION_FOLDERS
-from gitobo.setup.plan import Site
+from gitobo.setup.site import Site
 from gitobo.store import Transaction
 from gitobo.tools.context import Context, Origin
 

@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 from gitobo.errors import InvalidInput, Refused
 from gitobo.setup import launch
 from gitobo.setup.configs import Config
-from gitobo.setup.jsonc import Keys, newline_of
+from gitobo.setup.jsonc import Keys, newline_of, with_last_newline
 
 SERVER = "oboe"
 MARK = "Written by `git oboe setup`, which replaces it. Delete this line to keep your own version."
@@ -180,7 +180,7 @@ class Block(Piece):
         block = f"{_BEGIN}\n{self.body}{_END}\n".replace("\n", newline)
         if span := self._span(text):
             return text[: span[0]] + block + text[span[1] :]
-        return text + newline * (bool(text) + (text[-1:] not in ("", "\n"))) + block
+        return with_last_newline(text) + newline + block if text else block
 
     def drop(self, text: str) -> str:
         start, end = self._span(text) or (0, 0)

@@ -15,83 +15,11 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
-from gitobo.errors import InvalidInput, OboeError, Refused, StorageError
-from gitobo.limits import FILE_BYTES, MB
-from gitobo.setup.clients import is_personal, personal_path
-from gitobo.store.repo import GitFailed, Repo
+from gitobo.errors import OboeError, Refused, StorageError
+from gitobo.setup.site import Site, decode, read
+from gitobo.store.repo import GitFailed
 
 _CONTEXT = 2
-
-
-@dataclass(frozen=True)
-class Site:
-    """Where set-up happens: a repository's work tree, or with None the user's home."""
-
-    repo: Repo | None
-
-    @property
-    def root(self) -> Path | None:
-        return self.repo.root.resolve() if self.repo else None
-
-    def path(self, file: str) -> Path:
-        """A file of the table of clients, after links: two names for one file must not be edited twice."""
-        if is_personal(file):
-            return Path(os.path.realpath(personal_path(file)))
-        assert self.root
-        return Path(os.path.realpath(self.root / file))
-
-    def holds(self, path: Path) -> bool:
-        return self.root is not None and path.is_relative_to(self.root)
-
-    def label(self, path: Path) -> str:
-        for base, prefix in ((self.root, ""), (Path.home().resolve(), "~/")):
-            if base and path.is_relative_to(base):
-                return prefix + path.relative_to(base).as_posix()
-        return str(path)
-
-    def backup(self, path: Path) -> tuple[Path, Path]:
-        """The folder of a file's backups, outside every work tree, and its name within each of them."""
-        if self.repo and self.root and self.holds(path):
-            return self.repo.local_dir / "backups", path.relative_to(self.root)
-        home = Path.home().resolve()
-        base = home if path.is_relative_to(home) else path.anchor
-        return personal_path("{state}/gitobo/backups"), path.relative_to(base)
-
-    def listing(self, *arguments: str) -> list[str]:
-        """What a git command lists with -z. One that fails, as grep does with no match, lists nothing."""
-        assert self.repo
-        with suppress(GitFailed):
-            return self.repo.run("-C", str(self.root), f"--work-tree={self.root}", *arguments).split("\0")
-        return []
-
-    def setting(self, name: str) -> str | None:
-        with suppress(GitFailed):
-            return self.repo.run("config", "--local", "--get", name) if self.repo else None
-        return None
-
-    def set(self, name: str, value: str | None) -> None:
-        assert self.repo
-        self.repo.run("config", "--local", *(["--unset", name] if value is None else [name, value]))
-
-
-def read(path: Path) -> bytes | None:
-    try:
-        if path.exists() and not path.is_file():
-            raise InvalidInput("It is not a file.", "Move it away and run this again.")
-        if path.stat().st_size > FILE_BYTES:
-            raise InvalidInput(f"It is larger than the limit of {FILE_BYTES // MB} MB.", "Shorten it.")
-        return path.read_bytes()
-    except FileNotFoundError:
-        return None
-    except OSError as error:
-        raise InvalidInput(f"It cannot be read: {error.strerror}.", "Check it and its folders.") from error
-
-
-def decode(data: bytes | None) -> str:
-    """Bytes that are not UTF-8 pass through unchanged."""
-    if data and b"\0" in data:
-        raise InvalidInput("It is not UTF-8 text.", "Save it as UTF-8 and run this again.")
-    return (data or b"").decode("utf-8-sig", "surrogateescape")
 
 
 def _alike(old: list[str], new: list[str]) -> int:
@@ -203,17 +131,9 @@ class Plan:
 
         rows = [row(self.site.label(path), change) for path, change in self.changes.items()]
         rows.sort(key=lambda each: each["path"])
-        rows += [
-            row(
-                f"git config {name}",
-                Change(
-                    line(name, old),
-                    line(name, new),
-                    ["this clone's path to gitobo"] * name.startswith("alias."),
-                ),
-            )
-            for name, (old, new) in self.settings.items()
-        ]
+        for name, (old, new) in self.settings.items():
+            what = ["this clone's path to gitobo"] if name.startswith("alias.") else []
+            rows.append(row(f"git config {name}", Change(line(name, old), line(name, new), what)))
         return {"changes": rows, "problems": [asdict(each) for each in self.problems], "notes": self.notes}
 
     def apply(self) -> list[Path]:
@@ -277,7 +197,7 @@ class Plan:
                 stream.flush()
                 os.fsync(stream.fileno())
             if mode is not None:
-                draft.chmod(mode | 0o100 * executable)
+                draft.chmod(mode | 0o100 if executable else mode)
             draft.replace(path)
         except OSError as error:
             raise OSError(error.errno, error.strerror, str(path)) from error

@@ -20,7 +20,7 @@ from gitobo.setup import jsonc, launch
 from gitobo.setup.clients import CLIENTS, Client, is_personal
 from gitobo.setup.configs import Config
 from gitobo.setup.install import server_keys
-from gitobo.setup.plan import Site, decode, read
+from gitobo.setup.site import Site, decode, read
 from gitobo.store.repair_finding import Finding
 from gitobo.text import counted, one_line
 

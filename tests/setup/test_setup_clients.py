@@ -20,7 +20,7 @@ from setup_support import (
 from support import Repository
 
 from gitobo.setup import install
-from gitobo.setup.plan import Site
+from gitobo.setup.site import Site
 from gitobo.setup.workflow import WORKFLOW
 from gitobo.store import discover
 from gitobo.store.repo import Repo
@@ -37,7 +37,7 @@ def test_a_config_survives_set_up_a_repeat_and_removal(repo, home, client, user)
     path = config_of(repo, home, client, user)
     old = TOML_CONFIG if client == "codex" else JSON_CONFIG
     write(path, old)
-    before, scope = picture(repo, home), ["--user"] * user
+    before, scope = picture(repo, home), ["--user"] if user else []
 
     assert repo.oboe("setup", client, *scope).code == 0
     assert list(servers_in(path)) == ["db", "oboe"]
@@ -55,7 +55,7 @@ def test_a_config_survives_set_up_a_repeat_and_removal(repo, home, client, user)
 def test_the_entry_starts_a_working_server_with_a_short_path(repo, home, client, user):
     path = config_of(repo, home, client, user)
     write(path, TOML_CONFIG if client == "codex" else JSON_CONFIG)
-    repo.oboe("setup", client, *["--user"] * user)
+    repo.oboe("setup", client, *(["--user"] if user else []))
     folder = home if client in ("cursor", "claude-desktop") else repo.path
     with start(servers_in(path)["oboe"], folder, repo.path) as server:
         server.call("oboe_create", title="From the client", description="", items=[{"title": "One"}]).json  # noqa: B018

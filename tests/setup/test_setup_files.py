@@ -12,7 +12,8 @@ from setup_support import JSON_CONFIG, TOML_CONFIG, picture, servers_in, write, 
 from gitobo.errors import Refused
 from gitobo.setup import install, jsonc
 from gitobo.setup.clients import named
-from gitobo.setup.plan import Plan, Site
+from gitobo.setup.plan import Plan
+from gitobo.setup.site import Site
 
 BOM = b"\xef\xbb\xbf"
 

@@ -98,7 +98,8 @@ def test_an_entry_keeps_its_name_environment_and_permissions(repo):
 def test_peers_are_known_by_their_command(repo, words, tools):
     command, *arguments = words.split()
     write_servers(repo.path / ".vscode/mcp.json", "servers", x={"command": command, "args": arguments})
-    assert [each["tools"] for each in repo.oboe("migrate", "--json").json["servers"]] == [tools] * bool(tools)
+    found = [each["tools"] for each in repo.oboe("migrate", "--json").json["servers"]]
+    assert found == ([tools] if tools else [])
 
 
 def test_the_users_entries_change_only_for_a_project_that_used_a_peer(repo, home):
