@@ -8,7 +8,7 @@ from typing import Annotated
 from gitobo.cli import terminal
 from gitobo.cli.frame import BadUsage, Json, Run, text_option
 from gitobo.errors import InvalidInput
-from gitobo.limits import parse_json, read_json_stream
+from gitobo.json_input import parse_json, read_json_stream
 from gitobo.sessions.handles import session_handle
 from gitobo.sessions.models import SESSION_NAME, Session
 from gitobo.sessions.standing import glances, live_sessions

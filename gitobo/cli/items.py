@@ -11,7 +11,7 @@ from gitobo.cli.choosing import InputFile, Items, given_items, one_of, only_sess
 from gitobo.cli.frame import BadUsage, Json, Limit, Offset, Run, argument, command, text_option
 from gitobo.cli.item_text import item_page, item_table, plain
 from gitobo.cli.terminal import Part, bold, dim, say, word
-from gitobo.limits import read_json
+from gitobo.json_input import read_json
 from gitobo.sessions.fields import CHECKS
 from gitobo.sessions.models import ITEM_STATUSES, MODES, VERDICTS
 from gitobo.text import comma_list, counted, listed, one_line, operand, quoted

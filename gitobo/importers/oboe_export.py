@@ -12,7 +12,7 @@ from gitobo.errors import OboeError, Refused, StorageError
 from gitobo.importers.board_file import BOARD_FILE, MODELS
 from gitobo.importers.fields import Json
 from gitobo.importers.oboe_files import INDEX_FILE, TRUE_NAME
-from gitobo.limits import read_json
+from gitobo.json_input import read_json
 from gitobo.sessions.lifecycle import free_name
 from gitobo.sessions.models import CLOSED, ITEM_STATUSES, SESSION_NAME, Item, Session
 from gitobo.sessions.standing import children, standing

@@ -9,7 +9,8 @@ from pathlib import Path, PurePath
 from gitobo.errors import InvalidInput, OboeError
 from gitobo.importers.board_file import BOARD_FILE
 from gitobo.importers.fields import Json
-from gitobo.limits import check_batch, read_json
+from gitobo.json_input import read_json
+from gitobo.limits import check_batch
 from gitobo.sessions.models import SESSION_FOLDERS, SESSION_NAME
 from gitobo.text import quoted
 

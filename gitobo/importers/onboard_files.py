@@ -6,7 +6,8 @@ from pathlib import Path
 
 from gitobo.errors import InvalidInput
 from gitobo.importers.fields import Json
-from gitobo.limits import MB, RECORD_BYTES, check_batch, read_json
+from gitobo.json_input import read_json
+from gitobo.limits import MB, RECORD_BYTES, check_batch
 from gitobo.text import quoted
 
 FOLDER = ".agent-mem"

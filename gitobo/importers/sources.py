@@ -10,7 +10,7 @@ from gitobo.importers.oboe_import import OboeSessions, find_oboe
 from gitobo.importers.onboard_files import FILES, board_path
 from gitobo.importers.onboard_import import find_onboard
 from gitobo.importers.reconcile import Source
-from gitobo.limits import read_json
+from gitobo.json_input import read_json
 
 _WANTED = (
     "Give a project root that has .github/oboe_sessions or .agent-mem, one of those folders, "

@@ -17,7 +17,8 @@ from pydantic import (
 from pydantic.json_schema import SkipJsonSchema
 
 from gitobo.errors import InvalidInput
-from gitobo.limits import check_json, parse_json
+from gitobo.json_input import parse_json
+from gitobo.limits import check_json
 from gitobo.sessions.fields import CHECKS, is_blank
 from gitobo.text import quoted
 from gitobo.times import parse_time, stamp

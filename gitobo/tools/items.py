@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from pydantic import Field, WithJsonSchema
 
 from gitobo.errors import InvalidInput
-from gitobo.limits import parse_json
+from gitobo.json_input import parse_json
 from gitobo.sessions import queue, views
 from gitobo.sessions.edits import cleared, edit, edit_many
 from gitobo.sessions.fields import CHECKS, is_blank

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from gitobo.errors import InvalidInput
-from gitobo.limits import read_json
+from gitobo.json_input import read_json
 from gitobo.sessions import lifecycle, views
 from gitobo.sessions.handles import find_item, find_session, session_handle
 from gitobo.sessions.intake import add_items, draft_items

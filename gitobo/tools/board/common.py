@@ -7,7 +7,7 @@ from pydantic import BeforeValidator, ConfigDict, Field, StringConstraints
 from pydantic.json_schema import SkipJsonSchema
 
 from gitobo.board.markdown import blocks
-from gitobo.limits import parse_json
+from gitobo.json_input import parse_json
 from gitobo.text import listed
 from gitobo.tools.arguments import Arguments, InRepository
 from gitobo.tools.context import Origin

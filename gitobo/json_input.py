@@ -1,0 +1,176 @@
+"""The one reader of JSON from outside. It applies the limits, and early where that saves much work."""
+
+import json
+import re
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from gitobo.errors import InvalidInput, NotFound
+from gitobo.limits import (
+    BATCH_ITEMS,
+    FILE_BYTES,
+    MB,
+    RECORD_BYTES,
+    check_json,
+    past_batch_limit,
+    past_record_limit,
+    too_deep,
+)
+
+_FILLER = re.compile(r"[\s,:]*")
+# Escapes and indentation make an entry longer than its record, but not as long as the last of these.
+_CUTS = (2048, 16_384, MB // 8, MB, 3 * MB, 8 * MB)
+# The members of a document whose entries become records. Any other list may be left out, or be one value.
+_BATCHES = ("items", "memories", "tickets", "agents", "values", "entries", "digests")
+
+
+class _Survey:
+    """Refuses a batch that is far past a limit. Parsing it whole would take seconds, and all the memory.
+
+    It walks the lists that are batches: the document, its `_BATCHES`, and the results of a SARIF log's runs.
+    Where it cannot go on it raises ValueError, and leaves the verdict to the parser and the later checks.
+    """
+
+    def __init__(self, text: str, source: str) -> None:
+        self._text, self._source = text, source
+        self._decoder, self._at, self._steps = json.JSONDecoder(), 0, 0
+
+    def _pass_filler(self) -> None:
+        if filler := _FILLER.match(self._text, self._at):
+            self._at = filler.end()
+
+    def _takes(self, bracket: str) -> bool:
+        self._pass_filler()
+        if not self._text.startswith(bracket, self._at):
+            return False
+        self._at += 1
+        return True
+
+    def _value(self) -> Any:
+        self._steps += 1
+        if self._steps > 3 * BATCH_ITEMS:
+            raise ValueError("going on would be slower than parsing")
+        self._pass_filler()
+        value, self._at = self._decoder.raw_decode(self._text, self._at)
+        return value
+
+    def _pass_record(self) -> None:
+        """Parse ever longer cuts of the text, so that the work is bounded however long the entry is."""
+        for size in _CUTS:
+            cut, length = self._text[self._at : self._at + size], None
+            try:
+                _, length = self._decoder.raw_decode(cut)
+            except json.JSONDecodeError as error:
+                ran_out = error.msg.startswith("Unterminated") or error.pos > size - len(r"\ud83d\ude00")
+                if not ran_out or len(cut) < size:
+                    raise
+            if cut.count(",", 0, length) > RECORD_BYTES:  # each of them would be stored
+                break
+            if length:
+                self._at, self._steps = self._at + length, self._steps + 1
+                return
+        raise past_record_limit(f"{self._source} holds an entry that is too large")
+
+    def walk(self, *, in_run: bool = False) -> None:
+        if self._takes("["):
+            self._batch(in_run)
+            return
+        if not self._takes("{"):
+            raise ValueError("there is no batch here")
+        while not self._takes("}"):
+            name = self._value()
+            if name == "runs" and self._takes("["):
+                while not self._takes("]"):
+                    self.walk(in_run=True)
+            elif name in (("results",) if in_run else _BATCHES) and self._takes("["):
+                self._batch(in_run)
+            else:
+                self._value()
+
+    def walk_call(self) -> None:
+        """The same for the message of a tool call, whose only batch is the argument `items`."""
+        if not self._takes("{"):
+            raise ValueError("there is no batch here")
+        while not self._takes("}"):
+            name = self._value()
+            if name == "items" and self._takes("["):
+                self._batch(of_results=False)
+            elif name in ("params", "arguments"):
+                self.walk_call()
+            else:
+                self._value()
+
+    def _batch(self, of_results: bool) -> None:
+        count = 0
+        while not self._takes("]"):
+            if not of_results:
+                self._pass_record()
+            elif _may_be_left_out(self._value()):  # most of a result is not stored, so it may be of any size
+                continue
+            count += 1
+            if count > BATCH_ITEMS:
+                raise past_batch_limit(f"{self._source} holds too many items")
+
+
+def _may_be_left_out(result: object) -> bool:
+    """A SARIF result that has passed, is suppressed or is gone does not count as an item."""
+    return isinstance(result, dict) and bool(
+        result.get("kind", "fail") != "fail"
+        or result.get("suppressions")
+        or str(result.get("baselineState")).lower() == "absent"
+    )
+
+
+def survey_call(message: str) -> None:
+    with suppress(ValueError, RecursionError):
+        _Survey(message, "The call").walk_call()
+
+
+def parse_json(data: bytes | str, source: str) -> Any:
+    if not data or data.isspace():
+        raise InvalidInput(f"{source} is empty.", "Give it some JSON and try again.")
+    try:
+        text = data if isinstance(data, str) else data.decode(json.detect_encoding(data), "surrogatepass")
+        if len(text) > MB:
+            with suppress(ValueError):
+                _Survey(text, source).walk()
+        value = json.loads(text)
+    except MemoryError:
+        raise InvalidInput(
+            f"{source} holds more than fits in memory. The limit is {BATCH_ITEMS:,} items.", "Split it."
+        ) from None
+    except RecursionError:
+        raise too_deep(source) from None
+    except UnicodeDecodeError as error:
+        raise InvalidInput(
+            f"{source} is not UTF-8 text (byte {error.start}).", "Save it as UTF-8 and try again."
+        ) from error
+    except ValueError as error:
+        raise InvalidInput(f"{source} is not valid JSON: {error}.", "Correct it and try again.") from error
+    check_json(value, source)
+    return value
+
+
+def read_json_stream(stream: BinaryIO, source: str) -> Any:
+    data = stream.read(FILE_BYTES + 1)
+    if len(data) > FILE_BYTES:
+        raise _too_large(source)
+    return parse_json(data, source)
+
+
+def read_json(path: Path) -> Any:
+    try:
+        if path.stat().st_size > FILE_BYTES:
+            raise _too_large(str(path))
+        with path.open("rb") as stream:
+            return read_json_stream(stream, str(path))
+    except FileNotFoundError as error:
+        raise NotFound(f"There is no file {path}.", "Check the path and try again.") from error
+    except (OSError, ValueError) as error:
+        reason = getattr(error, "strerror", None) or error
+        raise InvalidInput(f"Cannot read {path}: {reason}.", "Check the path and try again.") from error
+
+
+def _too_large(source: str) -> InvalidInput:
+    return InvalidInput(f"{source} is larger than the limit of {FILE_BYTES // MB} MB.", "Split it.")
