@@ -1,7 +1,5 @@
 """`.oboe.toml`: a team's rules. Writes obey the work tree's copy, and `check` the base branch's."""
 
-import tomllib
-from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, Literal
 
@@ -53,7 +51,12 @@ class TeamFile(_Table):
     sync: SyncSettings = SyncSettings.model_construct()
 
 
+_NO_FILE = TeamFile.model_construct()
+
+
 def parse_team_file(data: bytes, source: str = POLICY_FILE) -> TeamFile:
+    import tomllib  # most repositories have no such file
+
     if len(data) > _LARGEST:
         raise InvalidInput(f"{source} is larger than the limit of {_LARGEST // MB} MB.", "Shorten it.")
     try:
@@ -67,6 +70,8 @@ def parse_team_file(data: bytes, source: str = POLICY_FILE) -> TeamFile:
 
 
 def _misspelt(source: str, error: Any) -> InvalidInput:
+    from difflib import get_close_matches
+
     name = ".".join(map(str, error["loc"]))
     if error["type"] != "extra_forbidden":
         wanted = error["msg"].replace("Input should", "must").partition(" or instance")[0]
@@ -83,7 +88,7 @@ def read_team_file(root: Path) -> TeamFile:
         with (root / POLICY_FILE).open("rb") as file:
             return parse_team_file(file.read(_LARGEST + 1))
     except FileNotFoundError:
-        return TeamFile.model_construct()
+        return _NO_FILE
     except OSError as error:
         raise InvalidInput(
             f"Cannot read {root / POLICY_FILE}: {error.strerror}.", "Check the file."

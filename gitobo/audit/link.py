@@ -3,7 +3,7 @@
 import json
 from typing import ClassVar
 
-from gitobo.store import Kind, Record, derive_key
+from gitobo.store import Kind, Record, derive_key, empty
 
 
 class Link(Record):
@@ -20,7 +20,7 @@ class Link(Record):
     work: str
     subject: str = ""
     patch_id: str | None = None
-    files: dict[str, str] = {}
+    files: dict[str, str] = empty(dict)
     branch: str | None = None
     at: str
     unlinked: bool = False

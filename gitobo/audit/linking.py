@@ -152,8 +152,10 @@ def record(tx: Transaction, code: Code, made: Sequence[Made]) -> Outcome:
     elif wanted:
         commit = wanted[0][0].commit
         what = f"{commit.id[:10]} ({commit.subject})" if len(wanted) == 1 else counted(len(wanted), "commit")
-        moves = any(each.replaces for each, _ in wanted)
-        tx.describe("link.rewrite" if moves else "link.add", f"link: {'carried to ' * moves}{what}")
+        if any(each.replaces for each, _ in wanted):
+            tx.describe("link.rewrite", f"link: carried to {what}")
+        else:
+            tx.describe("link.add", f"link: {what}")
     return outcome
 
 

@@ -189,5 +189,6 @@ def invented(sides: Sequence[Record | None], merged: Record) -> str | None:
     odd = sorted(name for name in names if name in values and not isinstance(values[name], list))
     if isinstance(merged, Ticket):
         rounds = [review for side in known if isinstance(side, Ticket) for review in side.reviews]
-        odd += ["reviews"] * any(review not in rounds for review in merged.reviews)
+        if any(review not in rounds for review in merged.reviews):
+            odd.append("reviews")
     return f"its {listed(odd)} in" if odd else None

@@ -7,7 +7,7 @@ import re
 from typing import Any, ClassVar, Literal, get_args
 
 from gitobo.policy import strength
-from gitobo.store import Group, Kind, Record, Stored, Weight
+from gitobo.store import Group, Kind, Record, Stored, Weight, empty
 from gitobo.text import one_line
 from gitobo.times import sortable
 
@@ -69,7 +69,7 @@ class Finding(Stored):
     """What recognises a scanner's finding in a later scan: a `group` of look-alikes, and clues within it."""
 
     group: str
-    clues: dict[str, str] = {}
+    clues: dict[str, str] = empty(dict)
 
 
 class Session(Record):
@@ -89,8 +89,8 @@ class Session(Record):
     cancel_reason: str | None = None
     trimmed_at: str | None = None
     # An imported session's links as its file named them, because their targets may not be here.
-    source_links: dict[str, Any] = {}
-    extra: dict[str, Any] = {}
+    source_links: dict[str, Any] = empty(dict)
+    extra: dict[str, Any] = empty(dict)
 
     @property
     def label(self) -> str:
@@ -109,7 +109,7 @@ class Item(Record):
     importance: int
     effort: int
     dependencies: int
-    depends_on: list[str] = []
+    depends_on: list[str] = empty(list)
     status: ItemStatus
     hold: Hold | None = None
     resolution: str | None = None
@@ -122,7 +122,7 @@ class Item(Record):
     closed_at: str | None = None
     approval: Approval | None = None
     finding: Finding | None = None
-    extra: dict[str, Any] = {}
+    extra: dict[str, Any] = empty(dict)
 
     @property
     def label(self) -> str:

@@ -1,7 +1,7 @@
 """What follows from the records and is never stored: counts, children and a session's status."""
 
 from collections import Counter
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from gitobo.sessions.models import CLOSED, Item, ItemStatus, Session, SessionStatus
 from gitobo.store import Snapshot
@@ -17,8 +17,7 @@ def _status(
     return "active" if still_open or not (total or declared_complete) else "completed"
 
 
-@dataclass(frozen=True)
-class Standing:
+class Standing(NamedTuple):
     session: Session
     counts: Counter[ItemStatus]
     # The children that have not returned, oldest first. Only a merge makes more than one.
@@ -61,8 +60,7 @@ def standing(view: Snapshot, session: Session) -> Standing:
     return Standing(view.get(Session, session.key) or session, counts, away)
 
 
-@dataclass(frozen=True)
-class Glance:
+class Glance(NamedTuple):
     """As much of a session as the index knows, for choosing among all of them without reading any."""
 
     key: str

@@ -1,8 +1,24 @@
 """JSON records as commits on one ref. The store knows no kind of record: callers declare theirs."""
 
+from gitobo.process import no_certificates
+
+with no_certificates():
+    import pygit2  # noqa: F401
+
 from gitobo.store.events import Actor, Caller, Seal, clone_of
 from gitobo.store.history import Logged
-from gitobo.store.records import Damaged, Group, Kind, Record, Stored, Weight, derive_key, path_of, split_path
+from gitobo.store.records import (
+    Damaged,
+    Group,
+    Kind,
+    Record,
+    Stored,
+    Weight,
+    derive_key,
+    empty,
+    path_of,
+    split_path,
+)
 from gitobo.store.ref import REF, LockPolicy
 from gitobo.store.repo import discover
 from gitobo.store.snapshot import Snapshot, Transaction
@@ -30,6 +46,7 @@ __all__ = [
     "clone_of",
     "derive_key",
     "discover",
+    "empty",
     "path_of",
     "split_path",
 ]

@@ -29,7 +29,7 @@ def count_between(repo: Repo, known: str | None, tip: str | None) -> int:
     """How many actions `tip` has that `known` lacks. Merges are not actions."""
     if tip is None or tip == known:
         return 0
-    return int(repo.run("rev-list", "--count", "--no-merges", tip, *[f"^{known}"] * bool(known), "--"))
+    return int(repo.run("rev-list", "--count", "--no-merges", f"{known}..{tip}" if known else tip, "--"))
 
 
 def count_quickly(repo: Repo, known: str | None, tip: str | None, most: int) -> int:
@@ -42,7 +42,8 @@ def count_quickly(repo: Repo, known: str | None, tip: str | None, most: int) -> 
             if known:
                 walker.hide(known)
             for commit in walker:
-                count += len(commit.parent_ids) < 2
+                if len(commit.parent_ids) < 2:
+                    count += 1
                 if count == most:
                     break
     return count

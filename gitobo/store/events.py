@@ -1,6 +1,5 @@
 """Who acts, and the `event.json` in which each commit says so."""
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from gitobo.store.records import Stored
@@ -16,8 +15,7 @@ class Seal(NamedTuple):
     signature: str
 
 
-@dataclass(frozen=True)
-class Caller:
+class Caller(NamedTuple):
     """What a front end knows of whoever is calling."""
 
     via: str

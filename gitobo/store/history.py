@@ -2,19 +2,21 @@
 
 import heapq
 import sqlite3
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Iterable
+from contextlib import closing
 from dataclasses import dataclass
+from itertools import count, islice
 from typing import NamedTuple
 
 from pydantic import ValidationError
 
-from gitobo import progress
-from gitobo.store import objects
+from gitobo.store import bulk, objects
 from gitobo.store.events import Actor, Event, clone_of
+from gitobo.store.index_file import in_bulk
 from gitobo.store.objects import Commit
 from gitobo.store.records import EVENT_FILE, Damaged, split_path
 from gitobo.store.repo import Repo
+from gitobo.store.walk import parents_first
 from gitobo.times import sortable
 
 # `seq` puts parents before their children. `who` is the agent's name, or without one the git user's.
@@ -26,6 +28,8 @@ SCHEMA = (
     "CREATE TABLE changes (seq, folder, key, old, new, PRIMARY KEY (seq, folder, key)) WITHOUT ROWID",
     "CREATE INDEX changes_by_record ON changes (key, seq)",
 )
+# Enough to be quick, and so few that git does not wait on a full pipe meanwhile.
+_AT_ONCE = 100
 
 
 class HistoryBehind(Exception):
@@ -46,60 +50,64 @@ class Entry:
     event: Event
 
 
+def _read_event(repo: Repo, commit: Commit, blob: str | None = None) -> Event:
+    """`blob` saves looking for it. A commit made by hand, with no valid event, is still history."""
+    try:
+        blob = blob or objects.find(repo, commit.tree, EVENT_FILE)
+        return Event.model_validate_json(objects.read_object(repo, blob) if blob else b"")
+    except (ValidationError, Damaged):
+        return Event(action="unknown", at="", by=Actor())
+
+
 def read_entry(repo: Repo, commit: Commit) -> Entry:
-    """What a commit says of itself. One made by hand, with no valid event, is still history."""
-    event = Event(action="unknown", at="", by=Actor())
-    with suppress(ValidationError, Damaged):
-        event = Event.model_validate_json(objects.read_top_file(repo, commit.tree, EVENT_FILE) or b"")
-    return Entry(commit.id, commit.message.partition("\n")[0], commit.author.name, event)
+    """What a commit says of itself."""
+    return Entry(commit.id, commit.message.partition("\n")[0], commit.author.name, _read_event(repo, commit))
+
+
+class _Table:
+    """The ids in `commits`, for `in`."""
+
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self._db = db
+
+    def __contains__(self, commit: object) -> bool:
+        return bool(self._db.execute("SELECT 1 FROM commits WHERE id = ?", (commit,)).fetchone())
 
 
 def catch_up(db: sqlite3.Connection, repo: Repo, logged: str | None, tip: str | None) -> None:
     """Bring the tables from the history of `logged` to that of `tip`."""
-    fresh = list(_unlogged(db, repo, tip))
-    if logged and not any(logged in commit.parents for commit in fresh):  # the ref was set back or replaced
+    if logged:
+        fresh = list(parents_first(repo, tip, _Table(db)))
+        if any(logged in commit.parents for commit in fresh):
+            _append(db, repo, fresh)
+            return
+        # The ref was set back or replaced.
         db.execute("DELETE FROM commits")
         db.execute("DELETE FROM changes")
-        fresh = list(_unlogged(db, repo, tip))
-    for commit in progress.counted(fresh, "History"):
-        entry = read_entry(repo, commit)
-        at, by = sortable(entry.event.at), entry.event.by
-        seq = db.execute(
-            "INSERT INTO commits VALUES (NULL, ?, ?, ?, ?, ?)",
-            (commit.id, " ".join(commit.parents), at, by.agent or entry.user, clone_of(by.place)),
-        ).lastrowid
-        db.executemany(
-            "INSERT INTO changes VALUES (?, ?, ?, ?, ?)",
-            (
-                (seq, *record, old, new)
-                for path, old, new in _own_changes(repo, commit)
-                if (record := split_path(path))
-            ),
-        )
+    with bulk.loose_listed(repo):
+        _append(db, repo, list(parents_first(repo, tip)))
 
 
-def _unlogged(db: sqlite3.Connection, repo: Repo, tip: str | None) -> Iterator[Commit]:
-    """The commits that `tip` reaches and the table lacks, parents first. Commit times play no part."""
-    seen: set[str] = set()
-    stack: list[str | Commit] = [tip] if tip else []
-    while stack:
-        top = stack.pop()
-        if isinstance(top, Commit):
-            yield top
-        elif top not in seen and not db.execute("SELECT 1 FROM commits WHERE id = ?", (top,)).fetchone():
-            seen.add(top)
-            commit = objects.read_commit(repo, top)
-            stack += [commit, *reversed(commit.parents)]
-
-
-def _own_changes(repo: Repo, commit: Commit) -> list[objects.Change]:
-    """What differs from every parent: a merge does not repeat what its sides did."""
-    first, *others = [objects.tree_of(repo, parent) for parent in commit.parents] or [None]
-    changes = list(objects.diff(repo, first, commit.tree))
-    for other in others:
-        also = {change.path for change in objects.diff(repo, other, commit.tree)}
-        changes = [change for change in changes if change.path in also]
-    return changes
+def _append(db: sqlite3.Connection, repo: Repo, fresh: list[Commit]) -> None:
+    first = db.execute("SELECT coalesce(max(seq), 0) + 1 FROM commits").fetchone()[0]
+    with in_bulk(db, "History", len(fresh)) as step, closing(bulk.own_changes(repo, fresh)) as changed:
+        numbered = zip(count(first), fresh, changed)
+        while batch := list(islice(numbered, _AT_ONCE)):
+            commit_rows, change_rows = [], []
+            for seq, commit, changes in batch:
+                event = _read_event(
+                    repo, commit, next((c.new for c in changes if c.path == EVENT_FILE), None)
+                )
+                who, parents = event.by.agent or commit.author.name, " ".join(commit.parents)
+                commit_rows.append(
+                    (seq, commit.id, parents, sortable(event.at), who, clone_of(event.by.place))
+                )
+                change_rows += [
+                    (seq, *record, old, new) for path, old, new in changes if (record := split_path(path))
+                ]
+                step()
+            db.executemany("INSERT INTO commits VALUES (?, ?, ?, ?, ?, ?)", commit_rows)
+            db.executemany("INSERT INTO changes VALUES (?, ?, ?, ?, ?)", change_rows)
 
 
 def beyond(db: sqlite3.Connection, tip: str | None, known: Iterable[str]) -> list[Logged]:

@@ -11,9 +11,8 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from gitobo import progress
 from gitobo.store import history, objects
-from gitobo.store.index_file import BUSY_MS, SharedFile, connect
+from gitobo.store.index_file import BUSY_MS, SharedFile, connect, in_bulk
 from gitobo.store.objects import Change
 from gitobo.store.records import (
     FORMAT_FILE,
@@ -30,7 +29,6 @@ from gitobo.store.repo import Repo
 
 # FTS5 flushes at the end of every statement, so rows go in many at a time.
 _ROWS_AT_ONCE = 500
-_USUAL_CACHE_KB, _BULK_CACHE_KB = 2000, 128_000
 _UNAVAILABLE = {
     sqlite3.SQLITE_BUSY,
     sqlite3.SQLITE_LOCKED,
@@ -53,20 +51,6 @@ def _writing(db: sqlite3.Connection) -> Iterator[None]:
     db.execute("BEGIN IMMEDIATE")
     with db:
         yield
-
-
-@contextmanager
-def _in_bulk(db: sqlite3.Connection, stage: str, total: int) -> Iterator[Callable[[], None]]:
-    """Much work gets a large page cache while it lasts, and shows its progress."""
-    if total < _ROWS_AT_ONCE:
-        yield lambda: None
-        return
-    db.execute(f"PRAGMA cache_size = -{_BULK_CACHE_KB}")
-    try:
-        with progress.stage(stage, total) as step:
-            yield step
-    finally:
-        db.execute(f"PRAGMA cache_size = -{_USUAL_CACHE_KB}")
 
 
 def _labels(db: sqlite3.Connection) -> tuple[str | None, str | None]:
@@ -159,7 +143,7 @@ class Index:
         if tree:
             check_format(objects.read_top_file(repo, tree, FORMAT_FILE))
         changes = list(objects.diff(repo, objects.tree_of(repo, label), tree))
-        with _in_bulk(db, "Indexing", len(changes)) as step:
+        with in_bulk(db, "Indexing", len(changes)) as step:
             self._apply_changes(db, changes, step)
             db.execute(
                 "UPDATE labels SET records = ?", (tip,)
@@ -181,7 +165,7 @@ class Index:
             try:
                 if key is None:
                     raise Damaged("its path is not that of a record")
-                row = (key, new, *kind.row(decode(kind.model, key, objects.read_object(repo, new))))
+                row = (key, new, *kind.row(decode(kind.model, key, objects.read_record(repo, new))))
             except (Damaged, OverflowError) as problem:
                 db.execute("INSERT OR REPLACE INTO damaged VALUES (?, ?)", (path, str(problem)))
                 continue

@@ -3,20 +3,39 @@
 import os
 import sqlite3
 import time
-from collections.abc import Callable
-from contextlib import nullcontext, suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 
+from gitobo import progress
 from gitobo.store.locks import Errand, lock
 
 BUSY_MS = 250
 _OPEN_SECONDS = 0.5
 _MAP_BYTES = 32768  # SQLite maps its -shm file in pieces of this size
 _UNUSED_SECONDS = 7 * 24 * 3600
+_BULK_FROM = 500
+_USUAL_CACHE_KB, _BULK_CACHE_KB = 2000, 128_000
 
 
 def connect(target: Path | str) -> sqlite3.Connection:
-    return sqlite3.connect(target, timeout=BUSY_MS / 1000, isolation_level=None, check_same_thread=False)
+    db = sqlite3.connect(target, timeout=BUSY_MS / 1000, isolation_level=None, check_same_thread=False)
+    db.execute("PRAGMA temp_store = MEMORY")  # a statement keeps a copy of each page that it changes
+    return db
+
+
+@contextmanager
+def in_bulk(db: sqlite3.Connection, stage: str, total: int) -> Iterator[Callable[[], None]]:
+    """Much work gets a large page cache while it lasts, and shows its progress."""
+    if total < _BULK_FROM:
+        yield lambda: None
+        return
+    db.execute(f"PRAGMA cache_size = -{_BULK_CACHE_KB}")
+    try:
+        with progress.stage(stage, total) as step:
+            yield step
+    finally:
+        db.execute(f"PRAGMA cache_size = -{_USUAL_CACHE_KB}")
 
 
 class SharedFile:
@@ -67,7 +86,6 @@ class SharedFile:
         self.db, self._mapped = None, 0
 
     def _open(self) -> sqlite3.Connection:
-        self.file.parent.mkdir(exist_ok=True)
         with lock(self.file.with_name("index.lock"), wait=True) or nullcontext():
             if not self.file.exists() or not self.file.stat().st_size:
                 self._unlink()  # a log left from another database must not be replayed into this one

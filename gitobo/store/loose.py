@@ -15,7 +15,7 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -28,10 +28,19 @@ _CREATE = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
 _FOLDER_TRIES = 8
 
 
+def framed(kind: bytes, content: bytes) -> bytes:
+    """An object as git hashes and stores it."""
+    return b"%b %d\0%b" % (kind, len(content), content)
+
+
+def id_of(data: bytes) -> str:
+    return hashlib.sha1(data, usedforsecurity=False).hexdigest()
+
+
 def add(repo: Repo, kind: bytes, content: bytes) -> str:
     """Write an object and return its id. Inside `together`, it is written when that block ends."""
-    data = b"%b %d\0%b" % (kind, len(content), content)
-    oid = hashlib.sha1(data, usedforsecurity=False).hexdigest()
+    data = framed(kind, content)
+    oid = id_of(data)
     with together(repo) as pending:
         pending[oid] = data
     return oid
@@ -52,8 +61,13 @@ def together(repo: Repo) -> Iterator[dict[str, bytes]]:
         _write(repo, waiting[start : start + _OPEN_FILES])
     if repo.fsync and pending:
         # The objects folder too: another process may have made a subfolder and not synced it yet.
-        folders = {repo.objects_dir / oid[:2] for oid in pending}
-        _at_once(repo.sync_folder, [repo.objects_dir, *folders])
+        folders = {f"{repo.objects_dir}/{oid[:2]}" for oid in pending}
+        _at_once(partial(_sync_folder, repo), [str(repo.objects_dir), *folders])
+
+
+def _sync_folder(repo: Repo, folder: str) -> None:
+    with suppress(FileNotFoundError):  # gc has found all its objects in a pack, and removed it
+        repo.sync_folder(folder)
 
 
 def _write(repo: Repo, objects: list[tuple[str, bytes]]) -> None:
@@ -66,7 +80,7 @@ def _write(repo: Repo, objects: list[tuple[str, bytes]]) -> None:
                 draft = f"{folder}/tmp_obj_{secrets.token_hex(6)}"  # git ignores this name, and gc clears it
                 descriptors.append(_create(folder, draft))
                 drafts.append((draft, f"{folder}/{oid[2:]}"))
-                rest = zlib.compress(data, 1)
+                rest = zlib.compress(data, 0)  # ids do not shrink, a record fits a block, and gc packs both
                 while rest:
                     rest = rest[os.write(descriptors[-1], rest) :]
             if repo.fsync:

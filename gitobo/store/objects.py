@@ -1,11 +1,10 @@
 """Blobs, trees and commits. Object ids are hex strings, so that pygit2 stays inside the store."""
 
-import hashlib
 import re
 import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from contextlib import suppress
 from typing import NamedTuple
 
 import pygit2
@@ -17,12 +16,11 @@ from gitobo.store.repo import Repo
 
 # From this many blobs on, one pack is faster than a synced file for each.
 _PACK_FROM = 64
-_TREE_ENTRY = re.compile(rb"(\d+) ([^\0]+)\0(.{20})", re.DOTALL)
 TREE_MODE = b"40000"
 SUBMODULE_MODE = b"160000"
 _FILE_MODE = b"100644"
 _ENTRY_BYTES = 40
-_WHOLE_ENTRY = re.compile(rb"((\d+) ([^\0]+)\0.{20})", re.DOTALL)
+_ENTRY = re.compile(rb"((\d+) ([^\0]+)\0.{20})", re.DOTALL)
 # A tree's raw entries by name. A folder's name ends in a slash here, which is how git sorts it.
 Listing = dict[bytes, bytes]
 
@@ -33,8 +31,7 @@ class Change(NamedTuple):
     new: str | None
 
 
-@dataclass(frozen=True)
-class Commit:
+class Commit(NamedTuple):
     id: str
     tree: str
     parents: list[str]
@@ -47,6 +44,8 @@ def _read_loose(repo: Repo, oid: str) -> bytes | None:
 
     A file that may not be opened raises OSError: that is no damage, and must not be indexed as such.
     """
+    if repo.listed_loose is not None and oid not in repo.listed_loose:
+        return None
     try:
         with open(f"{repo.objects_dir}/{oid[:2]}/{oid[2:]}", "rb", buffering=0) as file:
             data = zlib.decompress(file.read())
@@ -54,18 +53,27 @@ def _read_loose(repo: Repo, oid: str) -> bytes | None:
         return None
     except zlib.error as error:
         raise Damaged(f"object {oid} is empty or garbled") from error
-    if hashlib.sha1(data, usedforsecurity=False).hexdigest() != oid:
+    if loose.id_of(data) != oid:
         raise Damaged(f"object {oid} is garbled")
     return data.partition(b"\0")[2]
 
 
 def read_object(repo: Repo, oid: str) -> bytes:
-    if (loose := _read_loose(repo, oid)) is not None:
-        return loose
+    if (data := _read_loose(repo, oid)) is not None:
+        return data
     try:
         return repo.git.odb.read(oid)[1]
     except (pygit2.GitError, KeyError, ValueError, OSError) as error:
         raise Damaged(f"object {oid} is missing or unreadable") from error
+
+
+def read_record(repo: Repo, oid: str) -> bytes:
+    """Most records are packed, and looking for a loose copy first takes longer than reading one."""
+    with suppress(pygit2.GitError, KeyError, ValueError, OSError):
+        data = repo.packs.read(oid)[1]
+        if loose.id_of(loose.framed(b"blob", data)) == oid:
+            return data
+    return read_object(repo, oid)
 
 
 def read_commit(repo: Repo, oid: str) -> Commit:
@@ -99,14 +107,20 @@ def read_top_file(repo: Repo, tree: str, name: str) -> bytes | None:
     return read_object(repo, blob) if blob else None
 
 
+def _parse_tree(repo: Repo, tree: str | None) -> list[tuple[bytes, bytes, bytes]]:
+    """Each entry whole, with its mode and its name."""
+    return _ENTRY.findall(read_object(repo, tree)) if tree else []
+
+
 def entries(repo: Repo, tree: str | None) -> set[tuple[bytes, bytes, bytes]]:
     """The mode, name and raw id of everything directly in a tree."""
-    return set(_TREE_ENTRY.findall(read_object(repo, tree))) if tree else set()
+    return {(mode, name, entry[-20:]) for entry, mode, name in _parse_tree(repo, tree)}
 
 
 def _read_listing(repo: Repo, tree: str | None) -> Listing:
-    found = _WHOLE_ENTRY.findall(read_object(repo, tree)) if tree else ()
-    return {name + b"/" if mode == TREE_MODE else name: entry for entry, mode, name in found}
+    return {
+        name + b"/" if mode == TREE_MODE else name: entry for entry, mode, name in _parse_tree(repo, tree)
+    }
 
 
 def _listing(repo: Repo, tree: str | None) -> Listing:

@@ -10,10 +10,9 @@ import json
 import math
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
 from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from pydantic_core import to_json
 
 from gitobo.errors import StorageError
@@ -37,6 +36,11 @@ class Stored(BaseModel):
 
     def document(self) -> dict[str, Any]:
         return self.model_dump(exclude_defaults=True)
+
+
+def empty(kind: Callable[[], object]) -> Any:
+    """The default of a list or dict. Pydantic would deep-copy a literal for each record that it reads."""
+    return Field(default_factory=lambda: kind())  # it is slow to inspect a builtin's signature, too
 
 
 class Record(Stored):
@@ -65,8 +69,7 @@ class Weight(NamedTuple):
     strength: int = 0
 
 
-@dataclass(frozen=True)
-class Group:
+class Group(NamedTuple):
     """Fields that a merge takes from one side together. `weigh` is given a side's record and the base's.
 
     A `quiet` group's losing value is not worth a conflict record.
@@ -77,8 +80,7 @@ class Group:
     quiet: bool = False
 
 
-@dataclass(frozen=True)
-class Kind(Generic[R]):
+class Kind(NamedTuple, Generic[R]):
     """How to index one model: a table named after its folder, of `key`, `blob` and `columns`.
 
     `row` gives the values of `columns`; `schema` adds SQL indexes, tables and triggers. The index
@@ -91,7 +93,7 @@ class Kind(Generic[R]):
     row: Callable[[R], tuple[object, ...]]
     schema: Sequence[str] = ()
     revision: int = 1
-    groups: Mapping[str, Group] = field(default_factory=dict)
+    groups: Mapping[str, Group] = {}
 
 
 class Damaged(Exception):

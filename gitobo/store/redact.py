@@ -4,6 +4,7 @@ Prefixes only: an entropy rule cannot tell a secret from a commit id.
 """
 
 import re
+from functools import cache
 from typing import Any
 
 from gitobo.limits import MERGED_RECORD_BYTES
@@ -29,11 +30,12 @@ _KINDS = list(_SHAPES)
 # The look-ahead lists the shapes' first characters, and makes a scan several times faster.
 # A secret starts a word, or follows an escape such as %20 or \n, as it does in a pasted URL or log line.
 _START = r"(?=[-Aghnprsx])(?:(?<![A-Za-z0-9])|(?<=%[0-9A-Fa-f]{2})|(?<=\\[nrt]))"
-_SECRET = re.compile(
-    _START + "(?:" + "|".join(f"({shape})" for shape in _SHAPES.values()) + ")",
-    re.ASCII,
-)
 _SHORTEST = 15
+
+
+@cache
+def _secret() -> re.Pattern[str]:
+    return re.compile(_START + "(?:" + "|".join(f"({shape})" for shape in _SHAPES.values()) + ")", re.ASCII)
 
 
 def redact(value: Any, found: set[str]) -> Any:
@@ -46,7 +48,7 @@ def redact(value: Any, found: set[str]) -> Any:
 
     def clean(node: Any) -> Any:
         if isinstance(node, str):  # one too long for any record is about to be refused, and is not scanned
-            return _SECRET.sub(replace, node) if _SHORTEST <= len(node) <= MERGED_RECORD_BYTES else node
+            return _secret().sub(replace, node) if _SHORTEST <= len(node) <= MERGED_RECORD_BYTES else node
         if isinstance(node, dict):
             return {clean(name): clean(inner) for name, inner in node.items()}
         if isinstance(node, list):

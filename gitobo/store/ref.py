@@ -15,13 +15,13 @@ import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import pygit2
 
 from gitobo.errors import InvalidInput
-from gitobo.store.locks import lock
+from gitobo.store.locks import lock, touch
 from gitobo.store.records import Damaged
 from gitobo.store.repo import GitFailed, Repo
 
@@ -44,8 +44,7 @@ class Locked(Exception):
     """Another process holds a lock that a move needs; the argument is its file."""
 
 
-@dataclass(frozen=True)
-class LockPolicy:
+class LockPolicy(NamedTuple):
     """How long a write keeps trying. A timeout of None is no limit."""
 
     blocking: bool = True
@@ -141,19 +140,18 @@ class StateRef:
 
     @contextmanager
     def marked(self, commit: str) -> Iterator[None]:
-        self._markers.mkdir(parents=True, exist_ok=True)
         self.sweep()
         held = lock(self._move_lock, shared=True)
         if held is None:
             raise Locked(self._move_lock)
         with held:
-            marker = self._markers / f"{commit}.{os.getpid()}"
-            marker.touch()
+            marker = f"{self._markers}/{commit}.{os.getpid()}"
+            touch(marker)
             try:
                 yield
             finally:
                 with suppress(OSError):
-                    marker.unlink()
+                    os.unlink(marker)
 
     def _list_markers(self) -> list[Path]:
         try:

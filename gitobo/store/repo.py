@@ -8,9 +8,9 @@ import threading
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import pygit2
 
@@ -35,7 +35,11 @@ def discover(start: Path) -> Path:
             "Run `git init` there, or name a repository with --repo.",
             "Pass a repository as base_dir, run `git init` there, or start the server with --repo.",
         )
-    return Path(found)
+    return as_path(found)
+
+
+# Parsing a path, and then making its text and its hash again, is a tenth of a short call.
+as_path = lru_cache(64)(Path)
 
 
 def limit_memory() -> None:
@@ -73,8 +77,11 @@ class Repo:
         self._settings: dict[str, str | None] = {}
         self._settings_from: object = None
         self._config_file = os.fspath(self.common_dir / "config")
+        self._clone_id_file = os.fspath(self.local_dir / "clone-id")
         # The objects of the commit that is being made; see `loose`.
         self.unwritten: dict[str, bytes] | None = None
+        # Every loose object, while a long history is being read; see `bulk`.
+        self.listed_loose: set[str] | None = None
         self.git = self._open()
         # libgit2 reads this switch once for refs, on their first use, and at every write for objects.
         self.apply_fsync()
@@ -118,6 +125,12 @@ class Repo:
 
     def close(self) -> None:
         self.git.free()
+        vars(self).pop("packs", None)
+
+    @cached_property
+    def packs(self) -> pygit2.OdbBackendPack:
+        """Only the packs that there were at its first use."""
+        return pygit2.OdbBackendPack(os.fspath(self.objects_dir))
 
     @cached_property
     def root(self) -> Path:
@@ -178,7 +191,7 @@ class Repo:
         self.fsync = self.flag("oboe.fsync", True)
         pygit2.settings.enable_fsync_gitdir(self.fsync)
 
-    def sync_folder(self, folder: Path) -> None:
+    def sync_folder(self, folder: Path | str) -> None:
         """Git syncs a file before it names it, but not the folder that holds the name."""
         if self.fsync and os.name == "posix":
             descriptor = os.open(folder, os.O_RDONLY)
@@ -218,14 +231,17 @@ class Repo:
 
     def clone_id(self) -> str:
         """This clone's random id, made on first use. Of several racing appends, the first line wins."""
-        file = self.local_dir / "clone-id"
         with suppress(FileNotFoundError):
-            if known := file.read_bytes().split():
-                return known[0].decode(errors="replace")
+            if known := self._clone_ids():
+                return known[0]
         self.local_dir.mkdir(exist_ok=True)
-        with file.open("a", encoding="ascii") as stream:
+        with open(self._clone_id_file, "a", encoding="ascii") as stream:
             stream.write(f"{secrets.token_hex(6)}\n")
-        return file.read_bytes().split()[0].decode(errors="replace")
+        return self._clone_ids()[0]
+
+    def _clone_ids(self) -> list[str]:
+        with open(self._clone_id_file, "rb", buffering=0) as file:
+            return file.read().decode(errors="replace").split()
 
     def place(self) -> str:
         """The clone's id, and for a linked worktree its name."""
@@ -274,6 +290,17 @@ class Repo:
             start_new_session=apart,
         )
         yield running.proc  # GitPython ends the process when `running` is dropped
+
+    def piped(self, *arguments: str, stdin: IO[bytes], env: Mapping[str, str]) -> "subprocess.Popen[bytes]":
+        """The user's git, for output that is read as it comes. Its complaints are dropped."""
+        return subprocess.Popen(
+            self._command(*arguments),
+            cwd=self.git_dir,
+            env={**os.environ, **self._environment(), **env},
+            stdin=stdin,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+        )
 
     def start_gc(self) -> None:
         """Let git pack what has piled up, by the user's own settings, without waiting for it."""

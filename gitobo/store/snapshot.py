@@ -10,8 +10,7 @@ from pathlib import Path
 from typing import Any, cast
 from weakref import WeakSet
 
-from gitobo.errors import InvalidInput
-from gitobo.limits import MB, MERGED_RECORD_BYTES, RECORD_BYTES
+from gitobo.limits import MERGED_RECORD_BYTES, RECORD_BYTES, past_record_limit
 from gitobo.policy import Policy, read_team_file
 from gitobo.store import history, objects
 from gitobo.store.checkout import Checkout
@@ -88,15 +87,18 @@ class Snapshot:
         self._cursors.add(cursor)
         return cursor
 
+    def row(self, sql: str, *values: object) -> Any:
+        return self._db.execute(sql, values).fetchone()
+
     def scalar(self, sql: str, *values: object) -> Any:
-        row = self._db.execute(sql, values).fetchone()
+        row = self.row(sql, *values)
         return row[0] if row else None
 
     def version(self, model: type[R], key: str, blob: str) -> R:
         """A record as some commit held it."""
 
         def read() -> tuple[R, int]:
-            data = objects.read_object(self._repo, blob)
+            data = objects.read_record(self._repo, blob)
             return decode(model, key, data), len(data)
 
         return self._repo.recent.get((model.folder, key, blob), read)
@@ -188,11 +190,7 @@ class Transaction(Snapshot):
         held = before and encode(before.document())
         # A merge may have made a record larger than the limit, and it must still be possible to close it.
         if len(data) > (RECORD_BYTES if len(held or b"") <= RECORD_BYTES else MERGED_RECORD_BYTES):
-            raise InvalidInput(
-                f"{record.label} would take {len(data):,} bytes; "
-                f"the limit for a record is {RECORD_BYTES // MB} MB.",
-                "Keep long text in a file, and name the file instead.",
-            )
+            raise past_record_limit(f"{record.label} would take {len(data):,} bytes")
         record = decode(model, record.key, data)
         staged = self._staged.setdefault(model.folder, {})
         # Compared as bytes, because Python holds 1, 1.0 and True to be equal.
@@ -209,11 +207,14 @@ class Transaction(Snapshot):
         self.action, self.subject = action, one_line(self.clean(subject), _SUBJECT_WIDTH)
 
     def event(self) -> bytes:
-        return encode(self.clean(event_of(self._repo, self.caller, self.action, self.now(), self.undoes)))
+        place = self.place or self._repo.place()  # which raises why there is none
+        event = event_of(self.checkout, place, self.caller, self.action, self.now(), self.undoes)
+        return encode(self.clean(event))
 
 
-def event_of(repo: Repo, caller: Caller, action: str, at: str, undoes: str | None = None) -> dict[str, Any]:
-    branch, head = repo.head()
+def event_of(
+    checkout: Checkout, place: str, caller: Caller, action: str, at: str, undoes: str | None = None
+) -> dict[str, Any]:
     who = {"via": caller.via, "agent": caller.agent, "client": caller.client}
-    by = Actor.model_validate(who | {"place": repo.place(), "branch": branch, "head": head})
+    by = Actor.model_validate(who | {"place": place, "branch": checkout.branch, "head": checkout.commit})
     return Event(action=action, at=at, by=by, undoes=undoes).document()

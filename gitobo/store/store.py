@@ -7,14 +7,14 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext, suppress
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, BinaryIO, Generic, TypeVar
+from typing import Any, BinaryIO, Generic, NamedTuple, TypeVar
 
 import pygit2
 
 from gitobo.errors import Busy, OboeError, StorageError
 from gitobo.store import loose, objects
+from gitobo.store.checkout import Checkout
 from gitobo.store.events import Caller
 from gitobo.store.history import HistoryBehind
 from gitobo.store.index import Index
@@ -34,8 +34,7 @@ _QUEUE_SECONDS = 1.0
 _REOPEN_SECONDS = 300
 
 
-@dataclass(frozen=True)
-class Receipt(Generic[T]):
+class Receipt(NamedTuple, Generic[T]):
     """What a write's function returned, its commit if it changed anything, and the secrets left out."""
 
     value: T
@@ -68,6 +67,7 @@ class Store:
         self.repo = Repo(self._git_dir)
         self.ref = StateRef(self.repo)
         self.index = Index(self.repo, self.ref, self.kinds)
+        self._queue_file = self.repo.local_dir / "queue.lock"
         self._opened_at = time.monotonic()
 
     def close(self) -> None:
@@ -156,18 +156,26 @@ class Store:
         policy: LockPolicy | None = None,
         *,
         dry_run: bool = False,
+        seldom: bool = False,
     ) -> Receipt[T]:
-        """Commit what `change` puts. After a lost race it runs again, so it must have no other effect."""
+        """Commit what `change` puts. After a lost race it runs again, so it must have no other effect.
+
+        One that `seldom` puts anything is tried before it queues among the writers.
+        """
         policy = policy or LockPolicy()
         deadline = policy.deadline()
         pauses = _pauses()
         with self.using("write"), ExitStack() as leaving:
+            if dry_run or seldom:
+                value, tx = self._run(Transaction, caller, change, False)
+                if dry_run or not tx.files:
+                    return Receipt(value, None, sorted(tx.redacted))
             turn = None
             while True:
                 # Whoever gave up on the queue tries it again after a lost race, or racers would multiply.
                 turn = turn or leaving.enter_context(self._queued(deadline))
                 value, tx = self._run(Transaction, caller, change, False)
-                if dry_run or not tx.files:
+                if not tx.files:
                     return Receipt(value, None, sorted(tx.redacted))
                 commit = self._write_objects(tx)
                 if self._publish(tx.commit, commit, policy, deadline):
@@ -193,7 +201,7 @@ class Store:
         files: Mapping[str, bytes],
     ) -> str:
         """A commit on two tips, of the second one's tree with these blobs and files set. The ref stays."""
-        event = encode(redact(event_of(self.repo, caller, action, now()), set()))
+        event = encode(redact(event_of(Checkout(self.repo), self.repo.place(), caller, action, now()), set()))
         return self._commit(tips, subject, blobs, {**files, EVENT_FILE: event})
 
     def advance(self, onto: Callable[[str | None], str | None], policy: LockPolicy) -> None:
@@ -211,7 +219,7 @@ class Store:
         """Wait briefly for our turn among writers. That saves wasted work, and decides nothing."""
         held = None
         if self._queue:
-            file = self.repo.local_dir / "queue.lock"
+            file = self._queue_file
 
             def is_moving() -> bool:
                 # Each holder touches the file. Leaving a queue that is merely long starts a race, and
@@ -220,7 +228,6 @@ class Store:
                 return 0 <= age < _QUEUE_SECONDS / 2 and time.monotonic() + 2 * _QUEUE_SECONDS < deadline
 
             with suppress(OSError):
-                file.parent.mkdir(exist_ok=True)
                 held = lock(file)
                 seconds = min(_QUEUE_SECONDS, (deadline - time.monotonic()) / 2)
                 if held is None and seconds > 0:

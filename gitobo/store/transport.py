@@ -100,8 +100,9 @@ class Remote:
         unattended, thread = self._timeout is not None, threading.current_thread()
         if thread in _stopped:
             raise Unreachable("The sync was stopped.", "Run it again.")
-        settings = [f"core.fsync={'all' if self._repo.fsync else 'none'}", f"remote.{self.name}.mirror=false"]
-        options = [part for setting in settings[: 1 + ("=" not in self.name)] for part in ("-c", setting)]
+        options = ["-c", f"core.fsync={'all' if self._repo.fsync else 'none'}"]
+        if "=" not in self.name:  # git would take it for the end of the setting's name
+            options += ["-c", f"remote.{self.name}.mirror=false"]
         with self._repo.started(
             *options, *arguments, env=_NO_PROMPTS if unattended else {}, apart=unattended
         ) as git:

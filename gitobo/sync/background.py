@@ -49,9 +49,8 @@ class AutoSync:
                 interval = _WAITING_SECONDS if now < self._eager_until else _IDLE_SECONDS
                 if now - last >= (pause or (0 if dirty else interval)):
                     dirty = not self._sync(store)
-                    pause = (
-                        min(max(2 * pause, _WAITING_SECONDS) * random.uniform(1, 1.2), _LONGEST_PAUSE) * dirty
-                    )
+                    longer = max(2 * pause, _WAITING_SECONDS) * random.uniform(1, 1.2)
+                    pause = min(longer, _LONGEST_PAUSE) if dirty else 0.0
                     last = time.monotonic()
                 self._stop.wait(_TICK_SECONDS)
 

@@ -87,8 +87,9 @@ class Dispute:
             return None
         winner = authors.get(kept, {}).get("by", "another clone")
         side = self.conflict.sides[kept]
-        holder = (side.get("hold") or {}).get("agent")
-        now = side["status"] + f", held by {holder}" * bool(holder) if "status" in side else quoted(side)
+        now = side["status"] if "status" in side else quoted(side)
+        if holder := (side.get("hold") or {}).get("agent"):
+            now += f", held by {holder}"
         what = f"{record.label} ({getattr(record, 'title', self.conflict.record_folder)})"
         return one_line(
             f"In a sync, your {self.conflict.group} of {what} lost to {winner}'s. It is now {now}."

@@ -8,7 +8,7 @@ import random
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import TypeVar
 
 from gitobo.errors import Busy
@@ -128,5 +128,5 @@ class Exchange:
                         remote.remember(receipt.commit)
                         return receipt, None
         except Unreachable as error:
-            return store.write(replace(self.caller, offline=True), change, self.policy), error.message
+            return store.write(self.caller._replace(offline=True), change, self.policy), error.message
         raise AssertionError("the attempts end by raising")

@@ -15,9 +15,8 @@ def sync_standing(view: Snapshot) -> dict[str, Any]:
     unsynced = view.unsynced(remote, _MOST_COUNTED) if remote else 0
     notes = []
     if unsynced:
-        count = counted(unsynced, "change is", "changes are").replace(
-            " ", " or more ", unsynced == _MOST_COUNTED
-        )
+        several = "or more changes are" if unsynced == _MOST_COUNTED else "changes are"
+        count = counted(unsynced, "change is", several)
         notes.append(f"{count} not yet synced to {remote}. Run `git oboe sync`.")
     if conflicts:
         notes.append(f"{counted(conflicts, 'conflict is', 'conflicts are')} open. See `git oboe conflicts`.")

@@ -1,6 +1,6 @@
 """Where the state goes. Nothing leaves the machine until the user has named a remote."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from gitobo.errors import InvalidInput, NotFound
 from gitobo.policy import read_team_file
@@ -12,8 +12,7 @@ from gitobo.text import listed, quoted
 UNATTENDED_SECONDS = 15.0
 
 
-@dataclass(frozen=True)
-class Target:
+class Target(NamedTuple):
     """A remote that the user has not `named` is only read."""
 
     remote: str
@@ -45,7 +44,7 @@ def choose(repo: Repo, remote: str | None = None, branch: str | None = None) -> 
     """What is given, else what was remembered, else the team's file and the usual remote."""
     named = remote or chosen_remote(repo)
     if named is None or repo.setting(f"remote.{named}.url") is None:
-        known = repo.run("remote").split("\n") if repo.run("remote") else []
+        known = repo.run("remote").splitlines()
         if named:
             raise NotFound(
                 f"There is no remote {quoted(named)}.",

@@ -15,7 +15,7 @@ from approval_support import (
     submitted_ticket,
 )
 from gate_support import clone, commit, dated, forge, judged, problems, put_link, sign, team, work_on
-from support import SESSION
+from support import REF, SESSION
 
 
 def follow_advice(repo):
@@ -136,6 +136,25 @@ def test_a_denial_hidden_behind_a_merge_of_the_state_still_counts(repo):
     merge = repo.git("commit-tree", f"{signed}^{{tree}}", "-p", signed, "-p", repo.tip, "-m", "merge")
     repo.git("update-ref", "refs/oboe/state", merge)
     assert problems(repo) == ["void"]
+
+
+@pytest.mark.parametrize("side", [0, 1])
+def test_a_new_clone_finds_a_denial_deep_in_a_long_history(repo, tmp_path, side):
+    sign(team(repo))
+    work_on(repo)
+    signed = stored(repo)
+    filler = f"commit {REF}\ncommitter F <f@example.com> 1 +0000\ndata 0\n"
+    repo.git("fast-import", "--quiet", stdin=f"{filler}from {repo.tip}\n{filler * 200}")
+    clean = repo.tip
+    denial = signed["approval"] | {"status": "denied", "at": "2001-01-01T00:00:00+00:00"}
+    forge(repo, "items", signed | {"approval": denial})
+    parents = [clean, repo.tip] if side else [repo.tip, clean]
+    merge = repo.git("commit-tree", f"{clean}^{{tree}}", "-p", parents[0], "-p", parents[1], "-m", "merge")
+    for tip, expected in ((clean, []), (merge, ["void"])):
+        repo.git("update-ref", REF, tip)
+        fresh = clone(repo, tmp_path / tip)
+        fresh.git("fetch", "-q", "origin", f"{REF}:{REF}")
+        assert problems(fresh, "origin/main") == expected
 
 
 @pytest.mark.parametrize(("more", "level"), [("", "error"), ('unlinked_commits = "warn"', "warning")])

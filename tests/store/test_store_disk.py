@@ -12,6 +12,8 @@ from store_support import assert_git_is_sound, create, note_keys, worker
 from store_worker import open_store, write
 from support import Outcome
 
+from gitobo.store import loose
+
 STAGES = ("start", "blobs", "trees", "commit", "ref")
 # Room for nothing; for a part of the ref; for the ref but not its log. 70 records go through fast-import.
 CASES = [
@@ -45,6 +47,55 @@ def test_a_full_disk_at_any_stage_refuses_cleanly(repo):
         assert write(store) in note_keys(repo)
     assert_git_is_sound(repo)
     assert repo.oboe("doctor").code == 0
+
+
+def test_objects_reach_the_disk_before_their_names_and_names_before_the_ref(repo, monkeypatch):
+    steps = []
+
+    def noting(real, step):
+        def call(*arguments):
+            noted = step(*arguments)
+            real(*arguments)
+            steps.append(noted)
+
+        return call
+
+    def inode(path):
+        return os.stat(path).st_ino
+
+    repo.git("config", "oboe.fsync", "true")
+    with closing(open_store(repo.path)) as store:
+        write(store)
+        before = repo.tip
+        monkeypatch.setattr(os, "fsync", noting(os.fsync, lambda file: ("synced", inode(file))))
+        monkeypatch.setattr(os, "replace", noting(os.replace, lambda file, _: ("named", inode(file))))
+        monkeypatch.setattr(store.ref, "move", noting(store.ref.move, lambda *_: "moved"))
+        write(store)
+    objects = repo.path / ".git/objects"
+    new = [line[:40] for line in repo.git("rev-list", "--objects", f"{before}..{repo.tip}").splitlines()]
+    assert len(new) >= 6
+    for file in (objects / oid[:2] / oid[2:] for oid in new):
+        named = steps.index(("named", inode(file)))
+        assert ("synced", inode(file)) in steps[:named]
+        assert {("synced", inode(file.parent)), ("synced", inode(objects))} <= set(steps[named:-1])
+    assert steps[-1] == "moved"
+
+
+def test_gc_may_pack_a_writes_objects_and_remove_their_folders_before_those_are_synced(repo, monkeypatch):
+    def write_and_pack(store_repo, objects):
+        real(store_repo, objects)
+        ids = "".join(f"{oid}\n" for oid, _ in objects).encode()
+        pack = ["git", "pack-objects", "-q", ".git/objects/pack/pack"]
+        subprocess.run(pack, input=ids, cwd=repo.path, check=True, capture_output=True)
+        repo.git("prune-packed")
+        assert not all((repo.path / ".git/objects" / oid[:2]).exists() for oid, _ in objects)
+
+    real = loose._write
+    monkeypatch.setattr(loose, "_write", write_and_pack)
+    repo.git("config", "oboe.fsync", "true")
+    with closing(open_store(repo.path)) as store:
+        assert write(store) in note_keys(repo)
+    assert_git_is_sound(repo)
 
 
 @contextmanager

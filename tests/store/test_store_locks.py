@@ -1,5 +1,6 @@
 """Writers that die or stop at a chosen point, and git holding the same lock."""
 
+import errno
 import os
 import signal
 import subprocess
@@ -12,7 +13,7 @@ from store_worker import CALLER, TALLY, Note, open_store, write
 from support import REF
 
 from gitobo.errors import Busy
-from gitobo.store import LockPolicy, ref, repair
+from gitobo.store import LockPolicy, locks, ref, repair
 
 BRIEFLY = LockPolicy(timeout=0.6)
 
@@ -46,6 +47,15 @@ def assert_lock_is_respected(repo, store, advice):
     assert str(store.ref.lock_file) in report.out
     assert advice in report.out
     assert (store.ref.lock_file.stat().st_ino, repo.tip) == (inode, tip)
+
+
+@pytest.mark.parametrize("code", [errno.EAGAIN, errno.EACCES], ids=errno.errorcode.get)
+def test_a_lock_is_taken_whichever_way_the_file_system_says_so(tmp_path, monkeypatch, code):
+    def refuse(*_):
+        raise OSError(code, os.strerror(code))
+
+    monkeypatch.setattr("fcntl.flock", refuse)
+    assert locks.lock(tmp_path / "lock") is None
 
 
 def test_the_next_write_recovers_a_dead_writers_lock(repo, store):

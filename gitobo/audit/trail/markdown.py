@@ -40,7 +40,7 @@ def _decision(approval: Json) -> str:
 
 
 def _work(work: Json, detailed: bool) -> Iterator[str]:
-    status = work["status"].replace("_", " ") + ", in the fork" * work["in_fork"]
+    status = work["status"].replace("_", " ") + (", in the fork" if work["in_fork"] else "")
     yield f"- **{_text(work['name'])}: {_text(work['title'], 200)}** ({status}; {wording.standing(work)})"
     yield f"  - Decision: {_decision(work['approval'])}"
     if origin := work["from_item"]:

@@ -1,0 +1,122 @@
+"""Reading a long history quickly. Git compares the trees, ten times as fast as `objects.diff`.
+
+`objects.diff` stays the judge. Whatever git cannot read, or might read otherwise, goes to it, so damage
+gives the same errors either way. Asking git for only some records' history would be no faster: it opens
+nearly the same trees for one path as for all, and takes three times as long for ten.
+"""
+
+import os
+import tempfile
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
+
+from gitobo.store import objects
+from gitobo.store.objects import Change, Commit
+from gitobo.store.records import Damaged
+from gitobo.store.repo import Repo
+
+# Below this many diffs, starting git takes longer than it saves.
+_GIT_FROM = 100
+_EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
+# Git is given trees, not commits, so no graft, clock or setting for `git log` enters into it.
+_DIFF_TREE = (
+    *("--no-replace-objects", "-c", "core.fsmonitor=false"),
+    *("diff-tree", "--stdin", "-r", "-t", "--raw", "--no-renames", "--no-abbrev", "--ignore-submodules=none"),
+)
+# A partial clone must not fetch what it lacks. Not every git knows the first of these.
+_OFFLINE = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
+
+Pair = tuple[str | None, str]
+
+
+def _loose_ids(repo: Repo) -> set[str]:
+    found = set[str]()
+    for folder in os.listdir(repo.objects_dir):
+        if len(folder) == 2:
+            with suppress(FileNotFoundError):  # gc removes a folder that it has emptied
+                found.update(folder + name for name in os.listdir(repo.objects_dir / folder))
+    return found
+
+
+@contextmanager
+def loose_listed(repo: Repo) -> Iterator[None]:
+    """Looking for a loose copy of each packed object takes half as long as reading it. Look only once."""
+    with suppress(OSError):
+        repo.listed_loose = _loose_ids(repo)
+    try:
+        yield
+    finally:
+        repo.listed_loose = None
+
+
+def own_changes(repo: Repo, commits: Sequence[Commit]) -> Generator[list[Change], None, None]:
+    """For each commit, what differs from every parent: a merge does not repeat what its sides did."""
+    trees = {commit.id: commit.tree for commit in commits}
+
+    def pairs(commit: Commit) -> list[Pair]:
+        before = [trees.get(parent) or objects.tree_of(repo, parent) for parent in commit.parents]
+        return [(tree, commit.tree) for tree in before] or [(None, commit.tree)]
+
+    def diff(pair: Pair) -> list[Change]:
+        answer = next(answers, None)
+        return list(objects.diff(repo, *pair)) if answer is None else answer
+
+    with closing(_ask_git(repo, [pair for commit in commits for pair in pairs(commit)])) as answers:
+        for commit in commits:
+            changes, *others = map(diff, pairs(commit))
+            for other in others:
+                also = {change.path for change in other}
+                changes = [change for change in changes if change.path in also]
+            yield changes
+
+
+def _question(old: str | None, new: str) -> bytes:
+    return f"{old or _EMPTY_TREE} {new}\n".encode()
+
+
+def _ask_git(repo: Repo, pairs: Sequence[Pair]) -> Generator[list[Change] | None, None, None]:
+    """An answer for each pair of trees, or None for one in doubt. The answers end early on any failure."""
+    if len(pairs) < _GIT_FROM:
+        return
+    with suppress(OSError, Damaged), tempfile.TemporaryFile() as given:
+        given.writelines(_question(*pair) for pair in pairs)
+        # Git repeats each question above its answer, and only the next one shows that an answer is whole.
+        given.write(_question(None, _EMPTY_TREE))
+        given.seek(0)
+        unchecked = _loose_ids(repo)
+        with repo.piped(*_DIFF_TREE, stdin=given, env=_OFFLINE) as git:
+            lines = git.stdout or iter(())
+            line = next(lines, b"")
+            for pair in pairs:
+                if line != _question(*pair):  # git passes over a tree that it cannot read
+                    return
+                answer = []
+                while (line := next(lines, b"")).startswith(b":"):
+                    answer.append(line.decode(errors="replace"))
+                if not line:
+                    return
+                opened = {*pair}
+                changes = _parse(answer, opened)
+                # Git does not check that a tree has the hash that names it. A pack's were checked on arrival.
+                for tree in unchecked.intersection(opened):
+                    objects.read_object(repo, tree)
+                    unchecked.remove(tree)
+                yield changes
+
+
+def _parse(lines: list[str], folders: set[str | None]) -> list[Change] | None:
+    """Each line is `:MODE MODE OLD NEW M<tab>PATH`. An odd path is in quotes, and is no record's.
+
+    We delete nothing and write only plain files. Anything else, or a path that comes twice, may come of
+    a tree that is out of order or repeats a name, which git reads otherwise than we do.
+    """
+    changes = {}
+    for line in lines:
+        modes, old, new, status, path = line[1:14], line[15:55], line[56:96], line[97:98], line[99:-1]
+        if modes in ("040000 040000", "000000 040000"):
+            folders.update((old, new))
+        elif modes in ("100644 100644", "000000 100644") and path not in changes:
+            changes[path] = Change(path, None if status == "A" else old, new)
+        else:
+            return None
+    return list(changes.values())
