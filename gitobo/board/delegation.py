@@ -36,3 +36,12 @@ def hand_back(tx: Transaction, ticket: Ticket) -> Item | None:
         with suppress(Refused):  # the team's policy may want an approval that the item lacks
             return edit(tx, session, item, {"status": "completed", "resolution": submission.summary})
     return edit(tx, session, item, {"status": "pending"})
+
+
+def follows(item: Item, ticket: Ticket) -> bool:
+    """Whether the item stands where the two moves above put it for this ticket."""
+    if not ticket.is_finished:
+        return (item.blocker or {}).get("ticket_id") == ticket.id
+    if item.status == "completed" and ticket.status == "closed" and ticket.latest_submission:
+        return (item.resolution or "") == ticket.latest_submission.summary
+    return item.status == "pending"

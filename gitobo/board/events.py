@@ -7,6 +7,7 @@ from functools import cache, partial
 from typing import Any
 
 from gitobo.board import queue, rights
+from gitobo.board.markdown import flagged
 from gitobo.board.models import IMPORTED, Memory
 from gitobo.board.rights import Member
 from gitobo.board.ticket import Ticket
@@ -124,7 +125,7 @@ def _move(old: Ticket, new: Ticket) -> tuple[str, str]:
         fix = f" | Fix: {review.fix_instructions}" if review.fix_instructions else ""
         return (
             review.verdict,
-            f"{attempt}{', SELF-REVIEWED' * review.self_reviewed}. Notes: {review.notes}{fix}",
+            f"{flagged(attempt, review.self_reviewed)}. Notes: {review.notes}{fix}",
         )
     if new.status == "submitted" and (submission := new.latest_submission):
         notes = f" | Notes: {submission.notes}" if submission.notes else ""

@@ -27,6 +27,10 @@ def blocks(*parts: str | None) -> str:
     return "\n\n".join(filter(None, parts))
 
 
+def flagged(text: str, self_reviewed: bool) -> str:
+    return f"{text}, SELF-REVIEWED" if self_reviewed else text
+
+
 def agent_line(agent: Json) -> str:
     status = agent["status"]
     if status != "active" or not agent["in_this_clone"]:
@@ -59,7 +63,7 @@ def memory_page(memory: Json) -> str:
 
 def ticket_facts(ticket: Json) -> list[str]:
     """What a reader must know of a ticket besides its status."""
-    left = ", who has left: it can be taken over" * ticket["holder_absent"]
+    left = ", who has left: it can be taken over" if ticket["holder_absent"] else ""
     held = "done" if ticket["status"] == "closed" else "held"
     facts = [
         f"by {ticket['created_by']}",
@@ -108,7 +112,7 @@ def round_lines(each: Json) -> list[str]:
             lines.append(f"Files: {', '.join(submission['files_changed'])}")
         lines += code_lines(submission)
     for review in each["reviews"]:
-        how = review["channel"] + ", SELF-REVIEWED" * review["self_reviewed"]
+        how = flagged(review["channel"], review["self_reviewed"])
         verdict = f"{review['verdict'].capitalize()} by {review['by']} ({how}), {minute(review['at'])}"
         lines.append(f"{verdict}: {review['notes']}")
         if review["fix_instructions"]:

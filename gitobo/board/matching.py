@@ -47,7 +47,7 @@ def _joined(operator: str, terms: Iterable[str]) -> str:
 
 
 class Matches:
-    """Scores by id (see `search_ids`), the best being 1. `archived` None is both tiers.
+    """Scores by id (see `search_ids`). `archived` None is both tiers.
 
     `depth` multiplies every bound, and `cut` says whether a greater depth could find more.
     """
@@ -105,8 +105,7 @@ class Matches:
             scores |= self._bm25(rare, held, low, high) if rare else {}
             for entry, times in held.items():
                 scores[entry] = scores.get(entry, 0) + times * _COMMON_SCORE
-        best = max(scores.values(), default=0) or 1
-        return {entry: score / best for entry, score in scores.items()}
+        return scores
 
     def _leading(self, terms: Iterable[str]) -> list[str]:
         every, most = list(terms), _LEADING_WORDS * self._depth

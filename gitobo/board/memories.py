@@ -138,7 +138,7 @@ def handoff(
 
 
 def newest(view: Snapshot, kind: str, *, unpinned: bool = False) -> Iterator[Memory]:
-    clause = f"WHERE archived = 0 AND type = ? {'AND pin_rank IS NULL' * unpinned} ORDER BY {NEWEST}"
+    clause = f"WHERE archived = 0 AND type = ? {'AND pin_rank IS NULL' if unpinned else ''} ORDER BY {NEWEST}"
     return view.select(Memory, clause, kind)
 
 
@@ -184,7 +184,7 @@ def read(
     source, by = "memories m INDEXED BY memories_pinned" if pinned else "memories m", "m"
     if tag:
         source, by = "memory_terms t CROSS JOIN memories m USING (key)", "t"
-    conditions = " AND ".join(["archived = 0", *filters, *["pin_rank IS NOT NULL"] * pinned])
+    conditions = " AND ".join(["archived = 0", *filters, *(["pin_rank IS NOT NULL"] if pinned else [])])
     sql = f"""SELECT m.key, blob FROM {source} WHERE {conditions}
         ORDER BY {by}.created DESC, {by}.key DESC LIMIT -1 OFFSET ?"""
     return (view.version(Memory, key, blob) for key, blob in view.query(sql, *filters.values(), offset))

@@ -2,10 +2,11 @@
 
 import hashlib
 import json
+from functools import lru_cache
 from typing import Any, ClassVar, Literal, get_args
 
 from gitobo.board import words
-from gitobo.store import Group, Kind, Record, derive_key
+from gitobo.store import Group, Kind, Record, derive_key, empty
 from gitobo.times import sortable
 
 MemoryType = Literal[
@@ -39,9 +40,10 @@ class Agent(Record):
     focus: str = ""
     joined_at: str
     handed_off_at: str | None = None
-    extra: dict[str, Any] = {}
+    extra: dict[str, Any] = empty(dict)
 
     @staticmethod
+    @lru_cache(64)
     def key_of(name: str, clone: str) -> str:
         return derive_key("agent", name, clone)
 
@@ -60,7 +62,7 @@ class Value(Record):
     value: str = ""
     by: str | None = None
     at: str = ""
-    extra: dict[str, Any] = {}
+    extra: dict[str, Any] = empty(dict)
 
     @staticmethod
     def key_of(space: str, name: str) -> str:
@@ -80,9 +82,9 @@ class Memory(Record):
     type: str
     title: str
     content: str = ""
-    tags: list[str] = []
-    related_files: list[str] = []
-    related_tickets: list[str] = []
+    tags: list[str] = empty(list)
+    related_files: list[str] = empty(list)
+    related_tickets: list[str] = empty(list)
     priority: int = 0
     created_at: str
     pinned: bool = False
@@ -96,7 +98,7 @@ class Memory(Record):
     # For a rejection's warning: the status in which its ticket finished.
     resolved: str | None = None
     archived: bool = False
-    extra: dict[str, Any] = {}
+    extra: dict[str, Any] = empty(dict)
 
     @property
     def label(self) -> str:

@@ -30,7 +30,7 @@ def claim(tx: Transaction, me: Member, ticket: Ticket, take_over: bool = False) 
         if (hold.agent, hold.place) == (me.name, tx.place):
             return tx.put(ticket.but(started=True))
         if not take_over:
-            left = ", who has left" * presence.is_absent(tx, hold)
+            left = ", who has left" if presence.is_absent(tx, hold) else ""
             who = f"{'You' if may(tx, me, 'take over', ticket) else 'A coordinator'} can take it"
             raise Refused(
                 f"{ticket.id} is held by {holds.holder(tx, hold)}{left}.",

@@ -10,6 +10,8 @@ from gitobo.board import settings
 from gitobo.board.models import IMPORTED, Agent
 from gitobo.sessions.models import Hold
 from gitobo.store import Snapshot, Transaction, clone_of
+from gitobo.store.locks import touch
+from gitobo.store.repo import as_path
 from gitobo.times import sortable, stamp
 
 # Another clone's heartbeats never reach us, so its agents get longer.
@@ -25,7 +27,7 @@ class Presence:
 
 
 def local_file(view: Snapshot, key: str, suffix: str) -> Path:
-    return view.local_dir / f"agents/{key}.{suffix}"
+    return as_path(f"{view.local_dir}/agents/{key}.{suffix}")
 
 
 def key_here(view: Snapshot, name: str) -> str:
@@ -33,11 +35,9 @@ def key_here(view: Snapshot, name: str) -> str:
 
 
 def beat(view: Snapshot, agent: Agent) -> None:
-    """Note that the agent is alive. Repeating this is harmless, so a transaction may do it."""
-    file = local_file(view, agent.key, "beat")
+    """Note that an active agent is alive. Repeating this is harmless, so a transaction may do it."""
     with suppress(OSError):
-        file.parent.mkdir(exist_ok=True)
-        file.touch()
+        touch(local_file(view, agent.key, "beat"))
 
 
 def _last_beat(view: Snapshot, agent: Agent) -> str:
@@ -107,15 +107,15 @@ def join(tx: Transaction, name: str, role: str | None, platform: str | None, foc
     earlier = here or next(tx.select(Agent, "WHERE name = ? ORDER BY joined DESC", name), None)
     agent = here or Agent(key=key, name=name, clone=clone_of(tx.place), role="main", joined_at=tx.now())
     if here and presence(tx, here).status != "active":
+        # No heartbeat: if the transaction ran again, it would find the agent active and record no return.
         agent = agent.but(joined_at=tx.now(), handed_off_at=None)
+    else:
+        beat(tx, agent)
     kept = earlier or agent
     if focus is None:
         focus = "" if kept.handed_off_at else kept.focus  # that work was handed off
-    agent = tx.put(
-        agent.but(role=role or kept.role, platform=platform or kept.platform or "unknown", focus=focus)
-    )
-    beat(tx, agent)
-    return agent
+    agent = agent.but(role=role or kept.role, platform=platform or kept.platform or "unknown", focus=focus)
+    return agent if agent == here else tx.put(agent)
 
 
 def leave(tx: Transaction, agent: Agent | None) -> None:

@@ -88,9 +88,8 @@ def ready_for(view: Snapshot, name: str) -> Iterator[Ticket]:
 def where(view: Snapshot, condition: str, *values: object, offset: int = 0) -> tuple[int, Iterator[Ticket]]:
     """How many tickets meet an SQL condition, and those from `offset` on: critical first, then newest."""
     count = view.scalar(f"SELECT count(*) FROM tickets WHERE {condition}", *values)
-    return count, view.select(
-        Ticket, f"WHERE {condition} ORDER BY {LIST_ORDER} LIMIT -1 OFFSET {offset:d}", *values
-    )
+    clause = f"WHERE {condition} ORDER BY {LIST_ORDER} LIMIT -1 OFFSET {offset:d}"
+    return count, view.select(Ticket, clause, *values) if count else iter(())
 
 
 def listing(

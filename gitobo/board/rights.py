@@ -129,5 +129,5 @@ def require(view: Snapshot, me: Member, move: Move, ticket: Ticket) -> None:
         is_script = me.agent is None and not me.coordinates
         raise Refused(
             f"{me.name}, as {me.role}, may not {move} {ticket.id}.",
-            only + " Run this at a terminal, or name an agent with --agent." * is_script,
+            f"{only} Run this at a terminal, or name an agent with --agent." if is_script else only,
         )

@@ -1,8 +1,10 @@
 """The order of search results: the match's score, weighed by pin, priority, type and age."""
 
+import heapq
 import time
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
+from typing import NamedTuple
 
 from gitobo.board import search_ids
 from gitobo.board.matching import Matches
@@ -12,21 +14,37 @@ from gitobo.store import Snapshot
 _DEEPER = 8
 
 
-def ranked(view: Snapshot, rounds: Iterable[Mapping[int, float]], archived: bool | None) -> Iterator[str]:
-    """Keys, each once, round after round. A correction stands ahead of what it retracts, matched or not."""
+def _best_first(scores: Mapping[int, float], now: int) -> Iterator[int]:
+    """By score times weight, then by id. An entry is weighed only when a weight could make it the next."""
+    weighed: list[tuple[float, int]] = []
+    for entry in sorted(scores, key=scores.__getitem__, reverse=True):
+        while weighed and -weighed[0][0] > scores[entry] * search_ids.HEAVIEST:
+            yield heapq.heappop(weighed)[1]
+        heapq.heappush(weighed, (-scores[entry] * search_ids.weight(entry, now), entry))
+    yield from (entry for _, entry in sorted(weighed))
+
+
+class Hit(NamedTuple):
+    key: str
+    blob: str
+
+    def read(self, view: Snapshot) -> Memory:
+        return view.version(Memory, self.key, self.blob)
+
+
+def ranked(view: Snapshot, rounds: Iterable[Mapping[int, float]], archived: bool | None) -> Iterator[Hit]:
+    """Each once, round after round. A correction stands ahead of what it retracts, matched or not."""
     now = int(time.time())
-    sql = "SELECT key, archived, retracted_by FROM memories WHERE {} = ?"
-    seen = set[str]()
+    sql = "SELECT key, blob, archived, retracted_by FROM memories WHERE {} = ?"
+    seen = set[Hit]()
     for scores in rounds:
-        for _, entry in sorted(
-            (-score * search_ids.weight(each, now), each) for each, score in scores.items()
-        ):
-            chain: dict[str, bool] = {}
-            row = view.query(sql.format("rowid"), entry & search_ids.ROW_MASK).fetchone()
-            while row and row[0] not in chain:
-                key, tier, correction = row
-                chain[key] = archived in (None, tier) and key not in seen
-                row = correction and view.query(sql.format("key"), correction).fetchone()
+        for entry in _best_first(scores, now):
+            chain: dict[Hit, bool] = {}
+            row = view.row(sql.format("rowid"), entry & search_ids.ROW_MASK)
+            while row and (hit := Hit(*row[:2])) not in chain:
+                tier, correction = row[2:]
+                chain[hit] = archived in (None, tier) and hit not in seen
+                row = correction and view.row(sql.format("key"), correction)
             yield from filter(chain.get, reversed(chain))
             seen.update(chain)
 
@@ -48,5 +66,5 @@ def keyword_rounds(
 
 
 def search(view: Snapshot, query: str, most: int, archived: bool | None = False) -> list[Memory]:
-    keys = islice(ranked(view, keyword_rounds(view, query, archived), archived), most)
-    return [memory for key in keys if (memory := view.get(Memory, key))]
+    hits = islice(ranked(view, keyword_rounds(view, query, archived), archived), most)
+    return [hit.read(view) for hit in hits]

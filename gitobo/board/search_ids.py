@@ -10,19 +10,20 @@ ROW_MASK = (1 << 25) - 1
 _POINTS, _RETRACTED, _AGE, _TIER = 25, 29, 30, 62
 _LAST_SECOND = (1 << 32) - 1
 
-_PIN_POINTS = 4
+_PIN_POINTS, _TOP_PRIORITY = 4, 3
 _TYPE_POINTS = {"blocker": 3, "warning": 3, "decision": 3, "discovery": 2, "handoff": 1}
 _POINT_WEIGHT = 0.05
 _FRESH_WEIGHT = 0.1
 _RETRACTED_WEIGHT = 0.3
 _DAY = 24 * 3600
+HEAVIEST = 1 + _POINT_WEIGHT * (_PIN_POINTS + _TOP_PRIORITY + max(_TYPE_POINTS.values())) + _FRESH_WEIGHT
 
 
 def of(row: str) -> str:
     """SQL for the id of a row of `memories`."""
     second = f"max(0, min({_LAST_SECOND}, coalesce(0 + strftime('%s', {row}.created), 0)))"
     types = " ".join(f"WHEN '{kind}' THEN {points}" for kind, points in _TYPE_POINTS.items())
-    points = f"""{_PIN_POINTS} * ({row}.pin_rank IS NOT NULL) + max(0, min(3, {row}.priority))
+    points = f"""{_PIN_POINTS} * ({row}.pin_rank IS NOT NULL) + max(0, min({_TOP_PRIORITY}, {row}.priority))
         + CASE {row}.type {types} ELSE 0 END"""
     fields = {
         _TIER: f"{row}.archived",

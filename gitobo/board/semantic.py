@@ -112,7 +112,8 @@ def fused_rounds(view: Snapshot, query: str, cosines: Mapping[int, float]) -> It
     lone = len(query_words(query)) == 1
     near = {entry: cosine for entry, cosine in cosines.items() if cosine >= FLOOR}
     for scores in search.keyword_rounds(view, query, False, fragments=lone):
+        best = max(scores.values(), default=0) or 1
         yield near | {
-            entry: max(cosines.get(entry, FLOOR), 0) + KEYWORD_WEIGHT * score
+            entry: max(cosines.get(entry, FLOOR), 0) + KEYWORD_WEIGHT * score / best
             for entry, score in scores.items()
         }

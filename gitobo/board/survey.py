@@ -57,7 +57,7 @@ def survey(view: Snapshot, parts: Collection[str]) -> Survey:
     }
     manifests = [name for name in _MANIFESTS if name in readable]
     readmes = sorted((name for name in readable if name.lower().partition(".")[0] == "readme"), key=len)
-    read = readmes[:1] * ("readme" in parts) + manifests * ("config" in parts)
+    read = (readmes[:1] if "readme" in parts else []) + (manifests if "config" in parts else [])
     notes = {f"Contents of {name}": read_start(readable[name], _TEXT_CHARS)[0] for name in read}
     if "structure" in parts:
         notes["Files of the project"] = _tree(files)

@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Literal, get_args
 
 from gitobo.policy import strength
 from gitobo.sessions.models import Hold, digest_of
-from gitobo.store import Group, Kind, Record, Stored, Weight
+from gitobo.store import Group, Kind, Record, Stored, Weight, empty
 from gitobo.times import sortable, stamp
 
 Priority = Literal["critical", "high", "medium", "low"]
@@ -26,7 +26,7 @@ class Submission(Stored):
     at: str
     summary: str = ""
     notes: str = ""
-    files_changed: list[str] = []
+    files_changed: list[str] = empty(list)
     place: str = ""
     branch: str | None = None
     base: str | None = None
@@ -71,12 +71,12 @@ class Ticket(Record):
     target_url: str = ""
     scope: str = ""
     priority: Priority
-    required_fields: list[str] = []
-    forbidden: list[str] = []
-    selector_hints: list[str] = []
-    tags: list[str] = []
-    related_files: list[str] = []
-    depends_on: list[str] = []
+    required_fields: list[str] = empty(list)
+    forbidden: list[str] = empty(list)
+    selector_hints: list[str] = empty(list)
+    tags: list[str] = empty(list)
+    related_files: list[str] = empty(list)
+    depends_on: list[str] = empty(list)
     from_item: str | None = None
     created_by: str
     created_at: str
@@ -89,10 +89,10 @@ class Ticket(Record):
     submission: str | None = None
     review: str | None = None
     ended: Ending | None = None
-    submissions: list[Submission] = []
-    reviews: list[Review] = []
-    notes: list[Note] = []
-    extra: dict[str, Any] = {}
+    submissions: list[Submission] = empty(list)
+    reviews: list[Review] = empty(list)
+    notes: list[Note] = empty(list)
+    extra: dict[str, Any] = empty(dict)
 
     @property
     def id(self) -> str:
@@ -180,7 +180,8 @@ TICKETS = Kind(
         ticket.from_item,
     ),
     schema=(
-        f"CREATE INDEX tickets_in_order ON tickets (finished, {LIST_ORDER})",
+        f"""CREATE INDEX tickets_in_order
+            ON tickets (finished, {LIST_ORDER}, status, assignee, holder, creator)""",
         "CREATE INDEX tickets_by_status ON tickets (status, rank, created, key)",
         "CREATE INDEX tickets_by_item ON tickets (from_item) WHERE from_item IS NOT NULL",
         "CREATE INDEX tickets_with_needs ON tickets (finished) WHERE needs IS NOT NULL",

@@ -11,7 +11,7 @@ from gitobo.sessions.handles import item_handle, session_handle
 from gitobo.sessions.models import Item, Session
 from gitobo.store import Snapshot
 from gitobo.text import one_line
-from gitobo.times import parse_time, sortable
+from gitobo.times import parse_time
 
 Json = dict[str, Any]
 
@@ -50,13 +50,20 @@ def memory_brief(memory: Memory) -> Json:
     }
 
 
+def _timestamp(stored: str) -> float | None:
+    try:
+        return parse_time(stored).timestamp()
+    except ValueError:
+        return None
+
+
 def memory_view(memory: Memory) -> Json:
-    created = sortable(memory.created_at)
+    fields = vars(memory)
     shown = {
         **memory_brief(memory),
-        **{name: getattr(memory, name) for name in _MEMORY_ALWAYS},
-        "timestamp": parse_time(created).timestamp() if created else None,
-        **{name: value for name in _MEMORY_WHEN_SET if (value := getattr(memory, name))},
+        **{name: fields[name] for name in _MEMORY_ALWAYS},
+        "timestamp": _timestamp(memory.created_at),
+        **{name: fields[name] for name in _MEMORY_WHEN_SET if fields[name]},
     }
     return memory.extra | shown
 

@@ -10,15 +10,18 @@ import unicodedata
 from collections.abc import Iterable
 
 from gitobo.board import search_ids
+from gitobo.limits import MB
 
 COLUMNS = ("in_title", "in_tags", "in_files", "in_content", "in_author")
 
+# These two are slow to compile, and so are left for `re` to compile on first use.
 # Thai and Lao, Burmese, Khmer, kana, Han and Hangul.
-_UNSPACED_RUN = re.compile(
-    "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005\u3040-\u30ff\u3400-\u9fff\U00020000-\U000323af\uac00-\ud7af]+"
+_UNSPACED_RUN = (
+    "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005\u3040-\u30ff\u3400-\u9fff"
+    "\U00020000-\U000323af\uac00-\ud7af]+"
 )
 # What people leave out when they type: accents, Hebrew and Arabic points, joiners and variation selectors.
-_OPTIONAL = re.compile(
+_OPTIONAL = (
     "[\u0300-\u036f\u0591-\u05bd\u05bf\u05c1\u05c2\u0640\u064b-\u065f\u0670\xad\u200c\u200d\ufe00-\ufe0f]"
 )
 # Unicode does not count these as a letter with an accent, but a keyboard without them does.
@@ -51,8 +54,8 @@ def split(text: str, *, for_query: bool = False) -> list[str]:
     if text.isascii():
         text = text.encode().translate(_ASCII_LETTERS).decode()
     else:
-        text = unicodedata.normalize("NFC", _OPTIONAL.sub("", unicodedata.normalize("NFKD", text)))
-        text = _UNSPACED_RUN.sub(lambda run: _pieces(run[0], for_query), text.translate(_LETTERS))
+        text = unicodedata.normalize("NFC", re.sub(_OPTIONAL, "", unicodedata.normalize("NFKD", text)))
+        text = re.sub(_UNSPACED_RUN, lambda run: _pieces(run[0], for_query), text.translate(_LETTERS))
     folded = text.casefold()
     if folded != text and _HUMP.search(text):
         parts = (_HUMP.sub(r" \g<0>", word) for word in text.split() if _HUMP.search(word))
@@ -81,6 +84,11 @@ SCHEMA = (
     # FTS5 finds the distinct words of many entries four times as fast as SQL does, but is slow to start.
     "CREATE VIRTUAL TABLE sieve USING fts5(text, content='', columnsize=0, detail=none, tokenize=ascii)",
     "CREATE VIRTUAL TABLE sieved USING fts5vocab(sieve, row)",
+    # FTS5 writes a segment each time this buffer fills, and merging them made a first index superlinear.
+    *(
+        f"INSERT INTO {table} ({table}, rank) VALUES ('hashsize', {8 * MB})"
+        for table in ("memory_text", "sieve")
+    ),
     # With the space, a word's last two letters begin a trigram too.
     """CREATE TRIGGER word_added AFTER INSERT ON vocabulary BEGIN
         INSERT INTO fragments (rowid, word) VALUES (new.rowid, new.word || ' ');

@@ -15,21 +15,26 @@ from mcp.server.stdio import stdio_server
 from gitobo import __version__
 from gitobo.server.calls import Calls
 from gitobo.server.instructions import instructions
-from gitobo.server.pipes import standard_streams
+from gitobo.server.pipes import Wire
 from gitobo.server.prompts import Prompts
 from gitobo.server.resources import Resources
+from gitobo.server.shortcut import Shortcut
 from gitobo.server.worker import Worker
 from gitobo.store import transport
 from gitobo.store.repo import limit_memory
-from gitobo.tools import TOOLSETS, Context, all_tools
+from gitobo.tools import TOOLSETS, Context
 
 _GC_THRESHOLD = 5000
 _LISTED = CacheHint(ttl_ms=60_000, scope="private")
 
 
 def build_server(context: Context, toolsets: Collection[str] = TOOLSETS) -> Server[Any]:
+    return _build(context, toolsets)[0]
+
+
+def _build(context: Context, toolsets: Collection[str]) -> tuple[Server[Any], Calls]:
     worker = Worker(context)
-    calls, prompts, resources = Calls(worker, all_tools(toolsets)), Prompts(toolsets), Resources(worker)
+    calls, prompts, resources = Calls(worker, toolsets), Prompts(toolsets), Resources(worker)
     of_the_board: dict[str, Any] = {
         "on_list_resources": resources.list_resources,
         "on_list_resource_templates": resources.list_templates,
@@ -56,11 +61,11 @@ def build_server(context: Context, toolsets: Collection[str] = TOOLSETS) -> Serv
         **(of_the_board if "board" in toolsets else {}),
     )
     server.middleware.clear()  # OpenTelemetry spans, which nobody collects here
-    return server
+    return server, calls
 
 
 def serve(context: Context, toolsets: Collection[str]) -> None:
-    server = build_server(context, toolsets)
+    server, calls = _build(context, toolsets)
 
     def stop() -> None:
         context.stop_syncing()
@@ -71,14 +76,21 @@ def serve(context: Context, toolsets: Collection[str]) -> None:
         os._exit(128 + number)
 
     async def main() -> None:
+        wire: Any = Wire() if Wire.is_possible() else None  # None leaves the streams to the SDK
+        shortcut = Shortcut(calls, server.server_info_stamp, wire.write) if wire else None
+        if shortcut:
+            wire.intercept = shortcut.take
         try:
-            async with stdio_server(*standard_streams()) as (incoming, outgoing):
+            async with stdio_server(wire, wire) as (incoming, outgoing):
                 await server.run(incoming, outgoing, server.create_initialization_options())
+                if shortcut:
+                    await shortcut.finish()
         finally:
             stop()
 
     limit_memory()
     gc.freeze()
-    gc.set_threshold(_GC_THRESHOLD)  # the command line all but turns collection off
+    gc.set_threshold(_GC_THRESHOLD)
+    gc.enable()
     signal.signal(signal.SIGTERM, terminated)
     asyncio.run(main())

@@ -8,22 +8,15 @@ import os
 import select
 import stat
 from collections.abc import AsyncIterator, Callable
-from typing import Any
 
 _CHUNK = 1 << 16
 
 
-async def _until(add: Callable[..., object], remove: Callable[[int], object], descriptor: int) -> None:
-    ready = asyncio.get_running_loop().create_future()
-    add(descriptor, lambda: None if ready.done() else ready.set_result(None))
-    try:
-        await ready
-    finally:
-        remove(descriptor)
+class Wire:
+    """The descriptors stay blocking, since others may share them. So each is used only when ready.
 
-
-class _Wire:
-    """The descriptors stay blocking, since others may share them. So each is used only when ready."""
+    The lines that `intercept` does not take come out by iteration.
+    """
 
     def __init__(self) -> None:
         self._in, self._out = os.dup(0), os.dup(1)
@@ -31,36 +24,52 @@ class _Wire:
         with open(os.devnull, "rb") as nothing:
             os.dup2(nothing.fileno(), 0)
         os.dup2(2, 1)
+        self.intercept: Callable[[str], bool] = lambda line: False
+        self._lines = asyncio.Queue[str | None]()
+        self._begun = bytearray()
+        self._writing = asyncio.Lock()
+
+    @staticmethod
+    def is_possible() -> bool:
+        modes = [os.fstat(descriptor).st_mode for descriptor in (0, 1)]
+        return os.name == "posix" and all(stat.S_ISFIFO(mode) or stat.S_ISSOCK(mode) for mode in modes)
 
     async def __aiter__(self) -> AsyncIterator[str]:
-        loop, begun = asyncio.get_running_loop(), bytearray()
-        while True:
-            await _until(loop.add_reader, loop.remove_reader, self._in)
-            if not (chunk := os.read(self._in, _CHUNK)):
-                break
-            *ends, rest = chunk.split(b"\n")
-            for end in ends:
-                line, begun = begun + end, bytearray()
-                yield line.decode(errors="replace")
-            begun += rest
-        if begun:
-            yield begun.decode(errors="replace")
+        asyncio.get_running_loop().add_reader(self._in, self._read)
+        while (line := await self._lines.get()) is not None:
+            yield line
+
+    def _read(self) -> None:
+        try:
+            chunk = os.read(self._in, _CHUNK)
+        except ConnectionError:
+            chunk = b""
+        *ends, rest = (chunk or b"\n").split(b"\n")
+        for end in ends:
+            self._begun += end
+            line, self._begun = self._begun.decode(errors="replace"), bytearray()
+            if line and not self.intercept(line):
+                self._lines.put_nowait(line)
+        self._begun += rest
+        if not chunk:
+            asyncio.get_running_loop().remove_reader(self._in)
+            self._lines.put_nowait(None)
 
     async def write(self, text: str) -> None:
-        loop, rest = asyncio.get_running_loop(), memoryview(text.encode())
-        while rest:
-            if not select.select([], [self._out], [], 0)[1]:
-                await _until(loop.add_writer, loop.remove_writer, self._out)
-            rest = rest[os.write(self._out, rest[: select.PIPE_BUF]) :]
+        rest = memoryview(text.encode())
+        async with self._writing:
+            while rest:
+                if not select.select([], [self._out], [], 0)[1]:
+                    await self._room()
+                rest = rest[os.write(self._out, rest[: select.PIPE_BUF]) :]
+
+    async def _room(self) -> None:
+        loop, ready = asyncio.get_running_loop(), asyncio.Event()
+        loop.add_writer(self._out, ready.set)
+        try:
+            await ready.wait()
+        finally:
+            loop.remove_writer(self._out)
 
     async def flush(self) -> None:
         """Nothing is buffered."""
-
-
-def standard_streams() -> tuple[Any, Any]:
-    """Arguments for `stdio_server`. None leaves it to the SDK, unless both are POSIX pipes or sockets."""
-    modes = [os.fstat(descriptor).st_mode for descriptor in (0, 1)]
-    if os.name != "posix" or not all(stat.S_ISFIFO(mode) or stat.S_ISSOCK(mode) for mode in modes):
-        return None, None
-    wire = _Wire()
-    return wire, wire

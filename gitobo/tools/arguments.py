@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Mapping
-from pathlib import PurePath
 from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import (
@@ -18,8 +17,9 @@ from pydantic.json_schema import SkipJsonSchema
 
 from gitobo.errors import InvalidInput
 from gitobo.json_input import parse_json
-from gitobo.limits import check_json
+from gitobo.limits import check_batch, check_json
 from gitobo.sessions.fields import CHECKS, is_blank
+from gitobo.store.repo import as_path
 from gitobo.text import quoted
 from gitobo.times import parse_time, stamp
 from gitobo.tools.context import Origin
@@ -62,6 +62,10 @@ class Arguments(BaseModel):
     def caller_name(self) -> str | None:
         return None
 
+    @property
+    def takes_hold(self) -> bool:
+        return False
+
     @classmethod
     def read(cls, tool: str, given: Mapping[str, Any]) -> tuple[Self, list[str]]:
         """The arguments, and the names of any that the tool does not take."""
@@ -71,6 +75,8 @@ class Arguments(BaseModel):
         if isinstance(wrapped, dict):
             del values["params"]
             values |= wrapped
+        if isinstance(batch := values.get("items"), list):
+            check_batch(len(batch))  # before each of them is looked at
         for name, value in values.items():
             check_json(value, f"The argument {name!a}")
         for old, new in cls.renamed.items():
@@ -120,10 +126,9 @@ class InRepository(Arguments):
 
     def origin_of(self, session_file: str | None) -> Origin:
         """A session's path names its repository too."""
-        folder = PurePath(session_file or "").parent
-        return Origin(
-            str(PurePath(self.base_dir or "") / folder) if folder.parts else self.base_dir, self.agent_name
-        )
+        path = as_path(session_file or "")
+        folder = str(as_path(self.base_dir or "") / path.parent) if len(path.parts) > 1 else self.base_dir
+        return Origin(folder, self.agent_name)
 
 
 class Signed(InRepository):
@@ -151,7 +156,7 @@ class Paged(Arguments):
 
 
 def session_name(session_file: str) -> str:
-    return PurePath(session_file).name
+    return as_path(session_file).name
 
 
 def moment(argument: str, text: str | None) -> str | None:

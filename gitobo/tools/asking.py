@@ -96,7 +96,7 @@ def _pinned(context: Context, args: RequestApproval) -> tuple[Origin, Path]:
     return Origin(str(repo.git_dir), args.agent_name), repo.common_dir
 
 
-@tool("oboe_request_approval")
+@tool("oboe_request_approval", waits=True)
 def request_approval(context: Context, args: RequestApproval) -> Reply | Parked:
     """Ask the user to approve an item now or for later, deny it, or go to the next; records the answer.
     If it cannot ask, it returns a command for the user: show it, then call again to wait."""

@@ -5,12 +5,13 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from gitobo.errors import NotFound
 from gitobo.kinds import KINDS
 from gitobo.sessions.models import SESSION_FOLDERS
 from gitobo.store import Caller, LockPolicy, Seal, Snapshot, Store, Transaction, discover
+from gitobo.store.repo import as_path
 from gitobo.sync.target import UNATTENDED_SECONDS, Target, choose, syncs_by_itself
 from gitobo.text import one_line
 
@@ -25,8 +26,7 @@ _OPEN_STORES = 16
 _NAME_WIDTH = 100
 
 
-@dataclass(frozen=True)
-class Origin:
+class Origin(NamedTuple):
     """Where one call comes from, as far as its arguments say."""
 
     base_dir: str | None = None
@@ -65,9 +65,9 @@ class Context:
 
     def folder(self, base_dir: str | None = None) -> Path:
         """The folder that a call is about. oboe-mcp's sessions folder stands for its project."""
-        folder = Path(os.path.expanduser((base_dir or "").replace("\0", "\\0")))
+        folder = as_path(os.path.expanduser((base_dir or "").replace("\0", "\\0")))
         if not folder.is_absolute():
-            folder = self._default_folder() / folder
+            folder = self._default_folder() / folder if folder.parts else self._default_folder()
         if folder.name in SESSION_FOLDERS and folder.parent.name == ".github":
             folder = folder.parent.parent
         if not os.path.isdir(folder):
@@ -83,13 +83,13 @@ class Context:
         if self._home:
             return self._home
         if self.repo:
-            return Path(os.path.expanduser(self.repo)).absolute()
+            return as_path(os.path.expanduser(self.repo)).absolute()
         # A client starts its servers anywhere. A command is run where it is meant, whatever is inherited.
         for variable in _PROJECT_VARIABLES if self.via == "mcp" else ():
             if value := os.environ.get(variable):
-                return Path(value).absolute()
+                return as_path(value).absolute()
         try:
-            return Path.cwd()
+            return as_path(os.getcwd())
         except FileNotFoundError as error:
             raise NotFound(
                 "The current folder no longer exists.", "Name the repository with --repo."
@@ -118,15 +118,18 @@ class Context:
         return self.store(origin.base_dir).read(self.caller(origin.agent_name), look, history=history)
 
     def write(
-        self, origin: Origin, change: Callable[[Transaction], dict[str, Any]], *, dry_run: bool = False
+        self, origin: Origin, change: Callable[[Transaction], dict[str, Any]], **how: bool
     ) -> dict[str, Any]:
-        """Commit a change and return its reply, which then also names any secrets left out."""
+        """Commit a change and return its reply, which then also names any secrets left out.
+
+        `how` is as for `Store.write`.
+        """
         offline = None
         if self._claiming:
             receipt, offline = self.exchange(origin).claim(change)
         else:
             store, caller = self.store(origin.base_dir), self.caller(origin.agent_name)
-            receipt = store.write(caller, change, self.policy, dry_run=dry_run)
+            receipt = store.write(caller, change, self.policy, **how)
         reply = receipt.value | {"redacted": receipt.redacted} if receipt.redacted else receipt.value
         if offline and receipt.commit:
             advice = f"This claim is provisional: another clone may have made it too. {offline}"

@@ -3,9 +3,8 @@
 import inspect
 import json
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
 from itertools import islice
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from gitobo.store import Snapshot, Transaction
 from gitobo.sync.target import syncs_by_itself
@@ -26,8 +25,7 @@ def as_text(reply: object) -> str:
     return json.dumps(reply, ensure_ascii=False, separators=(",", ":"))
 
 
-@dataclass(frozen=True)
-class Tool:
+class Tool(NamedTuple):
     """`run` gives a reply as an object, or parks until there is one. `render` gives the text for MCP."""
 
     name: str
@@ -40,32 +38,31 @@ class Tool:
     open_world: bool = False
     # It waits on the network, and so must not hold the thread that other calls share.
     slow: bool = False
+    # It may park, or put a question to the client.
+    waits: bool = False
+    # A read that agents make all the time, and that is over before a thread could be woken for it.
+    quick: bool = False
 
-    def start(self, context: Context, given: Mapping[str, Any]) -> Reply | Parked | Aside:
-        arguments, unknown = self.arguments.read(self.name, given)
+    def start(self, context: Context, arguments: Arguments, unknown: list[str]) -> Reply | Parked | Aside:
         context.begin_call(arguments.caller_name)
 
         def run(within: Context) -> Any:
             reply = self.run(within, arguments)
             return reply | {"ignored_arguments": unknown} if unknown and isinstance(reply, dict) else reply
 
-        claiming = _is_claim(self.name, arguments, context)
+        claiming = arguments.takes_hold and _remote_decides(context, arguments)
         if claiming or self.slow:
             return Aside(context.aside(claiming=claiming), run)
         started: Reply | Parked = run(context)
         return started
 
     def call(self, context: Context, given: Mapping[str, Any]) -> Reply:
-        reply = self.start(context, given)
+        reply = self.start(context, *self.arguments.read(self.name, given))
         return reply.block() if isinstance(reply, Parked | Aside) else reply
 
 
-def _is_claim(tool: str, arguments: Any, context: Context) -> bool:
-    """Whether the call takes a hold, in a repository that leaves that to the remote."""
-    holds = tool in ("memory_claim_ticket", "oboe_mark_in_progress") or getattr(
-        arguments, "mark_in_progress", False
-    )
-    return holds and syncs_by_itself(context.store(arguments.origin.base_dir).repo)
+def _remote_decides(context: Context, arguments: Any) -> bool:
+    return syncs_by_itself(context.store(arguments.origin.base_dir).repo)
 
 
 def _declare(

@@ -61,7 +61,7 @@ def list_items(context: Context, args: ListItems) -> Reply:
     return context.read(args.origin, look)
 
 
-@reads("oboe_get_item")
+@reads("oboe_get_item", quick=True)
 def get_item(view: Snapshot, args: OnItem) -> Reply:
     """One whole item."""
     return views.item_view(view, item_of(view, args)[1])
@@ -71,8 +71,12 @@ class Next(Signed, InSession):
     mark_in_progress: bool = Field(False, description="Also start it, so that no other agent gets it")
     after: Annotated[ItemId | None, NotBlank] = Field(None, description="Show the item after this one")
 
+    @property
+    def takes_hold(self) -> bool:
+        return self.mark_in_progress
 
-@tool("oboe_next")
+
+@tool("oboe_next", quick=True)
 def next_item(context: Context, args: Next) -> Reply:
     """The next item: yours in progress, else the best pending, else deferred. Passes over blocked,
     denied and others' items, and those with open depends_on. A reply with no id says why."""
@@ -154,6 +158,10 @@ def _mark(
 
 class Start(Mark):
     take_over: bool = Field(False, description="Even if another agent or worktree holds it")
+
+    @property
+    def takes_hold(self) -> bool:
+        return True
 
 
 @writes("oboe_mark_in_progress")

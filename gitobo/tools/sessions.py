@@ -167,7 +167,7 @@ def get_session(view: Snapshot, args: InSession) -> Reply:
     return views.session_view(view, session_of(view, args))
 
 
-@reads("oboe_session_status")
+@reads("oboe_session_status", quick=True)
 def session_status(view: Snapshot, args: InSession) -> Reply:
     """A session's counts by status, approval and category."""
     return views.status_view(view, session_of(view, args)) | damage(view) | sync_standing(view)

@@ -35,12 +35,12 @@ def sync(context: Context, args: Sync) -> Reply:
         chosen = keeps and remember(store.repo, args.remote or None, args.branch)
     waiting = 0 if pushes else outcome.sent.actions
     moved = before != target.ref
-    again = f"--remote {target.remote}" + f" --branch {operand(target.branch)}" * bool(args.branch)
+    again = f"--remote {target.remote}" + (f" --branch {operand(target.branch)}" if args.branch else "")
     notes = {
         f"{target.remote} is now this clone's remote for the state. Whoever can read it can read every "
         "session, ticket and memory, and their history.": chosen,
         f"{target.remote} no longer holds {(outcome.dropped or '')[:10]}, which it had at the last sync. "
-        f"Nothing is lost here{', and it has it all again' * keeps}.": outcome.dropped and not moved,
+        f"Nothing is lost here{', and it has it all again' if keeps else ''}.": outcome.dropped and not moved,
         f"The state is now kept at {target.ref}, and what is at {before} stays there. "
         "Every clone must make the same change.": moved and keeps and outcome.dropped,
         f"{target.remote} holds no state at {target.ref}.": not outcome.remote_has_state and not pushes,

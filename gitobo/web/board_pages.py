@@ -75,8 +75,8 @@ def agents(view: Snapshot, query: Query) -> Values:
 
 
 def _found(view: Snapshot, query: Query, archived: bool) -> Iterator[Memory]:
-    keys = search.ranked(view, search.keyword_rounds(view, query.q, archived), archived)
-    return (memory for key in islice(keys, query.offset, None) if (memory := view.get(Memory, key)))
+    hits = search.ranked(view, search.keyword_rounds(view, query.q, archived), archived)
+    return (hit.read(view) for hit in islice(hits, query.offset, None))
 
 
 def memory(view: Snapshot, query: Query) -> Values:

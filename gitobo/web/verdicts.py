@@ -30,13 +30,13 @@ class Person(Context):
         return Caller("web")
 
     def write(
-        self, origin: Origin, change: Callable[[Transaction], dict[str, Any]], *, dry_run: bool = False
+        self, origin: Origin, change: Callable[[Transaction], dict[str, Any]], **how: bool
     ) -> dict[str, Any]:
         def checked(tx: Transaction) -> dict[str, Any]:
             self.check(tx)
             return change(tx)
 
-        return super().write(origin, checked, dry_run=dry_run)
+        return super().write(origin, checked, **how)
 
 
 class _Verdict(Arguments):

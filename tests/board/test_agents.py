@@ -64,6 +64,19 @@ def test_not_on_board_says_why(repo):
         assert member.remember("A thought")
 
 
+@pytest.mark.parametrize("tool", ["onboard", "agent_join"])
+def test_coming_back_from_silence_is_a_commit_that_other_clones_can_see(repo, tool):
+    with earlier(repo, minutes=31):
+        silent = join(repo, "silent")
+    (before,) = repo.call("memory_status")["agents"]
+    tip = repo.tip
+    getattr(silent, tool)()
+    (after,) = repo.call("memory_status")["agents"]
+    assert repo.git("rev-parse", f"{repo.tip}^") == tip
+    assert after["joined_at"] > before["joined_at"]
+    assert statuses(repo) == {"silent": "active"}
+
+
 def test_the_idle_limit_is_a_setting(repo, monkeypatch):
     with earlier(repo, minutes=29):
         join(repo, "quiet")

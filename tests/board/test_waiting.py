@@ -184,7 +184,8 @@ def test_idle_waits_add_up_to_a_stand_down_that_only_an_event_resets(repo):
 )
 def test_the_timeout_is_clamped(repo, options, seconds):
     context = Context("mcp", repo.path)
-    assert find_tool("memory_wait_for_event").start(context, options).seconds == seconds
+    tool = find_tool("memory_wait_for_event")
+    assert tool.start(context, *tool.arguments.read(tool.name, options)).seconds == seconds
     context.close()
 
 

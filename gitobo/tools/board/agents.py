@@ -60,7 +60,7 @@ def agent_join(context: Context, args: Join) -> Reply:
         me = join_board(tx, args.agent_role, args.agent_platform, args.task_focus)
         return _joined(tx, me, briefing.on_joining(tx, me))
 
-    reply = context.write(args.origin, change)
+    reply = context.write(args.origin, change, seldom=True)
     context.bind(args.origin)
     return reply
 
@@ -88,7 +88,7 @@ def onboard(context: Context, args: Onboard) -> Reply:
         wanted = (args.ticket_id, args.focus_area, args.include_tickets, args.include_health)
         return _joined(tx, me, briefing.on_boarding(tx, me, *wanted)) | {"advice": _ADVICE}
 
-    reply = context.write(args.origin, change)
+    reply = context.write(args.origin, change, seldom=True)
     context.bind(args.origin)
     return reply
 

@@ -77,7 +77,7 @@ def _entries(found: Iterable[Memory], args: Sliced, limit: int, room: int | None
     entries: list[Reply] = []
     used = 0
     for memory in found:
-        used += len(memory.title) + 200 + len(memory.content) * (not args.brief)
+        used += len(memory.title) + 200 + (0 if args.brief else len(memory.content))
         if len(entries) == limit or (entries and room and used > room):
             return {"next_offset": args.offset + len(entries), "entries": entries}
         entries.append(views.memory_brief(memory) if args.brief else views.memory_view(memory))
@@ -106,6 +106,7 @@ class Read(Sliced, ByAuthor):
 @tool(
     "memory_read",
     read_only=True,
+    quick=True,
     render=lambda r: as_text(r["entries"]) if r["format"] == "json" else _pages(r),
 )
 def read(context: Context, args: Read) -> Reply:
@@ -133,7 +134,9 @@ def read(context: Context, args: Read) -> Reply:
 def _hits(reply: Reply) -> str:
     lines = (markdown.memory_line(each, each.get("content", ""), _PREVIEW) for each in reply["entries"])
     head = _heading(reply) if reply["entries"] else "No memory matches."
-    return markdown.blocks(reply.get("notice"), head * reply.get("searched", True), "\n".join(lines))
+    return markdown.blocks(
+        reply.get("notice"), head if reply.get("searched", True) else None, "\n".join(lines)
+    )
 
 
 class Search(Sliced, OnBoard):
@@ -142,15 +145,16 @@ class Search(Sliced, OnBoard):
 
 
 def _found(view: Snapshot, args: Search, rounds: Iterable[dict[int, float]], archived: bool) -> Reply:
-    keys = islice(search.ranked(view, rounds, archived), args.offset, None)
-    return _entries((memory for key in keys if (memory := view.get(Memory, key))), args, args.limit)
+    hits = islice(search.ranked(view, rounds, archived), args.offset, None)
+    reply = _entries((hit.read(view) for hit in islice(hits, args.limit)), args, args.limit)
+    return reply | {"next_offset": args.offset + args.limit} if next(hits, None) else reply
 
 
 def _by_keyword(view: Snapshot, args: Search, archived: bool) -> Reply:
     return _found(view, args, search.keyword_rounds(view, args.query, archived), archived)
 
 
-@reads("memory_search", render=_hits)
+@reads("memory_search", render=_hits, quick=True)
 def search_live(view: Snapshot, args: Search) -> Reply:
     """Find live memories by words, a question, a path or part of a word. Best first."""
     return _by_keyword(view, args, archived=False)

@@ -259,5 +259,5 @@ def context_read(view: Snapshot, args: ContextRead) -> Reply:
     """Read a file from those folders, by relative path or base name."""
     path = documents.find_context_file(view.root, args.filename)
     content, cut = documents.read_start(path, args.max_chars)
-    advice = f"Cut at {args.max_chars:,} characters; raise max_chars for more." * cut
+    advice = f"Cut at {args.max_chars:,} characters; raise max_chars for more." if cut else ""
     return {"path": str(path), "truncated": cut, "message": content or "The file is empty.", "advice": advice}

@@ -119,6 +119,10 @@ class Claim(ByMember):
     )
     take_over: bool = Field(False, description="From an absent holder, or as a coordinator")
 
+    @property
+    def takes_hold(self) -> bool:
+        return True
+
 
 def _cautions(tx: Transaction, ticket: Ticket) -> list[str]:
     """What this ticket builds on, and this checkout may lack."""
@@ -150,7 +154,7 @@ def claim_ticket(tx: Transaction, args: Claim) -> Reply:
     if ticket.started:
         return _done(tx, ticket, "start", "in_progress")
     taken = before.hold is not None
-    outcome = f"claimed by {me.name}" + f", taken over from {before.holder}" * taken
+    outcome = f"claimed by {me.name}" + (f", taken over from {before.holder}" if taken else "")
     whole, cautions = views.ticket_view(tx, ticket), _cautions(tx, ticket)
     reply = _done(
         tx, ticket, "take_over" if taken else "claim", outcome, *cautions, f"\n{markdown.ticket_page(whole)}"
@@ -219,7 +223,7 @@ def review_ticket(tx: Transaction, args: ReviewTicket) -> Reply:
     )
     outcome = "approved and closed" if approve else f"rejected (attempt {ticket.rejections}) and open again"
     return _done(
-        tx, ticket, args.verdict, outcome + ", SELF-REVIEWED" * ticket.self_reviewed, *_aftermath(tx, ticket)
+        tx, ticket, args.verdict, markdown.flagged(outcome, ticket.self_reviewed), *_aftermath(tx, ticket)
     )
 
 

@@ -31,7 +31,7 @@ class WaitForEvent(ByMember):
 def _settle(wait: Wait, waited: float, budget_minutes: float) -> Reply:
     wait.save(waited)
     if wait.found:
-        head = counted(len(wait.found), "event") + ", and more are waiting" * wait.has_more
+        head = counted(len(wait.found), "event") + (", and more are waiting" if wait.has_more else "")
         return {
             "outcome": "events",
             "events": [{"kind": each.kind, **each.facts, "text": each.text} for each in wait.found],
@@ -58,7 +58,7 @@ def _settle(wait: Wait, waited: float, budget_minutes: float) -> Reply:
     }
 
 
-@tool("memory_wait_for_event", read_only=True, render=MESSAGE)
+@tool("memory_wait_for_event", read_only=True, waits=True, render=MESSAGE)
 def wait_for_event(context: Context, args: WaitForEvent) -> Parked:
     """Sleep until another agent acts on a ticket that concerns you. Returns every event since your
     last wait, once and in order."""
