@@ -3,7 +3,8 @@
 from typing import Annotated
 
 from gitobo.cli import terminal
-from gitobo.cli.frame import DryRun, Json, Run, command, text_option
+from gitobo.cli.frame import Json, Run, command
+from gitobo.cli.params import DryRun, text_option
 from gitobo.cli.report import Range
 from gitobo.cli.terminal import bold, dim, say
 from gitobo.text import counted, listed, one_line, quoted

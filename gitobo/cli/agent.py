@@ -2,13 +2,12 @@
 
 from typing import Annotated
 
-import typer
-
 from gitobo.board import markdown, presence, queue, views
 from gitobo.board.events import KINDS
 from gitobo.cli import terminal
 from gitobo.cli.board_text import relay, repeated, show_markdown
-from gitobo.cli.frame import BadUsage, Json, Run, argument, command, noun, text_option
+from gitobo.cli.frame import BadUsage, Json, Run, command, noun
+from gitobo.cli.params import argument, flag, text_option
 from gitobo.cli.terminal import bold, say, word
 from gitobo.errors import NotFound
 from gitobo.store import Snapshot
@@ -142,7 +141,7 @@ def wait(
         list[str] | None, repeated("A kind of event, such as memory_written", "--kind", "KIND")
     ] = None,
     timeout: Annotated[float, text_option("Up to 3600 [50].", metavar="SECONDS")] = 50,
-    everything: Annotated[bool, typer.Option("--all", help="Others' tickets too.")] = False,
+    everything: Annotated[bool, flag("Others' tickets too.", "--all")] = False,
     idle_budget: Annotated[float, text_option("Stand down after this long [15].", metavar="MINUTES")] = 15,
 ) -> None:
     """Sleep until someone else acts on a ticket."""

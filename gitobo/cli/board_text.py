@@ -5,7 +5,8 @@ import textwrap
 from typing import Annotated, Any
 
 from gitobo.cli import terminal
-from gitobo.cli.frame import Run, text_option
+from gitobo.cli.frame import Run
+from gitobo.cli.params import text_option
 from gitobo.text import printable
 
 _BULLET = re.compile(" *- ")

@@ -6,10 +6,9 @@ import threading
 from contextlib import suppress
 from typing import Annotated
 
-import typer
-
 from gitobo.cli.board_text import relay
-from gitobo.cli.frame import BadUsage, Json, Run, command, text_option
+from gitobo.cli.frame import BadUsage, Json, Run, command
+from gitobo.cli.params import flag, text_option
 from gitobo.errors import OboeError
 from gitobo.limits import MB
 from gitobo.text import quoted
@@ -55,7 +54,7 @@ def brief(
     ] = "normal",
     ticket: Annotated[str | None, text_option("Add this ticket in full.", metavar="ID")] = None,
     focus: Annotated[str | None, text_option("Add memories on this topic.")] = None,
-    full_history: Annotated[bool, typer.Option("--full-history", help="Add every live memory.")] = False,
+    full_history: Annotated[bool, flag("Add every live memory.", "--full-history")] = False,
     tokens: Annotated[int | None, text_option("The budget, 500 to 50000.", metavar="N")] = None,
     hook: Annotated[
         str | None, text_option("Print 2 KB for this client's start-up hook, or nothing.", metavar="CLIENT")

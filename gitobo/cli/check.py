@@ -4,8 +4,6 @@ import os
 import sys
 from pathlib import Path
 
-import typer
-
 from gitobo.cli import terminal
 from gitobo.cli.frame import Json, Run, command
 from gitobo.cli.report import From, Range, write
@@ -67,7 +65,7 @@ def check(run: Run, span: Range = None, fork: From = None) -> None:
         if not _in_actions():
             raise
         _annotate("error", error.message, error.hint)
-        raise typer.Exit(1) from error
+        raise SystemExit(1) from error
     if _in_actions():
         for finding in document["attention"]:
             _annotate(finding["level"], _said(finding), finding["hint"], finding["command"])
@@ -77,4 +75,4 @@ def check(run: Run, span: Range = None, fork: From = None) -> None:
             write(Path(summary), to_markdown(document), "a")
     run.show(document, _show)
     if document["verdict"] == "failed":
-        raise typer.Exit(1)
+        raise SystemExit(1)

@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Annotated
 
 from gitobo.cli import terminal
-from gitobo.cli.frame import BadUsage, Json, Run, text_option
+from gitobo.cli.frame import BadUsage, Json, Run
+from gitobo.cli.params import text_option
 from gitobo.errors import InvalidInput
 from gitobo.json_input import parse_json, read_json_stream
 from gitobo.sessions.handles import session_handle

@@ -4,9 +4,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import asdict
 from typing import Annotated
 
-import typer
-
 from gitobo.cli.frame import Json, Run, command
+from gitobo.cli.params import flag
 from gitobo.cli.terminal import Part, Styled, dim, say
 from gitobo.store import repair
 from gitobo.store.repair_finding import Finding
@@ -51,12 +50,10 @@ def _render(reply: Json) -> None:
 
 
 @command("doctor")
-def doctor(
-    run: Run, fix: Annotated[bool, typer.Option("--fix", help="Repair what can be repaired.")] = False
-) -> None:
+def doctor(run: Run, fix: Annotated[bool, flag("Repair what can be repaired.", "--fix")] = False) -> None:
     """Check the state for damage, and that each client can start the server; exit 1 on a problem."""
     findings = [finding for examine in EXAMINERS for finding in examine(run, fix)]
     healthy = all(finding.status != "problem" for finding in findings)
     run.show({"healthy": healthy, "checks": [asdict(finding) for finding in findings]}, _render)
     if not healthy:
-        raise typer.Exit(1)
+        raise SystemExit(1)

@@ -61,7 +61,8 @@ def _prepare_commit_msg(git_dir: Path, file: str, source: str) -> None:
             draft = Draft.parse(text, "\0")
         _save(file, draft.add(lines))
         return
-    offer = {"comment": draft.comment, "trailers": lines, "template": draft.words * (source == "template")}
+    template = draft.words if source == "template" else ""
+    offer = {"comment": draft.comment, "trailers": lines, "template": template}
     (git_dir / "oboe" / "offered").write_text(json.dumps(offer), "ascii")
     _save(file, draft.offer(lines))
 

@@ -4,12 +4,11 @@ from dataclasses import asdict
 from pathlib import PurePath
 from typing import Annotated
 
-import typer
-
 from gitobo.audit.linking_due import Worktree
 from gitobo.cli import terminal
 from gitobo.cli.frame import Json, Run, command, noun
-from gitobo.cli.setup import Diff, carry_out, show_changes, show_remarks
+from gitobo.cli.params import flag
+from gitobo.cli.setup import ONLY_SHOWN, Diff, carry_out, show_changes, show_remarks
 from gitobo.cli.terminal import Styled, bold, say
 from gitobo.setup import hooks
 from gitobo.setup.hook_files import SCRIPTS
@@ -18,7 +17,7 @@ from gitobo.tools.declare import ok
 
 noun("hooks", "Link commits to work, and sync on push, through git hooks.")
 
-Server = Annotated[bool, typer.Option("--server", help="The pre-receive hook, in a server's repository.")]
+Server = Annotated[bool, flag("The pre-receive hook, in a server's repository.", "--server")]
 
 
 def without_scripts(changes: list[Json]) -> list[Json]:
@@ -36,14 +35,14 @@ def _render(reply: Json) -> None:
         say(bold("Partly done." if reply["problems"] else f"The hooks are {reply['action']}."))
     show_changes(reply | {"changes": changes, "backups": []}, diffs=dry_run)
     if changes and dry_run:
-        say("Nothing was changed. Run this again without --dry-run.")
+        say(ONLY_SHOWN)
     show_remarks(reply)
 
 
 def _finish(run: Run, plan: Plan, action: str, dry_run: bool) -> None:
     run.show(ok("dry_run" if dry_run else action, **carry_out(plan, dry_run)), _render)
     if plan.problems:
-        raise typer.Exit(1)
+        raise SystemExit(1)
 
 
 @command("hooks install")
@@ -75,7 +74,7 @@ def status(run: Run, server: Server = False) -> None:
         if reply["outdated"]:
             say("The scripts are those of another version of gitobo.")
         if reply["outdated"] or not reply["installed"]:
-            say(f"Run `git oboe hooks install{' --server' * server}`.")
+            say(f"Run `git oboe hooks install{' --server' if server else ''}`.")
 
     found = hooks.status(run.context.store().repo, server=server)
     run.show({"installed": found.installed, **asdict(found)}, render)

@@ -7,9 +7,10 @@ import typer
 
 from gitobo.audit.linking_due import Worktree
 from gitobo.cli import terminal
-from gitobo.cli.frame import BadUsage, Json, Run, command, text_option
+from gitobo.cli.frame import BadUsage, Json, Run, command
 from gitobo.cli.hooks import without_scripts
-from gitobo.cli.setup import Diff, carry_out, show_changes, show_remarks
+from gitobo.cli.params import flag, text_option
+from gitobo.cli.setup import ONLY_SHOWN, Diff, carry_out, show_changes, show_remarks
 from gitobo.cli.sync import show_sync
 from gitobo.cli.terminal import bold, say
 from gitobo.errors import InvalidInput
@@ -43,9 +44,8 @@ def _one_of(flag: str, given: str | None, words: Any) -> str | None:
 
 
 def _pick(question: str, words: Any, default: str) -> str:
-    while (answer := typer.prompt(f"  {question} ({', '.join(get_args(words))})", default)) not in get_args(
-        words
-    ):
+    choices = get_args(words)
+    while (answer := typer.prompt(f"  {question} ({', '.join(choices)})", default)) not in choices:
         say("  That is not one of them.")
     return str(answer)
 
@@ -95,7 +95,7 @@ def _render(reply: Json) -> None:
     if reply["remote_sync"]:
         show_sync(reply["remote_sync"])
     if dry_run:
-        say("Nothing was changed. Run this again without --dry-run.")
+        say(ONLY_SHOWN)
     elif reply["next"]:
         say()
         say(bold("Next"))
@@ -110,7 +110,7 @@ def init(
         list[str] | None,
         text_option("Set up this client; found means all in use.", "--client", metavar="NAME"),
     ] = None,
-    with_hooks: Annotated[bool, typer.Option("--hooks", help="Install the git hooks.")] = False,
+    with_hooks: Annotated[bool, flag("Install the git hooks.", "--hooks")] = False,
     remote: Annotated[str | None, text_option("Sync the state with this remote.", metavar="NAME")] = None,
     ci: Annotated[str | None, text_option("Write a workflow: github or gitlab.", metavar="HOST")] = None,
     approval: Annotated[str | None, text_option("The policy: any, human or signed.", metavar="LEVEL")] = None,
@@ -152,4 +152,4 @@ def init(
     steps = {client.title: client.next_step for client in wishes.clients}
     run.show(ok("dry_run" if dry_run else "initialized", **reply, remote_sync=synced, next=steps), _render)
     if reply["problems"]:
-        raise typer.Exit(1)
+        raise SystemExit(1)

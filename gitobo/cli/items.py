@@ -4,12 +4,11 @@ import shlex
 from collections.abc import Callable
 from typing import Annotated
 
-import typer
-
 from gitobo.cli import terminal
 from gitobo.cli.choosing import InputFile, Items, given_items, one_of, only_session, session_of
-from gitobo.cli.frame import BadUsage, Json, Limit, Offset, Run, argument, command, text_option
+from gitobo.cli.frame import BadUsage, Json, Run, command
 from gitobo.cli.item_text import item_page, item_table, plain
+from gitobo.cli.params import Limit, Offset, Sign, argument, flag, text_option
 from gitobo.cli.terminal import Part, bold, dim, say, word
 from gitobo.json_input import read_json
 from gitobo.sessions.fields import CHECKS
@@ -19,8 +18,7 @@ from gitobo.text import comma_list, counted, listed, one_line, operand, quoted
 Id = Annotated[str, argument("ID")]
 Reason = Annotated[list[str] | None, argument("[REASON]...")]
 Factor = Annotated[int | None, text_option("A factor of the score.", metavar="0-5")]
-Sign = Annotated[bool, typer.Option("--sign", help="Show the text, and sign it with oboe.signingKey.")]
-TakeOver = Annotated[bool, typer.Option("--take-over", help="Even if another agent or worktree holds it.")]
+TakeOver = Annotated[bool, flag("Even if another agent or worktree holds it.", "--take-over")]
 
 
 def _words(words: list[str] | None) -> str | None:
@@ -80,7 +78,7 @@ def list_items(
     status: Annotated[str | None, text_option("Only items in this status.", metavar="STATUS")] = None,
     limit: Limit = None,
     offset: Offset = 0,
-    brief: Annotated[bool, typer.Option("--brief", help="With --json, only the main fields.")] = False,
+    brief: Annotated[bool, flag("With --json, only the main fields.", "--brief")] = False,
 ) -> None:
     """List a session's items, highest score first."""
 
@@ -99,7 +97,7 @@ def list_items(
 @command("next", session=True)
 def next_item(
     run: Run,
-    mark_in_progress: Annotated[bool, typer.Option("--mark-in-progress", help="Also start it.")] = False,
+    mark_in_progress: Annotated[bool, flag("Also start it.", "--mark-in-progress")] = False,
     after: Annotated[str | None, text_option("Show the item after this one.", metavar="ID")] = None,
 ) -> None:
     """Show the item to work on next."""
@@ -125,7 +123,7 @@ def next_item(
         return
     run.show(reply, render)
     if reply.get("status") == "paused":
-        raise typer.Exit(1)
+        raise SystemExit(1)
 
 
 @command("show", session=True)

@@ -4,7 +4,8 @@ from typing import Annotated
 
 from gitobo.audit import linking
 from gitobo.audit.linking_due import Worktree
-from gitobo.cli.frame import Json, Run, argument, command
+from gitobo.cli.frame import Json, Run, command
+from gitobo.cli.params import argument
 from gitobo.cli.terminal import Styled, bold, say
 from gitobo.store import Transaction
 from gitobo.store.code import Code

@@ -2,11 +2,10 @@
 
 from typing import Annotated
 
-import typer
-
 from gitobo.cli import terminal
 from gitobo.cli.choosing import session_of
-from gitobo.cli.frame import Json, Limit, Offset, Run, command, text_option
+from gitobo.cli.frame import Json, Run, command
+from gitobo.cli.params import Limit, Offset, flag, text_option
 from gitobo.cli.terminal import Styled, dim, say
 from gitobo.text import one_line, quoted
 
@@ -84,7 +83,7 @@ def log(
     until: Annotated[str | None, text_option("Before this date or time.", metavar="ISO_DATE")] = None,
     limit: Limit = None,
     offset: Offset = 0,
-    brief: Annotated[bool, typer.Option("--oneline", "--brief", help="One line a change.")] = False,
+    brief: Annotated[bool, flag("One line a change.", "--oneline", "--brief")] = False,
 ) -> None:
     """Show who changed what, newest first.
 

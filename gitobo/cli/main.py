@@ -3,12 +3,16 @@
 import gc
 import io
 import os
+import signal
 import sys
+import time
 from typing import NoReturn
 
+from gitobo import process
 from gitobo.errors import OboeError
 
 REFUSED, BAD_USAGE, OUR_BUG, INTERRUPTED = 1, 2, 3, 130
+_ECHO_SECONDS = 1.0
 
 
 def run(arguments: list[str]) -> int:
@@ -19,16 +23,25 @@ def run(arguments: list[str]) -> int:
         return run_hook(arguments[1:])
 
     from gitobo.cli import terminal
+    from gitobo.cli.direct import plain_command
     from gitobo.cli.frame import BadUsage
-    from gitobo.cli.root import root_command
 
     try:
-        root_command().main(arguments, prog_name="git oboe", complete_var="_GIT_OBOE_COMPLETE")
+        if command := plain_command(arguments):
+            command()
+        else:
+            from gitobo.cli.root import root_command
+
+            root_command().main(arguments, prog_name="git oboe", complete_var="_GIT_OBOE_COMPLETE")
     except SystemExit as ended:
         return ended.code if isinstance(ended.code, int) else int(bool(ended.code))
     except OboeError as error:
         terminal.complain("error", error.message, error.hint)
         return BAD_USAGE if isinstance(error, BadUsage) else REFUSED
+    except KeyboardInterrupt:  # here too, so that what was printed is flushed
+        return INTERRUPTED
+    except BrokenPipeError:
+        return REFUSED
     except Exception:
         import traceback
 
@@ -38,9 +51,25 @@ def run(arguments: list[str]) -> int:
     return 0
 
 
+def _interrupt_once_a_press() -> None:
+    """Git sends Ctrl-C on to its plugin, which has had it already. That echo must not end a clean-up."""
+    echo_until = 0.0
+
+    def interrupt(*_: object) -> None:
+        nonlocal echo_until
+        if (now := time.monotonic()) >= echo_until:
+            echo_until = now + _ECHO_SECONDS
+            raise KeyboardInterrupt
+
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:  # a background job goes on ignoring it
+        signal.signal(signal.SIGINT, interrupt)
+
+
 def main() -> NoReturn:
     # Collecting during imports and tearing the interpreter down are a third of a short command's time.
     gc.set_threshold(200_000)
+    process.is_ours = True
+    _interrupt_once_a_press()
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # the search for them is slow
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):

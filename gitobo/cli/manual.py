@@ -6,8 +6,9 @@ from itertools import groupby
 from typing import Annotated
 
 from gitobo import __version__
-from gitobo.cli.frame import BadUsage, Run, argument, command
+from gitobo.cli.frame import BadUsage, Run, command
 from gitobo.cli.outline import Outline, outlines
+from gitobo.cli.params import argument
 from gitobo.text import listed, quoted
 
 _EXIT_CODES = {

@@ -1,11 +1,11 @@
 """`git-oboe mcp`."""
 
+import gc
 from dataclasses import replace
 from typing import Annotated
 
-import typer
-
-from gitobo.cli.frame import BadUsage, Run, command, text_option
+from gitobo.cli.frame import BadUsage, Run, command
+from gitobo.cli.params import Param, text_option
 from gitobo.text import quoted
 from gitobo.tools import TOOLSETS
 
@@ -15,13 +15,14 @@ def mcp(
     run: Run,
     tools: Annotated[str, text_option("sessions, board, or both.", metavar="SET,SET")] = "sessions,board",
     reply_chars: Annotated[
-        int, typer.Option(min=1000, metavar="N", help="Cut a list that has no limit at this length.")
+        int, Param(min=1000, metavar="N", help="Cut a list that has no limit at this length.")
     ] = 40_000,
 ) -> None:
     """Serve the tools to an MCP client, on standard input and output."""
     wanted = {name.strip().lower() for name in tools.split(",")}
     if not wanted <= TOOLSETS.keys():
         raise BadUsage(f"--tools is {quoted(tools)}.", "Give sessions, board, or sessions,board.")
+    gc.disable()  # until the server is loaded
     from gitobo.server.app import serve
 
     serve(

@@ -2,12 +2,11 @@
 
 from typing import Annotated
 
-import typer
-
 from gitobo.board import markdown, memories, values, views
 from gitobo.cli import terminal
 from gitobo.cli.board_text import Files, Tags, relay, repeated, show_markdown
-from gitobo.cli.frame import BadUsage, DryRun, Json, Offset, Run, argument, command, noun, text_option
+from gitobo.cli.frame import BadUsage, Json, Run, command, noun
+from gitobo.cli.params import DryRun, Offset, Param, argument, flag, text_option
 from gitobo.cli.terminal import dim, say
 from gitobo.errors import NotFound
 from gitobo.text import quoted
@@ -18,7 +17,7 @@ noun("memory", "Write, find and tidy what the agents know.")
 Id = Annotated[str, argument("ID")]
 Most = Annotated[int | None, text_option("At most N.", "--limit", "-n", metavar="N")]
 Author = Annotated[str | None, text_option("Only this author's.", metavar="NAME")]
-Archive = Annotated[bool, typer.Option("--archive", help="Look in the archive.")]
+Archive = Annotated[bool, flag("Look in the archive.", "--archive")]
 Stack = Annotated[str | None, text_option("Languages and frameworks.")]
 
 
@@ -31,7 +30,7 @@ def _table(reply: Json, empty: str = "No memories.") -> None:
             terminal.when(m["created_at"]),
             m["memory_type"],
             m["agent_name"],
-            "*" * m["pinned"],
+            "*" if m["pinned"] else "",
             m["title"],
         ]
         for m in reply["entries"]
@@ -51,7 +50,7 @@ def list_memories(
     tag: Annotated[str | None, text_option("Only with this tag.")] = None,
     author: Author = None,
     since_minutes: Annotated[int | None, text_option("Only this recent.", metavar="N")] = None,
-    pinned: Annotated[bool, typer.Option("--pinned", help="Only pinned ones.")] = False,
+    pinned: Annotated[bool, flag("Only pinned ones.", "--pinned")] = False,
     limit: Most = None,
     offset: Offset = 0,
 ) -> None:
@@ -93,14 +92,14 @@ def search(
     run: Run,
     query: Annotated[list[str], argument("QUERY...")],
     archive: Archive = False,
-    semantic: Annotated[bool, typer.Option("--semantic", help="By meaning too.")] = False,
+    semantic: Annotated[bool, flag("By meaning too.", "--semantic")] = False,
     limit: Most = None,
     offset: Offset = 0,
 ) -> None:
     """Find memories by words, a question, a path or part of a word."""
     if archive and semantic:
         raise BadUsage("The archive is searched by keyword only.", "Leave out --semantic.")
-    tool = "memory_search" + "_archive" * archive + "_vector" * semantic
+    tool = "memory_search_archive" if archive else "memory_search_vector" if semantic else "memory_search"
     backend = {"backend": "local"} if semantic else {}
     reply = run.call(tool, query=" ".join(query), limit=limit, offset=offset, **backend)
     run.show(reply, lambda found: _table(found, "No memory matches."))
@@ -210,10 +209,10 @@ def bootstrap(
     background: Annotated[str | None, text_option("More that agents should know.")] = None,
     task: Annotated[str | None, text_option("What is to be done now.")] = None,
     warnings: Annotated[list[str] | None, repeated("A known trap", "--warning")] = None,
-    readme: Annotated[bool, typer.Option(help="Read the README.")] = True,
-    git: Annotated[bool, typer.Option(help="Read recent commits.")] = True,
-    structure: Annotated[bool, typer.Option(help="List the files.")] = True,
-    config: Annotated[bool, typer.Option(help="Read the manifests.")] = True,
+    readme: Annotated[bool, Param(help="Read the README.")] = True,
+    git: Annotated[bool, Param(help="Read recent commits.")] = True,
+    structure: Annotated[bool, Param(help="List the files.")] = True,
+    config: Annotated[bool, Param(help="Read the manifests.")] = True,
 ) -> None:
     """Describe the project and seed an empty board from the repository."""
     said = {

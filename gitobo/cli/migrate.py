@@ -1,10 +1,9 @@
 """`git oboe migrate`."""
 
-import typer
-
 from gitobo.cli.frame import Json, Run, command
-from gitobo.cli.setup import Diff, carry_out, show_changes, show_remarks
+from gitobo.cli.setup import ONLY_SHOWN, Diff, carry_out, show_changes, show_remarks
 from gitobo.cli.terminal import bold, dim, paragraph, say, table
+from gitobo.cli.transfer import first_notes
 from gitobo.text import counted, listed, operand
 
 _SHOWN = 20
@@ -55,14 +54,12 @@ def _render(reply: Json) -> None:
     if reply["imports"] or reply["servers"]:
         paragraph(_SYNC)
         if dry_run:
-            say("Nothing was changed. Run this again without --dry-run.")
+            say(ONLY_SHOWN)
         else:
             paragraph(
                 "Restart your clients and run `git oboe doctor`. The old data folders are as they were."
             )
-    if len(notes) > _SHOWN:
-        notes[_SHOWN:] = [f"There are {len(notes) - _SHOWN:,} more notes. --json lists them all."]
-    show_remarks(reply | {"notes": notes + reply["notes"]})
+    show_remarks(reply | {"notes": first_notes(notes) + reply["notes"]})
 
 
 @command("migrate")
@@ -84,4 +81,4 @@ def migrate(run: Run, dry_run: Diff = False) -> None:
     )
     run.show(reply | {"status": "error"} if plan.problems else reply, _render)
     if plan.problems:
-        raise typer.Exit(1)
+        raise SystemExit(1)

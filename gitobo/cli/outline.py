@@ -7,7 +7,8 @@ from typing import Any
 
 import typer
 
-from gitobo.cli.root import SECTIONS, root_command
+from gitobo.cli.root import root_command
+from gitobo.cli.sections import SECTIONS
 
 
 @dataclass(frozen=True)

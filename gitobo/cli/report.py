@@ -6,10 +6,9 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
 from gitobo.cli import terminal
-from gitobo.cli.frame import BadUsage, Json, Run, argument, command, text_option
+from gitobo.cli.frame import BadUsage, Json, Run, command
+from gitobo.cli.params import Param, argument, flag, text_option
 from gitobo.errors import InvalidInput
 
 Range = Annotated[
@@ -44,33 +43,37 @@ def _rendered(document: Json, form: Format) -> str:
     return to_html(document) if form == Format.html else to_markdown(document)
 
 
-@command("report", session=True)
+@command("report")
 def report(
     run: Run,
     span: Range = None,
     form: Annotated[
         Format | None,
-        typer.Option("--format", help="By default the file's own, or markdown.", case_sensitive=False),
+        Param("--format", help="By default the file's own, or markdown.", case_sensitive=False),
     ] = None,
     output: Annotated[
         Path | None, text_option("Write to this file.", "--output", "-o", metavar="FILE")
     ] = None,
-    full: Annotated[bool, typer.Option("--full", help="List skipped and open items too.")] = False,
+    full: Annotated[bool, flag("List skipped and open items too.", "--full")] = False,
     fork: From = None,
+    session: Annotated[
+        str | None, text_option("Show this session's work, not a range's.", "--session", "-s", metavar="NAME")
+    ] = None,
 ) -> None:
     """Show the work behind some commits, and who approved it.
 
-    With -s it reports that session instead. The exit code is 0 whatever the verdict; see `git oboe check`.
+    The exit code is 0 whatever the verdict; see `git oboe check`.
     """
     from gitobo.audit.trail.report import range_report, session_report
 
-    if run.session and (span or fork):
+    session = run.session if session is None else session  # -s may also stand before the command
+    if session and (span or fork):
         raise BadUsage("--session goes with neither a range nor --from.", "Give one or the other.")
     if run.as_json and not output and form not in (None, Format.json):
         raise BadUsage(f"--json and --format {form} both want standard output.", "Add -o FILE, or drop one.")
     store, caller = run.context.store(), run.context.caller()
-    if run.session:
-        document = session_report(store, caller, run.session, full)
+    if session:
+        document = session_report(store, caller, session, full)
     else:
         document = range_report(store, caller, span, fork, full)
     if output:

@@ -6,8 +6,6 @@ from collections.abc import Callable
 from contextlib import nullcontext, redirect_stdout, suppress
 from typing import Any, NamedTuple, TypeVar
 
-import typer
-
 from gitobo.audit.undo import undo
 from gitobo.cli import terminal
 from gitobo.cli.choosing import session_of
@@ -99,16 +97,10 @@ class _Review:
         while True:
             show_menu(*rows)
             key = read_key({key for row in rows for key in row})
+            if key == "q":
+                return False
             try:
-                if key == "q":
-                    return False
-                if (
-                    self._undo()
-                    if key == "u"
-                    else self._restore()
-                    if key == "r"
-                    else page and self._act(page, key)
-                ):
+                if self._act(page, key):
                     return True
             except OboeError as error:
                 terminal.complain("error", error.message, error.hint)
@@ -116,7 +108,15 @@ class _Review:
                     self._again = page.item.key
                     return True
 
-    def _act(self, page: Page, key: str) -> bool:
+    def _act(self, page: Page | None, key: str) -> bool:
+        """False if nothing came of the key."""
+        if key == "u":
+            return self._undo()
+        if key == "r":
+            return self._restore()
+        return page is not None and self._decide(page, key)
+
+    def _decide(self, page: Page, key: str) -> bool:
         item = page.item
         if key in "al":
             self._answer(page, "approved" if key == "a" else "approved_for_later")
@@ -151,7 +151,7 @@ class _Review:
             item, commit = self._write(
                 lambda tx: record_answer(tx, page.text.key, page.text.digest, answer, note)
             )
-        self._finish(item, answer, commit, ", and signed" * signs)
+        self._finish(item, answer, commit, ", and signed" if signs else "")
 
     def _change(self, key: str, action: str, outcome: str, changes: Json) -> None:
         def change(tx: Transaction) -> Item:
@@ -254,4 +254,4 @@ def review(run: Run) -> None:
     outcomes = dict(Counter(each.outcome for each in work.done))
     run.show({"session_file": session.name, "outcomes": outcomes, "undecided": left}, _summary)
     if interrupted:
-        raise typer.Exit(INTERRUPTED)
+        raise SystemExit(INTERRUPTED)

@@ -54,5 +54,5 @@ def show_excerpt(root: Path, item: Item) -> None:
         say(
             Styled("> " if here else "  ", "yellow"),
             dim(f"{number:>{digits}} │ "),
-            Styled(code, "bold" * here),
+            Styled(code, "bold" if here else ""),
         )

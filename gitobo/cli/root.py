@@ -1,69 +1,76 @@
-"""The list of commands. A command's module is imported only when it runs, which keeps start-up short."""
+"""The declared commands as typer's, which parses their lines and writes their help."""
 
-from importlib import import_module
+import inspect
+from collections.abc import Callable
+from functools import wraps
 from typing import Annotated, Any
 
 import typer
 from typer.core import TyperGroup
 
 from gitobo import __version__
-from gitobo.cli.frame import REGISTRY, Run, new_app, with_common_options
+from gitobo.cli.frame import Declared, Run
+from gitobo.cli.params import Param, common, flag
+from gitobo.cli.sections import MODULES, SECTIONS, declared
 
-# Section of the help, then module, then its commands.
-SECTIONS = {
-    "Sessions": {
-        "sessions": "sessions create merge status create-child complete-child complete-session "
-        "cancel-session trim-sessions",
-    },
-    "Items": {
-        "items": "add list next show approve in-progress complete skip defer block update update-items",
-        "review": "review",
-    },
-    "Board": {"brief": "brief", "ticket": "ticket", "memory": "memory", "agent": "agent"},
-    "Moving data": {"transfer": "import export", "migrate": "migrate", "sync": "sync conflicts"},
-    "Audit": {
-        "log": "log",
-        "why": "why",
-        "undo": "undo",
-        "links": "link unlink",
-        "report": "report",
-        "check": "check",
-        "adopt": "adopt",
-        "verify": "verify",
-    },
-    "Set-up": {
-        "demo": "demo",
-        "init": "init",
-        "setup": "setup",
-        "hooks": "hooks",
-        "mcp": "mcp",
-        "web": "web",
-        "doctor": "doctor",
-        "upkeep": "reindex",
-        "manual": "manual completion",
-    },
-}
-_MODULES = {
-    name: module
-    for modules in SECTIONS.values()
-    for module, names in modules.items()
-    for name in names.split()
-}
+
+def _for_typer(annotation: Any) -> Any:
+    param: Param = annotation.__metadata__[0]
+    make: Any = typer.Argument if param.positional else typer.Option
+    return Annotated[annotation.__origin__, make(*param.names, **param.settings)]
+
+
+def _as_callback(function: Callable[..., None], session: bool) -> Callable[..., None]:
+    """`function` as typer wants it: its first parameter, the `Run`, is spelt out as options."""
+    shared = common(session)
+
+    @wraps(function)
+    def invoke(invocation: typer.Context, **values: Any) -> None:
+        given = {name: value for name in shared if (value := values.pop(name)) is not None}
+        invocation.obj = (invocation.obj or {}) | given
+        Run(**invocation.obj).perform(function, values)
+        if invocation.parent is None and invocation.invoked_subcommand is None:
+            typer.echo(invocation.get_help())
+            raise SystemExit(1)
+
+    kind = inspect.Parameter.KEYWORD_ONLY
+    _, *own = inspect.signature(function).parameters.values()
+    own += [inspect.Parameter(name, kind, default=None, annotation=each) for name, each in shared.items()]
+    parameters = [
+        inspect.Parameter("invocation", kind, annotation=typer.Context),
+        *(each.replace(kind=kind, annotation=_for_typer(each.annotation)) for each in own),
+    ]
+    invoke.__dict__["__signature__"] = inspect.Signature(parameters)
+    invoke.__annotations__ = {each.name: each.annotation for each in parameters}
+    return invoke
+
+
+def _new_app(**settings: Any) -> typer.Typer:
+    return typer.Typer(
+        add_completion=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+        **settings,
+    )
+
+
+def _build(each: Declared) -> Any:
+    app = _new_app(name=each.name, help=each.summary, no_args_is_help=True) if each.summary else _new_app()
+    for name, (function, session) in each.functions.items():
+        app.command(name)(_as_callback(function, session))
+    return typer.main.get_group(app) if each.summary else typer.main.get_command(app)
 
 
 class _LazyGroup(TyperGroup):
     def __init__(self, **settings: Any) -> None:
         super().__init__(**settings)
-        self.commands = dict.fromkeys(_MODULES, self)  # typer looks here to suggest a name for a typo
+        self.commands = dict.fromkeys(MODULES, self)  # typer looks here to suggest a name for a typo
 
     def get_command(self, ctx: Any, cmd_name: str) -> Any:
-        if cmd_name not in _MODULES:
-            return None
-        import_module(f"gitobo.cli.{_MODULES[cmd_name]}")
-        return REGISTRY[cmd_name].build()
+        return _build(declared(cmd_name)) if cmd_name in MODULES else None
 
     def format_commands(self, ctx: Any, formatter: Any) -> None:
-        width = max(map(len, _MODULES))
+        width = max(map(len, MODULES))
         for section, modules in SECTIONS.items():
             names = [name for names in modules.values() for name in names.split()]
             summaries = [self.get_command(ctx, name).get_short_help_str(200) for name in names]
@@ -71,22 +78,17 @@ class _LazyGroup(TyperGroup):
                 formatter.write_dl([(n.ljust(width), text) for n, text in zip(names, summaries, strict=True)])
 
 
-def _root(
-    run: Run, version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False
-) -> None:
+def _root(run: Run, version: Annotated[bool, flag("Show the version.", "--version")] = False) -> None:
     """Review queues, tickets and memory for coding agents and people, kept on refs/oboe/state.
 
     Options go before or after the command. See `git oboe COMMAND -h`, or try `git oboe demo`.
     """
     if version:
         typer.echo(f"gitobo {__version__}")
-        raise typer.Exit
-    if run.invocation.invoked_subcommand is None:
-        typer.echo(run.invocation.get_help())
-        raise typer.Exit(1)
+        raise SystemExit(0)
 
 
 def root_command() -> Any:
-    app = new_app(cls=_LazyGroup, invoke_without_command=True)
-    app.callback()(with_common_options(_root, session=True))
+    app = _new_app(cls=_LazyGroup, invoke_without_command=True)
+    app.callback()(_as_callback(_root, session=True))
     return typer.main.get_command(app)

@@ -2,11 +2,10 @@
 
 from typing import Annotated
 
-import typer
-
 from gitobo.cli import terminal
 from gitobo.cli.choosing import InputFile, Items, given_items, new_name, one_of, only_session, session_of
-from gitobo.cli.frame import BadUsage, DryRun, Json, Limit, Offset, Run, argument, command, text_option
+from gitobo.cli.frame import BadUsage, Json, Run, command
+from gitobo.cli.params import DryRun, Limit, Offset, argument, flag, text_option
 from gitobo.cli.terminal import bold, dim, say, word
 from gitobo.sessions.models import ITEM_STATUSES, SESSION_STATUSES
 from gitobo.sessions.standing import awaited_children
@@ -22,7 +21,7 @@ def sessions(
     status: Annotated[
         str | None, text_option("active, paused, completed, cancelled or incomplete.", metavar="STATUS")
     ] = None,
-    active: Annotated[bool, typer.Option("--active", help="The same as --status active.")] = False,
+    active: Annotated[bool, flag("The same as --status active.", "--active")] = False,
     limit: Limit = None,
     offset: Offset = 0,
 ) -> None:
@@ -104,7 +103,7 @@ def _status(reply: Json) -> None:
 
 
 @command("status", session=True)
-def status(run: Run, compact: Annotated[bool, typer.Option("--compact", help="One line.")] = False) -> None:
+def status(run: Run, compact: Annotated[bool, flag("One line.", "--compact")] = False) -> None:
     """Show a session's progress."""
     run.show(run.call("oboe_session_status", session_file=session_of(run)), _compact if compact else _status)
 

@@ -3,9 +3,8 @@
 import sys
 from typing import TYPE_CHECKING, Annotated
 
-import typer
-
-from gitobo.cli.frame import BadUsage, Json, Run, argument, command, text_option
+from gitobo.cli.frame import BadUsage, Json, Run, command
+from gitobo.cli.params import argument, flag, text_option
 from gitobo.cli.terminal import Styled, bold, complain, dim, fields, say
 from gitobo.errors import InvalidInput, NotFound
 from gitobo.setup.clients import CLIENTS, named
@@ -14,8 +13,9 @@ from gitobo.text import printable
 if TYPE_CHECKING:
     from gitobo.setup.plan import Plan
 
-Diff = Annotated[bool, typer.Option("--dry-run", help="Show a diff and change nothing.")]
+Diff = Annotated[bool, flag("Show a diff and change nothing.", "--dry-run")]
 
+ONLY_SHOWN = "Nothing was changed. Run this again without --dry-run."
 _STYLES = {"create": "green", "update": "yellow", "delete": "red", "+": "green", "-": "red", "@": "cyan"}
 
 
@@ -57,7 +57,7 @@ def _render(reply: Json) -> None:
             say(bold("Nothing to change"), f" for {titles}.")
     elif reply["action"] == "dry_run":
         show_changes(reply, diffs=True)
-        say("Nothing was changed. Run this again without --dry-run.")
+        say(ONLY_SHOWN)
     else:
         done = "Removed gitobo from" if reply["action"] == "removed" else "Set up"
         say(bold("Partly done for" if reply["problems"] else done), f" {titles}.")
@@ -74,12 +74,12 @@ def _render(reply: Json) -> None:
 def setup(
     run: Run,
     names: Annotated[list[str], argument("CLIENT...", f"{', '.join(CLIENTS)}, or all.")],
-    user: Annotated[bool, typer.Option("--user", help="For all your projects, not for this one.")] = False,
+    user: Annotated[bool, flag("For all your projects, not for this one.", "--user")] = False,
     uvx: Annotated[
         str | None, text_option("Start gitobo with `uvx --from SOURCE`: no install.", metavar="SOURCE")
     ] = None,
     dry_run: Diff = False,
-    remove: Annotated[bool, typer.Option("--remove", help="Take out what set-up put in.")] = False,
+    remove: Annotated[bool, flag("Take out what set-up put in.", "--remove")] = False,
 ) -> None:
     """Give an agent client the server, the workflow and a briefing at start-up."""
     from gitobo.setup import install
@@ -99,4 +99,4 @@ def setup(
     reply = ok(action, clients=[client.name for client in clients], **carry_out(plan, dry_run))
     run.show(reply | {"status": "error"} if plan.problems else reply, _render)
     if plan.problems:
-        raise typer.Exit(1)
+        raise SystemExit(1)

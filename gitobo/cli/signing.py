@@ -5,8 +5,6 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stdout
 
-import typer
-
 from gitobo.audit import signatures
 from gitobo.audit.signers_here import signers_here
 from gitobo.board import moves
@@ -105,7 +103,7 @@ def _signed(
         terminal.say()
     if terminal.is_attended() and not _confirmed(f"Sign this text as {verdict}?"):
         terminal.complain("note", "Nothing was signed or changed.")
-        raise typer.Exit(1)
+        raise SystemExit(1)
     with sealed(run, text, verdict):
         yield
 

@@ -2,10 +2,9 @@
 
 from typing import Annotated
 
-import typer
-
 from gitobo.cli import terminal
-from gitobo.cli.frame import BadUsage, DryRun, Json, Run, argument, command, text_option
+from gitobo.cli.frame import BadUsage, Json, Run, command
+from gitobo.cli.params import DryRun, Param, argument, flag, text_option
 from gitobo.cli.terminal import Styled, bold, dim, say
 from gitobo.store import Snapshot, Transaction
 from gitobo.sync import disputes, settling
@@ -20,7 +19,8 @@ def _flow(flow: Json) -> str:
         counted(n, singular.get(name, name.removesuffix("s")), name)
         for name, n in sorted(flow["records"].items())
     )
-    return counted(flow["actions"], "change") + f" ({listed(records)})" * bool(flow["records"])
+    changes = counted(flow["actions"], "change")
+    return f"{changes} ({listed(records)})" if flow["records"] else changes
 
 
 def show_sync(reply: Json) -> None:
@@ -54,13 +54,11 @@ def sync(
     run: Run,
     remote: Annotated[str | None, text_option("The remote; it is remembered.", metavar="NAME")] = None,
     branch: Annotated[str | None, text_option("Keep the remote's copy on a branch.", metavar="NAME")] = None,
-    fetch_only: Annotated[
-        bool, typer.Option("--fetch-only", help="Send nothing, and remember nothing.")
-    ] = False,
+    fetch_only: Annotated[bool, flag("Send nothing, and remember nothing.", "--fetch-only")] = False,
     dry_run: DryRun = False,
     timeout: Annotated[
         float | None,
-        typer.Option(min=0.1, max=86_400, metavar="SECONDS", help="Limit git's time, and never prompt."),
+        Param(min=0.1, max=86_400, metavar="SECONDS", help="Limit git's time, and never prompt."),
     ] = None,
 ) -> None:
     """Exchange the state with a remote: fetch, merge and push.
@@ -71,7 +69,7 @@ def sync(
     reply = run.call("oboe_sync", remote=remote, branch=branch, fetch_only=fetch_only, dry_run=dry_run)
     run.show(reply, show_sync)
     if reply["unsent"] and not fetch_only and not dry_run:
-        raise typer.Exit(1)
+        raise SystemExit(1)
 
 
 def _value(side: Json, other: Json, prefix: str = "") -> list[str]:
@@ -99,7 +97,7 @@ def _conflict(conflict: Json) -> None:
         who = (
             f"by {one_line(side['by'])}, {terminal.when(side['at'])}" if side["by"] else "by someone unknown"
         )
-        say(f"  {side['number']}  ", dim(who), Styled("  (current)" * side["current"], "green"))
+        say(f"  {side['number']}  ", dim(who), Styled("  (current)" if side["current"] else "", "green"))
         values = _value(side["value"], other["value"]) or [
             quoted(side["value"]) if side["value"] else "(not set)"
         ]

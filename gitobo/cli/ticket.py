@@ -1,30 +1,48 @@
 """`git oboe ticket …`"""
 
-from typing import Annotated
-
-import typer
+from inspect import Parameter, Signature, signature
+from typing import Annotated, Any
 
 from gitobo.board import markdown
 from gitobo.cli import terminal
 from gitobo.cli.board_text import Files, Tags, relay, repeated, show_markdown
-from gitobo.cli.frame import BadUsage, Json, Limit, Offset, Run, argument, command, noun, text_option
+from gitobo.cli.frame import BadUsage, F, Json, Run, command, noun
+from gitobo.cli.params import Limit, Offset, Sign, argument, flag, text_option
 from gitobo.cli.terminal import say, word
 
 noun("ticket", "Delegate, claim, submit and review work.")
 
 Id = Annotated[str, argument("ID")]
-Description = Annotated[str | None, text_option("What is to be done.")]
-Target = Annotated[str | None, text_option("A URL or path.", metavar="WHERE")]
-Scope = Annotated[str | None, text_option("READ-ONLY, interactive-no-send or interactive.", metavar="WORD")]
-Priority = Annotated[str | None, text_option("low, medium, high or critical.", metavar="WORD")]
-Assignee = Annotated[
-    str | None, text_option("An agent's exact name; empty for anyone.", "--assign", metavar="NAME")
-]
-Needs = Annotated[list[str] | None, repeated("A ticket to finish first", "--depends-on", "ID")]
-Required = Annotated[list[str] | None, repeated("What the submission must hold", "--require")]
-Forbidden = Annotated[list[str] | None, repeated("What must not be done", "--forbid")]
-Hints = Annotated[list[str] | None, repeated("Where to look", "--hint")]
 Reason = Annotated[list[str] | None, argument("[REASON]...")]
+# The options of both `create` and `update`, by the names that the tools give them.
+_FIELDS = {
+    "description": Annotated[str | None, text_option("What is to be done.")],
+    "target_url": Annotated[str | None, text_option("A URL or path.", "--target", metavar="WHERE")],
+    "scope": Annotated[
+        str | None, text_option("READ-ONLY, interactive-no-send or interactive.", metavar="WORD")
+    ],
+    "priority": Annotated[str | None, text_option("low, medium, high or critical.", metavar="WORD")],
+    "assigned_to": Annotated[
+        str | None, text_option("An agent's exact name; empty for anyone.", "--assign", metavar="NAME")
+    ],
+    "depends_on": Annotated[list[str] | None, repeated("A ticket to finish first", "--depends-on", "ID")],
+    "required_fields": Annotated[list[str] | None, repeated("What the submission must hold", "--require")],
+    "forbidden": Annotated[list[str] | None, repeated("What must not be done", "--forbid")],
+    "selector_hints": Annotated[list[str] | None, repeated("Where to look", "--hint")],
+    "tags": Tags,
+    "related_files": Files,
+}
+
+
+def _with_fields(function: F) -> F:
+    """Options are read from the signature, so spell out its last parameter, `**fields`."""
+    *own, _ = signature(function).parameters.values()
+    shared = [
+        Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=option)
+        for name, option in _FIELDS.items()
+    ]
+    function.__dict__["__signature__"] = Signature([*own, *shared])
+    return function
 
 
 def _table(reply: Json) -> None:
@@ -34,7 +52,8 @@ def _table(reply: Json) -> None:
     rows = []
     for each in reply["tickets"]:
         notes = markdown.ticket_facts(each | {"assigned_to": None, "claimed_by": None})[1:]
-        notes += ["holder has left"] * each["holder_absent"]
+        if each["holder_absent"]:
+            notes.append("holder has left")
         who = each["claimed_by"] or (each["assigned_to"] and f"for {each['assigned_to']}") or ""
         rows.append(
             [each["id"], word(each["status"]), word(each["priority"]), who, each["title"], "; ".join(notes)]
@@ -48,7 +67,7 @@ def list_tickets(
     run: Run,
     status: Annotated[str | None, text_option("Only tickets in this status.", metavar="WORD")] = None,
     assigned_to: Annotated[str | None, text_option("Part of the assignee's or holder's name.")] = None,
-    everything: Annotated[bool, typer.Option("--all", help="Finished ones too.")] = False,
+    everything: Annotated[bool, flag("Finished ones too.", "--all")] = False,
     limit: Limit = None,
     offset: Offset = 0,
 ) -> None:
@@ -66,21 +85,12 @@ def show(run: Run, ticket_id: Id) -> None:
 
 
 @command("ticket create", session=True)
+@_with_fields
 def create(
     run: Run,
     title: Annotated[list[str] | None, argument("[TITLE]...")] = None,
-    description: Description = None,
-    target: Target = None,
-    scope: Scope = None,
-    priority: Priority = None,
-    assignee: Assignee = None,
-    needs: Needs = None,
-    required: Required = None,
-    forbidden: Forbidden = None,
-    hints: Hints = None,
-    tags: Tags = None,
-    files: Files = None,
     from_item: Annotated[str | None, text_option("Hand over this session item.", metavar="ID")] = None,
+    **fields: Any,
 ) -> None:
     """Create a ticket. A title is enough."""
     words = " ".join(title) if title else None
@@ -89,47 +99,35 @@ def create(
             raise BadUsage(
                 "A ticket needs a title, or --from-item.", 'Try `git oboe ticket create "A title"`.'
             )
-        description, target, scope = description or words, target or ".", scope or "interactive"
-        required = required or ["summary"]
-    texts = {"title": words, "description": description, "target_url": target, "scope": scope}
-    lists = {"required_fields": required, "forbidden": forbidden, "selector_hints": hints, "tags": tags}
-    work = {"priority": priority, "assigned_to": assignee, "depends_on": needs, "related_files": files}
-    relay(
-        run, "memory_create_ticket", from_item=from_item, session_file=run.session, **texts, **lists, **work
-    )
+        usual = {
+            "description": words,
+            "target_url": ".",
+            "scope": "interactive",
+            "required_fields": ["summary"],
+        }
+        fields |= {name: value for name, value in usual.items() if not fields[name]}
+    relay(run, "memory_create_ticket", title=words, from_item=from_item, session_file=run.session, **fields)
 
 
 @command("ticket update")
+@_with_fields
 def update(
     run: Run,
     ticket_id: Id,
     note: Annotated[str | None, text_option("Add a note.")] = None,
-    release: Annotated[bool, typer.Option("--release", help="Give up the claim.")] = False,
+    release: Annotated[bool, flag("Give up the claim.", "--release")] = False,
     title: Annotated[str | None, text_option("A new title.")] = None,
-    description: Description = None,
-    target: Target = None,
-    scope: Scope = None,
-    priority: Priority = None,
-    assignee: Assignee = None,
-    needs: Needs = None,
-    required: Required = None,
-    forbidden: Forbidden = None,
-    hints: Hints = None,
-    tags: Tags = None,
-    files: Files = None,
+    **fields: Any,
 ) -> None:
     """Add a note, release, reassign or edit. A list is replaced, and '' empties it."""
-    texts = {"title": title, "description": description, "target_url": target, "scope": scope, "note": note}
-    lists = {"required_fields": required, "forbidden": forbidden, "selector_hints": hints, "tags": tags}
-    work = {"priority": priority, "assigned_to": assignee, "depends_on": needs, "related_files": files}
-    relay(run, "memory_update_ticket", ticket_id=ticket_id, release=release, **texts, **lists, **work)
+    relay(run, "memory_update_ticket", ticket_id=ticket_id, release=release, title=title, note=note, **fields)
 
 
 @command("ticket claim")
 def claim(
     run: Run,
     ticket_id: Annotated[str | None, argument("[ID]", "By default, the best ready ticket.")] = None,
-    take_over: Annotated[bool, typer.Option("--take-over", help="From an absent holder.")] = False,
+    take_over: Annotated[bool, flag("From an absent holder.", "--take-over")] = False,
 ) -> None:
     """Take a ticket."""
     relay(run, "memory_claim_ticket", ticket_id=ticket_id, take_over=take_over)
@@ -142,7 +140,7 @@ def submit(
     summary: Annotated[list[str], argument("SUMMARY...")],
     notes: Annotated[str | None, text_option("For the reviewer.")] = None,
     files: Files = None,
-    stay: Annotated[bool, typer.Option("--stay-active", help="An agent stays on the board.")] = False,
+    stay: Annotated[bool, flag("An agent stays on the board.", "--stay-active")] = False,
 ) -> None:
     """Hand in a ticket for review, with the current branch and commit."""
     said = {"summary": " ".join(summary), "notes": notes, "files_changed": files}
@@ -156,10 +154,8 @@ def review(
     verdict: Annotated[str, argument("approve|reject")],
     notes: Annotated[list[str], argument("NOTES...")],
     fix: Annotated[str | None, text_option("How to put it right.")] = None,
-    own: Annotated[bool, typer.Option("--allow-self-review", help="Though you submitted it.")] = False,
-    sign: Annotated[
-        bool, typer.Option("--sign", help="Show the text, and sign it with oboe.signingKey.")
-    ] = False,
+    own: Annotated[bool, flag("Though you submitted it.", "--allow-self-review")] = False,
+    sign: Sign = False,
 ) -> None:
     """Close a submitted ticket, or send it back."""
     said = {"verdict": verdict, "review_notes": " ".join(notes), "fix_instructions": fix}

@@ -4,10 +4,9 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-import typer
-
 from gitobo.cli import terminal
-from gitobo.cli.frame import DryRun, Json, Run, argument, command
+from gitobo.cli.frame import Json, Run, command
+from gitobo.cli.params import DryRun, argument, flag
 from gitobo.cli.terminal import bold, dim, say
 from gitobo.text import counted, listed, one_line
 
@@ -22,11 +21,15 @@ def _rest(total: int) -> None:
         say(dim(f"… and {total - _SHOWN:,} more. --json lists them all."))
 
 
+def first_notes(notes: list[str]) -> list[str]:
+    if len(notes) <= _SHOWN:
+        return notes
+    return [*notes[:_SHOWN], f"There are {len(notes) - _SHOWN:,} more notes. --json lists them all."]
+
+
 def _notes(notes: list[str]) -> None:
-    for note in notes[:_SHOWN]:
+    for note in first_notes(notes):
         terminal.complain("note", one_line(note))
-    if len(notes) > _SHOWN:
-        terminal.complain("note", f"There are {len(notes) - _SHOWN:,} more notes. --json lists them all.")
 
 
 def _imported(reply: Json) -> None:
@@ -55,9 +58,7 @@ def import_(
         str, argument("PATH", "A project root, an oboe-mcp or On Board folder, a session file or an export.")
     ],
     dry_run: DryRun = False,
-    update: Annotated[
-        bool, typer.Option("--update", help="Where a record differs from ours, take the source's.")
-    ] = False,
+    update: Annotated[bool, flag("Where a record differs from ours, take the source's.", "--update")] = False,
 ) -> None:
     """Copy oboe-mcp's sessions and On Board's board in, as one commit."""
     from gitobo import progress
@@ -86,10 +87,8 @@ def _exported(reply: Json) -> None:
             f"{counted(reply['total_sessions'], 'session')} with {counted(reply['total_items'], 'item')}"
         )
     if any(board.values()):
-        tickets, memories = (
-            counted(board["tickets"], "ticket"),
-            counted(board["memories"], "memory", "memories"),
-        )
+        tickets = counted(board["tickets"], "ticket")
+        memories = counted(board["memories"], "memory", "memories")
         parts.append(f"the board ({tickets}, {memories})")
     say(
         f"Exported {' and '.join(parts)} to ",

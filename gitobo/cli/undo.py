@@ -4,7 +4,8 @@ from typing import Annotated
 
 from gitobo.audit.undo import undo as undo_action
 from gitobo.cli import terminal
-from gitobo.cli.frame import DryRun, Json, Run, argument, command
+from gitobo.cli.frame import Json, Run, command
+from gitobo.cli.params import DryRun, argument
 from gitobo.cli.terminal import Styled, dim, say
 from gitobo.text import one_line
 from gitobo.tools.context import Origin

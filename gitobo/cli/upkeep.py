@@ -2,16 +2,15 @@
 
 from typing import Annotated
 
-import typer
-
 from gitobo.cli.frame import Run, command
+from gitobo.cli.params import flag
 from gitobo.text import counted, listed
 
 
 @command("reindex")
 def reindex(
     run: Run,
-    check: Annotated[bool, typer.Option("--check", help="Only look; exit 1 if it is stale.")] = False,
+    check: Annotated[bool, flag("Only look; exit 1 if it is stale.", "--check")] = False,
 ) -> None:
     """Compare the local index with git, and rebuild it if they differ."""
     reply = run.call("oboe_reindex", write=not check)
@@ -20,6 +19,6 @@ def reindex(
         run.tell(reply, f"The index is up to date, with {counted(reply['after'], 'session')}.")
     elif check:
         run.tell(reply, f"The index is wrong about {names}. Rebuild it with `git oboe reindex`.")
-        raise typer.Exit(1)
+        raise SystemExit(1)
     else:
         run.tell(reply, f"The index was wrong about {names}, and is rebuilt.")

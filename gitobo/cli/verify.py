@@ -1,7 +1,5 @@
 """`git oboe verify`"""
 
-import typer
-
 from gitobo.audit.verify import verify as verify_history
 from gitobo.cli import terminal
 from gitobo.cli.frame import Json, Run, command
@@ -48,4 +46,4 @@ def verify(run: Run) -> None:
     reply = verify_history(run.context.store())
     run.show(reply, _summary)
     if not reply["ok"]:
-        raise typer.Exit(1)
+        raise SystemExit(1)

@@ -5,10 +5,9 @@ import threading
 from contextlib import closing
 from typing import Annotated
 
-import typer
-
 from gitobo.cli import terminal
 from gitobo.cli.frame import Json, Run, command
+from gitobo.cli.params import Param, flag
 
 
 def _announce(reply: Json) -> None:
@@ -28,10 +27,10 @@ def _open(url: str) -> None:
 def web(
     run: Run,
     port: Annotated[
-        int, typer.Option(min=0, max=65535, metavar="N", help="By default a free one.", show_default=False)
+        int, Param(min=0, max=65535, metavar="N", help="By default a free one.", show_default=False)
     ] = 0,
-    read_only: Annotated[bool, typer.Option("--read-only", help="Refuse every verdict.")] = False,
-    open_browser: Annotated[bool, typer.Option("--open", help="Open the page in your browser.")] = False,
+    read_only: Annotated[bool, flag("Refuse every verdict.", "--read-only")] = False,
+    open_browser: Annotated[bool, flag("Open the page in your browser.", "--open")] = False,
 ) -> None:
     """Serve a live page of the state, on this machine only.
 

@@ -7,7 +7,8 @@ from typing import Annotated
 
 from gitobo.audit.why import explain
 from gitobo.cli import terminal
-from gitobo.cli.frame import BadUsage, Json, Run, argument, command
+from gitobo.cli.frame import BadUsage, Json, Run, command
+from gitobo.cli.params import argument
 from gitobo.cli.terminal import Styled, bold, dim, say, word
 from gitobo.errors import NotFound
 from gitobo.store.code import Code
@@ -27,8 +28,9 @@ _TRACED = {
 def _approval(approval: Json | None) -> Styled:
     if approval is None:
         return Styled("none", "yellow")
-    marks = ["stale: the text has changed since"] * approval["stale"]
-    marks += ["self-reviewed"] * approval.get("self_reviewed", False)
+    marks = ["stale: the text has changed since"] if approval["stale"] else []
+    if approval.get("self_reviewed"):
+        marks.append("self-reviewed")
     who = f" by {approval['by']}" if approval["by"] else ""
     facts = [f"{approval['verdict']}{who} ({approval['channel']})", terminal.when(approval["at"]), *marks]
     fine = approval["verdict"] == "approved" and not marks

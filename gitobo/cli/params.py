@@ -1,0 +1,53 @@
+"""A command's options and arguments, declared without importing typer. `root` hands them over to it."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+
+class Param:
+    """The arguments of `typer.Option`, or if it is `positional` of `typer.Argument`."""
+
+    def __init__(self, *names: str, positional: bool = False, **settings: Any) -> None:
+        self.names, self.positional, self.settings = names, positional, settings
+
+
+def flag(help_text: str, *names: str) -> Param:
+    return Param(*names, help=help_text)
+
+
+def text_option(help_text: str, *names: str, metavar: str = "TEXT", hidden: bool = False) -> Param:
+    return Param(*names, metavar=metavar, help=help_text, show_default=False, hidden=hidden)
+
+
+def argument(metavar: str, help_text: str | None = None) -> Param:
+    """`metavar` is as the usage line shows it. Typer puts the brackets and dots back."""
+    bare = metavar.removesuffix("...").strip("[]")
+    return Param(positional=True, metavar=bare, help=help_text, show_default=False)
+
+
+Limit = Annotated[int | None, Param("--limit", "-n", min=0, metavar="N", help="At most N; 0 for all.")]
+Offset = Annotated[int, Param(min=0, metavar="N", help="Leave out the first N.", show_default=False)]
+DryRun = Annotated[bool, flag("Only say what would happen.", "--dry-run")]
+Sign = Annotated[bool, flag("Show the text, and sign it with oboe.signingKey.", "--sign")]
+
+# Every command takes these, before or after its name. They are the fields of `Run`.
+_COMMON = {
+    "session": Annotated[
+        str | None,
+        text_option("The session; by default the only live one.", "--session", "-s", metavar="NAME"),
+    ],
+    "repo": Annotated[
+        Path | None, text_option("A folder in the repository.", "--repo", "--base-dir", "-b", metavar="DIR")
+    ],
+    "agent": Annotated[str | None, text_option("Act as this agent [OBOE_AGENT].", "--agent", metavar="NAME")],
+    "as_json": Annotated[bool | None, flag("Print JSON.", "--json")],
+    "lock_timeout": Annotated[
+        str | None,
+        text_option("How long a write waits for others, or none.", "--lock-timeout", metavar="SECONDS"),
+    ],
+    "lock_fail_fast": Annotated[bool | None, flag("Do not wait for others.", "--lock-fail-fast")],
+}
+
+
+def common(session: bool) -> dict[str, Any]:
+    return {name: each for name, each in _COMMON.items() if session or name != "session"}
