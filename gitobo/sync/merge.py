@@ -11,10 +11,12 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from gitobo.board.events import FIRST_SYNC
+from gitobo.board.ticket import Ticket
 from gitobo.sessions.models import Item, Session
 from gitobo.store import Caller, Damaged, Store, ancestry, objects, split_path
 from gitobo.store.objects import Change
-from gitobo.store.records import EVENT_FILE, decode, encode
+from gitobo.store.records import EVENT_FILE, decode, encode, path_of
+from gitobo.sync import delegated
 from gitobo.sync.conflict import Conflict
 from gitobo.sync.rules import Document, merge_record
 from gitobo.text import counted
@@ -38,7 +40,7 @@ def merge(store: Store, caller: Caller, ours: str | None, theirs: str | None, re
         return Merged(ours)
     job = _Merge(store, ours, theirs, bases)
     # A record is never deleted, so a descendant that lacks one gets it back through a real merge.
-    if bases == [ours] and all(change.new for change in job.differences):
+    if bases == [ours] and all(change.new for change in job.differences.values()):
         return Merged(theirs)
     return job.commit(caller, remote)
 
@@ -50,9 +52,8 @@ class _Merge:
         self._kinds = {kind.model.folder: kind for kind in store.kinds}
         our_tree, their_tree = (objects.tree_of(self._repo, tip) for tip in self._tips)
         self._base_trees = [objects.tree_of(self._repo, base) for base in bases]
-        self.differences = [
-            each for each in objects.diff(self._repo, our_tree, their_tree) if each.path != EVENT_FILE
-        ]
+        changes = objects.diff(self._repo, our_tree, their_tree)
+        self.differences = {each.path: each for each in changes if each.path != EVENT_FILE}
         # What goes on top of their tree: our blobs as they are, and documents that are new.
         self._blobs: dict[str, str] = {}
         self._documents: dict[str, Document] = {}
@@ -61,16 +62,19 @@ class _Merge:
         self._result = Merged(None)
 
     def commit(self, caller: Caller, remote: str) -> Merged:
-        for change in self.differences:
+        for change in self.differences.values():
             self._take(change)
+        self._keep_items_with_tickets()
         self._revive_sessions()
         for conflict in self._result.conflicts:
             self._documents[conflict.path] = conflict.document()
-        conflicts = len(self._result.conflicts)
+        subject = f"sync: merged {remote}"
+        if self._result.conflicts:
+            subject += f", with {counted(len(self._result.conflicts), 'conflict')}"
         self._result.commit = self._store.write_merge(
             caller,
             "sync.merge" if self._bases else FIRST_SYNC,
-            f"sync: merged {remote}" + f", with {counted(conflicts, 'conflict')}" * bool(conflicts),
+            subject,
             self._tips,
             self._blobs,
             {path: encode(document) for path, document in self._documents.items()},
@@ -137,9 +141,32 @@ class _Merge:
         )
         self._result.conflicts += conflicts
 
+    def _versions(self, path: str) -> delegated.Versions | None:
+        """None unless the sides hold the record differently, and both readably."""
+        change = self.differences.get(path)
+        if change and (ours := self._read(path, change.old)) and (theirs := self._read(path, change.new)):
+            merged = self._documents.get(path) or (ours if path in self._blobs else theirs)
+            return delegated.Versions([ours, theirs], merged)
+        return None
+
+    def _keep_items_with_tickets(self) -> None:
+        """Where both sides moved a ticket, the item that it was made from goes with the move that won."""
+        conflicts = self._result.conflicts
+        moved = [each for each in conflicts if (each.record_folder, each.group) == (Ticket.folder, "status")]
+        for each in moved:
+            ticket = self._versions(path_of(Ticket.folder, each.record))
+            if ticket is None or not ticket.merged.get("from_item"):
+                continue
+            path = path_of(Item.folder, ticket.merged["from_item"])
+            if (item := self._versions(path)) and (mended := delegated.overruled(ticket, item, conflicts)):
+                self._blobs.pop(path, None)
+                self._documents[path], conflict = mended
+                if conflict not in conflicts:
+                    conflicts.append(conflict)
+
     def _revive_sessions(self) -> None:
         """A session that one side trimmed comes back if the other changed it, its items or its children."""
-        for path, *blobs in self.differences:
+        for path, *blobs in self.differences.values():
             if path.startswith(f"{Session.folder}/") and all(blobs):
                 sides = [self._read(path, blob) or {} for blob in blobs]
                 merged = self._documents.get(path) or sides[0 if path in self._blobs else 1]

@@ -50,6 +50,12 @@ def part(flat: Document, group: Group) -> Document:
     return {name: flat[name] for name in group.fields if name in flat}
 
 
+def with_part(document: Document, group: Group, side: Document) -> Document:
+    """The document with this side's value of the group."""
+    rest = {name: value for name, value in flatten(document).items() if name not in group.fields}
+    return unflatten(rest | part(side, group))
+
+
 def _groups(kind: Kind[Any] | None, names: Iterable[str]) -> Mapping[str, Group]:
     declared = kind.groups if kind else {}
     taken = {name for group in declared.values() for name in group.fields}
@@ -74,6 +80,11 @@ def _without_times(side: Document, depth: int = 0) -> Document:
         return _without_times(value, 1) if isinstance(value, dict) and not depth else value
 
     return {name: plain(name, value) for name, value in side.items()}
+
+
+def differ(left: Document, right: Document) -> bool:
+    """Whether two values of a group are worth a conflict record."""
+    return canonical(_without_times(left)) != canonical(_without_times(right))
 
 
 def ours_wins(ours: Weight, theirs: Weight) -> bool:
@@ -107,6 +118,6 @@ def merge_record(
                 base = kind.model.model_validate(bases[0]) if before else None
                 weights = [group.weigh(kind.model.model_validate(side), base) for side in (ours, theirs)]
             merged |= left if ours_wins(*weights) else right
-            if not group.quiet and canonical(_without_times(left)) != canonical(_without_times(right)):
+            if not group.quiet and differ(left, right):
                 conflicts.append(Conflict.between(folder, key, name, left, right))
     return unflatten(merged), conflicts

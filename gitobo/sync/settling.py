@@ -9,8 +9,9 @@ from gitobo.sessions.approvals import channel_of, decide, require_approval
 from gitobo.sessions.models import Item, Session
 from gitobo.store import Record, Transaction
 from gitobo.sync.conflict import Settlement
+from gitobo.sync.delegated import take_along
 from gitobo.sync.disputes import Dispute
-from gitobo.sync.rules import Document, flatten, group_of, part, unflatten
+from gitobo.sync.rules import Document, group_of, with_part
 
 
 def settle(tx: Transaction, dispute: Dispute, side: int | None) -> list[str]:
@@ -30,6 +31,8 @@ def settle(tx: Transaction, dispute: Dispute, side: int | None) -> list[str]:
             wanted = _item(tx, record, wanted, notes)
         elif isinstance(record, Ticket) and isinstance(wanted, Ticket):
             _judge_ticket(tx, record, wanted, moves=conflict.group in TICKETS.groups)
+            if conflict.group in TICKETS.groups:
+                take_along(tx, record, wanted)
         elif isinstance(record, Memory | Value | Agent):
             member(tx)  # an agent must be on the board, as for any write there
         tx.put(wanted)
@@ -40,9 +43,8 @@ def settle(tx: Transaction, dispute: Dispute, side: int | None) -> list[str]:
 
 def _with_side(dispute: Dispute, record: Record, side: Document) -> Record:
     group = group_of(dispute.kind, dispute.conflict.group)
-    rest = {name: value for name, value in flatten(record.document()).items() if name not in group.fields}
     try:
-        return type(record).model_validate(unflatten(rest | part(side, group)))
+        return type(record).model_validate(with_part(record.document(), group, side))
     except ValueError as error:
         raise Refused(f"That value does not fit {record.label}.", "Keep the other one.") from error
 

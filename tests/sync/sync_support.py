@@ -45,7 +45,8 @@ class Clone(Repository):
         lines = [
             f"commit refs/oboe/state\ncommitter T <t@example.com> {int(time.time())} +0000\ndata 4\nhand"
         ]
-        lines += [f"from {self.tip}"] * bool(self.tip)
+        if self.tip:
+            lines.append(f"from {self.tip}")
         for path, text in files.items():
             text = text if isinstance(text, str | None) else json.dumps(text)
             lines.append(f"D {path}" if text is None else f"M 644 inline {path}\ndata {len(text)}\n{text}")

@@ -1,0 +1,58 @@
+"""A ticket's move also writes the item that it was made from. Where the move loses, so must that write."""
+
+from contextlib import suppress
+from typing import NamedTuple
+
+from gitobo.board import delegation
+from gitobo.board.ticket import TICKETS, Ticket
+from gitobo.errors import Refused
+from gitobo.sessions.edits import edit
+from gitobo.sessions.models import ITEMS, Item, Session
+from gitobo.store import Transaction
+from gitobo.sync.conflict import Conflict
+from gitobo.sync.rules import Document, differ, part, with_part
+
+_TICKET_STATUS, _ITEM_STATUS = TICKETS.groups["status"], ITEMS.groups["status"]
+
+
+class Versions(NamedTuple):
+    """A record on the two sides, and as the rules for one record merged it."""
+
+    sides: list[Document]
+    merged: Document
+
+
+def overruled(ticket: Versions, item: Versions, known: list[Conflict]) -> tuple[Document, Conflict] | None:
+    """The item with the status that it has beside the ticket's winning move, if the losing move set another.
+
+    The state cannot tell a move's write from the same one made by hand, so it is kept as a conflict.
+    """
+    won = int(part(ticket.merged, _TICKET_STATUS) == part(ticket.sides[1], _TICKET_STATUS))
+    kept, lost = (part(item.sides[side], _ITEM_STATUS) for side in (won, 1 - won))
+    if not differ(part(item.merged, _ITEM_STATUS), kept):
+        return None
+    followed = [
+        delegation.follows(Item.model_validate(one), Ticket.model_validate(other))
+        for one, other in zip(item.sides, ticket.sides, strict=True)
+    ]
+    conflict = Conflict.between(Item.folder, item.merged["key"], "status", kept, lost)
+    # If the winner neither moved the item nor has it following, it had left the ticket before they parted.
+    if followed[1 - won] and (followed[won] or conflict in known):
+        return with_part(item.merged, _ITEM_STATUS, kept), conflict
+    return None
+
+
+def take_along(tx: Transaction, before: Ticket, ticket: Ticket) -> None:
+    """Move the item of a ticket whose status was settled. One that someone has moved since is left."""
+    item = tx.get(Item, ticket.from_item)
+    session = tx.get(Session, item.session) if item else None
+    if item is None or session is None or not delegation.follows(item, before):
+        return
+    if item.status != "pending" and delegation.follows(item, ticket):
+        return
+    if before.is_finished:
+        reopened = edit(tx, session, item, {"status": "pending"})
+        with suppress(Refused):  # it may have been denied since
+            delegation.hand_over(tx, session, reopened, ticket)
+    if ticket.is_finished:
+        delegation.hand_back(tx, ticket)
