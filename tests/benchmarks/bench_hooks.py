@@ -18,9 +18,11 @@ from itertools import count
 from pathlib import Path
 from statistics import median
 
+from timing import SESSION
+from workload import git
+
 import gitobo
 
-SESSION = "session_20270101_090000.json"
 IDLE_MS, TIMES_PYGIT2 = 30, 4
 _numbers = count(1)
 
@@ -35,10 +37,6 @@ def timed(*command, cwd=None):
     before = now()
     subprocess.run(command, cwd=cwd, check=True, capture_output=True)
     return [1000 * (end - start) for start, end in zip(before, now(), strict=True)]
-
-
-def git(folder, *arguments):
-    return subprocess.run(["git", *arguments], cwd=folder, check=True, capture_output=True, text=True).stdout
 
 
 def commit(folder, *flags):

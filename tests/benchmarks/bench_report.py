@@ -3,17 +3,21 @@
     python tests/benchmarks/bench_report.py [STATE_COMMITS ...]
 
 The commits name ten signed items. The rest of the history adds an item in one commit of ten, and
-changes one in the others. Exits 1 if the last size takes more than twice as long as the first.
+changes one in the others. A new clone is one with no index. Exits 1 if, with the index, the last size
+takes more than twice as long as the first.
 """
 
 import os
 import resource
+import shutil
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
+
+from workload import OURS, git, new_repository
 
 from gitobo.audit.link import Link
 from gitobo.audit.signatures import sign
@@ -22,13 +26,7 @@ from gitobo.store import REF, derive_key
 from gitobo.store.records import encode
 from gitobo.times import now
 
-COMMITS, SIGNED, ROUNDS = 50, 10, 7
-
-
-def git(folder, *arguments, stdin=None):
-    return subprocess.run(
-        ["git", "-C", folder, *arguments], input=stdin, capture_output=True, check=True
-    ).stdout
+COMMITS, SIGNED, ROUNDS, NEW_ROUNDS = 50, 10, 7, 3
 
 
 def commit(ref, message, files, start=""):
@@ -59,14 +57,15 @@ def item(number):
 
 
 def build(folder, size, key):
-    git(folder, "init", "-q", "-b", "fix")
+    git(new_repository(folder), "symbolic-ref", "HEAD", "refs/heads/fix")
     rules = {".oboe.toml": b'[policy]\napproval = "signed"\n'}
     rules[".github/allowed_signers"] = b"b@example.com " + key.with_suffix(".pub").read_bytes()
-    code, items = [commit("refs/heads/main", "Start", rules)], [item(n % SIGNED) for n in range(COMMITS)]
+    code = [commit("refs/heads/main", "Add the policy", rules, "from refs/heads/main^0\n")]
+    items = [item(n % SIGNED) for n in range(COMMITS)]
     for n, each in enumerate(items):
         start = "" if n else "from refs/heads/main\n"
         code.append(commit("refs/heads/fix", f"Fix\n\nOboe-Item: {each.key}", {f"{n}.py": b"%d" % n}, start))
-    git(folder, "fast-import", "--quiet", stdin=b"".join(code))
+    git(folder, "fast-import", "--quiet", input=b"".join(code))
     state = [state_commit(session(0), *items)]
     for each in items[:SIGNED]:
         seal = sign(str(key), each.key, each.digest, "approved")
@@ -83,15 +82,31 @@ def build(folder, size, key):
         number = COMMITS + n // 10
         opened = [session(number // COMMITS)] if n % (10 * COMMITS) == 0 else []
         state.append(state_commit(item(number).but(description=f"Edit {n}"), *opened))
-    git(folder, "fast-import", "--quiet", stdin=b"".join(state))
+    git(folder, "fast-import", "--quiet", input=b"".join(state))
 
 
-def timed(folder):
+def timed(folder, as_new_clone):
     """Seconds on the clock and of processor time."""
+    if as_new_clone:
+        shutil.rmtree(folder / ".git/oboe", ignore_errors=True)
     before, start = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
-    assert b"10 items each have a signed approval" in git(folder, "oboe", "report")
+    report = subprocess.check_output([*OURS, "report"], cwd=folder)
     wall, after = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN)
+    assert b"10 items each have a signed approval" in report
     return wall, sum(after[:2]) - sum(before[:2])
+
+
+def compare(folders, as_new_clone):
+    """Print each size's medians, and return how many times as long the last takes as the first."""
+    count, case = (NEW_ROUNDS, "in a new clone") if as_new_clone else (ROUNDS, "with the index")
+    # In turns, so that other load on the machine falls on every size alike.
+    rounds = [[timed(folder, as_new_clone) for folder in folders.values()] for _ in range(count)]
+    medians = [
+        [statistics.median(kind) for kind in zip(*runs, strict=True)] for runs in zip(*rounds, strict=True)
+    ]
+    for size, (wall, cpu) in zip(folders, medians, strict=True):
+        print(f"{size:>7,} state commits, {case}, median of {count}: {wall:.2f} s, {cpu:.2f} s CPU")
+    return medians[-1][0] / medians[0][0]
 
 
 def main(sizes):
@@ -100,20 +115,10 @@ def main(sizes):
         key, folders = Path(temp, "key"), {size: Path(temp, str(size)) for size in sizes}
         subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", key], check=True)
         for size, folder in folders.items():
-            folder.mkdir()
             build(folder, size, key)
-            print(
-                "{:>7,} state commits, with no index yet: {:.2f} s, {:.2f} s CPU".format(size, *timed(folder))
-            )
-        # In turns, so that other load on the machine falls on every size alike.
-        rounds = [[timed(folder) for folder in folders.values()] for _ in range(ROUNDS)]
-    medians = [
-        [statistics.median(kind) for kind in zip(*runs, strict=True)] for runs in zip(*rounds, strict=True)
-    ]
-    for size, (wall, cpu) in zip(sizes, medians, strict=True):
-        print(f"{size:>7,} state commits, median of {ROUNDS}: {wall:.2f} s, {cpu:.2f} s CPU")
-    ratio = medians[-1][0] / medians[0][0]
-    print(f"Ratio: {ratio:.2f}; the target is at most 2.")
+        compare(folders, as_new_clone=True)
+        ratio = compare(folders, as_new_clone=False)
+    print(f"Ratio with the index: {ratio:.2f}; the target is at most 2.")
     return ratio > 2
 
 

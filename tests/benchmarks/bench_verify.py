@@ -11,7 +11,8 @@ import subprocess
 import sys
 import tempfile
 
-from bench_report import commit, git
+from bench_report import commit
+from workload import git
 
 from gitobo.sessions.models import FACTORS, Item
 from gitobo.store import REF, derive_key
@@ -32,7 +33,7 @@ def history(length):
 def cpu_seconds(length):
     with tempfile.TemporaryDirectory() as folder:
         git(folder, "init", "-q")
-        git(folder, "fast-import", "--quiet", stdin=b"".join(history(length)))
+        git(folder, "fast-import", "--quiet", input=b"".join(history(length)))
         before = resource.getrusage(resource.RUSAGE_CHILDREN)
         subprocess.run(["git", "oboe", "verify"], cwd=folder, check=True, stdout=subprocess.DEVNULL)
         after = resource.getrusage(resource.RUSAGE_CHILDREN)

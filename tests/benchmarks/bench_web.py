@@ -1,74 +1,39 @@
 """How long each view of `git oboe web` takes on a large board, and how soon a write shows in a browser.
 
-python tests/benchmarks/bench_web.py [--memories N] [--tickets N] [--items N]
+python tests/benchmarks/bench_web.py [--memories N] [--items N]
 
 It fails if a view's median passes 100 ms, or the median delay a second. Processor time is the server's,
-read from /proc where there is one. The delay needs Playwright and chromium.
+read from /proc, on Linux. The delay needs Playwright and chromium. There is a ticket for every ten memories.
 """
 
 import argparse
-import json
-import os
-import random
 import shutil
 import sys
 import tempfile
 import time
-from datetime import UTC, datetime, timedelta
 from importlib.util import find_spec
 from pathlib import Path
 from statistics import median
 
 sys.path.extend(str(Path(__file__).parents[1] / folder) for folder in ("", "web"))
 
+from bench_waiting import cpu_seconds
 from support import Repository
 from web_support import Site, add_conflict, add_session, join
-from workload import WORDS, prose
+from workload import WORDS, items, ticket_id, write_board
 
 ROUNDS = 30
 VIEW_MS, DELAY_MS = 100, 1000
 AGENTS = [f"agent-{n}" for n in range(20)]
 
 
-def key_of(seed):
-    return random.Random(seed).randbytes(6).hex()
-
-
-def write_board(folder, memories, tickets):
-    """A board in On Board's format, to be imported."""
-    now = datetime.now(UTC)
-
-    def common(seed, n):
-        created = now - timedelta(minutes=n)
-        return {"title": prose(f"t{seed}{n}", 7), "created_at": created.isoformat(), "tags": [WORDS[n % 40]]}
-
-    entries = [
-        common("m", n)
-        | {"id": key_of(f"m{n}"), "agent_name": AGENTS[n % 20], "content": prose(f"c{n}", 60)}
-        | {"memory_type": ("discovery", "decision", "progress")[n % 3]}
-        for n in range(memories)
-    ]
-    index = [
-        common("k", n)
-        | {"id": f"TK-{key_of(f'k{n}')}", "description": prose(f"d{n}", 60), "created_by": "lead"}
-        | {"status": ("open", "claimed", "submitted", "closed")[n % 4], "priority": "medium"}
-        | {"claimed_by": AGENTS[n % 19] if n % 4 else None}
-        for n in range(tickets)
-    ]
-    (folder / "tickets").mkdir(parents=True)
-    (folder / "project.json").write_text(json.dumps({"name": "bench"}))
-    (folder / "memories.json").write_text(json.dumps({"entries": entries}))
-    (folder / "tickets/_index.json").write_text(json.dumps({"tickets": index}))
-
-
 def fill(repo, sizes):
     """Returns the views to time. The import comes last, so that the timeline's first page holds it."""
-    items = ({"title": prose(f"i{n}", 7), "description": prose(f"e{n}", 60)} for n in range(sizes.items))
-    session, _ = add_session(repo, *items)
+    session, _ = add_session(repo, *items(sizes.items))
     add_conflict(repo, "Ours", "Theirs")
     for name in AGENTS:
         join(repo, name)
-    write_board(repo.path / ".agent-mem", sizes.memories, sizes.tickets)
+    write_board(repo.path / ".agent-mem", sizes.memories)
     imported = repo.oboe("import", ".agent-mem")
     assert imported.code == 0, imported.err
     return {
@@ -76,7 +41,7 @@ def fill(repo, sizes):
         "A session": session,
         "Ticket board": "tickets",
         "Finished tickets": "tickets?show=finished",
-        "A ticket": f"tickets/{key_of('k2')}",
+        "A ticket": f"tickets/{ticket_id(2).removeprefix('TK-')}",
         "Agents": "agents",
         "Memory": "memory",
         "Memory, last page": f"memory?page={sizes.memories // 25}",
@@ -88,11 +53,7 @@ def fill(repo, sizes):
 
 
 def processor_ms(site):
-    stat = Path(f"/proc/{site.process.pid}/stat")
-    if not stat.exists():
-        return float("nan")
-    user, system = stat.read_text().rpartition(")")[2].split()[11:13]
-    return (int(user) + int(system)) * 1000 / os.sysconf("SC_CLK_TCK")
+    return 1000 * cpu_seconds(site.process.pid) if sys.platform == "linux" else float("nan")
 
 
 def fetch_ms(site, path):
@@ -123,7 +84,7 @@ def delays_ms(repo, site):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    for name, default in {"memories": 10_000, "tickets": 1000, "items": 1000}.items():
+    for name, default in {"memories": 10_000, "items": 1000}.items():
         parser.add_argument(f"--{name}", type=int, default=default)
     sizes, slow = parser.parse_args(), []
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
@@ -137,13 +98,15 @@ def main():
                 print(
                     f"| {name} | {first:.0f} | {usual:.0f} | {(processor_ms(site) - before) / ROUNDS:.0f} |"
                 )
-                slow += [name] * (usual > VIEW_MS)
+                if usual > VIEW_MS:
+                    slow.append(name)
             if find_spec("playwright") and shutil.which("chromium"):
                 delays = list(delays_ms(repo, site))
                 print(
                     f"\nA write shows after {median(delays):.0f} ms (median); at most {max(delays):.0f} ms."
                 )
-                slow += ["the delay"] * (median(delays) > DELAY_MS)
+                if median(delays) > DELAY_MS:
+                    slow.append("the delay")
             else:
                 print("\nThe delay was not measured: that needs Playwright and chromium.")
         Repository.close_all()

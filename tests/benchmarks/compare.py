@@ -1,6 +1,6 @@
 """gitobo beside oboe-mcp and On Board, in one run. The peers are installed in environments of their own.
 
-python tests/benchmarks/compare.py [calls] [start] [writers] [scale] [sync] [--peers DIR]
+python tests/benchmarks/compare.py [calls] [start] [writers] [scale] [sync] [limits] [--peers DIR]
 """
 
 import argparse
@@ -16,6 +16,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from statistics import median
 
+import bounds
 import growth
 from timing import ROUNDS, SESSION, WORK, Contender, take_turns
 from workload import OURS, git, items, new_repository, oboe, write_board
@@ -31,15 +32,20 @@ with gitobo.Client(agent=sys.argv[1]) as client:
     while (start := time.time()) < end:
         client.call("memory_write", memory_type="progress", title=f"{len(waits)}", content="A note")
         waits.append(time.time() - start)
-print(json.dumps(waits))
+    print(json.dumps(waits), flush=True)
+    sys.stdin.read()  # an interpreter that exits would take the processor from those still writing
 """
+
+
+def install(folder, requirement):
+    venv.create(folder, with_pip=True)
+    subprocess.run([folder / "bin/pip", "install", "-q", requirement], check=True)
 
 
 def install_peers(folder):
     for name, requirement in PEERS.items():
         if not (folder / name).exists():
-            venv.create(folder / name, with_pip=True)
-            subprocess.run([folder / name / "bin/pip", "install", "-q", requirement], check=True)
+            install(folder / name, requirement)
     return {
         "oboe": [folder / "oboe/bin/oboe-mcp"],
         "cli": [folder / "oboe/bin/oboe-cli"],
@@ -74,9 +80,11 @@ def calls(scratch, peers):
 
 
 def start(scratch, peers):
+    """Installed as the peer is, since start-up depends on cached bytecode and on what else is there."""
+    install(scratch / "ours", Path(__file__).parents[2])
     repo = new_repository(scratch / "start")
     (repo / "items.json").write_text(json.dumps(items(100)))
-    commands = {"oboe-cli": peers["cli"], "gitobo": [Path(sys.executable).with_name("git-oboe")]}
+    commands = {"oboe-cli": peers["cli"], "gitobo": [scratch / "ours/bin/git-oboe"]}
     for command in commands.values():
         subprocess.run(
             [*command, "-s", SESSION, "create", "-i", "items.json"], cwd=repo, check=True, capture_output=True
@@ -87,9 +95,9 @@ def start(scratch, peers):
         action()
         return time.perf_counter() - began
 
-    def first_answer(command):
+    def first_answers(command):
         with Contender(command, repo) as contender:
-            return contender.started_in
+            return contender.started_in, contender.listed_in
 
     rounds = [
         [
@@ -97,13 +105,15 @@ def start(scratch, peers):
                 seconds(lambda c=c: subprocess.run([*c, "next"], cwd=repo, check=True, capture_output=True))
                 for c in commands.values()
             ),
-            *(first_answer(command) for command in (peers["oboe"], [*commands["gitobo"], "mcp"])),
+            *first_answers(peers["oboe"]),
+            *first_answers([*commands["gitobo"], "mcp"]),
         ]
         for _ in range(ROUNDS // 2)
     ]
-    theirs, ours, their_server, our_server = (median(column) * 1000 for column in zip(*rounds, strict=True))
+    theirs, ours, *servers = (median(column) * 1000 for column in zip(*rounds, strict=True))
     print(f"\nnext from cold: oboe-cli {theirs:.0f} ms, gitobo {ours:.0f} ms ({ours / theirs:.2f} times)")
-    print(f"initialize: oboe-mcp {their_server:.0f} ms, gitobo {our_server:.0f} ms")
+    for name, theirs, ours in zip(("initialize", "tools/list"), servers[:2], servers[2:], strict=True):
+        print(f"{name}: oboe-mcp {theirs:.0f} ms, gitobo {ours:.0f} ms")
 
 
 def writers(scratch, peers, seconds=30):
@@ -126,7 +136,14 @@ def writers(scratch, peers, seconds=30):
             growth.packing(repo)
 
 
-PARTS = {"calls": calls, "start": start, "writers": writers, "scale": growth.scale, "sync": growth.sync}
+PARTS = {
+    "calls": calls,
+    "start": start,
+    "writers": writers,
+    "scale": growth.scale,
+    "sync": growth.sync,
+    "limits": bounds.limits,
+}
 
 
 def main():

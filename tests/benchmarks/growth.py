@@ -23,15 +23,19 @@ def _row(name, small, large, unit):
     print(f"{name:22}{small:9.2f}{large:9.2f} {unit:3}{large / small:6.2f} times", flush=True)
 
 
+def _first_index(repo):
+    shutil.rmtree(repo / ".git/oboe")
+    return oboe(repo, "memory", "status")
+
+
 def scale(scratch, peers):
-    repos, imports, indexes = [], [], []
+    repos, imports = [], []
     for size in SIZES:
         repo = new_repository(scratch / f"scale{size}")
         write_board(repo / ".agent-mem", size)
         imports.append(oboe(repo, "import", ".agent-mem"))
-        shutil.rmtree(repo / ".git/oboe")
-        indexes.append(oboe(repo, "memory", "status"))
         repos.append(repo)
+    indexes = map(median, zip(*([_first_index(repo) for repo in repos] for _ in range(3)), strict=True))
     lengthen_history(repos[-1], SIZES[-1])
     print(f"\n{'':22}{SIZES[0]:9,}{SIZES[1]:9,}")
     _row("import", *imports, "s")

@@ -1,5 +1,6 @@
 """The calls that are timed through MCP, and a server to time them on."""
 
+import os
 import time
 from statistics import median
 
@@ -42,6 +43,7 @@ class Contender(Server):
         super().__init__(repo, command=quiet, env={"AGENT_PROJECT_DIR": str(repo)})
         self.started_in = time.perf_counter() - began
         tools = self.request("tools/list")["tools"]
+        self.listed_in = time.perf_counter() - began
         self._wrapped = {
             each["name"] for each in tools if "params" in each["inputSchema"].get("properties", {})
         }
@@ -69,5 +71,10 @@ class Contender(Server):
 
 def take_turns(contenders, call):
     """Each one's median, in milliseconds. They take turns call by call, so that all meet the same machine."""
-    rounds = [[contender.time(*call(n)) for contender in contenders] for n in range(ROUNDS)]
+
+    def turn(contender, n):
+        os.sync()  # or the next fsync, whoever makes it, would wait for a file that On Board left unsynced
+        return contender.time(*call(n))
+
+    rounds = [[turn(contender, n) for contender in contenders] for n in range(ROUNDS)]
     return [median(column) for column in zip(*rounds, strict=True)]

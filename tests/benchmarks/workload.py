@@ -124,7 +124,7 @@ def lengthen_history(repo, commits):
         stream.append(
             f"commit refs/oboe/state\ncommitter B <b@example.com> {int(time.time())} +0000\ndata 5\nstate\n"
         )
-        stream.append("from refs/oboe/state^0\n" * (n == 0))
+        stream.append("from refs/oboe/state^0\n" if n == 0 else "")
         for path, document in files.items():
             text = json.dumps(document, indent=2, sort_keys=True) + "\n"
             stream.append(f"M 644 inline {path}\ndata {len(text)}\n{text}")
