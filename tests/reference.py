@@ -41,7 +41,7 @@ def commands():
 def argument(name, schema, required):
     kinds = schema.get("enum") or schema.get("type", "")
     facts = [
-        "Required" * (name in required),
+        name in required and "Required",
         schema.get("description", ""),
         "maxLength" in schema and f"At most {schema['maxLength']:,} characters",
         schema.get("maximum", 10**9) < 10**9 and f"{schema['minimum']} to {schema['maximum']}",

@@ -134,7 +134,8 @@ class Soak:
             found += [f"applied twice: {title}" for title, count in titles.items() if count > 1]
             for check in (["fsck", "--no-dangling"], ["oboe", "verify"]):
                 done = subprocess.run(["git", *check], cwd=clone.path, capture_output=True, text=True)
-                found += [f"git {check[0]}: {done.stdout}{done.stderr}"] * bool(done.returncode)
+                if done.returncode:
+                    found.append(f"git {check[0]}: {done.stdout}{done.stderr}")
         self.tally["acknowledged"], self.tally["commits"] = (
             len(self.acknowledged),
             int(self.repo.git("rev-list", "--count", REF)),

@@ -3,16 +3,28 @@
 import io
 import json
 import os
+import shutil
 import subprocess
 from contextlib import chdir, redirect_stderr, redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
+
+import pytest
 
 import gitobo
 from gitobo.cli import main
 
 REF = "refs/oboe/state"
 SESSION = "session_20270101_090000.json"
+needs_ssh_keygen = pytest.mark.skipif(not shutil.which("ssh-keygen"), reason="needs ssh-keygen")
+
+
+def ssh_key(path, passphrase=""):
+    """A new key to sign with. The test is skipped where none can be made."""
+    if not shutil.which("ssh-keygen"):
+        pytest.skip("needs ssh-keygen")
+    subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", passphrase, "-f", path], check=True)
+    return path
 
 
 @dataclass

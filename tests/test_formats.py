@@ -7,7 +7,7 @@ import json
 from pathlib import Path
 
 import pytest
-from support import REF
+from support import REF, needs_ssh_keygen
 
 from gitobo.kinds import KINDS
 from gitobo.store.records import decode, encode
@@ -114,6 +114,7 @@ def test_the_board_reads_as_it_did(old):
         assert text in briefing
 
 
+@needs_ssh_keygen
 def test_history_and_signature_verify_and_nothing_needs_repair(old):
     (old.path / ".github").mkdir()
     (old.path / ".github/allowed_signers").write_text(f"{SIGNER}\n")
@@ -126,6 +127,7 @@ def test_history_and_signature_verify_and_nothing_needs_repair(old):
     assert old.tip == TIP
 
 
+@needs_ssh_keygen
 def test_work_goes_on_from_there(old):
     (conflict,) = old.oboe("conflicts", "--json").json["conflicts"]
     assert [(side["by"], side["value"]["title"]) for side in conflict["sides"]] == [

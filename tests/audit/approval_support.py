@@ -9,7 +9,7 @@ import time
 from contextlib import suppress
 
 import pytest
-from support import SESSION
+from support import SESSION, ssh_key
 
 from gitobo.audit.signatures import signer
 from gitobo.store import Seal
@@ -22,10 +22,17 @@ _TAKE_TERMINAL = "import os, sys; os.open(os.ttyname(0), os.O_RDWR); os.execvp('
 
 
 def new_key(repo, name="key", passphrase="", setting="oboe.signingKey"):
-    key = repo.path.parent / name
-    subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", passphrase, "-f", key], check=True)
+    key = ssh_key(repo.path.parent / name, passphrase)
     repo.git("config", setting, key)
     return key
+
+
+def refused_undo(repo, *arguments):
+    before = repo.tip
+    outcome = repo.oboe("undo", *arguments)
+    assert (outcome.code, repo.tip) == (1, before)
+    assert "hint:" in outcome.err
+    return outcome.err
 
 
 def listing(key):

@@ -13,6 +13,7 @@ from approval_support import (
     stored,
     submitted_ticket,
 )
+from support import needs_ssh_keygen
 
 ITEM = {"title": "Check the input", "description": "First line\nSecond line", "file": "api.py", "line": 7}
 
@@ -62,7 +63,7 @@ def test_only_the_flag_signs(repo):
 @pytest.mark.parametrize(
     ("arguments", "code", "cause"),
     [
-        (["1"], 1, "could not sign"),
+        pytest.param(["1"], 1, "could not sign", marks=needs_ssh_keygen),
         (["1", "unreviewed"], 2, "Only approved and denied"),
         (["9"], 1, "no item"),
         (["1", "denied", "--mode", "delayed"], 1, "only with approved"),

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from approval_support import new_key, new_session, ok, on_item, set_policy, stored
+from approval_support import new_key, new_session, ok, on_item, refused_undo, set_policy, stored
 from support import REF, SESSION, Repository
 
 
@@ -13,14 +13,6 @@ def state(repo):
 
 def undo(repo, *arguments):
     return repo.oboe("undo", *arguments, "--json").json
-
-
-def refused(repo, *arguments):
-    before = repo.tip
-    outcome = repo.oboe("undo", *arguments)
-    assert (outcome.code, repo.tip) == (1, before)
-    assert "hint:" in outcome.err
-    return outcome.err
 
 
 def test_each_undo_goes_one_action_further_back_and_restores_the_same_bytes(repo):
@@ -39,7 +31,7 @@ def test_each_undo_goes_one_action_further_back_and_restores_the_same_bytes(repo
         "trim-sessions --status cancelled",
     ]:
         before = state(repo)
-        ok(repo.oboe(*line.split(), *["-s", SESSION] * ("trim" not in line)))
+        ok(repo.oboe(*line.split(), *([] if "trim" in line else ["-s", SESSION])))
         assert state(repo) != before, line
         past.append((repo.tip, before))
     for commit, before in reversed(past):
@@ -49,7 +41,7 @@ def test_each_undo_goes_one_action_further_back_and_restores_the_same_bytes(repo
     undo(repo)
     assert repo.call("oboe_list_sessions")["total"] == 0
     assert len(repo.records("items")) == 2
-    assert "nothing to undo" in refused(repo)
+    assert "nothing to undo" in refused_undo(repo)
     ok(repo.oboe("verify"))
 
 
@@ -59,7 +51,7 @@ def test_later_work_on_the_same_fields_is_named_and_other_work_is_kept(repo):
     deferral = repo.tip
     on_item(repo, "update_field", field="title", value="undo: not an undo")
     on_item(repo, "mark_skip")
-    error = refused(repo, deferral[:8])
+    error = refused_undo(repo, deferral[:8])
     assert f"{repo.tip[:8]} (item 1: skipped" in error
     assert "status of Item 1" in error
     ok(repo.oboe(*error.split("`")[1].split()[2:]))
@@ -70,7 +62,7 @@ def test_later_work_on_the_same_fields_is_named_and_other_work_is_kept(repo):
 def test_work_that_came_back_to_the_same_value_still_touched_it(repo):
     new_session(repo, {})
     commits = [on_item(repo, "update_field", field="urgency", value=n) and repo.tip for n in (5, 1, 5)]
-    assert "urgency" in refused(repo, commits[0])
+    assert "urgency" in refused_undo(repo, commits[0])
 
 
 def test_undoing_an_undo_brings_the_action_back(repo):
@@ -79,7 +71,7 @@ def test_undoing_an_undo_brings_the_action_back(repo):
     skip, skipped = repo.tip, state(repo)
     assert undo(repo, "--dry-run")["dry_run"] and repo.tip == skip
     undo(repo)
-    assert "undone already" in refused(repo, skip)
+    assert "undone already" in refused_undo(repo, skip)
     undo(repo, repo.tip)
     assert state(repo) == skipped
     assert undo(repo)["undone"]["commit"] == skip
@@ -89,7 +81,7 @@ def test_what_was_created_is_closed_or_hidden_unless_someone_built_on_it(repo):
     new_session(repo, {})
     creation = repo.tip
     ok(repo.oboe("add", "Another"))
-    assert f"what is in {SESSION}" in refused(repo, creation)
+    assert f"what is in {SESSION}" in refused_undo(repo, creation)
     undo(repo)
     assert stored(repo, 2)["status"] == "skipped"
     repo.call("oboe_create_child_session", parent_session_file=SESSION, parent_item_id=1, title="C", items=[])
@@ -102,13 +94,13 @@ def test_an_undo_makes_no_cycle_and_no_second_child(repo):
     on_item(repo, "update_field", field="depends_on", value="")
     freed = repo.tip
     on_item(repo, "update_field", 2, field="depends_on", value="1")
-    assert "cycle" in refused(repo, freed)
+    assert "cycle" in refused_undo(repo, freed)
     child = {"parent_session_file": SESSION, "title": "C", "items": []}
     repo.call("oboe_create_child_session", **child)
     ok(repo.oboe("complete-child"))
     returned = repo.tip
     repo.call("oboe_create_child_session", **child)
-    assert "waiting for its child" in refused(repo, returned)
+    assert "waiting for its child" in refused_undo(repo, returned)
 
 
 @pytest.mark.parametrize("ending", [["approve", "1", "denied"], ["approve", "1", "unreviewed"], ["undo"]])
@@ -144,7 +136,7 @@ def test_an_undo_cannot_complete_what_the_policy_would_not(repo):
     new_session(repo, {"status": "completed"}, {})
     on_item(repo, "update_field", field="status", value="pending")
     set_policy(repo, "human")
-    assert ".oboe.toml" in refused(repo)
+    assert ".oboe.toml" in refused_undo(repo)
 
 
 def test_a_merge_is_passed_over_and_work_from_its_other_side_counts(repo, tmp_path):
@@ -161,9 +153,9 @@ def test_a_merge_is_passed_over_and_work_from_its_other_side_counts(repo, tmp_pa
     on_item(repo, "update_field", field="title", value="New")
     retitled = repo.tip
     ok(repo.oboe("sync"))
-    assert "is a merge" in refused(repo, repo.tip)
+    assert "is a merge" in refused_undo(repo, repo.tip)
     assert undo(repo, "--dry-run", retitled)["changes"]
-    assert "skipped" in refused(repo, deferral)
+    assert "skipped" in refused_undo(repo, deferral)
     ok(repo.oboe("conflicts", repo.records("conflicts")[0]["key"], "--keep", "current"))
     undo(repo)
     assert "settled" not in repo.records("conflicts")[0]
@@ -172,9 +164,9 @@ def test_a_merge_is_passed_over_and_work_from_its_other_side_counts(repo, tmp_pa
 
 @pytest.mark.parametrize(("commit", "cause"), [("HEAD", "not a commit id"), ("abcdef12", "no commit")])
 def test_a_commit_that_is_not_in_the_state_is_refused(repo, commit, cause):
-    assert "nothing to undo" in refused(repo)
+    assert "nothing to undo" in refused_undo(repo)
     new_session(repo, {})
-    assert cause in refused(repo, commit)
+    assert cause in refused_undo(repo, commit)
 
 
 def test_linking_and_unlinking_are_each_reversed(repo):

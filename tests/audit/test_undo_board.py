@@ -6,6 +6,7 @@ from approval_support import (
     new_key,
     new_session,
     ok,
+    refused_undo,
     set_policy,
     stored,
     submitted_ticket,
@@ -18,13 +19,6 @@ def ticket_of(repo):
     return repo.records("tickets")[0]
 
 
-def refused(repo, *arguments):
-    before = repo.tip
-    outcome = repo.oboe("undo", *arguments)
-    assert (outcome.code, repo.tip) == (1, before)
-    return outcome.err
-
-
 @pytest.fixture(autouse=True)
 def stays_sound(repo):
     yield
@@ -35,7 +29,7 @@ def test_a_ticket_goes_back_step_by_step_and_keeps_its_rounds(repo):
     new_session(repo, {})
     ticket = submitted_ticket(repo, "--from-item", "1")
     ok(repo.oboe("ticket", "review", ticket, "approve", "Fine", *LEAD))
-    assert "may not review" in refused(repo, *WORKER)
+    assert "may not review" in refused_undo(repo, *WORKER)
     seen = []
     for who in (LEAD, WORKER, WORKER, LEAD):
         ok(repo.oboe("undo", *who))
@@ -54,15 +48,15 @@ def test_only_those_who_could_make_a_move_take_it_back(repo):
     ticket = claimed_ticket(repo)
     ok(repo.oboe("agent", "join", "other", "--role", "worker"))
     claim = repo.git("rev-parse", f"{repo.tip}^")
-    assert "may not release" in refused(repo, claim, "--agent", "other")
-    assert "may not release" in refused(repo, claim)
-    assert "NOT ON BOARD" in refused(repo, claim, "--agent", "stranger")
+    assert "may not release" in refused_undo(repo, claim, "--agent", "other")
+    assert "may not release" in refused_undo(repo, claim)
+    assert "NOT ON BOARD" in refused_undo(repo, claim, "--agent", "stranger")
     for change, right in [
         (["update", ticket, "--title", "New"], "edit"),
         (["terminate", ticket], "terminate"),
     ]:
         ok(repo.oboe("ticket", *change, *LEAD))
-        assert f"may not {right}" in refused(repo, *WORKER)
+        assert f"may not {right}" in refused_undo(repo, *WORKER)
         ok(repo.oboe("undo", *LEAD))
     assert (ticket_of(repo)["title"], ticket_of(repo)["status"]) == ("Fix the parser", "claimed")
 
@@ -71,14 +65,14 @@ def test_an_agent_cannot_undo_a_persons_review(repo):
     ticket = submitted_ticket(repo)
     new_key(repo)
     ok(repo.oboe("ticket", "review", ticket, "reject", "No", "--sign"))
-    assert "A person reviewed" in refused(repo, *LEAD)
+    assert "A person reviewed" in refused_undo(repo, *LEAD)
 
 
 def test_an_approval_that_was_taken_back_needs_a_new_review(repo):
     ticket = submitted_ticket(repo)
     ok(repo.oboe("ticket", "review", ticket, "approve", "Fine", *LEAD))
     ok(repo.oboe("undo", *LEAD))
-    assert "cannot give it again" in refused(repo, repo.tip, *LEAD)
+    assert "cannot give it again" in refused_undo(repo, repo.tip, *LEAD)
 
 
 def test_a_holder_cannot_undo_its_rejection_where_self_review_is_forbidden(repo):
@@ -86,7 +80,7 @@ def test_a_holder_cannot_undo_its_rejection_where_self_review_is_forbidden(repo)
     ok(repo.oboe("agent", "join", "worker", "--role", "reviewer"))
     ok(repo.oboe("ticket", "review", ticket, "reject", "No", *LEAD))
     set_policy(repo, "none", "self_review = false")
-    assert "self-review" in refused(repo, *WORKER)
+    assert "self-review" in refused_undo(repo, *WORKER)
 
 
 def test_a_submitter_who_left_can_rejoin_and_take_the_submission_back(repo):
@@ -101,7 +95,7 @@ def test_a_submitter_who_left_can_rejoin_and_take_the_submission_back(repo):
 def test_a_note_stays_and_is_marked_withdrawn(repo):
     ticket = claimed_ticket(repo)
     ok(repo.oboe("ticket", "update", ticket, "--note", "Wrong", *LEAD))
-    assert "lead's" in refused(repo, *WORKER)
+    assert "lead's" in refused_undo(repo, *WORKER)
     ok(repo.oboe("undo", *LEAD))
     assert [note["text"][:9] for note in ticket_of(repo)["notes"]] == ["Wrong", "Withdrawn"]
 
@@ -129,7 +123,7 @@ def test_a_finished_tickets_text_stays_as_it_was_reviewed(repo):
     ok(repo.oboe("ticket", "update", ticket, "--title", "New", *LEAD))
     edit = repo.tip
     ok(repo.oboe("ticket", "review", ticket, "approve", "Fine", *LEAD))
-    assert "it is closed" in refused(repo, edit, *LEAD)
+    assert "it is closed" in refused_undo(repo, edit, *LEAD)
 
 
 def test_a_compaction_is_undone_with_its_digest(repo, monkeypatch):

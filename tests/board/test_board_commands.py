@@ -1,7 +1,4 @@
-"""The board's commands: a story for each noun, their hints and JSON, and hostile text.
-
-A story is all of stdout, then stderr marked `!`, then any exit code but 0. A person types it.
-"""
+"""The board's commands: a person's story for each noun, their hints and JSON, and hostile text."""
 
 import itertools
 import re
@@ -10,14 +7,13 @@ from pathlib import Path
 
 import pytest
 from members import join, pair
+from transcripts import replay
 
 from gitobo.cli import terminal
 from gitobo.store import Transaction
 
-PROMPT = "$ git oboe "
 STORIES = sorted((Path(__file__).parent / "stories").glob("*.txt"))
 _VARYING = {
-    r"\d{4}-\d\d-\d\d \d\d:\d\d": "<time>",
     r"\b[0-9a-f]{8}(?:[0-9a-f]{2})?\b": "<commit>",
     r"(?m)(?<=Repository: ).*|(?<=Bootstrapped )\S+": "<folder>",
 }
@@ -30,23 +26,10 @@ def person(monkeypatch):
     monkeypatch.setattr(terminal, "is_attended", lambda: True)
 
 
-def play(repo, lines):
-    text = ""
-    for line in lines:
-        done = repo.oboe(*shlex.split(line))
-        text += f"{PROMPT}{line}\n{done.out}"
-        text += "".join(f"! {each}" for each in done.err.splitlines(keepends=True))
-        text += f"[exit {done.code}]\n" if done.code else ""
-    for pattern, stand_in in _VARYING.items():
-        text = re.sub(pattern, stand_in, text)
-    return text
-
-
 @pytest.mark.parametrize("story", STORIES, ids=lambda path: path.stem)
 def test_story(repo, story):
     expected = story.read_text(encoding="utf-8")
-    lines = [line.removeprefix(PROMPT) for line in expected.splitlines() if line.startswith(PROMPT)]
-    assert play(repo, lines) == expected
+    assert replay(repo, expected, _VARYING) == expected
 
 
 def test_hints_work_as_written(repo):

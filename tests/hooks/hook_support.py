@@ -85,7 +85,8 @@ def watch_program(folder, monkeypatch, *, passes_on=True):
     """Put a git-oboe first on PATH that logs its calls. Returns a function that takes those logged."""
     log, real = folder / "calls", shutil.which("git-oboe")
     log.touch()
-    script(folder / "watch" / "git-oboe", f'echo "$*" >>"{log}"\n' + f'exec "{real}" "$@"' * passes_on)
+    then = f'exec "{real}" "$@"' if passes_on else ""
+    script(folder / "watch" / "git-oboe", f'echo "$*" >>"{log}"\n{then}')
     monkeypatch.setenv("PATH", str(folder / "watch"), prepend=os.pathsep)
 
     def calls():

@@ -10,9 +10,19 @@ from pathlib import Path
 import pytest
 from session_support import CHILD, GRANDCHILD, holds, start
 from support import SESSION
-from transcripts import PROMPT, play, review
+from transcripts import replay
 
 STORIES = sorted((Path(__file__).parent / "stories").glob("*.txt"))
+_VARYING = {r"session_(?!20270101_09000)\d{8}_\d{6}": "<session>"}
+
+
+def review(repo):
+    return start(
+        repo,
+        {"title": "Fix login", "description": "It fails.", "urgency": 5, "file": "auth.py"},
+        {"title": "Test login", "category": "Tests", "depends_on": [1]},
+        {"title": "Rename utils", "urgency": 1},
+    )
 
 
 @pytest.mark.parametrize("story", STORIES, ids=lambda path: path.stem)
@@ -21,8 +31,7 @@ def test_story(repo, story):
     if not story.stem.startswith("new_"):
         review(repo)
     expected = story.read_text(encoding="utf-8")
-    lines = [line.removeprefix(PROMPT) for line in expected.splitlines() if line.startswith(PROMPT)]
-    assert play(repo, lines) == expected
+    assert replay(repo, expected, _VARYING) == expected
 
 
 def test_json_is_the_tools_own_reply(repo):

@@ -7,7 +7,7 @@ import subprocess
 from contextlib import suppress
 
 import pytest
-from support import Repository
+from support import Repository, ssh_key
 
 SOURCE = "git+https://example.com/gitobo.git@v1"
 
@@ -23,9 +23,8 @@ def origin(repo):
 
 
 def test_flags_set_up_everything_and_a_repeat_changes_nothing(repo, origin, tmp_path):
-    subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", tmp_path / "key"], check=True)
     flags = ["--client", "claude", "--hooks", "--remote", "origin", "--ci", "github", "--source", SOURCE]
-    flags += ["--signing-key", tmp_path / "key"]
+    flags += ["--signing-key", ssh_key(tmp_path / "key")]
     assert "Nothing was changed" in repo.oboe("init", *flags, "--dry-run").out
     assert (repo.git("status", "--porcelain"), origin.tip) == ("?? CLAUDE.md", None)
     assert repo.oboe("init", *flags).code == 0

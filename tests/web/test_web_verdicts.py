@@ -2,10 +2,9 @@
 
 import re
 import shlex
-import subprocess
 from html import unescape
 
-from support import SESSION
+from support import SESSION, ssh_key
 from web_support import Site, add_session, edit_item, item, set_policy, submit, submitted_ticket
 from wire import Server
 
@@ -101,8 +100,7 @@ def test_where_a_signature_is_wanted_the_page_gives_commands_that_work(repo, tmp
     session, (key,) = add_session(repo, "Fix it")
     page = submitted_ticket(repo)[1]
     set_policy(repo, "signed")
-    subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", tmp_path / "key"], check=True)
-    repo.git("config", "oboe.signingKey", tmp_path / "key")
+    repo.git("config", "oboe.signingKey", ssh_key(tmp_path / "key"))
     with Site(repo.path) as site:
         for view, path, answer in ((session, f"items/{key}", "approved"), (page, page, "approve")):
             shown, tip = site.get(view), repo.tip
