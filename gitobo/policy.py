@@ -1,9 +1,9 @@
 """`.oboe.toml`: a team's rules. Writes obey the work tree's copy, and `check` the base branch's."""
 
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 
 from gitobo.errors import InvalidInput
 from gitobo.limits import MB
@@ -20,6 +20,7 @@ _CHANNELS: dict[str, Level] = {
     "signed": "signed",
 }
 _LARGEST = 1 * MB
+_ANY_CASE = BeforeValidator(lambda word: word.lower() if isinstance(word, str) else word)
 
 
 def strength(channel: str) -> int:
@@ -31,10 +32,10 @@ class _Table(BaseModel):
 
 
 class Policy(_Table):
-    approval: Level = "none"
+    approval: Annotated[Level, _ANY_CASE] = "none"
     allowed_signers: str = ".github/allowed_signers"
     self_review: bool = True
-    unlinked_commits: Literal["fail", "warn"] = "fail"
+    unlinked_commits: Annotated[Literal["fail", "warn"], _ANY_CASE] = "fail"
     exempt_paths: list[str] = []
     exempt_authors: list[str] = []
 

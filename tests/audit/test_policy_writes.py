@@ -130,3 +130,11 @@ def test_a_policy_that_cannot_be_read_stops_the_write(repo):
     new_session(repo, {})
     (repo.path / ".oboe.toml").write_text('[policy]\naproval = "signed"\n')
     assert "policy.approval" in refused(repo, OLD_ITEMS["complete"], repo).hint
+
+
+def test_a_policy_in_other_letter_case_as_saved_on_windows_is_obeyed(repo):
+    new_session(repo, {})
+    text = '[policy]\r\n\r\napproval = "Human"\r\nunlinked_commits = "WARN"\r\n'
+    (repo.path / ".oboe.toml").write_bytes(text.encode("utf-8-sig"))
+    on_item(repo, "set_approval", **APPROVED)
+    assert "channel agent" in refused(repo, OLD_ITEMS["complete"], repo).message
