@@ -8,7 +8,7 @@ from gitobo.audit.linking_due import Worktree
 from gitobo.cli import terminal
 from gitobo.cli.frame import Json, Run, command, noun
 from gitobo.cli.params import flag
-from gitobo.cli.setup import ONLY_SHOWN, Diff, carry_out, show_changes, show_remarks
+from gitobo.cli.setup import ONLY_SHOWN, Diff, carry_out, conclude, show_changes, show_remarks
 from gitobo.cli.terminal import Styled, bold, say
 from gitobo.setup import hooks
 from gitobo.setup.hook_files import SCRIPTS
@@ -40,9 +40,7 @@ def _render(reply: Json) -> None:
 
 
 def _finish(run: Run, plan: Plan, action: str, dry_run: bool) -> None:
-    run.show(ok("dry_run" if dry_run else action, **carry_out(plan, dry_run)), _render)
-    if plan.problems:
-        raise SystemExit(1)
+    conclude(run, ok("dry_run" if dry_run else action, **carry_out(plan, dry_run)), _render)
 
 
 @command("hooks install")

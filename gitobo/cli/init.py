@@ -10,7 +10,7 @@ from gitobo.cli import terminal
 from gitobo.cli.frame import BadUsage, Json, Run, command
 from gitobo.cli.hooks import without_scripts
 from gitobo.cli.params import flag, text_option
-from gitobo.cli.setup import ONLY_SHOWN, Diff, carry_out, show_changes, show_remarks
+from gitobo.cli.setup import ONLY_SHOWN, Diff, carry_out, conclude, show_changes, show_remarks
 from gitobo.cli.sync import show_sync
 from gitobo.cli.terminal import bold, say
 from gitobo.errors import InvalidInput
@@ -45,7 +45,7 @@ def _one_of(flag: str, given: str | None, words: Any) -> str | None:
 
 def _pick(question: str, words: Any, default: str) -> str:
     choices = get_args(words)
-    while (answer := typer.prompt(f"  {question} ({', '.join(choices)})", default)) not in choices:
+    while (answer := typer.prompt(f"  {question} ({', '.join(choices)})", default).lower()) not in choices:
         say("  That is not one of them.")
     return str(answer)
 
@@ -150,6 +150,5 @@ def init(
         Worktree(repo.git_dir).due()  # so that the first commit need not
     reply = {name: [entry for each in done for entry in each[name]] for name in done[0]}
     steps = {client.title: client.next_step for client in wishes.clients}
-    run.show(ok("dry_run" if dry_run else "initialized", **reply, remote_sync=synced, next=steps), _render)
-    if reply["problems"]:
-        raise SystemExit(1)
+    action = "dry_run" if dry_run else "initialized"
+    conclude(run, ok(action, **reply, remote_sync=synced, next=steps), _render)

@@ -1,7 +1,7 @@
 """`git oboe migrate`."""
 
 from gitobo.cli.frame import Json, Run, command
-from gitobo.cli.setup import ONLY_SHOWN, Diff, carry_out, show_changes, show_remarks
+from gitobo.cli.setup import ONLY_SHOWN, Diff, carry_out, conclude, show_changes, show_remarks
 from gitobo.cli.terminal import bold, dim, paragraph, say, table
 from gitobo.cli.transfer import first_notes
 from gitobo.text import counted, listed, operand
@@ -79,6 +79,4 @@ def migrate(run: Run, dry_run: Diff = False) -> None:
     reply = ok(
         "dry_run" if dry_run else "migrated", imports=imports, servers=servers, scripts=scripts, **files
     )
-    run.show(reply | {"status": "error"} if plan.problems else reply, _render)
-    if plan.problems:
-        raise SystemExit(1)
+    conclude(run, reply, _render)

@@ -1,6 +1,7 @@
 """`git oboe setup`, and how a plan is shown."""
 
 import sys
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Annotated
 
 from gitobo.cli.frame import BadUsage, Json, Run, command
@@ -23,6 +24,13 @@ def carry_out(plan: "Plan", dry_run: bool) -> Json:
     """Apply a plan, unless this is a dry run, and return what `show_changes` and `show_remarks` take."""
     reply = plan.describe()
     return reply | {"backups": [] if dry_run else [plan.site.label(folder) for folder in plan.apply()]}
+
+
+def conclude(run: Run, reply: Json, render: Callable[[Json], None]) -> None:
+    """Show the outcome of a plan. A file that had to be left makes it an error, whatever else was done."""
+    run.show(reply | {"status": "error"} if reply["problems"] else reply, render)
+    if reply["problems"]:
+        raise SystemExit(1)
 
 
 def show_changes(reply: Json, *, diffs: bool) -> None:
@@ -97,6 +105,4 @@ def setup(
     plan = install.plan_removal(site, clients) if remove else install.plan_setup(site, clients, uvx=uvx)
     action = "dry_run" if dry_run else "removed" if remove else "set_up"
     reply = ok(action, clients=[client.name for client in clients], **carry_out(plan, dry_run))
-    run.show(reply | {"status": "error"} if plan.problems else reply, _render)
-    if plan.problems:
-        raise SystemExit(1)
+    conclude(run, reply, _render)

@@ -61,6 +61,15 @@ def test_a_refusal_leaves_no_file(repo, flags, code, words):
     assert not repo.oboe("hooks", "status", "--json").json["installed"]
 
 
+@pytest.mark.parametrize("line", ["setup claude", "init --client claude", "init --hooks", "hooks install"])
+def test_a_file_that_had_to_be_left_is_an_error_in_the_json_too(repo, line):
+    (repo.path / ".mcp.json").write_text("{ not JSON")
+    (repo.path / ".git/hooks/post-commit").mkdir(parents=True)
+    done = repo.oboe(*line.split(), "--json")
+    reply = json.loads(done.out)
+    assert (done.code, reply["status"], len(reply["problems"])) == (1, "error", 1)
+
+
 def interrupt(process):
     """Again and again: Python misses a signal that comes just before it starts to read."""
     while process.poll() is None:
@@ -95,7 +104,7 @@ def converse(repo, answers):
 
 
 def test_at_a_terminal_it_asks(repo, origin):
-    answers = {"Claude Code": "", "git hooks": "", "Have CI": "y", "Where": "", "count": "any", "URL": SOURCE}
+    answers = {"Claude Code": "", "git hooks": "", "Have CI": "y", "Where": "", "count": "Any", "URL": SOURCE}
     code, said = converse(repo, answers)
     assert code == 0 and "Whoever can read it" in said
     assert (repo.path / ".mcp.json").exists() and origin.tip is None
