@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -72,14 +73,18 @@ class _Survey:
                 return
         raise past_record_limit(f"{self._source} holds an entry that is too large")
 
+    def _members(self) -> Iterator[object]:
+        """The names in an object. The caller must pass over each one's value."""
+        if not self._takes("{"):
+            raise ValueError("there is no batch here")
+        while not self._takes("}"):
+            yield self._value()
+
     def walk(self, *, in_run: bool = False) -> None:
         if self._takes("["):
             self._batch(in_run)
             return
-        if not self._takes("{"):
-            raise ValueError("there is no batch here")
-        while not self._takes("}"):
-            name = self._value()
+        for name in self._members():
             if name == "runs" and self._takes("["):
                 while not self._takes("]"):
                     self.walk(in_run=True)
@@ -90,10 +95,7 @@ class _Survey:
 
     def walk_call(self) -> None:
         """The same for the message of a tool call, whose only batch is the argument `items`."""
-        if not self._takes("{"):
-            raise ValueError("there is no batch here")
-        while not self._takes("}"):
-            name = self._value()
+        for name in self._members():
             if name == "items" and self._takes("["):
                 self._batch(of_results=False)
             elif name in ("params", "arguments"):
