@@ -141,12 +141,15 @@ class _Merge:
         )
         self._result.conflicts += conflicts
 
+    def _merged(self, path: str, ours: Document, theirs: Document) -> Document:
+        """The record as the merge has it so far."""
+        return self._documents.get(path) or (ours if path in self._blobs else theirs)
+
     def _versions(self, path: str) -> delegated.Versions | None:
         """None unless the sides hold the record differently, and both readably."""
         change = self.differences.get(path)
         if change and (ours := self._read(path, change.old)) and (theirs := self._read(path, change.new)):
-            merged = self._documents.get(path) or (ours if path in self._blobs else theirs)
-            return delegated.Versions([ours, theirs], merged)
+            return delegated.Versions([ours, theirs], self._merged(path, ours, theirs))
         return None
 
     def _keep_items_with_tickets(self) -> None:
@@ -169,7 +172,7 @@ class _Merge:
         for path, *blobs in self.differences.values():
             if path.startswith(f"{Session.folder}/") and all(blobs):
                 sides = [self._read(path, blob) or {} for blob in blobs]
-                merged = self._documents.get(path) or sides[0 if path in self._blobs else 1]
+                merged = self._merged(path, *sides)
                 keepers = [
                     side for side, document in enumerate(sides) if document and "trimmed_at" not in document
                 ]
