@@ -10,6 +10,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -71,7 +72,10 @@ def _draft(tool: str, result: Result, rule: Rule, text: str, file: str) -> Draft
     }
     extra = {key: value for key, value in (("file", file), ("line", line), ("rule", name)) if value}
     group = derive_key(tool, name, file, _NUMBER.sub("0", " ".join(text.split())))
-    return Draft(values, extra, Finding(group=group, clues=_own_clues(result)))
+    clues = _own_clues(result)
+    # Only from what the scan says, since the work trees of two clones that merge it may differ.
+    identity = derive_key(group, clues.get("fingerprint") or f"{clues.get('line')} {clues.get('code')}")
+    return Draft(values, extra, Finding(group=group, clues=clues), identity)
 
 
 def _with_shared_clues(drafts: Sequence[Draft], root: Path) -> list[Draft]:
@@ -89,7 +93,7 @@ def _with_shared_clues(drafts: Sequence[Draft], root: Path) -> list[Draft]:
         clues = code[draft.extra.get("file", "")].get(draft.extra.get("line", 0), {}) | finding.clues
         if len(groups[finding.group]) > 1:
             clues["layout"] = layouts[finding.group]
-        return Draft(draft.values, draft.extra, finding.but(clues=clues))
+        return replace(draft, finding=finding.but(clues=clues))
 
     return [completed(draft, finding) for draft, finding in found]
 

@@ -1,7 +1,8 @@
 """New items: checking a batch, numbering it, and adding it to a session."""
 
 import itertools
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,7 +13,7 @@ from gitobo.sessions.edits import set_fields
 from gitobo.sessions.fields import CHECKS, DERIVED, check_field, check_spelling
 from gitobo.sessions.handles import id_in_use
 from gitobo.sessions.models import DEFAULT_CATEGORY, FACTORS, Finding, Item, Session
-from gitobo.store import Transaction
+from gitobo.store import Transaction, derive_key
 from gitobo.text import quoted
 
 # Null says "not given" for these. For the rest it is either their default or an error.
@@ -26,6 +27,8 @@ class Draft:
     values: dict[str, Any]
     extra: dict[str, Any]
     finding: Finding | None = None
+    # For an item that another clone may add too, what both will derive its key from.
+    identity: str | None = None
 
 
 def draft_items(batch: Sequence[object]) -> list[Draft]:
@@ -77,9 +80,20 @@ def _number(tx: Transaction, session: Session, drafts: Sequence[Draft]) -> list[
     return [draft.values["id"] if "id" in draft.values else next(free) for draft in drafts]
 
 
+def _keys(tx: Transaction, session: Session, drafts: Sequence[Draft]) -> Iterator[str]:
+    """Drafts with one identity take its first key, its second and so on, as far as those are free."""
+    numbers: dict[str, Iterator[int]] = defaultdict(itertools.count)
+    for draft in drafts:
+        if draft.identity is None:
+            yield tx.new_key()
+        else:
+            keys = (derive_key("item", session.key, draft.identity, str(n)) for n in numbers[draft.identity])
+            yield next(key for key in keys if tx.stored(Item, key) is None)
+
+
 def add_items(tx: Transaction, session: Session, drafts: Sequence[Draft]) -> list[Item]:
     ids = _number(tx, session, drafts)
-    keys = {str(item_id): tx.new_key() for item_id in ids}
+    keys = dict(zip(map(str, ids), _keys(tx, session, drafts), strict=True))
     added = []
     for item_id, draft in zip(ids, drafts, strict=True):
         values = {name: value for name, value in draft.values.items() if name != "id"}
