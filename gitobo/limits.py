@@ -7,8 +7,8 @@ from gitobo.errors import InvalidInput
 
 MB = 1024 * 1024
 RECORD_BYTES = 1 * MB
-# What a record may grow to once a merge has taken it past the limit.
-MERGED_RECORD_BYTES = 4 * RECORD_BYTES
+# What one step of a workflow may add to a record that is full, so that it can always be closed.
+STEP_BYTES = 128 * 1024
 FILE_BYTES = 256 * MB
 BATCH_ITEMS = 100_000
 JSON_DEPTH = 64

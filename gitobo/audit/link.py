@@ -1,9 +1,9 @@
 """A link from a commit of the code to the item or ticket that it was made for."""
 
 import json
-from typing import ClassVar
+from typing import Annotated, ClassVar
 
-from gitobo.store import Kind, Record, derive_key, empty
+from gitobo.store import Kind, Mark, Record, derive_key, empty
 
 
 class Link(Record):
@@ -18,7 +18,7 @@ class Link(Record):
     commit: str
     kind: str
     work: str
-    subject: str = ""
+    subject: Annotated[str, Mark.TEXT] = ""
     patch_id: str | None = None
     files: dict[str, str] = empty(dict)
     branch: str | None = None

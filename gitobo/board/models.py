@@ -3,10 +3,10 @@
 import hashlib
 import json
 from functools import lru_cache
-from typing import Any, ClassVar, Literal, get_args
+from typing import Annotated, Any, ClassVar, Literal, get_args
 
 from gitobo.board import words
-from gitobo.store import Group, Kind, Record, derive_key, empty
+from gitobo.store import Group, Kind, Mark, Record, derive_key, empty
 from gitobo.times import sortable
 
 MemoryType = Literal[
@@ -27,6 +27,8 @@ _PIN_ORDER = ("blocker", "warning", "decision", "discovery", "checkpoint")
 # The clone and place of whatever an import brought, so that its bytes depend on the source alone.
 IMPORTED = "imported"
 
+_VALUE, _PIN, _RETRACTION = Group("value"), Group("pin"), Group("retraction")
+
 
 class Agent(Record):
     """One name in one clone. Only that clone writes it, so presence never conflicts."""
@@ -36,11 +38,11 @@ class Agent(Record):
     name: str
     clone: str
     role: str
-    platform: str = ""
-    focus: str = ""
+    platform: Annotated[str, Mark.TEXT] = ""
+    focus: Annotated[str, Mark.TEXT] = ""
     joined_at: str
     handed_off_at: str | None = None
-    extra: dict[str, Any] = empty(dict)
+    extra: Annotated[dict[str, Any], Mark.TEXT] = empty(dict)
 
     @staticmethod
     @lru_cache(64)
@@ -59,10 +61,10 @@ class Value(Record):
 
     space: str
     name: str
-    value: str = ""
-    by: str | None = None
-    at: str = ""
-    extra: dict[str, Any] = empty(dict)
+    value: Annotated[str, _VALUE, Mark.TEXT] = ""
+    by: Annotated[str | None, _VALUE] = None
+    at: Annotated[str, _VALUE] = ""
+    extra: Annotated[dict[str, Any], Mark.TEXT] = empty(dict)
 
     @staticmethod
     def key_of(space: str, name: str) -> str:
@@ -80,25 +82,25 @@ class Memory(Record):
 
     agent: str
     type: str
-    title: str
-    content: str = ""
-    tags: list[str] = empty(list)
-    related_files: list[str] = empty(list)
-    related_tickets: list[str] = empty(list)
-    priority: int = 0
+    title: Annotated[str, Mark.TEXT]
+    content: Annotated[str, Mark.TEXT] = ""
+    tags: Annotated[list[str], Mark.TEXT, Mark.SET] = empty(list)
+    related_files: Annotated[list[str], Mark.TEXT, Mark.SET] = empty(list)
+    related_tickets: Annotated[list[str], Mark.SET] = empty(list)
+    priority: Annotated[int, _PIN] = 0
     created_at: str
-    pinned: bool = False
-    pinned_summary: str | None = None
-    unpinned_by: str | None = None
-    unpinned_at: str | None = None
-    unpin_reason: str | None = None
+    pinned: Annotated[bool, _PIN] = False
+    pinned_summary: Annotated[str | None, Mark.TEXT] = None
+    unpinned_by: Annotated[str | None, _PIN] = None
+    unpinned_at: Annotated[str | None, _PIN] = None
+    unpin_reason: Annotated[str | None, _PIN, Mark.TEXT] = None
     retracts: str | None = None
-    retracted_by: str | None = None
-    retracted_at: str | None = None
+    retracted_by: Annotated[str | None, _RETRACTION] = None
+    retracted_at: Annotated[str | None, _RETRACTION] = None
     # For a rejection's warning: the status in which its ticket finished.
-    resolved: str | None = None
+    resolved: Annotated[str | None, _PIN] = None
     archived: bool = False
-    extra: dict[str, Any] = empty(dict)
+    extra: Annotated[dict[str, Any], Mark.TEXT] = empty(dict)
 
     @property
     def label(self) -> str:
@@ -138,7 +140,6 @@ VALUES = Kind(
     columns=("space", "name", "at"),
     row=lambda value: (value.space, value.name, sortable(value.at)),
     schema=('CREATE INDEX values_by_age ON "values" (space, at)',),
-    groups={"value": Group(("value", "by", "at"))},
 )
 
 NEWEST = "created DESC, key DESC"
@@ -183,8 +184,4 @@ MEMORIES = Kind(
         END""",
         *words.SCHEMA,
     ),
-    groups={
-        "pin": Group(("pinned", "priority", "unpinned_by", "unpinned_at", "unpin_reason", "resolved")),
-        "retraction": Group(("retracted_by", "retracted_at")),
-    },
 )

@@ -2,11 +2,11 @@
 
 import json
 from datetime import UTC, datetime, timedelta
-from typing import Any, ClassVar, Literal, get_args
+from typing import Annotated, Any, ClassVar, Literal, get_args
 
 from gitobo.policy import strength
 from gitobo.sessions.models import Hold, digest_of
-from gitobo.store import Group, Kind, Record, Stored, Weight, empty
+from gitobo.store import Group, Kind, Mark, Record, Stored, Weight, empty
 from gitobo.times import sortable, stamp
 
 Priority = Literal["critical", "high", "medium", "low"]
@@ -24,9 +24,9 @@ class Submission(Stored):
     id: str
     by: str
     at: str
-    summary: str = ""
-    notes: str = ""
-    files_changed: list[str] = empty(list)
+    summary: Annotated[str, Mark.TEXT] = ""
+    notes: Annotated[str, Mark.TEXT] = ""
+    files_changed: Annotated[list[str], Mark.TEXT] = empty(list)
     place: str = ""
     branch: str | None = None
     base: str | None = None
@@ -42,8 +42,8 @@ class Review(Stored):
     verdict: Literal["approved", "rejected"]
     by: str
     at: str
-    notes: str = ""
-    fix_instructions: str = ""
+    notes: Annotated[str, Mark.TEXT] = ""
+    fix_instructions: Annotated[str, Mark.TEXT] = ""
     self_reviewed: bool = False
     channel: str
     digest: str
@@ -54,45 +54,55 @@ class Note(Stored):
     id: str
     by: str
     at: str
-    text: str
+    text: Annotated[str, Mark.TEXT]
 
 
 class Ending(Stored):
     by: str
     at: str
-    reason: str = ""
+    reason: Annotated[str, Mark.TEXT] = ""
+
+
+def _weigh_move(ticket: "Ticket", base: "Ticket | None") -> Weight:
+    review = ticket.latest_review
+    if review is None or (base and base.review == review.id):
+        return Weight(finished=ticket.is_finished)
+    return Weight(review.verdict, ticket.is_finished, strength(review.channel))
+
+
+_STATUS = Group("status", _weigh_move)
 
 
 class Ticket(Record):
     folder: ClassVar[str] = "tickets"
 
-    title: str
-    description: str = ""
-    target_url: str = ""
+    title: Annotated[str, Mark.TEXT]
+    description: Annotated[str, Mark.TEXT] = ""
+    target_url: Annotated[str, Mark.TEXT] = ""
     scope: str = ""
     priority: Priority
-    required_fields: list[str] = empty(list)
-    forbidden: list[str] = empty(list)
-    selector_hints: list[str] = empty(list)
-    tags: list[str] = empty(list)
-    related_files: list[str] = empty(list)
-    depends_on: list[str] = empty(list)
+    required_fields: Annotated[list[str], Mark.TEXT, Mark.SET] = empty(list)
+    forbidden: Annotated[list[str], Mark.TEXT, Mark.SET] = empty(list)
+    selector_hints: Annotated[list[str], Mark.TEXT, Mark.SET] = empty(list)
+    tags: Annotated[list[str], Mark.TEXT, Mark.SET] = empty(list)
+    related_files: Annotated[list[str], Mark.TEXT, Mark.SET] = empty(list)
+    depends_on: Annotated[list[str], Mark.SET] = empty(list)
     from_item: str | None = None
     created_by: str
     created_at: str
     assigned_to: str | None = None
     # What a move writes. `started` is a second claim; `submission` and `review` name the ones that count.
-    status: StoredStatus
-    hold: Hold | None = None
-    base: str | None = None
-    started: bool = False
-    submission: str | None = None
-    review: str | None = None
-    ended: Ending | None = None
-    submissions: list[Submission] = empty(list)
-    reviews: list[Review] = empty(list)
-    notes: list[Note] = empty(list)
-    extra: dict[str, Any] = empty(dict)
+    status: Annotated[StoredStatus, _STATUS]
+    hold: Annotated[Hold | None, _STATUS] = None
+    base: Annotated[str | None, _STATUS] = None
+    started: Annotated[bool, _STATUS] = False
+    submission: Annotated[str | None, _STATUS] = None
+    review: Annotated[str | None, _STATUS] = None
+    ended: Annotated[Ending | None, _STATUS] = None
+    submissions: Annotated[list[Submission], Mark.APPEND_ONLY, Mark.WORKFLOW] = empty(list)
+    reviews: Annotated[list[Review], Mark.APPEND_ONLY, Mark.WORKFLOW] = empty(list)
+    notes: Annotated[list[Note], Mark.APPEND_ONLY] = empty(list)
+    extra: Annotated[dict[str, Any], Mark.TEXT] = empty(dict)
 
     @property
     def id(self) -> str:
@@ -151,13 +161,6 @@ def settled_before() -> str:
     return stamp(datetime.now(UTC) - _SETTLING)
 
 
-def _weigh_move(ticket: Ticket, base: Ticket | None) -> Weight:
-    review = ticket.latest_review
-    if review is None or (base and base.review == review.id):
-        return Weight(finished=ticket.is_finished)
-    return Weight(review.verdict, ticket.is_finished, strength(review.channel))
-
-
 LIST_ORDER = "rank, created DESC, key"
 TICKETS = Kind(
     Ticket,
@@ -193,7 +196,4 @@ TICKETS = Kind(
             DELETE FROM ticket_needs WHERE need IN (SELECT value FROM json_each(old.needs)) AND key = old.key;
         END""",
     ),
-    groups={
-        "status": Group(("status", "hold", "base", "started", "submission", "review", "ended"), _weigh_move)
-    },
 )

@@ -4,10 +4,10 @@ import hashlib
 import json
 import math
 import re
-from typing import Any, ClassVar, Literal, get_args
+from typing import Annotated, Any, ClassVar, Literal, get_args
 
 from gitobo.policy import strength
-from gitobo.store import Group, Kind, Record, Stored, Weight, empty
+from gitobo.store import Group, Kind, Mark, Record, Stored, Weight, empty
 from gitobo.text import one_line
 from gitobo.times import sortable
 
@@ -56,7 +56,7 @@ class Approval(Stored):
 
     status: Verdict
     mode: Mode | None = None
-    note: str | None = None
+    note: Annotated[str | None, Mark.TEXT] = None
     approved_at: str | None = None
     by: str | None = None
     at: str | None = None
@@ -72,25 +72,33 @@ class Finding(Stored):
     clues: dict[str, str] = empty(dict)
 
 
+_CANCELLATION = Group("cancellation")
+_STATUS = Group("status", lambda item, base: Weight(finished=not item.is_open))
+_APPROVAL = Group(
+    "approval",
+    lambda item, base: Weight(item.verdict, strength=strength(item.approval.channel) if item.approval else 0),
+)
+
+
 class Session(Record):
     folder: ClassVar[str] = "sessions"
 
     name: str
-    title: str
-    description: str = ""
+    title: Annotated[str, Mark.TEXT]
+    description: Annotated[str, Mark.TEXT] = ""
     created_at: str
     parent: str | None = None
     parent_item: str | None = None
     returned: bool = False
     # When it was declared complete. This counts only where no item has a closing time of its own.
     closed_at: str | None = None
-    cancelled: bool = False
-    cancelled_at: str | None = None
-    cancel_reason: str | None = None
+    cancelled: Annotated[bool, _CANCELLATION] = False
+    cancelled_at: Annotated[str | None, _CANCELLATION] = None
+    cancel_reason: Annotated[str | None, _CANCELLATION, Mark.TEXT] = None
     trimmed_at: str | None = None
     # An imported session's links as its file named them, because their targets may not be here.
     source_links: dict[str, Any] = empty(dict)
-    extra: dict[str, Any] = empty(dict)
+    extra: Annotated[dict[str, Any], Mark.TEXT] = empty(dict)
 
     @property
     def label(self) -> str:
@@ -101,28 +109,29 @@ class Item(Record):
     folder: ClassVar[str] = "items"
 
     session: str
-    id: int | str
-    title: str
-    category: str
-    description: str = ""
+    # This and `finding` differ only where two clones have each added the same finding.
+    id: Annotated[int | str, Group("id", quiet=True)]
+    title: Annotated[str, Mark.TEXT]
+    category: Annotated[str, Mark.TEXT]
+    description: Annotated[str, Mark.TEXT] = ""
     urgency: int
     importance: int
     effort: int
     dependencies: int
-    depends_on: list[str] = empty(list)
-    status: ItemStatus
-    hold: Hold | None = None
-    resolution: str | None = None
-    skip_reason: str | None = None
-    defer_reason: str | None = None
-    deferred_until: str | None = None
-    blocker: dict[str, Any] | None = None
-    blocked_at: str | None = None
-    child_session_resolution: str | None = None
-    closed_at: str | None = None
-    approval: Approval | None = None
-    finding: Finding | None = None
-    extra: dict[str, Any] = empty(dict)
+    depends_on: Annotated[list[str], Mark.SET] = empty(list)
+    status: Annotated[ItemStatus, _STATUS]
+    hold: Annotated[Hold | None, _STATUS] = None
+    resolution: Annotated[str | None, _STATUS, Mark.TEXT] = None
+    skip_reason: Annotated[str | None, _STATUS, Mark.TEXT] = None
+    defer_reason: Annotated[str | None, _STATUS, Mark.TEXT] = None
+    deferred_until: Annotated[str | None, _STATUS] = None
+    blocker: Annotated[dict[str, Any] | None, _STATUS, Mark.TEXT] = None
+    blocked_at: Annotated[str | None, _STATUS] = None
+    child_session_resolution: Annotated[str | None, _STATUS, Mark.TEXT] = None
+    closed_at: Annotated[str | None, _STATUS] = None
+    approval: Annotated[Approval | None, _APPROVAL] = None
+    finding: Annotated[Finding | None, Group("finding", quiet=True)] = None
+    extra: Annotated[dict[str, Any], Mark.TEXT] = empty(dict)
 
     @property
     def label(self) -> str:
@@ -178,7 +187,6 @@ SESSIONS = Kind(
         "CREATE INDEX sessions_by_parent ON sessions (parent, created)",
         "CREATE INDEX sessions_by_age ON sessions (trimmed, created, name, key)",
     ),
-    groups={"cancellation": Group(("cancelled", "cancelled_at", "cancel_reason"))},
 )
 
 _GROUP = "session, status, category, verdict, stale"
@@ -215,19 +223,4 @@ ITEMS = Kind(
             WHERE ({_GROUP}) = (old.session, old.status, old.category, old.verdict, old.stale);
         END""",
     ),
-    groups={
-        "status": Group(
-            (
-                *("status", "hold", "resolution", "skip_reason", "defer_reason", "deferred_until"),
-                *("blocker", "blocked_at", "child_session_resolution", "closed_at"),
-            ),
-            lambda item, base: Weight(finished=not item.is_open),
-        ),
-        "approval": Group(
-            ("approval",),
-            lambda item, base: Weight(
-                item.verdict, strength=strength(item.approval.channel) if item.approval else 0
-            ),
-        ),
-    },
 )

@@ -7,13 +7,12 @@ with no_certificates():
 
 from gitobo.store.events import Actor, Caller, Seal, clone_of
 from gitobo.store.history import Logged
+from gitobo.store.marks import Group, Mark, Weight
 from gitobo.store.records import (
     Damaged,
-    Group,
     Kind,
     Record,
     Stored,
-    Weight,
     derive_key,
     empty,
     path_of,
@@ -34,6 +33,7 @@ __all__ = [
     "Kind",
     "LockPolicy",
     "Logged",
+    "Mark",
     "Receipt",
     "Record",
     "Seal",

@@ -16,6 +16,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from pydantic_core import to_json
 
 from gitobo.errors import StorageError
+from gitobo.store.marks import Group, groups_of
 
 FORMAT_VERSION = 1
 FORMAT_FILE = "format.json"
@@ -61,31 +62,11 @@ class Record(Stored):
 R = TypeVar("R", bound=Record)
 
 
-class Weight(NamedTuple):
-    """What speaks for one side's value in a merge. `verdict` is one that this side has just given."""
-
-    verdict: str = ""
-    finished: bool = False
-    strength: int = 0
-
-
-class Group(NamedTuple):
-    """Fields that a merge takes from one side together. `weigh` is given a side's record and the base's.
-
-    A `quiet` group's losing value is not worth a conflict record.
-    """
-
-    fields: Sequence[str]
-    weigh: Callable[[Any, Any], Weight] = lambda record, base: Weight()
-    quiet: bool = False
-
-
 class Kind(NamedTuple, Generic[R]):
     """How to index one model: a table named after its folder, of `key`, `blob` and `columns`.
 
     `row` gives the values of `columns`; `schema` adds SQL indexes, tables and triggers. The index
     file is named after this declaration, so raise `revision` when only the meaning of `row` changes.
-    In a merge, each field that is in none of `groups` stands alone.
     """
 
     model: type[R]
@@ -93,7 +74,11 @@ class Kind(NamedTuple, Generic[R]):
     row: Callable[[R], tuple[object, ...]]
     schema: Sequence[str] = ()
     revision: int = 1
-    groups: Mapping[str, Group] = {}
+
+    @property
+    def groups(self) -> Mapping[str, Group]:
+        """In a merge, each field that is in none of these stands alone."""
+        return groups_of(self.model)
 
 
 class Damaged(Exception):

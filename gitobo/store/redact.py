@@ -7,7 +7,7 @@ import re
 from functools import cache
 from typing import Any
 
-from gitobo.limits import MERGED_RECORD_BYTES
+from gitobo.limits import RECORD_BYTES
 
 _PEM_NAME = r"[A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
 _SHAPES = {
@@ -48,7 +48,7 @@ def redact(value: Any, found: set[str]) -> Any:
 
     def clean(node: Any) -> Any:
         if isinstance(node, str):  # one too long for any record is about to be refused, and is not scanned
-            return _secret().sub(replace, node) if _SHORTEST <= len(node) <= MERGED_RECORD_BYTES else node
+            return _secret().sub(replace, node) if _SHORTEST <= len(node) <= RECORD_BYTES else node
         if isinstance(node, dict):
             return {clean(name): clean(inner) for name, inner in node.items()}
         if isinstance(node, list):

@@ -10,11 +10,12 @@ from pathlib import Path
 from typing import Any, cast
 from weakref import WeakSet
 
-from gitobo.limits import MERGED_RECORD_BYTES, RECORD_BYTES, past_record_limit
+from gitobo.limits import RECORD_BYTES, STEP_BYTES, past_record_limit
 from gitobo.policy import Policy, read_team_file
 from gitobo.store import history, objects
 from gitobo.store.checkout import Checkout
 from gitobo.store.events import Actor, Caller, Event
+from gitobo.store.marks import content_fields
 from gitobo.store.records import Damaged, R, Record, decode, encode, path_of
 from gitobo.store.redact import redact
 from gitobo.store.repo import Repo
@@ -188,8 +189,7 @@ class Transaction(Snapshot):
         model = type(record)
         before = self.stored(model, record.key)
         held = before and encode(before.document())
-        # A merge may have made a record larger than the limit, and it must still be possible to close it.
-        if len(data) > (RECORD_BYTES if len(held or b"") <= RECORD_BYTES else MERGED_RECORD_BYTES):
+        if len(data) > RECORD_BYTES and not (before and _is_workflow_step(before, record)):
             raise past_record_limit(f"{record.label} would take {len(data):,} bytes")
         record = decode(model, record.key, data)
         staged = self._staged.setdefault(model.folder, {})
@@ -210,6 +210,14 @@ class Transaction(Snapshot):
         place = self.place or self._repo.place()  # which raises why there is none
         event = event_of(self.checkout, place, self.caller, self.action, self.now(), self.undoes)
         return encode(self.clean(event))
+
+
+def _is_workflow_step(before: Record, after: Record) -> bool:
+    """Whether a change adds little, and nothing to the record's content. Even a full record takes that."""
+    old, new = before.document(), after.document()
+    growth = {name: len(encode(value)) - len(encode(old.get(name))) for name, value in new.items()}
+    grown = {name: size for name, size in growth.items() if size > 0}
+    return content_fields(type(after)).isdisjoint(grown) and sum(grown.values()) <= STEP_BYTES
 
 
 def event_of(

@@ -1,7 +1,7 @@
 """The record that keeps both values when two clones changed the same thing."""
 
 import json
-from typing import Any, ClassVar, Self
+from typing import Annotated, Any, ClassVar, Self
 
 from gitobo.store import Group, Kind, Record, Stored, derive_key
 
@@ -25,7 +25,7 @@ class Conflict(Record):
     record: str
     group: str
     sides: list[dict[str, Any]]
-    settled: Settlement | None = None
+    settled: Annotated[Settlement | None, Group("settled", quiet=True)] = None
 
     @classmethod
     def between(cls, folder: str, record: str, group: str, *sides: dict[str, Any]) -> Self:
@@ -43,5 +43,4 @@ CONFLICTS = Kind(
     columns=("settled",),
     row=lambda conflict: (conflict.settled is not None,),
     schema=("CREATE INDEX conflicts_by_state ON conflicts (settled, key)",),
-    groups={"settled": Group(("settled",), quiet=True)},
 )

@@ -43,7 +43,7 @@ def unflatten(flat: Document) -> Document:
 
 
 def group_of(kind: Kind[Any] | None, name: str) -> Group:
-    return kind.groups[name] if kind and name in kind.groups else Group((name,))
+    return kind.groups[name] if kind and name in kind.groups else Group(name, fields=(name,))
 
 
 def part(flat: Document, group: Group) -> Document:
@@ -59,7 +59,7 @@ def with_part(document: Document, group: Group, side: Document) -> Document:
 def _groups(kind: Kind[Any] | None, names: Iterable[str]) -> Mapping[str, Group]:
     declared = kind.groups if kind else {}
     taken = {name for group in declared.values() for name in group.fields}
-    return {**declared, **{name: Group((name,)) for name in sorted(names) if name not in taken}}
+    return {**declared, **{name: Group(name, fields=(name,)) for name in sorted(names) if name not in taken}}
 
 
 def _as_sets(base: list[Any], ours: list[Any], theirs: list[Any]) -> list[Any]:
