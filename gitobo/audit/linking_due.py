@@ -20,6 +20,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from gitobo.clone_id import clone_id
+
 Json = dict[str, Any]
 
 _REF = "refs/oboe/state"
@@ -53,8 +55,8 @@ class Worktree:
         link = git_dir / "commondir"
         common = git_dir / os.fsdecode(link.read_bytes().strip()) if link.exists() else git_dir
         self._place = ""
-        with suppress(FileNotFoundError, IndexError):
-            clone = (common / "oboe" / "clone-id").read_text("ascii", "replace").split()[0]
+        with suppress(OSError):
+            clone = clone_id(common / "oboe")
             self._place = f"{clone}/{git_dir.resolve().name}" if link.exists() else clone
 
     def _run(self, *arguments: str, stdin: str = "") -> bytes:

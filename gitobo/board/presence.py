@@ -8,9 +8,9 @@ from typing import Literal
 
 from gitobo.board import settings
 from gitobo.board.models import IMPORTED, Agent
+from gitobo.locks import touch
 from gitobo.sessions.models import Hold
 from gitobo.store import Snapshot, Transaction, clone_of
-from gitobo.store.locks import touch
 from gitobo.store.repo import as_path
 from gitobo.times import sortable, stamp
 

@@ -31,10 +31,23 @@ class _Cursor(BaseModel):
     marks: list[str] = []
     idle_seconds: float = 0
 
+    @classmethod
+    def load(cls, file: Path) -> "_Cursor":
+        with suppress(OSError, ValidationError):
+            return cls.model_validate_json(file.read_bytes())
+        return cls()
+
+    def save(self, file: Path) -> None:
+        draft = file.with_suffix(f".{os.getpid()}")
+        with suppress(OSError):  # on a full disk, telling the events twice beats not telling them
+            draft.parent.mkdir(exist_ok=True)
+            draft.write_text(self.model_dump_json(), encoding="utf-8")
+            draft.replace(file)
+
 
 @dataclass
 class Wait:
-    """One call's progress. Nothing is kept until `save`, so a cancelled call leaves the cursor alone."""
+    """One call's progress. Nothing is kept until `save`, so a reply that is lost leaves the cursor alone."""
 
     kinds: Collection[str]
     only_mine: bool
@@ -90,26 +103,31 @@ class Wait:
 
     def _load(self, view: Snapshot, me: Member) -> list[str]:
         key = presence.key_here(view, me.name)
-        self._file = presence.local_file(view, key, "cursor")
-        cursor = _Cursor()
-        with suppress(OSError, ValidationError):
-            cursor = _Cursor.model_validate_json(self._file.read_bytes())
+        self._file = _cursor_file(view, me.name)
+        cursor = _Cursor.load(self._file)
         self.idle_seconds, self._marks = cursor.idle_seconds, set(cursor.marks)
         known = [each for each in cursor.commits if view.scalar("SELECT 1 FROM commits WHERE id = ?", each)]
         sql = "SELECT id FROM commits WHERE seq = (SELECT min(seq) FROM changes WHERE key = ?)"
         return known or [view.scalar(sql, key) or view.commit or ""]
 
-    def save(self, waited: float) -> None:
+    def end(self, waited: float) -> None:
         self.idle_seconds = 0 if self.found else self.idle_seconds + waited
-        cursor = _Cursor(
-            commits=sorted(self._told or ()), marks=sorted(self._marks), idle_seconds=self.idle_seconds
-        )
+
+    def save(self) -> None:
         if self._file:
-            draft = self._file.with_suffix(f".{os.getpid()}")
-            with suppress(OSError):  # on a full disk, telling the events twice beats not telling them
-                draft.parent.mkdir(exist_ok=True)
-                draft.write_text(cursor.model_dump_json(), encoding="utf-8")
-                draft.replace(self._file)
+            told, marks = sorted(self._told or ()), sorted(self._marks)
+            _Cursor(commits=told, marks=marks, idle_seconds=self.idle_seconds).save(self._file)
+
+
+def reset_idle_time(view: Snapshot, name: str) -> None:
+    """An agent that joins again has its whole idle budget, even after a stand-down."""
+    file = _cursor_file(view, name)
+    if (cursor := _Cursor.load(file)).idle_seconds:
+        cursor.model_copy(update={"idle_seconds": 0}).save(file)
+
+
+def _cursor_file(view: Snapshot, name: str) -> Path:
+    return presence.local_file(view, presence.key_here(view, name), "cursor")
 
 
 def _mark(occasion: str, event: Happening) -> str:

@@ -1,5 +1,6 @@
 """`git oboe agent …`"""
 
+import sys
 from typing import Annotated
 
 from gitobo.board import markdown, presence, queue, views
@@ -148,5 +149,7 @@ def wait(
     for kind in kinds or ():
         if kind.strip().lower() not in KINDS:
             raise BadUsage(f"There is no kind {quoted(kind)}.", f"Use one of: {', '.join(KINDS)}.")
+    if sys.stdout is None:
+        raise BadUsage("Standard output is closed, so the events would be lost.", "Leave it open.")
     limits = {"timeout_s": timeout, "long_wait": True, "idle_budget_min": idle_budget}
     relay(run, "memory_wait_for_event", kinds=kinds, only_mine=not everything, **limits)

@@ -5,7 +5,7 @@ import textwrap
 from typing import Annotated, Any
 
 from gitobo.cli import terminal
-from gitobo.cli.frame import Run
+from gitobo.cli.frame import Json, Run
 from gitobo.cli.params import text_option
 from gitobo.text import printable
 
@@ -42,4 +42,13 @@ def show_markdown(text: str) -> None:
 
 def relay(run: Run, tool: str, /, **arguments: Any) -> None:
     """Call a tool and print its message."""
-    run.show(run.call(tool, **arguments), lambda reply: show_markdown(reply["message"]))
+    from gitobo.tools import find_tool
+
+    def deliver(reply: Json) -> None:
+        try:
+            run.show(reply, lambda reply: show_markdown(reply["message"]))
+            print(end="", flush=True)
+        except OSError:
+            raise SystemExit(1) from None
+
+    find_tool(tool).call(run.context, arguments, deliver)

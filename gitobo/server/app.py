@@ -80,6 +80,7 @@ def serve(context: Context, toolsets: Collection[str]) -> None:
         shortcut = Shortcut(calls, server.server_info_stamp, wire.write) if wire else None
         if shortcut:
             wire.intercept = shortcut.take
+            calls.after_delivery = wire.after_result
         try:
             async with stdio_server(wire, wire) as (incoming, outgoing):
                 await server.run(incoming, outgoing, server.create_initialization_options())

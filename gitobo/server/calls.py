@@ -11,7 +11,7 @@ from mcp import types
 from gitobo.errors import OboeError
 from gitobo.server.elicitation import Elicitation
 from gitobo.server.schemas import listing
-from gitobo.server.worker import Request, Worker
+from gitobo.server.worker import Request, Worker, cancellable
 from gitobo.store.watch import POLL_SECONDS
 from gitobo.tools import Reply, Tool, all_tools, find_tool
 from gitobo.tools.asking import AwaitingAnswer, request_approval
@@ -53,6 +53,10 @@ class Calls:
         self._worker, self._toolsets = worker, toolsets
         self._elicitation = Elicitation(worker)
         self.on_accepted: Callable[[Request], None] = lambda request: None
+        # Where nothing reports that a reply was written, it counts as delivered once it is on its way.
+        self.after_delivery: Callable[[object, Callable[[], None]], object] = lambda number, function: (
+            asyncio.get_running_loop().call_soon(function)
+        )
 
     @cached_property
     def _tools(self) -> dict[str, Tool]:
@@ -107,7 +111,7 @@ class Calls:
         reply = await self._worker.run(start, quick=quick)
         if not quick:
             self._worker.after_reply(context.catch_up)
-        return await asyncio.to_thread(reply.block) if isinstance(reply, Aside) else reply
+        return await cancellable(asyncio.to_thread, reply.block) if isinstance(reply, Aside) else reply
 
     async def _wait(self, request: Request, parked: Parked) -> Reply:
         """Sleep on the event loop, so that other calls go on and cancelling this one ends it."""
@@ -120,5 +124,5 @@ class Calls:
                 reported = parked.waited
                 await request.session.report_progress(reported, parked.seconds, notice)
             await asyncio.sleep(POLL_SECONDS)
-        # No await from here to the reply, so a cancelled call cannot have settled.
+        self.after_delivery(request.request_id, parked.delivered)
         return parked.settle(parked.waited)

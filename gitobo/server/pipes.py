@@ -4,6 +4,7 @@ The SDK's own go through a thread for every read and write, which is half of a s
 """
 
 import asyncio
+import json
 import os
 import select
 import stat
@@ -28,6 +29,7 @@ class Wire:
         self._lines = asyncio.Queue[str | None]()
         self._begun = bytearray()
         self._writing = asyncio.Lock()
+        self._after_result: dict[object, Callable[[], None]] = {}
 
     @staticmethod
     def is_possible() -> bool:
@@ -55,13 +57,21 @@ class Wire:
             asyncio.get_running_loop().remove_reader(self._in)
             self._lines.put_nowait(None)
 
+    def after_result(self, request_id: object, function: Callable[[], None]) -> None:
+        """Call a function once the whole result of this request has been written."""
+        self._after_result[request_id] = function
+
     async def write(self, text: str) -> None:
         rest = memoryview(text.encode())
+        message = json.loads(text) if self._after_result else {}
+        then = self._after_result.pop(message["id"], None) if "result" in message else None
         async with self._writing:
             while rest:
                 if not select.select([], [self._out], [], 0)[1]:
                     await self._room()
                 rest = rest[os.write(self._out, rest[: select.PIPE_BUF]) :]
+        if then:
+            then()
 
     async def _room(self) -> None:
         loop, ready = asyncio.get_running_loop(), asyncio.Event()

@@ -9,20 +9,24 @@ from gitobo.store import objects
 from gitobo.store.repo import GitFailed, Repo
 
 
-def merge_bases(repo: Repo, one: str, other: str) -> list[str]:
-    """Every best common ancestor; libgit2 gives only one. Unrelated histories have none."""
-    if one == other or other in objects.read_commit(repo, one).parents:
-        return [other]
+def merge_bases(repo: Repo, one: str, *others: str) -> list[str]:
+    """Every best common ancestor of one commit and a merge of the others. libgit2 would give only one."""
+    if len(others) == 1 and others[0] in (one, *objects.read_commit(repo, one).parents):
+        return list(others)
     try:
-        return repo.run("merge-base", "--all", one, other).split()
+        return repo.run("merge-base", "--all", one, *others).split()
     except GitFailed as error:
         if str(error):
             raise
         return []
 
 
-def commits_between(repo: Repo, known: Iterable[str], tip: str) -> list[str]:
-    return repo.run("rev-list", tip, "--not", *known, "--").split()
+def is_ancestor(repo: Repo, commit: str, tip: str | None) -> bool:
+    return tip is not None and merge_bases(repo, tip, commit) == [commit]
+
+
+def commits_between(repo: Repo, known: Iterable[str], *tips: str) -> list[str]:
+    return repo.run("rev-list", *tips, "--not", *known, "--").split()
 
 
 def count_between(repo: Repo, known: str | None, tip: str | None) -> int:

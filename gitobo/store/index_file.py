@@ -8,7 +8,8 @@ from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 
 from gitobo import progress
-from gitobo.store.locks import Errand, lock
+from gitobo.locks import lock
+from gitobo.store.timed_acquire import TimedAcquire
 
 BUSY_MS = 250
 _OPEN_SECONDS = 0.5
@@ -44,7 +45,7 @@ class SharedFile:
     def __init__(self, file: Path, create: Callable[[sqlite3.Connection], None], fsync: bool) -> None:
         self.file, self._create, self._fsync = file, create, fsync
         self._files = [file, Path(f"{file}-wal"), Path(f"{file}-shm")]
-        self._opener = Errand[sqlite3.Connection]()
+        self._opener = TimedAcquire[sqlite3.Connection]()
         self._opened: list[int | None] = []
         self._mapped = 0
         self.db: sqlite3.Connection | None = None

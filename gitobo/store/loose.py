@@ -26,6 +26,7 @@ _AT_ONCE = 8
 _OPEN_FILES = 64
 _CREATE = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
 _FOLDER_TRIES = 8
+_BLOCK_BYTES = 4096
 
 
 def framed(kind: bytes, content: bytes) -> bytes:
@@ -80,7 +81,8 @@ def _write(repo: Repo, objects: list[tuple[str, bytes]]) -> None:
                 draft = f"{folder}/tmp_obj_{secrets.token_hex(6)}"  # git ignores this name, and gc clears it
                 descriptors.append(_create(folder, draft))
                 drafts.append((draft, f"{folder}/{oid[2:]}"))
-                rest = zlib.compress(data, 0)  # ids do not shrink, a record fits a block, and gc packs both
+                # Compressing would save no block of a small object, and a tree's ids do not shrink.
+                rest = zlib.compress(data, int(len(data) > _BLOCK_BYTES and data.startswith(b"blob")))
                 while rest:
                     rest = rest[os.write(descriptors[-1], rest) :]
             if repo.fsync:

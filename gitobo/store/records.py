@@ -16,7 +16,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from pydantic_core import to_json
 
 from gitobo.errors import StorageError
-from gitobo.store.marks import Group, groups_of
+from gitobo.store.marks import Group, Mark, groups_of, marked
 
 FORMAT_VERSION = 1
 FORMAT_FILE = "format.json"
@@ -79,6 +79,9 @@ class Kind(NamedTuple, Generic[R]):
     def groups(self) -> Mapping[str, Group]:
         """In a merge, each field that is in none of these stands alone."""
         return groups_of(self.model)
+
+    def marked(self, mark: Mark) -> tuple[str, ...]:
+        return marked(self.model, mark)
 
 
 class Damaged(Exception):

@@ -21,7 +21,7 @@ from typing import NamedTuple
 import pygit2
 
 from gitobo.errors import InvalidInput
-from gitobo.store.locks import lock, touch
+from gitobo.locks import lock, touch
 from gitobo.store.records import Damaged
 from gitobo.store.repo import GitFailed, Repo
 

@@ -12,6 +12,7 @@ import pygit2
 from pydantic import ValidationError
 from pygit2.enums import ObjectType
 
+from gitobo.clone_id import clone_id
 from gitobo.store import objects
 from gitobo.store.events import Event
 from gitobo.store.objects import Commit
@@ -40,7 +41,7 @@ class Strays:
 
     @cached_property
     def _clone(self) -> str:
-        return self._repo.clone_id()
+        return clone_id(self._repo.local_dir)
 
     def _written_at(self, tree: str) -> str | None:
         """The time in a tree's event, if it is the top of a state that this clone wrote."""

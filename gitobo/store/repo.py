@@ -1,7 +1,6 @@
 """The user's repository: finding it, opening it, its settings, and running their own git in it."""
 
 import os
-import secrets
 import subprocess
 import tempfile
 import threading
@@ -14,6 +13,7 @@ from typing import IO, Any
 
 import pygit2
 
+from gitobo.clone_id import clone_id
 from gitobo.errors import InvalidInput, NotFound, StorageError
 from gitobo.limits import MB
 from gitobo.store.recent import Recent
@@ -77,7 +77,6 @@ class Repo:
         self._settings: dict[str, str | None] = {}
         self._settings_from: object = None
         self._config_file = os.fspath(self.common_dir / "config")
-        self._clone_id_file = os.fspath(self.local_dir / "clone-id")
         # The objects of the commit that is being made; see `loose`.
         self.unwritten: dict[str, bytes] | None = None
         # Every loose object, while a long history is being read; see `bulk`.
@@ -229,23 +228,9 @@ class Repo:
                 commit = str(head.resolve().target)
         return branch and os.fsencode(branch).decode(errors="replace").removeprefix("refs/heads/"), commit
 
-    def clone_id(self) -> str:
-        """This clone's random id, made on first use. Of several racing appends, the first line wins."""
-        with suppress(FileNotFoundError):
-            if known := self._clone_ids():
-                return known[0]
-        self.local_dir.mkdir(exist_ok=True)
-        with open(self._clone_id_file, "a", encoding="ascii") as stream:
-            stream.write(f"{secrets.token_hex(6)}\n")
-        return self._clone_ids()[0]
-
-    def _clone_ids(self) -> list[str]:
-        with open(self._clone_id_file, "rb", buffering=0) as file:
-            return file.read().decode(errors="replace").split()
-
     def place(self) -> str:
         """The clone's id, and for a linked worktree its name."""
-        clone = self.clone_id()
+        clone = clone_id(self.local_dir)
         return clone if self.git_dir == self.common_dir else f"{clone}/{self.git_dir.name}"
 
     def _command(self, *arguments: str) -> list[str]:
@@ -302,11 +287,11 @@ class Repo:
             stderr=subprocess.DEVNULL,
         )
 
-    def start_gc(self) -> None:
-        """Let git pack what has piled up, by the user's own settings, without waiting for it."""
+    def run_in_background(self, *arguments: str) -> None:
+        """Start the user's git for upkeep, and do not wait for it."""
         with suppress(OSError):
             process = subprocess.Popen(
-                self._command("gc", "--auto", "--quiet"),
+                self._command(*arguments),
                 cwd=self.git_dir,
                 env=os.environ | self._environment(),
                 stdin=subprocess.DEVNULL,

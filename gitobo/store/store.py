@@ -12,18 +12,21 @@ from typing import Any, BinaryIO, Generic, NamedTuple, TypeVar
 
 import pygit2
 
-from gitobo.errors import Busy, OboeError, StorageError
+from gitobo import cancellation
+from gitobo.errors import Busy, InvalidInput, OboeError, StorageError
+from gitobo.limits import MB
+from gitobo.locks import lock
 from gitobo.store import loose, objects
 from gitobo.store.checkout import Checkout
 from gitobo.store.events import Caller
 from gitobo.store.history import HistoryBehind
 from gitobo.store.index import Index
-from gitobo.store.locks import Errand, lock
 from gitobo.store.records import EVENT_FILE, FORMAT_FILE, FORMAT_VERSION, Damaged, Kind, encode
 from gitobo.store.redact import redact
 from gitobo.store.ref import REF, Locked, LockPolicy, Lost, StateRef
 from gitobo.store.repo import GitFailed, Repo
 from gitobo.store.snapshot import Snapshot, Transaction, event_of
+from gitobo.store.timed_acquire import TimedAcquire
 from gitobo.times import now
 
 T = TypeVar("T")
@@ -32,6 +35,8 @@ S = TypeVar("S", bound=Snapshot)
 _QUEUE_SECONDS = 1.0
 # libgit2 keeps the packs that gc has deleted open until the repository is.
 _REOPEN_SECONDS = 300
+# Loose objects are packed about once for every so many bytes of large records.
+_LOOSE_BYTES, _LARGE_BYTES = 8 * MB, 16_384
 
 
 class Receipt(NamedTuple, Generic[T]):
@@ -54,7 +59,7 @@ class Store:
 
     def __init__(self, git_dir: Path, kinds: Sequence[Kind[Any]], *, queue: bool = True) -> None:
         self._git_dir, self.kinds = git_dir, kinds
-        self._queue = Errand[BinaryIO]() if queue else None
+        self._queue = TimedAcquire[BinaryIO]() if queue else None
         self._turn = threading.RLock()
         self._depth = 0
         # Whoever sets this calls `catch_up` once its reply is out.
@@ -179,7 +184,7 @@ class Store:
                     return Receipt(value, None, sorted(tx.redacted))
                 commit = self._write_objects(tx)
                 if self._publish(tx.commit, commit, policy, deadline):
-                    self._after_write(commit)
+                    self._after_write(commit, max(map(len, tx.files.values())))
                     return Receipt(value, commit, sorted(tx.redacted))
                 if time.monotonic() >= deadline:
                     raise _busy(f"Other writers kept moving {REF}", policy)
@@ -191,18 +196,18 @@ class Store:
             value, tx = self._run(Transaction, caller, change, False)
             return Receipt(value, self._write_objects(tx) if tx.files else None, sorted(tx.redacted))
 
-    def write_merge(
+    def write_commit(
         self,
         caller: Caller,
         action: str,
         subject: str,
-        tips: Sequence[str],
+        parents: Sequence[str],
         blobs: Mapping[str, str],
         files: Mapping[str, bytes],
     ) -> str:
-        """A commit on two tips, of the second one's tree with these blobs and files set. The ref stays."""
+        """A commit that no transaction makes: the last parent's tree with these set. The ref stays."""
         event = encode(redact(event_of(Checkout(self.repo), self.repo.place(), caller, action, now()), set()))
-        return self._commit(tips, subject, blobs, {**files, EVENT_FILE: event})
+        return self._commit(parents, subject, blobs, {**files, EVENT_FILE: event})
 
     def advance(self, onto: Callable[[str | None], str | None], policy: LockPolicy) -> None:
         """Move the ref to the descendant that `onto` makes of its tip. After a lost race that runs again."""
@@ -259,6 +264,7 @@ class Store:
         """Move the ref, waiting out its lock. False if the race is lost."""
         pauses = _pauses()
         while True:
+            cancellation.check()
             try:
                 self.ref.move(old, new)
             except Lost:
@@ -279,12 +285,18 @@ class Store:
                 self._is_behind = False
                 self.index.begin()[0].rollback()
 
-    def _after_write(self, commit: str) -> None:
+    def _after_write(self, commit: str, largest: int = 0) -> None:
         self._is_behind = True
         if not self.indexes_later:
             self.catch_up()
-        if commit.startswith("00"):  # one commit in 256, with no counter to keep
-            self.repo.start_gc()
+        # The commit's id serves as a random number, so that there is no counter to keep.
+        if commit.startswith("00"):
+            self.repo.run_in_background("gc", "--auto", "--quiet")
+        # `gc --auto` counts objects and not their bytes, and each version of a large record is a whole copy.
+        elif largest > max(_LARGE_BYTES, int(commit[-8:], 16) % _LOOSE_BYTES):
+            with suppress(InvalidInput):
+                if self.repo.flag("maintenance.auto", True):
+                    self.repo.run_in_background("maintenance", "run", "--task=loose-objects", "--quiet")
 
 
 def _busy(cause: str, policy: LockPolicy) -> Busy:

@@ -15,8 +15,8 @@ from weakref import WeakSet
 import pygit2
 
 from gitobo.errors import OboeError
+from gitobo.locks import lock
 from gitobo.store import objects
-from gitobo.store.locks import lock
 from gitobo.store.records import FORMAT_FILE, Damaged, check_format
 from gitobo.store.ref import REF, StateRef
 from gitobo.store.repo import GitFailed, Repo

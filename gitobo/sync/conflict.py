@@ -3,7 +3,7 @@
 import json
 from typing import Annotated, Any, ClassVar, Self
 
-from gitobo.store import Group, Kind, Record, Stored, derive_key
+from gitobo.store import Group, Kind, Record, Stored, Weight, derive_key
 
 
 class Settlement(Stored):
@@ -11,6 +11,9 @@ class Settlement(Stored):
     at: str
     # The index of the side that the record then held, unless it had moved on from both.
     kept: int | None = None
+
+
+_SETTLED = Group("settled", lambda conflict, base: Weight(finished=bool(conflict.settled)), quiet=True)
 
 
 class Conflict(Record):
@@ -25,7 +28,7 @@ class Conflict(Record):
     record: str
     group: str
     sides: list[dict[str, Any]]
-    settled: Annotated[Settlement | None, Group("settled", quiet=True)] = None
+    settled: Annotated[Settlement | None, _SETTLED] = None
 
     @classmethod
     def between(cls, folder: str, record: str, group: str, *sides: dict[str, Any]) -> Self:

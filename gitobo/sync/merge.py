@@ -8,7 +8,8 @@ from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, reduce
+from typing import NamedTuple
 
 from gitobo.board.events import FIRST_SYNC
 from gitobo.board.ticket import Ticket
@@ -16,10 +17,14 @@ from gitobo.sessions.models import Item, Session
 from gitobo.store import Caller, Damaged, Store, ancestry, objects, split_path
 from gitobo.store.objects import Change
 from gitobo.store.records import EVENT_FILE, decode, encode, path_of
+from gitobo.store.repo import Repo
 from gitobo.sync import delegated
 from gitobo.sync.conflict import Conflict
-from gitobo.sync.rules import Document, merge_record
+from gitobo.sync.rules import Document, Past, merge_record
 from gitobo.text import counted
+
+# A virtual base may need one of its own, and so on. Below this many, the merge bases count as they are.
+_MOST_VIRTUAL_BASES = 50
 
 
 @dataclass
@@ -38,75 +43,126 @@ def merge(store: Store, caller: Caller, ours: str | None, theirs: str | None, re
     bases = ancestry.merge_bases(store.repo, ours, theirs)
     if bases == [theirs]:
         return Merged(ours)
-    job = _Merge(store, ours, theirs, bases)
+    job = _Merge(store, _Side.at(store, ours), _Side.at(store, theirs), _Base(store, bases, {}))
     # A record is never deleted, so a descendant that lacks one gets it back through a real merge.
     if bases == [ours] and all(change.new for change in job.differences.values()):
         return Merged(theirs)
-    return job.commit(caller, remote)
+    blobs, files = job.run()
+    subject = f"sync: merged {remote}"
+    if job.conflicts:
+        subject += f", with {counted(len(job.conflicts), 'conflict')}"
+    action = "sync.merge" if bases else FIRST_SYNC
+    commit = store.write_commit(caller, action, subject, (ours, theirs), blobs, files)
+    return Merged(commit, job.conflicts, job.unmerged)
+
+
+def differ_only_in_merges(repo: Repo, ours: str, theirs: str) -> bool:
+    """Whether two tips have diverged, and yet hold the same actions and the same records."""
+    changes = objects.diff(repo, objects.tree_of(repo, ours), objects.tree_of(repo, theirs))
+    return (
+        all(change.path == EVENT_FILE for change in changes)
+        and {ours, theirs}.isdisjoint(ancestry.merge_bases(repo, ours, theirs))
+        and not ancestry.count_between(repo, ours, theirs) + ancestry.count_between(repo, theirs, ours)
+    )
+
+
+class _Side(NamedTuple):
+    """A state to merge: one commit's, or the merge of several that exists only as a tree."""
+
+    tree: str | None
+    commits: tuple[str, ...]
+
+    @classmethod
+    def at(cls, store: Store, commit: str) -> "_Side":
+        return cls(objects.tree_of(store.repo, commit), (commit,))
+
+
+class _Base:
+    """The merge bases of two sides. Where they differ they are merged first, into a virtual base, as in git.
+
+    Either of them may have been the published side when the two sides merged them. So they are merged in
+    both orders, and both results count as the base.
+    """
+
+    def __init__(self, store: Store, commits: list[str], known: dict[frozenset[str], "_Base"]) -> None:
+        self._store, self._repo, self._known = store, store.repo, known
+        self.commits = sorted(commits)
+
+    def blobs(self, path: str) -> set[str]:
+        """A base that lacks the record is older than it, and has no say."""
+
+        def held_in(trees: Iterable[str | None]) -> set[str]:
+            return {blob for tree in trees if (blob := objects.find(self._repo, tree, path))}
+
+        found = held_in(objects.tree_of(self._repo, commit) for commit in self.commits)
+        return held_in(self._virtual_trees) or found if len(found) > 1 else found
+
+    @cached_property
+    def _virtual_trees(self) -> list[str | None]:
+        if len(self._known) > _MOST_VIRTUAL_BASES:
+            return []
+        sides = [_Side.at(self._store, commit) for commit in self.commits]
+        return [reduce(self._merged, order).tree for order in (sides, sides[::-1])]
+
+    def _merged(self, ours: _Side, theirs: _Side) -> _Side:
+        commits = ancestry.merge_bases(self._repo, *theirs.commits, *ours.commits)
+        base = self._known.setdefault(frozenset(commits), _Base(self._store, commits, self._known))
+        blobs, files = _Merge(self._store, ours, theirs, base).run()
+        tree = objects.write_tree(self._repo, theirs.tree, blobs | objects.write_blobs(self._repo, files))
+        return _Side(tree, ours.commits + theirs.commits)
 
 
 class _Merge:
-    def __init__(self, store: Store, ours: str, theirs: str, bases: list[str]) -> None:
-        self._store, self._repo = store, store.repo
-        self._tips, self._bases = (ours, theirs), bases
+    def __init__(self, store: Store, ours: _Side, theirs: _Side, base: _Base) -> None:
+        self._repo, self._sides, self._base = store.repo, (ours, theirs), base
         self._kinds = {kind.model.folder: kind for kind in store.kinds}
-        our_tree, their_tree = (objects.tree_of(self._repo, tip) for tip in self._tips)
-        self._base_trees = [objects.tree_of(self._repo, base) for base in bases]
-        changes = objects.diff(self._repo, our_tree, their_tree)
+        changes = objects.diff(self._repo, ours.tree, theirs.tree)
         self.differences = {each.path: each for each in changes if each.path != EVENT_FILE}
         # What goes on top of their tree: our blobs as they are, and documents that are new.
         self._blobs: dict[str, str] = {}
         self._documents: dict[str, Document] = {}
         # For ours and for theirs, the versions that this side wrote.
         self._written: tuple[list[tuple[str, str]], list[tuple[str, str]]] = ([], [])
-        self._result = Merged(None)
+        self.conflicts: list[Conflict] = []
+        self.unmerged: list[str] = []
 
-    def commit(self, caller: Caller, remote: str) -> Merged:
+    def run(self) -> tuple[dict[str, str], dict[str, bytes]]:
+        """The blobs and the new files to put on top of their tree, by path."""
         for change in self.differences.values():
             self._take(change)
         self._keep_items_with_tickets()
         self._revive_sessions()
-        for conflict in self._result.conflicts:
+        for conflict in self.conflicts:
             self._documents[conflict.path] = conflict.document()
-        subject = f"sync: merged {remote}"
-        if self._result.conflicts:
-            subject += f", with {counted(len(self._result.conflicts), 'conflict')}"
-        self._result.commit = self._store.write_merge(
-            caller,
-            "sync.merge" if self._bases else FIRST_SYNC,
-            subject,
-            self._tips,
-            self._blobs,
-            {path: encode(document) for path, document in self._documents.items()},
-        )
-        return self._result
+        return self._blobs, {path: encode(document) for path, document in self._documents.items()}
 
     def _take(self, change: Change) -> None:
         path, ours, theirs = change
-        before = self._base_blobs(path) if ours and theirs else set()
-        changed = [blob is not None and before != {blob} for blob in (ours, theirs)]
+        past = self._past(path) if ours and theirs else (set(), set())
+        changed = [bool(ours) and {ours} != past[1], bool(theirs) and {theirs} != past[0]]
+        if not any(changed):  # each has been set back to a version that the other began with
+            changed = [True, True]
         for side, blob in enumerate((ours, theirs)):
             if blob and changed[side]:
                 self._written[side].append((path, blob))
         if ours and theirs and all(changed):
-            self._merge_both(path, before, ours, theirs)
+            self._merge_both(path, past, ours, theirs)
         elif ours and changed[0]:
             self._blobs[path] = ours
 
-    def _base_blobs(self, path: str) -> set[str]:
-        """A base that lacks the record is older than it, and has no say."""
-        found = {blob for tree in self._base_trees if (blob := objects.find(self._repo, tree, path))}
-        if not found and len(shared := self._first_versions[0][path] & self._first_versions[1][path]) == 1:
-            return shared
-        return found
+    def _past(self, path: str) -> tuple[set[str], set[str]]:
+        """The record's earlier blobs on our side and on theirs: the base's, or else each side's first."""
+        if found := self._base.blobs(path):
+            return found, found
+        return self._first_versions[0][path], self._first_versions[1][path]
 
     @cached_property
     def _first_versions(self) -> list[dict[str, set[str]]]:
-        """For each side, the blobs that its own commits added at each path. Two imports share one."""
+        """For each side, the blobs that its own commits added at each path."""
         repo, sides = self._repo, []
-        for tip in self._tips:
+        for side in self._sides:
             added: dict[str, set[str]] = defaultdict(set)
-            for oid in ancestry.commits_between(repo, self._bases, tip):
+            for oid in ancestry.commits_between(repo, self._base.commits, *side.commits):
                 commit = objects.read_commit(repo, oid)
                 if len(commit.parents) < 2:
                     parent = objects.tree_of(repo, next(iter(commit.parents), None))
@@ -128,18 +184,16 @@ class _Merge:
                 return document if isinstance(document, dict) else None
         return None
 
-    def _merge_both(self, path: str, before: Iterable[str], our_blob: str, their_blob: str) -> None:
+    def _merge_both(self, path: str, blobs: Iterable[set[str]], our_blob: str, their_blob: str) -> None:
         ours, theirs, place = self._read(path, our_blob), self._read(path, their_blob), split_path(path)
         if ours is None or theirs is None or place is None:
-            self._result.unmerged.append(path)
+            self.unmerged.append(path)
             if ours:
                 self._blobs[path] = our_blob
             return
-        bases = [base for blob in sorted(before) if (base := self._read(path, blob))]
-        self._documents[path], conflicts = merge_record(
-            self._kinds.get(place[0]), *place, bases, ours, theirs
-        )
-        self._result.conflicts += conflicts
+        past = Past(*([each for blob in sorted(side) if (each := self._read(path, blob))] for side in blobs))
+        self._documents[path], conflicts = merge_record(self._kinds.get(place[0]), *place, past, ours, theirs)
+        self.conflicts += conflicts
 
     def _merged(self, path: str, ours: Document, theirs: Document) -> Document:
         """The record as the merge has it so far."""
@@ -154,7 +208,7 @@ class _Merge:
 
     def _keep_items_with_tickets(self) -> None:
         """Where both sides moved a ticket, the item that it was made from goes with the move that won."""
-        conflicts = self._result.conflicts
+        conflicts = self.conflicts
         moved = [each for each in conflicts if (each.record_folder, each.group) == (Ticket.folder, "status")]
         for each in moved:
             ticket = self._versions(path_of(Ticket.folder, each.record))

@@ -1,26 +1,35 @@
-"""The merge of one record: a pure function of the base, ours and theirs. Theirs is the published side.
+"""The merge of one record: a pure function of its past, ours and theirs. Theirs is the published side.
 
 A record merges by group. A kind declares the fields that go together; every other field, and each key
 under `extra`, is a group of its own. The cases, in order:
 
-1. The sides agree, or only one changed: take that.
-2. Lists merge as sets. Entries with an id only ever join.
-3. Both changed: a denial or rejection beats an approval; finished beats unfinished; the stronger channel
+1. The sides agree: take that.
+2. One side holds a value that the other once had: take the other's, which replaced it.
+3. A list that is marked as a set or as append-only: join the two. Any other list is one value.
+4. Both changed: a denial or rejection beats an approval; finished beats unfinished; the stronger channel
    wins; the published side wins. Both values go into a conflict record, unless only their times differ.
 
-With several bases, a group on which they disagree has no base, and counts as changed on both sides.
+If each side once had the other's value, earlier merges have already chosen differently. The greater value
+then counts as published, so that every clone makes the same choice this time.
 """
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
-from gitobo.store import Group, Kind, Weight
+from gitobo.store import Group, Kind, Mark, Weight
 from gitobo.sync.conflict import Conflict
 
 Document = dict[str, Any]
 _EXTRA = "extra."
 _REFUSALS = ("denied", "rejected")
+
+
+class Past(NamedTuple):
+    """The earlier versions of a record that each side has had. With a merge base, both have had the same."""
+
+    ours: Sequence[Document]
+    theirs: Sequence[Document]
 
 
 def canonical(value: object) -> str:
@@ -63,12 +72,18 @@ def _groups(kind: Kind[Any] | None, names: Iterable[str]) -> Mapping[str, Group]
 
 
 def _as_sets(base: list[Any], ours: list[Any], theirs: list[Any]) -> list[Any]:
-    def identity(entry: Any) -> str:
-        return f"id {entry['id']}" if isinstance(entry, dict) and "id" in entry else canonical(entry)
+    mine, other = ({canonical(entry): entry for entry in side} for side in (ours, theirs))
+    removed = set(map(canonical, base)) - (mine.keys() & other.keys())
+    return [entry for key, entry in (other | mine).items() if key not in removed]
 
-    mine, other = ({identity(entry): entry for entry in side} for side in (ours, theirs))
-    removed = {key for key in map(identity, base) if not key.startswith("id ")} - (mine.keys() & other.keys())
-    return [entry for key, entry in (other | mine | other).items() if key not in removed]
+
+def _appended(base: list[Document], ours: list[Document], theirs: list[Document]) -> tuple[list[Any], bool]:
+    """Every entry of both sides, and whether both have changed the same one, as only an import can."""
+    before, mine, other = ({entry["id"]: entry for entry in side} for side in (base, ours, theirs))
+    edited = {name: entry for name, entry in mine.items() if entry not in (before.get(name), other.get(name))}
+    clashing = {name for name in edited.keys() & other.keys() if other[name] != before.get(name)}
+    joined = other | mine | other | {name: edited[name] for name in edited.keys() - clashing}
+    return list(joined.values()), bool(clashing)
 
 
 def _without_times(side: Document, depth: int = 0) -> Document:
@@ -93,31 +108,46 @@ def ours_wins(ours: Weight, theirs: Weight) -> bool:
     return (ours.finished, ours.strength) > (theirs.finished, theirs.strength)
 
 
+def _merge_changes(
+    kind: Kind[Any] | None, group: Group, base: Document | None, ours: Document, theirs: Document
+) -> tuple[Document, bool]:
+    """A group that both sides changed: its merged value, and whether something lost. Takes flat records."""
+    name, left, right = group.name, part(ours, group), part(theirs, group)
+    lists = [side.get(name, []) for side in (base or {}, ours, theirs)]
+    if kind is None:
+        return right, differ(left, right)
+    if name in kind.marked(Mark.SET):
+        joined = _as_sets(*lists)
+        return {name: joined} if joined else {}, False
+    if name in kind.marked(Mark.APPEND_ONLY):
+        joined, clashed = _appended(*lists)
+        return {name: joined}, clashed
+    before, *sides = (side and kind.model.model_validate(unflatten(side)) for side in (base, ours, theirs))
+    winner = left if ours_wins(*(group.weigh(side, before) for side in sides)) else right
+    return winner, not group.quiet and differ(left, right)
+
+
 def merge_record(
-    kind: Kind[Any] | None, folder: str, key: str, bases: Sequence[Document], ours: Document, theirs: Document
+    kind: Kind[Any] | None, folder: str, key: str, past: Past, ours: Document, theirs: Document
 ) -> tuple[Document, list[Conflict]]:
-    """`kind` is None for a folder that a later version added. `bases` is empty where there is none."""
-    mine, other, earlier = flatten(ours), flatten(theirs), [flatten(base) for base in bases]
+    """`kind` is None for a folder that a later version added."""
+    mine, other = flatten(ours), flatten(theirs)
+    earlier = [[flatten(version) for version in side] for side in past]
     merged: Document = {}
     conflicts = []
     for name, group in _groups(kind, mine.keys() | other.keys()).items():
         left, right = part(mine, group), part(other, group)
-        befores = {canonical(part(base, group)) for base in earlier}
-        before = befores.pop() if len(befores) == 1 else None
-        if canonical(left) in (canonical(right), before):
+        our_value, their_value = canonical(left), canonical(right)
+        we_had, they_had = ({canonical(part(each, group)): each for each in side} for side in earlier)
+        if our_value == their_value:
             merged |= right
-        elif canonical(right) == before:
-            merged |= left
-        elif group.fields == (name,) and all(isinstance(side.get(name, []), list) for side in (left, right)):
-            was = json.loads(before or "{}").get(name)
-            joined = _as_sets(was if isinstance(was, list) else [], left.get(name, []), right.get(name, []))
-            merged |= {name: joined} if joined or name.startswith(_EXTRA) else {}
+        elif (our_value in they_had) != (their_value in we_had):
+            merged |= right if our_value in they_had else left
         else:
-            weights = [Weight(), Weight()]
-            if kind:
-                base = kind.model.model_validate(bases[0]) if before else None
-                weights = [group.weigh(kind.model.model_validate(side), base) for side in (ours, theirs)]
-            merged |= left if ours_wins(*weights) else right
-            if not group.quiet and differ(left, right):
+            base = next((we_had[value] for value in sorted(we_had.keys() & they_had.keys())), None)
+            sides = (other, mine) if our_value in they_had and our_value > their_value else (mine, other)
+            value, contested = _merge_changes(kind, group, base, *sides)
+            merged |= value
+            if contested:
                 conflicts.append(Conflict.between(folder, key, name, left, right))
     return unflatten(merged), conflicts

@@ -111,9 +111,8 @@ def request_approval(context: Context, args: RequestApproval) -> Reply | Parked:
         latest.update(_reply(view, key, outcome or "waiting"))
         return outcome is not None
 
-    def settle(waited: float) -> Reply:
+    def delivered() -> None:
         (slot.renew if latest["outcome"] == "waiting" else slot.clear)()
-        return latest
 
     def ask(view: Snapshot) -> Reply:
         item = by_key(view, key)[1]
@@ -122,7 +121,8 @@ def request_approval(context: Context, args: RequestApproval) -> Reply | Parked:
 
     ended = context.read(origin, look)
     if ended and latest["outcome"] != "edited":
-        return settle(0)
+        delivered()
+        return latest
     # The first reply must not wait: until it arrives, nobody has the command that would end the wait.
     if question is None or ended or not slot.is_recent:
         return context.read(origin, ask)
@@ -132,7 +132,8 @@ def request_approval(context: Context, args: RequestApproval) -> Reply | Parked:
         AnswerWatch(common_dir, slot),
         args.timeout_s,
         lambda: context.read(origin, look),
-        settle,
+        lambda waited: latest,
+        delivered,
         notice=notice,
     )
 

@@ -56,9 +56,19 @@ class Tool(NamedTuple):
         started: Reply | Parked = run(context)
         return started
 
-    def call(self, context: Context, given: Mapping[str, Any]) -> Reply:
-        reply = self.start(context, *self.arguments.read(self.name, given))
-        return reply.block() if isinstance(reply, Parked | Aside) else reply
+    def call(
+        self,
+        context: Context,
+        given: Mapping[str, Any],
+        deliver: Callable[[Reply], None] = lambda reply: None,
+    ) -> Reply:
+        """Run to the end. If `deliver` raises, a wait keeps its events for the next one."""
+        started = self.start(context, *self.arguments.read(self.name, given))
+        reply = started.block() if isinstance(started, Parked | Aside) else started
+        deliver(reply)
+        if isinstance(started, Parked):
+            started.delivered()
+        return reply
 
 
 def _remote_decides(context: Context, arguments: Any) -> bool:

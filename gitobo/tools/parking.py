@@ -17,13 +17,15 @@ _RECHECK_SECONDS = 5.0
 class Parked:
     """`check` looks at the state and says whether to stop waiting. It must leave no trace.
 
-    `settle` is given the seconds waited, and makes the reply. A cancelled call never reaches it.
+    `settle` is given the seconds waited, and makes the reply. That must leave no trace either: only
+    `delivered`, which runs once the caller has the reply, may note what was told.
     """
 
     watch: Watch
     seconds: float
     check: Callable[[], bool]
     settle: Callable[[float], dict[str, Any]]
+    delivered: Callable[[], None]
     _began: float = field(default_factory=time.monotonic)
 
     @property

@@ -12,7 +12,7 @@ from support import SESSION
 from wire import ProtocolError, Server
 
 from gitobo.limits import MB
-from gitobo.store.locks import lock
+from gitobo.locks import lock
 
 MODERN = {
     "io.modelcontextprotocol/protocolVersion": "2026-07-28",

@@ -12,8 +12,9 @@ from store_support import assert_git_is_sound, killed_at, note_keys, stopped_at
 from store_worker import CALLER, TALLY, Note, open_store, write
 from support import REF
 
+from gitobo import locks
 from gitobo.errors import Busy
-from gitobo.store import LockPolicy, locks, ref, repair
+from gitobo.store import LockPolicy, ref, repair
 
 BRIEFLY = LockPolicy(timeout=0.6)
 

@@ -4,7 +4,7 @@ import pytest
 
 from gitobo.board.ticket import TICKETS
 from gitobo.sessions.models import ITEMS
-from gitobo.sync.rules import merge_record
+from gitobo.sync.rules import Past, merge_record
 
 ITEM = {"key": "a" * 12, "session": "b" * 12, "id": 1, "title": "T", "category": "C", "status": "pending"}
 ITEM |= {"urgency": 3, "importance": 3, "effort": 3, "dependencies": 1}
@@ -21,7 +21,8 @@ TICKET = {
 def merged(ours, theirs, base=None, kind=ITEMS, bases=None):
     record = ITEM if kind is ITEMS else TICKET
     bases = [record | each for each in (bases if bases is not None else [base or {}])]
-    result, conflicts = merge_record(kind, kind.model.folder, "a" * 12, bases, record | ours, record | theirs)
+    past = Past(bases, bases)
+    result, conflicts = merge_record(kind, kind.model.folder, "a" * 12, past, record | ours, record | theirs)
     return {name: value for name, value in result.items() if record.get(name) != value}, conflicts
 
 
@@ -129,5 +130,42 @@ def test_what_several_bases_disagree_on_has_no_base():
 
 
 def test_a_kind_that_a_later_version_added_merges_by_field():
-    result = merge_record(None, "later", "a" * 12, [{"a": 1, "b": 1}], {"a": 2, "b": 1}, {"a": 1, "b": 2})
+    past = Past(*[[{"a": 1, "b": 1}]] * 2)
+    result = merge_record(None, "later", "a" * 12, past, {"a": 2, "b": 1}, {"a": 1, "b": 2})
     assert result == ({"a": 2, "b": 2}, [])
+
+
+@pytest.mark.parametrize("name", ["extra", "later"])
+def test_a_list_that_is_not_marked_as_a_set_is_one_value(name):
+    base, ours, theirs = (
+        {name: {"range": each} if name == "extra" else each} for each in ([10, 20], [12, 20], [10, 25])
+    )
+    result, [conflict] = merged(ours, theirs, base)
+    assert result == theirs
+    assert [[*side.values()] for side in conflict.sides] == [[[10, 25]], [[12, 20]]]
+
+
+def test_a_note_that_an_import_rewrote_is_kept_or_in_a_conflict():
+    base, ours, theirs = ({"notes": [{"id": "1", "by": "x", "at": "", "text": each}]} for each in "abc")
+    longer = {"notes": [*base["notes"], {"id": "2", "by": "x", "at": "", "text": "d"}]}
+    assert merged(ours, longer, base, TICKETS) == ({"notes": ours["notes"] + longer["notes"][1:]}, [])
+    result, [conflict] = merged(ours, theirs, base, TICKETS)
+    assert (result, conflict.sides) == (theirs, [ours, theirs])
+
+
+def test_an_edit_replaces_either_of_two_values_that_were_in_conflict():
+    for other in "AB":
+        result = merged({"title": "C"}, {"title": other}, bases=[{"title": "A"}, {"title": "B"}])
+        assert result == ({"title": "C"}, [])
+
+
+def test_two_clones_that_chose_differently_choose_alike_the_next_time():
+    bases = [{"title": "A", "depends_on": ["a", "b"]}, {"title": "B", "depends_on": ["b", "a"]}]
+    assert merged(*bases, bases=bases) == merged(*bases[::-1], bases=bases)
+
+
+def test_where_both_added_a_record_a_first_value_gives_way_only_to_a_side_that_had_it():
+    first, second = ITEM | {"title": "A"}, ITEM | {"title": "B"}
+    ours = first | {"title": "C", "status": "blocked"}
+    result, [conflict] = merge_record(ITEMS, "items", "a" * 12, Past([first], [second]), ours, second)
+    assert (result["status"], conflict.sides) == ("blocked", [{"title": "B"}, {"title": "C"}])

@@ -9,6 +9,7 @@ from pydantic.json_schema import SkipJsonSchema
 from gitobo.board import briefing, markdown, memories, presence, views
 from gitobo.board.budget import CHARS_A_TOKEN
 from gitobo.board.rights import Member, member, resolve_role
+from gitobo.board.waiting import reset_idle_time
 from gitobo.errors import InvalidInput
 from gitobo.store import Snapshot, Transaction
 from gitobo.sync.disputes import losses
@@ -42,6 +43,7 @@ def join_board(
     if not tx.caller.agent:
         raise InvalidInput("agent_name is required.", "Choose a name, and keep it for every call.")
     agent = presence.join(tx, tx.caller.agent, resolve_role(role) if role else None, platform, focus)
+    reset_idle_time(tx, agent.name)
     tx.describe("agent.join", f"agent {agent.name}: joined as {agent.role}")
     return Member(agent.name, agent.role, agent)
 

@@ -29,7 +29,7 @@ class WaitForEvent(ByMember):
 
 
 def _settle(wait: Wait, waited: float, budget_minutes: float) -> Reply:
-    wait.save(waited)
+    wait.end(waited)
     if wait.found:
         head = counted(len(wait.found), "event") + (", and more are waiting" if wait.has_more else "")
         return {
@@ -74,4 +74,5 @@ def wait_for_event(context: Context, args: WaitForEvent) -> Parked:
         seconds,
         check=lambda: context.read(origin, lambda view: wait.look(view, member(view)), history=True),
         settle=lambda waited: _settle(wait, waited, args.idle_budget_min or 0),
+        delivered=wait.save,
     )

@@ -1,0 +1,52 @@
+"""The random id by which holds and agents tell one clone from another.
+
+A copy of a clone starts with the same `clone-id` file and must get a new id, while a clone that is moved
+keeps its own. So `clone-id.stat` records that file's inode and change time, neither of which a copy has.
+Either one is enough to recognise the original: `chmod` alters the time, and a container may see other inodes.
+"""
+
+import os
+from contextlib import nullcontext, suppress
+from pathlib import Path
+
+from gitobo.locks import lock
+
+
+def _read(file: str) -> tuple[str, list[str]]:
+    """The id, and the inode and change time of its file."""
+    with open(file, "rb", buffering=0) as stream:
+        status = os.fstat(stream.fileno())
+        words = stream.read().decode(errors="replace").split()
+    return "".join(words[:1]), [f"inode:{status.st_ino}", f"ctime:{status.st_ctime_ns // 1000}"]
+
+
+def _recorded(file: str) -> list[str]:
+    with suppress(FileNotFoundError), open(f"{file}.stat", "rb", buffering=0) as stream:
+        return stream.read().decode(errors="replace").split()
+    return []
+
+
+def _replace(file: str, text: str) -> None:
+    Path(f"{file}.new").write_text(f"{text}\n", encoding="ascii", newline="\n")
+    os.replace(f"{file}.new", file)
+
+
+def clone_id(local_dir: Path) -> str:
+    """Made on first use. Raises OSError where it must be made and cannot be."""
+    file = f"{local_dir}/clone-id"
+    with suppress(FileNotFoundError):
+        known, facts = _read(file)
+        recorded = _recorded(file)
+        if known and not set(facts).isdisjoint(recorded):
+            return known
+        if known and not recorded and not os.access(local_dir, os.W_OK):
+            return known
+    with lock(local_dir / "clone-id.lock", wait=True) or nullcontext():
+        known, facts = _read(file) if os.path.exists(file) else ("", [])
+        recorded = _recorded(file)
+        # An id with no record is from a version that kept none.
+        if not known or (recorded and set(facts).isdisjoint(recorded)):
+            _replace(file, os.urandom(6).hex())
+            known, facts = _read(file)
+        _replace(f"{file}.stat", " ".join(facts))
+        return known
