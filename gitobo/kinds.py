@@ -8,5 +8,6 @@ from gitobo.board.ticket import TICKETS
 from gitobo.sessions.models import ITEMS, SESSIONS
 from gitobo.store import Kind
 from gitobo.sync.conflict import CONFLICTS
+from gitobo.sync.purge.marker import MARKERS
 
-KINDS: tuple[Kind[Any], ...] = (SESSIONS, ITEMS, AGENTS, VALUES, MEMORIES, TICKETS, LINKS, CONFLICTS)
+KINDS: tuple[Kind[Any], ...] = (SESSIONS, ITEMS, AGENTS, VALUES, MEMORIES, TICKETS, LINKS, CONFLICTS, MARKERS)

@@ -20,6 +20,18 @@ def one_line(text: str, width: int | None = None) -> str:
     return line if width is None or len(line) <= width else line[: width - 1].rstrip() + "…"
 
 
+def places_in_one_line(text: str) -> list[int]:
+    """For each character of `one_line(text)`, where it stands in the text."""
+    dropped = {
+        n for each in (_ESCAPES, _CONTROLS) for found in each.finditer(text) for n in range(*found.span())
+    }
+    places: list[int] = []
+    for place, character in enumerate(text):
+        if place not in dropped and not (character.isspace() and (not places or text[places[-1]].isspace())):
+            places.append(place)
+    return places
+
+
 def quoted(value: object) -> str:
     """A caller's value as JSON, short enough for an error message."""
     return one_line(json.dumps(value, ensure_ascii=False), 80)

@@ -65,7 +65,7 @@ class Repository:
 
     def git(self, *arguments, stdin=None):
         command = ["git", "-C", self.path, *arguments]
-        done = subprocess.run(command, input=stdin, capture_output=True, encoding="utf-8")
+        done = subprocess.run(command, input=stdin, capture_output=True, encoding="utf-8", errors="replace")
         assert done.returncode == 0, done.stderr
         return done.stdout.strip()
 

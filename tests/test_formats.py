@@ -43,8 +43,11 @@ def pick(reply, *names):
 def test_every_record_of_every_kind_is_written_back_as_it_was(old):
     models = {kind.model.folder: kind.model for kind in KINDS}
     assert json.loads(old.git("show", f"{REF}:format.json")) == {"version": 1}
-    assert set(old.git("ls-tree", "-d", "--name-only", REF).split()) == set(RECORDS) == set(models)
-    for folder, model in models.items():
+    assert (
+        set(old.git("ls-tree", "-d", "--name-only", REF).split()) == set(RECORDS) == set(models) - {"purges"}
+    )
+    for folder in RECORDS:
+        model = models[folder]
         paths = old.git("ls-tree", "-r", "--name-only", REF, f"{folder}/").split()
         assert len(paths) == RECORDS[folder]
         for path in paths:

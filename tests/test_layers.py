@@ -7,7 +7,7 @@ import gitobo
 
 PACKAGE = Path(gitobo.__file__).parent
 LAYERS = [
-    "errors text times limits json_input graph policy process progress locks clone_id cancellation",
+    "errors text times limits json_input graph policy process progress locks clone_id cancellation replies",
     "store",
     "sessions",
     "board",

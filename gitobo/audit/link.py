@@ -35,6 +35,9 @@ class Link(Record):
     def label(self) -> str:
         return f"The link of commit {self.commit[:10]}"
 
+    def copies(self) -> list[tuple[str, str]]:
+        return [(self.work, self.key), (self.key, self.work)]
+
 
 LINKS = Kind(
     Link,

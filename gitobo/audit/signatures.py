@@ -11,6 +11,7 @@ from pathlib import Path
 from gitobo.errors import InvalidInput, Refused, StorageError
 from gitobo.limits import MB
 from gitobo.store import Seal
+from gitobo.store.repo import Repo
 from gitobo.text import one_line
 from gitobo.times import now
 
@@ -32,9 +33,28 @@ def _keygen(*arguments: str | Path, stdin: bytes = b"") -> subprocess.CompletedP
         ) from error
 
 
+def has_signing_key(repo: Repo) -> bool:
+    return bool((repo.setting("oboe.signingKey") or "").strip())
+
+
+def signing_key(repo: Repo) -> str:
+    """Never `user.signingKey`: an agent that may commit can usually use that one."""
+    if not has_signing_key(repo):
+        raise Refused(
+            "There is no key to sign with: oboe.signingKey is not set.",
+            "Name an ssh key that agents cannot use, as in `git config oboe.signingKey ~/.ssh/approvals`.",
+        )
+    key = (repo.setting("oboe.signingKey") or "").strip()
+    # As in git, a relative path starts at the top of the work tree.
+    return str(repo.root / key) if os.path.exists(repo.root / key) else key
+
+
 def sign(signing_key: str, key: str, digest: str, verdict: str) -> Seal:
+    return sign_seal(signing_key, Seal(key, digest, verdict, now(), ""))
+
+
+def sign_seal(signing_key: str, seal: Seal) -> Seal:
     """Sign with a key file, or with the public half of a key in ssh-agent. This may ask for a passphrase."""
-    seal = Seal(key, digest, verdict, now(), "")
     with tempfile.TemporaryDirectory() as folder:
         # A file, because ssh-keygen asks for a passphrase only when its standard input is not the message.
         message = Path(folder, "verdict")

@@ -28,8 +28,8 @@ _STAMP = ("status", "channel", "at", "digest")
 
 def undo(tx: Transaction, commit: str | None) -> dict[str, Any]:
     action = find_action(tx, commit)
-    if action.event.action == "state.repair":
-        raise Refused(f"{named(action)} is a repair.", "Name another commit from `git oboe log --oneline`.")
+    if what := {"state.repair": "a repair", "state.purge": "a purge"}.get(action.event.action):
+        raise Refused(f"{named(action)} is {what}.", "Name another commit from `git oboe log --oneline`.")
     work = _Undo(tx, action)
     changed = work.run()
     if not changed:

@@ -1,6 +1,6 @@
 """Checking the whole history of the state, in one pass over git's own objects. The index has no say."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Set
 from dataclasses import asdict, dataclass, field, replace
 from functools import lru_cache
 from typing import Any, Literal
@@ -12,11 +12,13 @@ from gitobo.audit.signers_here import signers_here
 from gitobo.audit.verify_events import MERGES, REPAIR, Edit
 from gitobo.errors import StorageError
 from gitobo.sessions.models import Item
-from gitobo.store import Damaged, Record, Seal, Store, objects, split_path, walk
+from gitobo.store import Damaged, Record, Seal, Store, objects, rewrite, split_path, walk
 from gitobo.store.events import Event
 from gitobo.store.objects import Change, Commit
 from gitobo.store.records import EVENT_FILE, FORMAT_FILE, check_format, decode
 from gitobo.store.repo import Repo
+from gitobo.sync.purge.history import markers_at, name_of
+from gitobo.sync.purge.spans import Spans
 from gitobo.text import counted, listed
 
 Check = Literal["format", "records", "events", "signatures", "remotes"]
@@ -39,6 +41,7 @@ class Finding:
 class _Pass:
     repo: Repo
     models: dict[str, type[Record]]
+    purged: Spans
     findings: list[Finding] = field(default_factory=list)
     parents: dict[str, list[str]] = field(default_factory=dict)
     # Each seal, with the commit and path at which it first appears.
@@ -84,6 +87,8 @@ class _Pass:
                 edits.append(edit)
         if event is None:
             return
+        if self.purged and len(trees) == 1:
+            edits += self._emptied_by_purge(commit, sides[0].keys())
         if event.action == REPAIR and not sides[0]:
             self.rebuilds.append(commit.id)
         if not verify_events.is_known(event.action):
@@ -91,10 +96,19 @@ class _Pass:
         elif len(trees) > 1:
             if event.action not in MERGES:
                 self._mismatch(commit, event, ["it is a merge"])
-        elif not sides[0] and event.action != REPAIR:
+        elif not (sides[0] or edits) and event.action != REPAIR:
             self._mismatch(commit, event, ["it changes nothing"])
         else:
             self._mismatch(commit, event, verify_events.mismatches(event, edits))
+
+    def _emptied_by_purge(self, commit: Commit, changed: Set[str]) -> Iterator[Edit]:
+        """The records that a commit wrote, and that a purge has made the same as they were before it."""
+        event = objects.read_top_file(self.repo, commit.tree, EVENT_FILE) or b""
+        for path in self.purged.of(name_of(rewrite.read_commit(self.repo, commit.id).people, event)):
+            if path not in changed and (
+                record := self.readable(path, objects.find(self.repo, commit.tree, path))
+            ):
+                yield Edit(record, record)
 
     def _event(self, commit: Commit, changes: list[Change | None]) -> Event | None:
         blob = changes[0].new if changes[0] else None
@@ -175,7 +189,8 @@ def _remotes(seen: _Pass, tips: dict[str, str]) -> Iterable[Finding]:
     """A remote's tip that we lack was either lost from here, or has not been merged yet."""
     repo = seen.repo
     for name, tip in tips.items():
-        if not (missing := list(walk.parents_first(repo, tip, seen.parents))):
+        missing = list(walk.parents_first(repo, tip, seen.parents))
+        if all(len(commit.parents) > 1 for commit in missing):  # a merge of what we have brings nothing
             continue
         commits, hint = counted(len(missing), "commit"), "Run `git oboe sync`."
         once_ours = not walk.former_tips(repo).isdisjoint(commit.id for commit in missing)
@@ -194,10 +209,11 @@ def _remotes(seen: _Pass, tips: dict[str, str]) -> Iterable[Finding]:
 def verify(store: Store) -> dict[str, Any]:
     with store.using("verify"):
         repo, tip = store.repo, store.ref.read()
-        seen = _Pass(repo, {kind.model.folder: kind.model for kind in store.kinds})
+        seen = _Pass(repo, {kind.model.folder: kind.model for kind in store.kinds}, Spans(()))
         (name, signers), remotes = signers_here(repo.root), walk.remote_tips(repo)
         trees: dict[str, str] = {}
         try:
+            seen.purged = Spans(markers_at(repo, tip).values())
             for commit in walk.parents_first(repo, tip):
                 if not commit.parents and walk.is_cut_off(repo, commit.id):
                     raise StorageError(

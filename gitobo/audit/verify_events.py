@@ -13,12 +13,14 @@ from gitobo.board.ticket import TICKETS, Review, Ticket
 from gitobo.sessions.models import ITEMS, Approval, Item
 from gitobo.store import Record
 from gitobo.store.events import Event
+from gitobo.sync.purge.marker import ACTION as PURGE
+from gitobo.sync.purge.marker import REPLACEMENT
 from gitobo.text import listed, quoted
 
 MERGES = ("sync.merge", "sync.first")
 REPAIR = "state.repair"
-# What git filter-repo leaves of a secret. That makes an approval stale, and a stale one counts for nothing.
-_PURGED = "***REMOVED***"
+# What a purge, or git filter-repo, leaves of a secret. The approval is then stale, and counts for nothing.
+_PURGED = (REPLACEMENT, "***REMOVED***")
 
 
 class Edit(NamedTuple):
@@ -81,6 +83,7 @@ _ACTIONS: dict[str, Mapping[str, _May]] = {
     **_each("state.set", values=_ANY),
     **_each("link.add link.remove link.rewrite", links=_ANY),
     **_each("fork.adopt", sessions=_ADD, items=_ADD, tickets=_ADD, links=_ADD),
+    **_each(PURGE, purges=_ADD),
     "undo": {_ANY_FOLDER: _CHANGE},
     **{action: {_ANY_FOLDER: _ANY} for action in ("import", "conflict.settle", REPAIR)},
     **{action: {} for action in MERGES},  # with one parent, there is nothing to merge
@@ -158,7 +161,7 @@ def _false_stamps(event: Event, edit: Edit) -> Iterator[str]:
         if event.by.via not in _FRONT_ENDS.get(verdict.channel, (event.by.via,)):
             yield f"via {quoted(event.by.via)} cannot give {record.path} the channel {verdict.channel}"
         stale = event.action == "item.approve" and isinstance(record, Item) and record.is_stale
-        if stale and _PURGED not in str(record.document()):
+        if stale and not any(words in str(record.document()) for words in _PURGED):
             yield f"the approval of {record.path} is for other text"
 
 

@@ -8,6 +8,7 @@ from gitobo.audit.signatures import signer
 from gitobo.board.ticket import Ticket
 from gitobo.sessions.models import Item
 from gitobo.store import Record, Seal
+from gitobo.sync.purge.marker import Marker
 
 _AT_ONCE = 4
 
@@ -16,6 +17,8 @@ def seals_of(record: Record | None, *, only_current: bool = False) -> Iterator[S
     """Every verdict that claims to be signed. One that lacks its signature fails like a broken one."""
     if isinstance(record, Item) and (given := record.approval) and given.channel == "signed":
         yield Seal(record.key, given.digest, given.status, given.at or "", given.signature or "")
+    if isinstance(record, Marker) and record.signature:
+        yield record.seal
     if isinstance(record, Ticket):
         for review in record.reviews:
             if review.channel == "signed" and (review.id == record.review or not only_current):

@@ -74,6 +74,9 @@ class Value(Record):
     def label(self) -> str:
         return f"Value {self.name}"
 
+    def copies(self) -> list[tuple[str, str]]:
+        return [(Memory.folder, self.key)] if self.space == "digest" else []
+
 
 class Memory(Record):
     """Its key is its id. The marks on a title are derived from `retracted_by` and `resolved`."""
@@ -105,6 +108,11 @@ class Memory(Record):
     @property
     def label(self) -> str:
         return f"Memory {self.key}"
+
+    def copies(self) -> list[tuple[str, str]]:
+        tickets = [(each.lower().removeprefix("tk-"), self.key) for each in self.related_tickets]
+        quotes_values = self.type == "checkpoint" or "bootstrap" in self.tags
+        return [*tickets, (Value.folder, self.key)] if quotes_values else tickets
 
     @property
     def shown_title(self) -> str:

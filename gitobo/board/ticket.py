@@ -112,6 +112,9 @@ class Ticket(Record):
     def label(self) -> str:
         return self.id
 
+    def copies(self) -> list[tuple[str, str]]:
+        return [(self.from_item, self.key), (self.key, self.from_item)] if self.from_item else []
+
     @property
     def is_finished(self) -> bool:
         return self.status not in UNFINISHED

@@ -64,7 +64,7 @@ class Wait:
     def look(self, view: Snapshot, me: Member) -> bool:
         """Move past whatever is new, keeping the wanted events. True once there are any."""
         view.need_history()
-        told = set(self._load(view, me) if self._told is None else self._told)
+        told = view.in_history(self._load(view, me) if self._told is None else self._told) or _start(view, me)
         pending = view.beyond(told)
         if bulk := _first_synced(view, pending):
             told |= bulk
@@ -101,14 +101,11 @@ class Wait:
     def _wants(self, event: Happening) -> bool:
         return (event.kind in self.kinds or event.kind not in KINDS) and (event.is_mine or not self.only_mine)
 
-    def _load(self, view: Snapshot, me: Member) -> list[str]:
-        key = presence.key_here(view, me.name)
+    def _load(self, view: Snapshot, me: Member) -> set[str]:
         self._file = _cursor_file(view, me.name)
         cursor = _Cursor.load(self._file)
         self.idle_seconds, self._marks = cursor.idle_seconds, set(cursor.marks)
-        known = [each for each in cursor.commits if view.scalar("SELECT 1 FROM commits WHERE id = ?", each)]
-        sql = "SELECT id FROM commits WHERE seq = (SELECT min(seq) FROM changes WHERE key = ?)"
-        return known or [view.scalar(sql, key) or view.commit or ""]
+        return set(cursor.commits)
 
     def end(self, waited: float) -> None:
         self.idle_seconds = 0 if self.found else self.idle_seconds + waited
@@ -124,6 +121,11 @@ def reset_idle_time(view: Snapshot, name: str) -> None:
     file = _cursor_file(view, name)
     if (cursor := _Cursor.load(file)).idle_seconds:
         cursor.model_copy(update={"idle_seconds": 0}).save(file)
+
+
+def _start(view: Snapshot, me: Member) -> set[str]:
+    sql = "SELECT id FROM commits WHERE seq = (SELECT min(seq) FROM changes WHERE key = ?)"
+    return {view.scalar(sql, presence.key_here(view, me.name)) or view.commit or ""}
 
 
 def _cursor_file(view: Snapshot, name: str) -> Path:

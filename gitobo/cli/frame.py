@@ -12,6 +12,7 @@ from gitobo import progress
 from gitobo.cli import terminal
 from gitobo.cli.progress import bar
 from gitobo.errors import OboeError
+from gitobo.replies import warnings_of
 from gitobo.text import listed
 
 if TYPE_CHECKING:
@@ -67,6 +68,8 @@ class Run:
         notes = reply if isinstance(reply, dict) else {}
         if notes.get("provisional") and "advice" in notes:
             terminal.complain("warning", notes["advice"])
+        for warning in warnings_of(notes):
+            terminal.complain("warning", warning)
         for note in notes.get("sync", {}).get("notes", []) if "message" not in notes else ():
             terminal.complain("note", note)
         if notes.get("redacted"):

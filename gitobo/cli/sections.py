@@ -20,6 +20,7 @@ SECTIONS = {
         "log": "log",
         "why": "why",
         "undo": "undo",
+        "purge": "purge",
         "links": "link unlink",
         "report": "report",
         "check": "check",

@@ -1,6 +1,5 @@
 """`--sign`: show a person the text, and have their own key vouch for their verdict on it."""
 
-import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stdout
@@ -12,7 +11,7 @@ from gitobo.board.queue import find_ticket
 from gitobo.board.rights import member
 from gitobo.cli import terminal
 from gitobo.cli.frame import BadUsage, Json, Run
-from gitobo.errors import InvalidInput, Refused
+from gitobo.errors import InvalidInput
 from gitobo.sessions.approvals import as_stored, verdict_changes
 from gitobo.sessions.covered import Covered, covered, labelled
 from gitobo.sessions.edits import edit
@@ -24,16 +23,7 @@ from gitobo.tools.items import SetApproval
 
 
 def signing_key(run: Run) -> str:
-    """Never `user.signingKey`: an agent that may commit can usually use that one."""
-    repo = run.context.store().repo
-    key = (repo.setting("oboe.signingKey") or "").strip()
-    if not key:
-        raise Refused(
-            "There is no key to sign with: oboe.signingKey is not set.",
-            "Name an ssh key that agents cannot use, as in `git config oboe.signingKey ~/.ssh/approvals`.",
-        )
-    # As in git, a relative path starts at the top of the work tree.
-    return str(repo.root / key) if os.path.exists(repo.root / key) else key
+    return signatures.signing_key(run.context.store().repo)
 
 
 @contextmanager
@@ -69,18 +59,6 @@ def _warn_if_unlisted(run: Run, seal: Seal) -> None:
         )
 
 
-def _confirmed(question: str) -> bool:
-    print(f"{question} [y/N] ", end="", file=sys.stderr, flush=True)
-    try:
-        answer = sys.stdin.readline()
-    except KeyboardInterrupt:
-        print(file=sys.stderr)
-        raise
-    if not answer.endswith("\n"):
-        print(file=sys.stderr)
-    return answer.strip().lower() in ("y", "yes")
-
-
 @contextmanager
 def _signed(
     run: Run,
@@ -101,7 +79,7 @@ def _signed(
         terminal.say(terminal.bold(record.label))
         terminal.fields(text.text)
         terminal.say()
-    if terminal.is_attended() and not _confirmed(f"Sign this text as {verdict}?"):
+    if terminal.is_attended() and not terminal.confirm(f"Sign this text as {verdict}?"):
         terminal.complain("note", "Nothing was signed or changed.")
         raise SystemExit(1)
     with sealed(run, text, verdict):

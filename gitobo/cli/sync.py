@@ -56,6 +56,7 @@ def sync(
     branch: Annotated[str | None, text_option("Keep the remote's copy on a branch.", metavar="NAME")] = None,
     fetch_only: Annotated[bool, flag("Send nothing, and remember nothing.", "--fetch-only")] = False,
     dry_run: DryRun = False,
+    accept_purge: Annotated[bool, flag("Follow a purge that sync has refused.", "--accept-purge")] = False,
     timeout: Annotated[
         float | None,
         Param(min=0.1, max=86_400, metavar="SECONDS", help="Limit git's time, and never prompt."),
@@ -65,7 +66,7 @@ def sync(
 
     Nothing is sent until a remote has been named with --remote.
     """
-    run.context.git_timeout = timeout
+    run.context.git_timeout, run.context.accept_purge = timeout, accept_purge
     reply = run.call("oboe_sync", remote=remote, branch=branch, fetch_only=fetch_only, dry_run=dry_run)
     run.show(reply, show_sync)
     if reply["unsent"] and not fetch_only and not dry_run:

@@ -5,6 +5,7 @@ import shutil
 import sys
 import textwrap
 from collections.abc import Collection, Iterable, Sequence
+from contextlib import AbstractContextManager, nullcontext, suppress
 from typing import Any, NamedTuple, TextIO
 
 from gitobo.text import one_line, printable
@@ -54,6 +55,35 @@ def _is_terminal(stream: TextIO | None) -> bool:
 def is_attended() -> bool:
     """Whether a person seems to be at the keyboard."""
     return _is_terminal(sys.stdin) and (_is_terminal(sys.stdout) or _is_terminal(sys.stderr))
+
+
+def _keyboard() -> AbstractContextManager[TextIO]:
+    """Standard input may be taken by data, as in a pipeline. Raises OSError where there is no terminal."""
+    if _is_terminal(sys.stdin):
+        return nullcontext(sys.stdin)
+    if not _is_terminal(sys.stderr):
+        raise OSError("nobody would see the question")
+    return open("CONIN$" if os.name == "nt" else "/dev/tty", encoding="utf-8", errors="replace")
+
+
+def can_ask() -> bool:
+    with suppress(OSError), _keyboard():
+        return True
+    return False
+
+
+def confirm(question: str) -> bool:
+    """No, unless a person at a terminal says yes."""
+    answer = "\n"
+    try:
+        with suppress(OSError), _keyboard() as keyboard:
+            answer = ""
+            print(f"{question} [y/N] ", end="", file=sys.stderr, flush=True)
+            answer = keyboard.readline()
+    finally:
+        if not answer.endswith("\n"):
+            print(file=sys.stderr)
+    return answer.strip().lower() in ("y", "yes")
 
 
 def width() -> int | None:

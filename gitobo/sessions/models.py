@@ -104,9 +104,13 @@ class Session(Record):
     def label(self) -> str:
         return f"Session {self.name}"
 
+    def copies(self) -> list[tuple[str, str]]:
+        return [(self.key, self.parent_item)] if self.parent_item else []
+
 
 class Item(Record):
     folder: ClassVar[str] = "items"
+    not_text: ClassVar[tuple[str, ...]] = ("blocker.type", "blocker.ticket_id", "blocker.session_file")
 
     session: str
     # This and `finding` differ only where two clones have each added the same finding.

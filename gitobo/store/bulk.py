@@ -49,6 +49,14 @@ def loose_listed(repo: Repo) -> Iterator[None]:
         repo.listed_loose = None
 
 
+def diffs(repo: Repo, pairs: Sequence[Pair]) -> Generator[list[Change], None, None]:
+    """The files that differ between each pair of trees."""
+    with closing(_ask_git(repo, pairs)) as answers:
+        for pair in pairs:
+            answer = next(answers, None)
+            yield list(objects.diff(repo, *pair)) if answer is None else answer
+
+
 def own_changes(repo: Repo, commits: Sequence[Commit]) -> Generator[list[Change], None, None]:
     """For each commit, what differs from every parent: a merge does not repeat what its sides did."""
     trees = {commit.id: commit.tree for commit in commits}
@@ -57,13 +65,9 @@ def own_changes(repo: Repo, commits: Sequence[Commit]) -> Generator[list[Change]
         before = [trees.get(parent) or objects.tree_of(repo, parent) for parent in commit.parents]
         return [(tree, commit.tree) for tree in before] or [(None, commit.tree)]
 
-    def diff(pair: Pair) -> list[Change]:
-        answer = next(answers, None)
-        return list(objects.diff(repo, *pair)) if answer is None else answer
-
-    with closing(_ask_git(repo, [pair for commit in commits for pair in pairs(commit)])) as answers:
+    with closing(diffs(repo, [pair for commit in commits for pair in pairs(commit)])) as answers:
         for commit in commits:
-            changes, *others = map(diff, pairs(commit))
+            changes, *others = (next(answers) for _ in range(len(commit.parents) or 1))
             for other in others:
                 also = {change.path for change in other}
                 changes = [change for change in changes if change.path in also]

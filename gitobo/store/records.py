@@ -19,6 +19,9 @@ from gitobo.errors import StorageError
 from gitobo.store.marks import Group, Mark, groups_of, marked
 
 FORMAT_VERSION = 1
+# A purged state differs only in this number, which stops a version that would bring the text back.
+PURGED_FORMAT_VERSION = 2
+PURGES_FOLDER = "purges"
 FORMAT_FILE = "format.json"
 EVENT_FILE = "event.json"
 _RECORD_PATH = re.compile(r"([a-z]+)/([0-9a-f]{2})/(\2[0-9a-f]{10})\.json")
@@ -46,6 +49,8 @@ def empty(kind: Callable[[], object]) -> Any:
 
 class Record(Stored):
     folder: ClassVar[str]
+    # Parts of a free-text field that gitobo itself writes and reads.
+    not_text: ClassVar[tuple[str, ...]] = ()
 
     key: str
 
@@ -57,6 +62,10 @@ class Record(Stored):
     def label(self) -> str:
         """How a message names this record."""
         return self.path
+
+    def copies(self) -> list[tuple[str, str]]:
+        """From which record to which gitobo may have copied text, by key. A folder stands for all in it."""
+        return []
 
 
 R = TypeVar("R", bound=Record)
@@ -138,8 +147,8 @@ def check_format(
         version = None
     if type(version) is not int or version < 1:
         raise StorageError(f"{where} does not hold gitobo state: it has no valid {FORMAT_FILE}.", way_out)
-    if version > FORMAT_VERSION:
+    if version > PURGED_FORMAT_VERSION:
         raise StorageError(
-            f"{where} is in format version {version}, and this gitobo reads up to {FORMAT_VERSION}.",
+            f"{where} is in format version {version}, and this gitobo reads up to {PURGED_FORMAT_VERSION}.",
             "Upgrade gitobo. Nothing was changed.",
         )

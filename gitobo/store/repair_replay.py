@@ -10,7 +10,15 @@ from collections.abc import Mapping
 from pygit2.enums import FileMode
 
 from gitobo.store import history, objects
-from gitobo.store.records import EVENT_FILE, FORMAT_FILE, FORMAT_VERSION, Damaged, encode
+from gitobo.store.records import (
+    EVENT_FILE,
+    FORMAT_FILE,
+    FORMAT_VERSION,
+    PURGED_FORMAT_VERSION,
+    PURGES_FOLDER,
+    Damaged,
+    encode,
+)
 from gitobo.store.repair_survey import Survey
 from gitobo.store.repo import Repo
 from gitobo.text import counted
@@ -48,7 +56,8 @@ class Replay:
         if oid == self._label:
             tree = self._with_indexed(tree)
         if objects.read_top_file(repo, tree, FORMAT_FILE) is None:
-            files = {FORMAT_FILE: encode({"version": FORMAT_VERSION})}
+            version = PURGED_FORMAT_VERSION if objects.find(repo, tree, PURGES_FOLDER) else FORMAT_VERSION
+            files = {FORMAT_FILE: encode({"version": version})}
             tree = objects.write_tree(repo, tree, objects.write_blobs(repo, files))
         self.replayed += 1
         message = commit.message if commit else f"restore the records of lost commit {oid[:12]}\n"

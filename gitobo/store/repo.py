@@ -62,9 +62,12 @@ class GitFailed(Exception):
 
 
 class Repo:
-    """One git directory. `odb_only` is set where libgit2 can read the objects but not the refs."""
+    """One git directory. `odb_only` is set where libgit2 can read the objects but not the refs.
 
-    def __init__(self, git_dir: Path) -> None:
+    With `scratch`, new objects go to that folder, which must name the repository's own as an alternate.
+    """
+
+    def __init__(self, git_dir: Path, scratch: Path | None = None) -> None:
         self.git_dir = git_dir
         link = git_dir / "commondir"
         self.common_dir = (
@@ -72,6 +75,7 @@ class Repo:
         )
         self.local_dir = self.common_dir / "oboe"
         self.objects_dir = self.common_dir / "objects"
+        self._is_scratch = scratch is not None
         self.odb_only = False
         self.recent = Recent()
         self._settings: dict[str, str | None] = {}
@@ -82,6 +86,9 @@ class Repo:
         # Every loose object, while a long history is being read; see `bulk`.
         self.listed_loose: set[str] | None = None
         self.git = self._open()
+        if scratch:
+            self.objects_dir = scratch
+            self.git.odb.add_disk_alternate(os.fspath(scratch))
         # libgit2 reads this switch once for refs, on their first use, and at every write for objects.
         self.apply_fsync()
 
@@ -143,6 +150,11 @@ class Repo:
         if elsewhere := self.setting("core.worktree"):
             return (self.git_dir / elsewhere).resolve()
         return self.git_dir if self.flag("core.bare", False) else self.git_dir.parent
+
+    @property
+    def team_roots(self) -> list[Path]:
+        """Where to look for the team's files. All worktrees share one state, so the main one counts too."""
+        return [self.root, *([self.common_dir.parent] if self.common_dir.name == ".git" else [])]
 
     def setting(self, name: str) -> str | None:
         """A change to the repository's own config shows at once, and one to any other within a second."""
@@ -239,7 +251,9 @@ class Repo:
     def _environment(self) -> dict[str, str]:
         """What overrides the variables that a hook of another repository hands down, and --git-dir leaves."""
         ours = {"GIT_COMMON_DIR": self.common_dir, "GIT_OBJECT_DIRECTORY": self.objects_dir}
-        return {name: os.fspath(path) for name, path in ours.items() if name in os.environ}
+        return {
+            name: os.fspath(path) for name, path in ours.items() if name in os.environ or self._is_scratch
+        }
 
     def run(self, *arguments: str, stdin: bytes = b"") -> str:
         """Run the user's git, which never sees our standard input. Raises GitFailed."""
@@ -276,15 +290,21 @@ class Repo:
         )
         yield running.proc  # GitPython ends the process when `running` is dropped
 
-    def piped(self, *arguments: str, stdin: IO[bytes], env: Mapping[str, str]) -> "subprocess.Popen[bytes]":
-        """The user's git, for output that is read as it comes. Its complaints are dropped."""
+    def piped(
+        self,
+        *arguments: str,
+        stdin: IO[bytes] | int,
+        env: Mapping[str, str],
+        stderr: IO[bytes] | int = subprocess.DEVNULL,
+    ) -> "subprocess.Popen[bytes]":
+        """The user's git, for output that is read as it comes."""
         return subprocess.Popen(
             self._command(*arguments),
             cwd=self.git_dir,
             env={**os.environ, **self._environment(), **env},
             stdin=stdin,
             stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
+            stderr=stderr,
         )
 
     def run_in_background(self, *arguments: str) -> None:

@@ -12,7 +12,7 @@ from weakref import WeakSet
 
 from gitobo.limits import RECORD_BYTES, STEP_BYTES, past_record_limit
 from gitobo.policy import Policy, read_team_file
-from gitobo.store import history, objects
+from gitobo.store import history, objects, rewritten_ids
 from gitobo.store.checkout import Checkout
 from gitobo.store.events import Actor, Caller, Event
 from gitobo.store.marks import content_fields
@@ -141,6 +141,18 @@ class Snapshot:
         """The commits of the state that none of `known` reaches, parents first."""
         self.need_history()
         return history.beyond(self._db, self.commit, known)
+
+    def in_history(self, commits: set[str]) -> set[str]:
+        """Those of the commits that the state has, under their new ids if a purge has rewritten them."""
+
+        def has(commit: str) -> bool:
+            return bool(self.scalar("SELECT 1 FROM commits WHERE id = ?", commit))
+
+        self.need_history()
+        known = set(filter(has, commits))
+        if known == commits:
+            return known
+        return known.union(filter(has, rewritten_ids.latest(self.local_dir, commits - known).values()))
 
     def at(self, commit: str, model: type[R], key: str) -> R | None:
         """A record as it was in some commit. None if it was not there, or was damaged."""

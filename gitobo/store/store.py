@@ -57,8 +57,10 @@ def _pauses() -> Iterator[float]:
 class Store:
     """The state of one repository. Calls from several threads take turns."""
 
-    def __init__(self, git_dir: Path, kinds: Sequence[Kind[Any]], *, queue: bool = True) -> None:
-        self._git_dir, self.kinds = git_dir, kinds
+    def __init__(
+        self, git_dir: Path, kinds: Sequence[Kind[Any]], *, queue: bool = True, scratch: Path | None = None
+    ) -> None:
+        self._git_dir, self.kinds, self._scratch = git_dir, kinds, scratch
         self._queue = TimedAcquire[BinaryIO]() if queue else None
         self._turn = threading.RLock()
         self._depth = 0
@@ -69,7 +71,7 @@ class Store:
             self._open()
 
     def _open(self) -> None:
-        self.repo = Repo(self._git_dir)
+        self.repo = Repo(self._git_dir, self._scratch)
         self.ref = StateRef(self.repo)
         self.index = Index(self.repo, self.ref, self.kinds)
         self._queue_file = self.repo.local_dir / "queue.lock"
@@ -84,6 +86,22 @@ class Store:
         with self._turn:
             self.close()
             self._open()
+
+    @contextmanager
+    def scratch(self) -> Iterator["Store"]:
+        """The same state, for a dry run: the objects that it gains are deleted when the block ends."""
+        from tempfile import TemporaryDirectory
+
+        # If we are killed, gc removes a folder of this name.
+        with (
+            self._explained("sync"),
+            TemporaryDirectory(prefix="tmp_objdir-", dir=self.repo.objects_dir) as name,
+        ):
+            for part in ("info", "pack"):
+                Path(name, part).mkdir()
+            Path(name, "info/alternates").write_bytes(b"..\n")
+            with closing(Store(self._git_dir, self.kinds, scratch=Path(name))) as store:
+                yield store
 
     @contextmanager
     def using(self, verb: str) -> Iterator[None]:
@@ -210,7 +228,7 @@ class Store:
         return self._commit(parents, subject, blobs, {**files, EVENT_FILE: event})
 
     def advance(self, onto: Callable[[str | None], str | None], policy: LockPolicy) -> None:
-        """Move the ref to the descendant that `onto` makes of its tip. After a lost race that runs again."""
+        """Move the ref to the commit that `onto` makes of its tip. After a lost race that runs again."""
         deadline = policy.deadline()
         with self.using("write"), self._queued(deadline):
             while (new := onto(old := self.ref.read())) and new != old:

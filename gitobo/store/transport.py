@@ -29,13 +29,8 @@ _NO_PROMPTS = {
     "GCM_INTERACTIVE": "never",
 }
 # How git and hosts say that someone else pushed first.
-_RACE_LOST = (
-    "fetch first",
-    "non-fast-forward",
-    "cannot lock ref",
-    "failed to update ref",
-    "incorrect old value",
-)
+_RACE_LOST = ("stale info", "cannot lock ref", "failed to update ref", "incorrect old value")
+_BEHIND = ("fetch first", "non-fast-forward")
 _FETCH_TRIES = 3
 
 # The unattended git that each thread is waiting for, and the threads that may start no more.
@@ -68,7 +63,7 @@ def stop_git(*threads: threading.Thread) -> None:
 
 
 def _reason(said: str) -> str:
-    return f"{one_line(said, 600).rstrip('.')}. Nothing was changed here."
+    return f"{one_line(said, 600).rstrip('.')}."
 
 
 def tracking_ref(name: str) -> str:
@@ -94,7 +89,7 @@ class Remote:
     def __init__(
         self, repo: Repo, name: str, ref: str = REF, timeout: float | None = None, pushing: bool = False
     ) -> None:
-        self._repo, self.name, self.ref, self._timeout, self._pushing = repo, name, ref, timeout, pushing
+        self._repo, self.name, self.ref, self._timeout, self.pushing = repo, name, ref, timeout, pushing
 
     def _git(self, *arguments: str) -> tuple[int, str, str]:
         unattended, thread = self._timeout is not None, threading.current_thread()
@@ -114,7 +109,7 @@ class Remote:
                 output, errors = git.communicate(timeout=self._timeout)
             except subprocess.TimeoutExpired:
                 raise Unreachable(
-                    f"{self._shown} did not answer within {self._timeout:g} s. Nothing was changed here.",
+                    f"{self._shown} did not answer within {self._timeout:g} s.",
                     "Run `git oboe sync` at a terminal, where git may prompt, and has no time limit.",
                 ) from None
             finally:
@@ -136,7 +131,7 @@ class Remote:
 
     @cached_property
     def _sources(self) -> list[str]:
-        if self._pushing and self._repo.setting(f"remote.{self.name}.pushurl"):
+        if self.pushing and self._repo.setting(f"remote.{self.name}.pushurl"):
             return [self._repo.run("remote", "get-url", "--push", "--", self.name), self.name]
         return [self.name]
 
@@ -175,7 +170,7 @@ class Remote:
 
     def _is_whole(self, tip: str, ours: list[str]) -> bool:
         """Git has checked that itself, except in a partial clone. The walk costs by the size of the state."""
-        if not any((self._repo.objects_dir / "pack").glob("*.promisor")):
+        if not any((self._repo.common_dir / "objects/pack").glob("*.promisor")):
             return tip in self._repo.git.odb
         try:
             listed = self._repo.run(
@@ -194,9 +189,13 @@ class Remote:
             stated, f"{self.ref} on {self._shown}", "Name another remote or branch. Nothing was changed."
         )
 
-    def push(self, commit: str) -> bool:
-        """Move the remote's ref to a commit, without force. False if someone else pushed first."""
-        options = ("--porcelain", "--no-verify", "--no-follow-tags", "--no-signed", "--recurse-submodules=no")
+    def push(self, commit: str, replacing: str | None = None) -> bool:
+        """Move the remote's ref to a commit. False if someone else pushed first.
+
+        Only a purge gives `replacing`, which forces the push as long as the remote is still at that commit.
+        """
+        options = ["--porcelain", "--no-verify", "--no-follow-tags", "--no-signed", "--recurse-submodules=no"]
+        options += [f"--force-with-lease={self.ref}:{replacing}"] if replacing else []
         status, output, errors = self._git("push", *options, "--", self.name, f"{commit}:{self.ref}")
         refusal = next(
             (line.rpartition("\t")[2] for line in output.splitlines() if line.startswith("!")), None
@@ -211,8 +210,15 @@ class Remote:
         said = " ".join(
             line.removeprefix("remote:") for line in errors.splitlines() if line.startswith("remote:")
         )
-        if any(words in f"{refusal} {said}" for words in _RACE_LOST):
+        if any(words in f"{refusal} {said}" for words in _RACE_LOST + (() if replacing else _BEHIND)):
             return False
+        if replacing:
+            raise PushRefused(
+                f"{self._shown} refused the purged history of {self.ref}: {_reason(f'{refusal} {said}')}",
+                "Have an administrator allow one forced push there: lift the branch's protection or "
+                "receive.denyNonFastForwards, or for gitobo's pre-receive hook run `git config "
+                f"oboe.allowRewrite {commit}`. Then run `git oboe sync`. Until then nothing is sent.",
+            )
         raise PushRefused(
             f"{self._shown} refused {self.ref}: {_reason(f'{refusal} {said}')}",
             "If the host takes only branches, run `git oboe sync --branch oboe-state`."

@@ -8,14 +8,15 @@ import random
 import threading
 import time
 from contextlib import closing
-from pathlib import Path
 
+from gitobo import cancellation
 from gitobo.errors import OboeError
 from gitobo.kinds import KINDS
 from gitobo.store import Caller, LockPolicy, Store, Watch
-from gitobo.store.transport import PushRefused, stop_git
+from gitobo.store.repo import Repo
+from gitobo.store.transport import stop_git
 from gitobo.sync.exchange import Exchange
-from gitobo.sync.target import UNATTENDED_SECONDS, choose, syncs_by_itself
+from gitobo.sync.target import UNATTENDED_SECONDS, choose, state_branch, syncs_by_itself
 
 _log = logging.getLogger(__name__)
 
@@ -24,12 +25,18 @@ _WAITING_SECONDS, _IDLE_SECONDS, _LONGEST_PAUSE = 3.0, 60.0, 300.0
 
 
 class AutoSync:
-    def __init__(self, git_dir: Path, via: str) -> None:
-        self._git_dir, self._caller = git_dir, Caller(via)
+    def __init__(self, repo: Repo, via: str) -> None:
+        self._common_dir, self._caller = repo.common_dir, Caller(via)
+        self._worktree = repo.git_dir, repo.root
+        self._branch: str | None = None
         self._eager_until = 0.0
         self._stop = threading.Event()
         self._thread = threading.Thread(target=self._run, name="sync", daemon=True)
         self._thread.start()
+
+    def serve(self, repo: Repo) -> None:
+        """Sync from the worktree of the latest call, whose `.oboe.toml` may name the state's branch."""
+        self._worktree = repo.git_dir, repo.root
 
     def expect_news(self, seconds: float) -> None:
         """Someone is waiting for this long."""
@@ -40,29 +47,31 @@ class AutoSync:
         stop_git(self._thread)
 
     def _run(self) -> None:
-        with closing(Store(self._git_dir, KINDS)) as store:
-            watch = Watch(store.repo.common_dir)
-            dirty, last, pause = True, time.monotonic(), 0.0
-            while not self._stop.is_set():
-                now = time.monotonic()
-                dirty |= watch.moved()
-                interval = _WAITING_SECONDS if now < self._eager_until else _IDLE_SECONDS
-                if now - last >= (pause or (0 if dirty else interval)):
-                    dirty = not self._sync(store)
-                    longer = max(2 * pause, _WAITING_SECONDS) * random.uniform(1, 1.2)
-                    pause = min(longer, _LONGEST_PAUSE) if dirty else 0.0
-                    last = time.monotonic()
-                self._stop.wait(_TICK_SECONDS)
+        cancellation.requested.set(self._stop)
+        watch = Watch(self._common_dir)
+        dirty, last, pause = True, time.monotonic(), 0.0
+        while not self._stop.is_set():
+            now = time.monotonic()
+            dirty |= watch.moved()
+            interval = _WAITING_SECONDS if now < self._eager_until else _IDLE_SECONDS
+            if now - last >= (pause or (0 if dirty else interval)):
+                dirty = not self._sync()
+                longer = max(2 * pause, _WAITING_SECONDS) * random.uniform(1, 1.2)
+                pause = min(longer, _LONGEST_PAUSE) if dirty else 0.0
+                last = time.monotonic()
+            self._stop.wait(_TICK_SECONDS)
 
-    def _sync(self, store: Store) -> bool:
+    def _sync(self) -> bool:
+        """Once its worktree is removed, it syncs from the main one, and to the same branch as before."""
+        worktree = self._worktree
+        exists = all(folder.is_dir() for folder in worktree)
         try:
-            if syncs_by_itself(store.repo):
-                exchange = Exchange(store, self._caller, choose(store.repo), LockPolicy(), UNATTENDED_SECONDS)
-                try:
-                    exchange.sync()
-                except PushRefused:
-                    exchange.sync(push=False)  # we may read, though we may not write
-                    raise
+            with closing(Store(worktree[0] if exists else self._common_dir, KINDS)) as store:
+                if syncs_by_itself(store.repo):
+                    branch = None if exists else state_branch(store.repo) or self._branch
+                    target = choose(store.repo, branch=branch)
+                    self._branch = target.branch
+                    Exchange(store, self._caller, target, LockPolicy(), UNATTENDED_SECONDS).sync()
         except OboeError as error:
             if not self._stop.is_set():
                 _log.warning("Sync failed, and will be tried again: %s", error.message)

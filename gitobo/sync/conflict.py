@@ -40,10 +40,14 @@ class Conflict(Record):
     def label(self) -> str:
         return f"Conflict {self.key}"
 
+    def copies(self) -> list[tuple[str, str]]:
+        return [(self.record, self.key)]
+
 
 CONFLICTS = Kind(
     Conflict,
     columns=("settled",),
-    row=lambda conflict: (conflict.settled is not None,),
+    # A purge of both values leaves nothing to choose between.
+    row=lambda conflict: (conflict.settled is not None or len(set(map(json.dumps, conflict.sides))) < 2,),
     schema=("CREATE INDEX conflicts_by_state ON conflicts (settled, key)",),
 )

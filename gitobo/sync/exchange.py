@@ -1,51 +1,83 @@
-"""One sync: fetch, merge, push, and only then move our own ref.
+"""One sync: fetch, merge into our own ref, and push that.
 
-In that order, a push that is refused leaves the local state as it was, and a lost race leaves no merge
-behind. If we are killed after the push, the next sync fetches our own commit.
+What was fetched stays, whether or not the push succeeds. Only a claim goes the other way round: it is
+pushed first, so that the remote decides it.
 """
 
 import random
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
-from typing import TypeVar
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Generic, NamedTuple, TypeVar
 
-from gitobo.errors import Busy
-from gitobo.store import Caller, LockPolicy, Receipt, Store, Transaction, ancestry, objects, split_path
-from gitobo.store.transport import Remote, Unreachable, last_seen
+from gitobo import cancellation
+from gitobo.errors import Busy, OboeError
+from gitobo.store import Caller, LockPolicy, Receipt, Store, Transaction, ancestry, objects, split_path, walk
+from gitobo.store.transport import PushRefused, Remote, Unreachable, last_seen
 from gitobo.sync.conflict import Conflict
-from gitobo.sync.merge import Merged, merge
+from gitobo.sync.merge import Merged, differ_only_in_merges, merge
+from gitobo.sync.purge import cleanup
+from gitobo.sync.purge.marker import Marker
+from gitobo.sync.purge.rewriter import Aligned, Rewriter, require_accounted_for
+from gitobo.sync.purge.signers import is_trusted
 from gitobo.sync.target import Target
+from gitobo.text import counted
 
 T = TypeVar("T")
+
 _TRIES = 40
 
 
 @dataclass
 class Flow:
-    """What went one way: actions, and records by folder."""
+    """What went one way: actions, and the paths of records."""
 
     actions: int = 0
-    records: Counter[str] = field(default_factory=Counter)
+    paths: set[str] = field(default_factory=set)
+
+    @property
+    def records(self) -> Counter[str]:
+        return Counter(place[0] for path in sorted(self.paths) if (place := split_path(path)))
 
 
 @dataclass
 class Outcome:
-    received: Flow
-    sent: Flow
-    remote_has_state: bool
+    received: Flow = field(default_factory=Flow)
+    sent: Flow = field(default_factory=Flow)
+    remote_has_state: bool = False
     # What we last saw on the remote, if it is there no longer.
-    dropped: str | None
-    conflicts: list[Conflict]
-    unmerged: list[str]
+    dropped: str | None = None
+    conflicts: list[Conflict] = field(default_factory=list)
+    unmerged: list[str] = field(default_factory=list)
+    # Other clones' purges that were applied to our history, and the user's refs that still hold the old one.
+    followed: list[Marker] = field(default_factory=list)
+    old_refs: list[str] = field(default_factory=list)
+
+
+class Claim(NamedTuple, Generic[T]):
+    """`offline` says why the remote could not be asked, and `unmerged` why our own ref does not show it."""
+
+    receipt: Receipt[T]
+    offline: str | None = None
+    unmerged: str | None = None
+
+
+class _Fetched(NamedTuple):
+    """The remote's tip as it is, the same with our purges applied, and our own tip after the merge."""
+
+    tip: str | None
+    purged: str | None
+    ours: str | None
 
 
 def _attempts(remote: str) -> Iterator[None]:
     for attempt in range(_TRIES):
         yield
         time.sleep(random.uniform(0, min(0.05 * 2**attempt, 1)))
-    raise Busy(f"Others kept pushing to {remote} first. Nothing was lost.", "Sync again.")
+    raise Busy(f"Others kept pushing to {remote} first. Their work is merged here.", "Sync again.")
 
 
 @dataclass
@@ -56,77 +88,174 @@ class Exchange:
     policy: LockPolicy
     # With a time limit on each git command, none of them prompts.
     timeout: float | None = None
+    # The user has agreed to a purge that is unsigned, or that does not account for the remote's rewrite.
+    accept_purge: bool = False
+    _dry_run: bool = False
+
+    @cached_property
+    def _rewriter(self) -> Rewriter:
+        return Rewriter(
+            self.store, self.caller, lambda m: self.accept_purge or is_trusted(self.store.repo, m)
+        )
 
     def _remote(self, pushing: bool) -> Remote:
         return Remote(self.store.repo, self.target.remote, self.target.ref, self.timeout, pushing)
 
-    def sync(self, *, push: bool = True, dry_run: bool = False) -> Outcome:
+    def dry_run(self, *, push: bool) -> Outcome:
+        """What `sync` would do. All that it fetches and merges goes into a folder that is then deleted."""
+        with self.store.scratch() as scratch:
+            return replace(self, store=scratch, _dry_run=True).sync(push=push)
+
+    def sync(self, *, push: bool = True) -> Outcome:
         """Without `push`, `sent` is what is still to be sent."""
-        store = self.store
-        with store.using("sync"):
-            repo, remote = store.repo, self._remote(push)
-            for _ in _attempts(remote.name):
-                seen = last_seen(repo, remote.name)  # before the fetch: another sync may see something newer
-                theirs = remote.fetch()
-                ours = store.ref.read()
-                merged = merge(store, self.caller, ours, theirs, remote.name)
-                sends = push and merged.commit != theirs
-                if dry_run or not (sends and merged.commit) or remote.push(merged.commit):
-                    break
-            kept = seen is None or (theirs is not None and ancestry.merge_bases(repo, theirs, seen) == [seen])
-            outcome = Outcome(
-                Flow(ancestry.count_between(repo, ours, theirs), self._records(ours, merged.commit)),
-                Flow(ancestry.count_between(repo, theirs, ours), self._records(theirs, merged.commit)),
-                theirs is not None,
-                None if kept else seen,
-                merged.conflicts,
-                merged.unmerged,
-            )
-            if not dry_run and merged.commit:
-                outcome.conflicts += self._join(merged.commit, ours).conflicts
-                if published := merged.commit if sends else theirs:
-                    remote.remember(published)
-            return outcome
+        outcome = Outcome()
+        with self.store.using("sync"):
+            remote = self._remote(push)
+            try:
+                for _ in _attempts(remote.name):
+                    fetched = self._receive(remote, outcome, may_stay_apart=True)
+                    outcome.sent = self._flow(Flow(), fetched.purged, fetched.ours, fetched.ours)
+                    if self._dry_run or not (push and fetched.ours) or fetched.ours == fetched.tip:
+                        break
+                    if self._push(remote, fetched.ours, fetched):
+                        remote.remember(fetched.ours)
+                        break
+            except Unreachable as error:
+                received = counted(outcome.received.actions, "change")
+                so_far = (
+                    f"Received {received} before that." if outcome.received.actions else "Nothing is lost."
+                )
+                raise type(error)(f"{error.message} {so_far}", error.hint) from error
+        return outcome
 
-    def _records(self, old: str | None, new: str | None) -> Counter[str]:
+    def _receive(self, remote: Remote, outcome: Outcome, *, may_stay_apart: bool = False) -> _Fetched:
+        """Fetch, and bring the remote's tip into our ref."""
         repo = self.store.repo
-        changes = objects.diff(repo, objects.tree_of(repo, old), objects.tree_of(repo, new))
-        return Counter(place[0] for change in changes if (place := split_path(change.path)))
+        self._clean_up(outcome)
+        seen = last_seen(repo, remote.name)  # before the fetch: another sync may see something newer
+        tip, ours = remote.fetch(), self.store.ref.read()
+        aligned = self._rewriter.align(ours, tip)
+        theirs, outcome.remote_has_state = aligned.theirs, tip is not None
+        had = [seen] if seen else []
+        if seen and ours and aligned.followed:  # only the commits of our own history have been given new ids
+            had = [self._rewriter.new_id(each) for each in ancestry.merge_bases(repo, ours, seen)]
+        is_dropped = not all(ancestry.is_ancestor(repo, each, theirs) for each in had)
+        if aligned.followed and not self.accept_purge:
+            require_accounted_for(repo, aligned, remote.name, is_dropped)
+        outcome.dropped = seen if is_dropped else outcome.dropped
+        if may_stay_apart and aligned == (ours, tip, ()) and self._is_level(ours, tip):
+            ours = tip
+        else:
+            ours = self._join(ours, tip, aligned, outcome)
+        # A loss is reported until a push has made it good.
+        if theirs and not self._dry_run and not (is_dropped and remote.pushing):
+            remote.remember(theirs)
+        return _Fetched(tip, theirs, ours)
 
-    def _join(self, commit: str, built_on: str | None) -> Merged:
-        """Bring a commit into our ref. Writers have gone on meanwhile, and then it takes another merge."""
-        merged = Merged(commit)
+    def _is_level(self, ours: str | None, theirs: str | None) -> bool:
+        """Whether a merge would bring nothing but merges, and another remote would then lack it in turn."""
+        repo = self.store.repo
+        return bool(
+            ours
+            and theirs
+            and differ_only_in_merges(repo, ours, theirs)
+            and ours in walk.remote_tips(repo).values()
+        )
 
-        def onto(tip: str | None) -> str | None:
-            nonlocal merged
-            if tip != built_on:
-                merged = merge(self.store, self.caller, tip, commit, self.target.remote)
+    def _join(self, ours: str | None, tip: str | None, aligned: Aligned, outcome: Outcome) -> str | None:
+        """Merge a commit into our ref, and return our new tip. If writers have gone on, merge again."""
+        store = self.store
+        merged = self._merge(aligned)
+
+        def onto(latest: str | None) -> str | None:
+            nonlocal ours, aligned, merged
+            if latest != ours:
+                ours, aligned = latest, self._rewriter.align(latest, tip)
+                merged = self._merge(aligned)
+            self._rewriter.announce()
             return merged.commit
 
-        if commit != built_on:
-            self.store.advance(onto, self.policy)
-        return merged
+        if merged.commit != ours and not self._dry_run:
+            store.advance(onto, self.policy)
+            self._clean_up(outcome)
+        self._flow(outcome.received, aligned.ours, aligned.theirs, merged.commit)
+        outcome.conflicts += merged.conflicts
+        outcome.unmerged += merged.unmerged
+        if ours and self._rewriter.new_id(ours) != ours:
+            outcome.followed += aligned.followed
+        return merged.commit
 
-    def claim(self, change: Callable[[Transaction], T]) -> tuple[Receipt[T], str | None]:
-        """A write that the remote decides: built on its tip, and pushed before it joins our ref.
+    def _merge(self, aligned: Aligned) -> Merged:
+        return merge(self.store, self.caller, aligned.ours, aligned.theirs, self.target.remote)
 
-        If the remote cannot be asked, the write is made here, and the reason comes with the receipt.
-        """
-        store = self.store
+    def _flow(self, flow: Flow, old: str | None, source: str | None, new: str | None) -> Flow:
+        """Add the actions that `source` has beyond `old`, and the records in which `new` differs from it."""
+        repo = self.store.repo
+        changes = objects.diff(repo, objects.tree_of(repo, old), objects.tree_of(repo, new))
+        flow.actions += ancestry.count_between(repo, old, source)
+        flow.paths.update(change.path for change in changes)
+        return flow
+
+    def _clean_up(self, outcome: Outcome) -> None:
+        if not self._dry_run:
+            outcome.old_refs += cleanup.finish(self.store, self.target.branch)
+
+    def _push(self, remote: Remote, commit: str, fetched: _Fetched) -> bool:
+        """False if someone else pushed first. It is forced only where the remote still holds purged text."""
+        cancellation.check()
+        if fetched.purged == fetched.tip:
+            return remote.push(commit)
+        if is_pushed := remote.push(commit, replacing=fetched.tip):
+            cleanup.announce(self.store.repo, self._rewriter.new_ids)  # git may have moved a tracking branch
+            self._clean_up(Outcome())
+        return is_pushed
+
+    def claim(self, change: Callable[[Transaction], T]) -> Claim[T]:
+        """A write that the remote decides. If the remote cannot be asked, the write is made here."""
+        in_doubt = False
         try:
             for _ in _attempts(self.target.remote):
-                with store.using("sync"):
+                with self.store.using("sync"):
                     remote = self._remote(pushing=True)
-                    if theirs := remote.fetch():
-                        self._join(theirs, None)
-                        remote.remember(theirs)
-                    receipt = store.prepare(self.caller, change)
+                    fetched = self._receive(remote, Outcome())
+                    receipt = self.store.prepare(self.caller, change)
                     if receipt.commit is None:
-                        return receipt, None
-                    if remote.push(receipt.commit):
-                        self._join(receipt.commit, None)
-                        remote.remember(receipt.commit)
-                        return receipt, None
+                        return Claim(receipt)
+                    in_doubt = True
+                    if self._push_claim(remote, receipt.commit, fetched):
+                        return Claim(receipt, unmerged=self._keep_claim(remote, receipt.commit))
+                    in_doubt = False
         except Unreachable as error:
-            return store.write(self.caller._replace(offline=True), change, self.policy), error.message
+            try:
+                receipt = self.store.write(self.caller._replace(offline=True), change, self.policy)
+            except OboeError as refusal:
+                if in_doubt and not isinstance(error, PushRefused):
+                    doubt = f"{error.message} The claim may have reached it all the same."
+                    raise Unreachable(f"{refusal.message} {doubt}", "Run `git oboe sync` to see.") from error
+                raise
+            return Claim(receipt, offline=error.message)
         raise AssertionError("the attempts end by raising")
+
+    def _push_claim(self, remote: Remote, commit: str, fetched: _Fetched) -> bool:
+        """A push may arrive although git reports that it failed, so the remote is then asked."""
+        try:
+            return self._push(remote, commit, fetched) or self._has_arrived(remote, commit)
+        except Unreachable:
+            with suppress(Unreachable):
+                if self._has_arrived(remote, commit):
+                    return True
+            raise
+
+    def _has_arrived(self, remote: Remote, commit: str) -> bool:
+        return ancestry.is_ancestor(self.store.repo, commit, remote.fetch())
+
+    def _keep_claim(self, remote: Remote, commit: str) -> str | None:
+        """The claim stands once the remote has it. Returns what kept it out of our own ref, if anything."""
+        try:
+            ours = self.store.ref.read()
+            aligned = self._rewriter.align(ours, commit)
+            self._join(ours, commit, aligned, Outcome())
+            remote.remember(aligned.theirs or commit)
+        except (OboeError, OSError) as error:
+            return str(error).removesuffix(" Nothing was changed.")
+        return None

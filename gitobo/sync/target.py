@@ -32,12 +32,10 @@ def syncs_by_itself(repo: Repo) -> bool:
     return repo.flag("oboe.autoSync", False) and chosen_remote(repo) is not None
 
 
-def _team_branch(repo: Repo) -> str:
-    """All worktrees share one state, so one that lacks the setting follows the main one."""
-    branch = read_team_file(repo.root).sync.branch
-    if not branch and repo.common_dir.name == ".git":
-        return read_team_file(repo.common_dir.parent).sync.branch
-    return branch
+def state_branch(repo: Repo) -> str:
+    """The branch that holds the remote's copy, if one does: this clone's choice, or else the team's."""
+    teams = (read_team_file(root).sync.branch for root in repo.team_roots)
+    return (repo.setting("oboe.branch") or next(filter(None, teams), "")).removeprefix("refs/heads/")
 
 
 def choose(repo: Repo, remote: str | None = None, branch: str | None = None) -> Target:
@@ -61,7 +59,7 @@ def choose(repo: Repo, remote: str | None = None, branch: str | None = None) -> 
             )
         remote = "origin" if "origin" in known else known[0]
     if branch is None:
-        branch = repo.setting("oboe.branch") or _team_branch(repo)
+        branch = state_branch(repo)
     target = Target(named or remote or "", branch.removeprefix("refs/heads/"), named is not None)
     try:
         if target.branch:

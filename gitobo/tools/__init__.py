@@ -23,6 +23,9 @@ TOOLSETS = {
     ),
 }
 
+# Operations that the command line and the Python API have, and no MCP server offers.
+_LOCAL = ("purge",)
+
 
 @cache
 def _declared_in(module: str) -> dict[str, Tool]:
@@ -42,7 +45,7 @@ def all_tools(sets: Iterable[str] = TOOLSETS) -> dict[str, Tool]:
 def find_tool(name: str, among: Mapping[str, Tool] | None = None) -> Tool:
     """Before oboe-mcp 0.3, the names began `obo_`."""
     current = "oboe_" + name.removeprefix("obo_") if name.startswith("obo_") else name
-    modules = TOOLSETS["board" if name.startswith("memory_") else "sessions"]
+    modules = TOOLSETS["board"] if name.startswith("memory_") else (*TOOLSETS["sessions"], *_LOCAL)
     for tools in [among] if among else map(_declared_in, modules):
         if current in tools:
             return tools[current]

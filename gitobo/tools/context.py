@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 from gitobo.errors import NotFound
 from gitobo.kinds import KINDS
 from gitobo.sessions.models import SESSION_FOLDERS
-from gitobo.store import Caller, LockPolicy, Seal, Snapshot, Store, Transaction, discover
+from gitobo.store import Caller, LockPolicy, Receipt, Seal, Snapshot, Store, Transaction, discover
 from gitobo.store.repo import as_path
 from gitobo.sync.target import UNATTENDED_SECONDS, Target, choose, syncs_by_itself
 from gitobo.text import one_line
@@ -47,6 +47,8 @@ class Context:
     # How long a list may grow when the caller sets no limit. None is any length.
     reply_chars: int | None = None
     git_timeout: float | None = None
+    # Only the command line sets this.
+    accept_purge: bool = False
     # Where each agent joined, where the last one did, and so where the current call belongs.
     _homes: dict[str | None, Path | None] = field(default_factory=dict)
     _home: Path | None = None
@@ -124,16 +126,17 @@ class Context:
 
         `how` is as for `Store.write`.
         """
-        offline = None
-        if self._claiming:
-            receipt, offline = self.exchange(origin).claim(change)
-        else:
+        if not self._claiming:
             store, caller = self.store(origin.base_dir), self.caller(origin.agent_name)
-            receipt = store.write(caller, change, self.policy, **how)
-        reply = receipt.value | {"redacted": receipt.redacted} if receipt.redacted else receipt.value
+            return _with_redactions(store.write(caller, change, self.policy, **how))
+        receipt, offline, unmerged = self.exchange(origin).claim(change)
+        reply = _with_redactions(receipt)
         if offline and receipt.commit:
             advice = f"This claim is provisional: another clone may have made it too. {offline}"
-            reply = reply | {"provisional": True, "advice": advice.removesuffix(" Nothing was changed here.")}
+            return reply | {"provisional": True, "advice": advice}
+        if unmerged:
+            warning = f"The remote has accepted this claim, and it shows here after the next sync. {unmerged}"
+            return reply | {"oboe": {"warnings": [warning]}}
         return reply
 
     def exchange(self, origin: Origin, target: Target | None = None) -> "Exchange":
@@ -142,7 +145,12 @@ class Context:
         store, caller = self.store(origin.base_dir), self.caller(origin.agent_name)
         unattended = UNATTENDED_SECONDS if self.via != "cli" or self._claiming else None
         return Exchange(
-            store, caller, target or choose(store.repo), self.policy, self.git_timeout or unattended
+            store,
+            caller,
+            target or choose(store.repo),
+            self.policy,
+            self.git_timeout or unattended,
+            self.accept_purge,
         )
 
     def aside(self, *, claiming: bool = False) -> "Context":
@@ -155,8 +163,10 @@ class Context:
         if self._syncers is not None and folder not in self._syncers and syncs_by_itself(store.repo):
             from gitobo.sync.background import AutoSync
 
-            self._syncers[folder] = AutoSync(store.repo.git_dir, self.via)
-        return (self._syncers or {}).get(folder)
+            self._syncers[folder] = AutoSync(store.repo, self.via)
+        if syncer := (self._syncers or {}).get(folder):
+            syncer.serve(store.repo)
+        return syncer
 
     def catch_up(self) -> None:
         """What a server leaves until its reply is out."""
@@ -171,6 +181,10 @@ class Context:
         self.stop_syncing()
         while self._stores:
             self._stores.popitem()[1].close()
+
+
+def _with_redactions(receipt: Receipt[dict[str, Any]]) -> dict[str, Any]:
+    return receipt.value | {"redacted": receipt.redacted} if receipt.redacted else receipt.value
 
 
 @lru_cache(256)

@@ -2,9 +2,10 @@
 
 from pydantic import Field
 
-from gitobo.sync.exchange import Flow
+from gitobo.sync.exchange import Flow, Outcome
 from gitobo.sync.target import choose, remember
-from gitobo.text import operand
+from gitobo.text import listed, one_line, operand
+from gitobo.times import local_minute
 from gitobo.tools.arguments import InRepository
 from gitobo.tools.common import damage
 from gitobo.tools.context import Context
@@ -22,6 +23,21 @@ def _flow(flow: Flow) -> Reply:
     return {"actions": flow.actions, "records": dict(flow.records)}
 
 
+def _purge_notes(outcome: Outcome, dry_run: bool) -> list[str]:
+    notes = []
+    for marker in outcome.followed:
+        places = sorted({(each.path, each.field) for each in marker.occurrences if each.field}, reverse=True)
+        named = (f"{field} of {path}" if path else "commit subjects" for path, field in places)
+        notes.append(
+            f"{one_line(marker.by, 100)} purged text on {local_minute(marker.at)}, from: {listed(named, 5)}."
+        )
+    if notes and not dry_run:
+        notes.append("It is out of this clone's history too. `git gc --prune=now` drops the old objects.")
+    if outcome.old_refs:
+        notes.append(f"These refs still hold the history from before the purge: {listed(outcome.old_refs)}.")
+    return notes
+
+
 @tool("oboe_sync", open_world=True, slow=True)
 def sync(context: Context, args: Sync) -> Reply:
     """Exchange sessions, tickets and memory with the git remote."""
@@ -30,7 +46,8 @@ def sync(context: Context, args: Sync) -> Reply:
         target = choose(store.repo, args.remote or None, args.branch)
         before = choose(store.repo, args.remote or None).ref if args.branch is not None else target.ref
         pushes = target.named and not args.fetch_only
-        outcome = context.exchange(args.origin, target).sync(push=pushes, dry_run=args.dry_run)
+        exchange = context.exchange(args.origin, target)
+        outcome = exchange.dry_run(push=pushes) if args.dry_run else exchange.sync(push=pushes)
         keeps = pushes and not args.dry_run
         chosen = keeps and remember(store.repo, args.remote or None, args.branch)
     waiting = 0 if pushes else outcome.sent.actions
@@ -56,6 +73,7 @@ def sync(context: Context, args: Sync) -> Reply:
         unsent=waiting,
         conflicts=[conflict.key for conflict in outcome.conflicts],
         unmerged=outcome.unmerged,
-        notes=[text for text, applies in notes.items() if applies],
+        purges=[marker.key for marker in outcome.followed],
+        notes=[text for text, applies in notes.items() if applies] + _purge_notes(outcome, args.dry_run),
         **context.read(args.origin, damage),
     )

@@ -1,10 +1,14 @@
 """A ticket's life: rounds, edits, dependencies, lists, and its links to code and to session items."""
 
 import os
+import random
+import time
 
 import pytest
 from members import TICKET, commit, earlier, entries, join, pair, refused, statuses, ticket, titles
 from support import SESSION
+
+from gitobo import InvalidInput
 
 
 def listed(repo, **filters):
@@ -218,3 +222,34 @@ def test_a_policy_that_wants_an_approval_returns_the_item(repo, handed):
     (repo.path / ".oboe.toml").write_text('[policy]\napproval = "human"\n')
     assert lead.review(work)["status"] == "closed"
     assert item()["status"] == "pending"
+
+
+def test_a_ticket_full_of_notes_is_still_reviewed_and_closed_and_its_versions_are_packed(repo):
+    lead, worker = pair(repo)
+    worker.claim(work := lead.create())
+    rng = random.Random(0)
+    for size in (2500, 200, 1):
+        with pytest.raises(InvalidInput, match="the limit for a record is 1 MB"):
+            while True:
+                worker.update(work, note=rng.randbytes(size).hex())
+    for verdict in ("reject", "approve"):
+        worker.do(work, summary="Done. " * 800)
+        with refused(repo, "the limit for a record is 1 MB"):
+            worker.update(work, note="More")
+        lead.review(work, verdict, review_notes="Seen. " * 800)
+    assert ticket(repo, work)["status"] == "closed"
+    deadline = time.monotonic() + 60
+    while not list(repo.path.glob(".git/objects/pack/*.pack")):
+        assert time.monotonic() < deadline, "100 MB were written, and none of it was packed"
+        time.sleep(0.1)
+
+
+def test_a_full_item_is_still_approved_and_completed(repo):
+    repo.call(
+        "oboe_create", title="Review", session_file=SESSION, items=[{"description": "x" * (2**20 - 300)}]
+    )
+    item = {"session_file": SESSION, "item_id": 1}
+    repo.call("oboe_set_approval", approval_status="approved", **item)
+    with refused(repo, "the limit for a record is 1 MB"):
+        repo.call("oboe_mark_complete", resolution="x" * 200_000, **item)
+    assert repo.call("oboe_mark_complete", resolution="Done", **item)["progress"]["remaining"] == 0

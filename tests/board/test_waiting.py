@@ -1,5 +1,8 @@
 """Which events wake whom, and that each comes once and in order."""
 
+import os
+import subprocess
+
 import pytest
 from members import Member, earlier, join, pair, refused
 from support import Repository
@@ -159,7 +162,7 @@ def test_a_holder_who_falls_silent_wakes_those_who_may_step_in_once(repo):
     assert heard(reviewer) == [("stranded", work)]
 
 
-def test_idle_waits_add_up_to_a_stand_down_that_only_an_event_resets(repo):
+def test_idle_waits_add_up_to_a_stand_down_that_an_event_or_joining_again_resets(repo):
     lead, worker = pair(repo)
 
     def wait(**options):
@@ -171,6 +174,10 @@ def test_idle_waits_add_up_to_a_stand_down_that_only_an_event_resets(repo):
     assert wait(idle_budget_min=0) == wait(idle_budget_min=None) == "Idle: nothing happened."
     lead.create()
     assert wait().startswith("1 event:") and wait().startswith("Idle")
+    for rejoin in (worker.agent_join, worker.onboard):
+        assert wait().startswith("STAND-DOWN")
+        rejoin()
+        assert wait().startswith("Idle")
 
 
 @pytest.mark.parametrize(
@@ -192,3 +199,13 @@ def test_the_timeout_is_clamped(repo, options, seconds):
 def test_only_those_on_board_wait(repo):
     with refused(repo, "NOT ON BOARD"):
         Member(repo, "stranger").wait_for_event()
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
+@pytest.mark.parametrize("output", [">/dev/full", ">&-"])
+def test_an_event_that_could_not_be_printed_comes_again(repo, output):
+    lead, worker = pair(repo)
+    work = lead.create()
+    done = subprocess.run(["sh", "-c", f"git-oboe agent wait --agent worker {output}"], cwd=repo.path)
+    assert done.returncode in (1, 2)
+    assert heard(worker) == [("created", work)]

@@ -1,10 +1,12 @@
 """A wait that is parked in a real server."""
 
 import asyncio
+import json
+import subprocess
 
 import pytest
 from sdk_client import both_generations, call, connect, in_a_loop
-from wire import Server
+from wire import PROTOCOL, Server
 
 WAIT = {"agent_name": "worker", "timeout_s": 55}
 
@@ -76,3 +78,39 @@ async def test_the_sdks_client_cancels_and_is_woken(repo, create, mode):
         parked = asyncio.create_task(call(client, "memory_wait_for_event", **WAIT))
         await call(client, "memory_status")
         assert create() in await parked
+
+
+def test_an_event_whose_reply_could_not_be_written_comes_again(repo, create):
+    work, hello = (
+        create(),
+        {"protocolVersion": PROTOCOL, "capabilities": {}, "clientInfo": {"name": "t", "version": "1"}},
+    )
+    messages = [
+        {"id": 1, "method": "initialize", "params": hello},
+        {"method": "notifications/initialized"},
+        {"id": 2, "method": "tools/call", "params": {"name": "memory_wait_for_event", "arguments": WAIT}},
+    ]
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    with subprocess.Popen(["git-oboe", "mcp"], cwd=repo.path, text=True, bufsize=1, **pipes) as server:
+        for message in messages:
+            print(json.dumps({"jsonrpc": "2.0", **message}), file=server.stdin)
+            if message is messages[0]:
+                server.stdout.readline()
+                server.stdout.close()
+        assert any("BrokenPipeError" in line for line in server.stderr)
+        server.kill()
+    assert work in repo.call("memory_wait_for_event", agent_name="worker", timeout_s=1)["message"]
+
+
+def test_a_write_that_is_cancelled_while_it_waits_is_not_made(repo, create):
+    lock, before = repo.path / ".git/refs/oboe/state.lock", repo.tip
+    with Server(repo.path) as server:
+        lock.touch()
+        write = server.start("memory_update_state", agent_name="lead", key="phase", value="Never mind")
+        while "Never mind" not in repo.git("cat-file", "--batch-all-objects", "--batch"):
+            assert not server.is_answered(write)
+        server.cancel(write)
+        server.call("memory_status")
+        lock.unlink()
+        server.call("memory_status")
+    assert repo.tip == before

@@ -293,7 +293,7 @@ def test_a_record_that_was_never_valid_is_carried_along(state):
 
 
 def test_a_newer_format_is_not_repaired(state):
-    commit_by_hand(state, {"format.json": '{"version": 2}'})
+    commit_by_hand(state, {"format.json": '{"version": 3}'})
     spoil(state, f"{REF}~2")
     tip, report = state.tip, state.oboe("doctor", "--fix")
     assert (report.code, state.tip) == (1, tip)

@@ -56,7 +56,7 @@ def test_unknown_fields_and_folders_survive_a_write(repo):
 
 
 @pytest.mark.parametrize(
-    ("text", "advice"), [('{"version": 2}', "Upgrade gitobo"), ("no", "does not hold gitobo state")]
+    ("text", "advice"), [('{"version": 3}', "Upgrade gitobo"), ("no", "does not hold gitobo state")]
 )
 def test_another_format_is_refused(repo, text, advice):
     create(repo, "A")

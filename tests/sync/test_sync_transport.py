@@ -145,7 +145,10 @@ def test_a_host_that_takes_only_branches_is_answered_with_one(pair, hub):
     one.sync()
     other.note("Local")
     hub.hook("update", 'case $1 in refs/heads/*) ;; *) echo "only branches here" >&2; exit 1;; esac')
-    said = refused(other)
+    done = other.oboe("sync")
+    said = done.err
+    assert done.code == 1 and "Received 1 change before that." in said
+    assert {each["title"] for each in other.records("memories")} == {"Published", "Local"}
     assert "only branches here" in said and "`git oboe sync --branch oboe-state`" in said
     assert other.oboe("sync", "--branch", "oboe-state").code == 0
     other.note("Remembered")
@@ -164,9 +167,9 @@ def test_the_teams_file_names_the_branch(hub):
 def test_what_is_not_our_state_or_is_newer_is_refused_by_name(pair, hub):
     one, other = pair
     assert "refs/heads/main on origin does not hold gitobo state" in refused(one, "--branch", "main")
-    other.commit_files({"format.json": {"version": 2}})
+    other.commit_files({"format.json": {"version": 3}})
     other.git("push", "-q", "origin", REF)
-    assert "refs/oboe/state on origin is in format version 2" in refused(one)
+    assert "refs/oboe/state on origin is in format version 3" in refused(one)
 
 
 @pytest.mark.parametrize(

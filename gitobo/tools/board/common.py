@@ -8,6 +8,7 @@ from pydantic.json_schema import SkipJsonSchema
 
 from gitobo.board.markdown import blocks
 from gitobo.json_input import parse_json
+from gitobo.replies import warnings_of
 from gitobo.text import listed
 from gitobo.tools.arguments import Arguments, InRepository
 from gitobo.tools.context import Origin
@@ -82,7 +83,7 @@ def shown(render: Callable[[Reply], str] = lambda reply: reply["message"]) -> Ca
             "unreadable": "These damaged records are left out (run `git oboe doctor`)",
         }
         said = (f"{words}: {listed(reply[key])}." for key, words in notices.items() if reply.get(key))
-        return blocks(render(reply), reply.get("advice"), *said)
+        return blocks(render(reply), reply.get("advice"), *warnings_of(reply), *said)
 
     return with_notices
 

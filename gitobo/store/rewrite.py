@@ -1,0 +1,125 @@
+"""Reading the state's commits byte for byte, and writing them again with other contents.
+
+Only a purge does this. `git fast-import` writes the new history, because it stores each tree as a delta
+of the one before, and the trees of a long history would otherwise take gigabytes.
+"""
+
+import os
+import subprocess
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+from typing import IO, NamedTuple
+
+from gitobo import progress
+from gitobo.errors import StorageError
+from gitobo.store import bulk, objects
+from gitobo.store.objects import Change
+from gitobo.store.repo import GitFailed, Repo
+from gitobo.text import one_line
+
+_BRANCH = b"refs/heads/rewritten"
+
+
+class RawCommit(NamedTuple):
+    """`people` are the author's and the committer's lines. `changes` are against the first parent."""
+
+    id: str
+    tree: str
+    parents: list[str]
+    people: bytes
+    message: bytes
+    changes: Sequence[Change] = ()
+
+
+def read_commit(repo: Repo, oid: str) -> RawCommit:
+    head, _, message = objects.read_object(repo, oid).partition(b"\n\n")
+    lines = head.split(b"\n")
+    parents = [line[7:].decode() for line in lines if line.startswith(b"parent ")]
+    people = b"".join(line + b"\n" for line in lines if line.startswith((b"author ", b"committer ")))
+    return RawCommit(oid, lines[0][5:].decode(), parents, people, message)
+
+
+def read_commits(repo: Repo, tip: str, known: Iterable[str]) -> Iterator[RawCommit]:
+    """The commits that `tip` reaches and none of `known` does, parents first."""
+    walk = ("--no-replace-objects", "rev-list", "--parents", "--topo-order", "--reverse")
+    listed = [line.split() for line in repo.run(*walk, tip, "--not", *known, "--").splitlines()]
+    commits = [read_commit(repo, oid) for oid, *_ in listed]
+    if any(commit.parents != line[1:] for commit, line in zip(commits, listed, strict=True)):
+        raise StorageError(
+            "The state's history is shallow, so it cannot be rewritten.",
+            "Fetch all of it with `git fetch --unshallow`.",
+        )
+    trees = {commit.id: commit.tree for commit in commits}
+    firsts = (next(iter(commit.parents), "") for commit in commits)
+    pairs = [
+        (trees.get(first) or objects.tree_of(repo, first), commit.tree)
+        for first, commit in zip(firsts, commits, strict=True)
+    ]
+    with closing(bulk.diffs(repo, pairs)) as diffs:
+        for commit in progress.counted(commits, "Reading"):
+            yield commit._replace(changes=next(diffs))
+
+
+def _quoted(path: str) -> bytes:
+    return b'"%b"' % path.encode().replace(b"\\", b"\\\\").replace(b'"', b'\\"').replace(b"\n", b"\\n")
+
+
+class Importer:
+    """Names each commit that it writes by a mark, such as `:7`, which may stand for a later one's parent."""
+
+    def __init__(self, requests: IO[bytes], answers: IO[bytes]) -> None:
+        self._requests, self._answers = requests, answers
+        self._count = 0
+
+    def write(self, commit: RawCommit, files: Mapping[str, str | bytes | None]) -> str:
+        """Its tree is the first parent's with these files: a blob's id, new contents, or None to delete."""
+        self._count += 1
+        parts = [] if commit.parents else [b"reset %b\n" % _BRANCH]
+        parts.append(b"commit %b\nmark :%d\n%b" % (_BRANCH, self._count, commit.people))
+        parts.append(b"data %d\n%b\n" % (len(commit.message), commit.message))
+        parts += (b"%b %b\n" % (b"merge" if n else b"from", p.encode()) for n, p in enumerate(commit.parents))
+        for path, content in sorted(files.items(), key=lambda file: file[1] is not None):
+            if content is None:
+                parts.append(b"D %b\n" % _quoted(path))
+            elif isinstance(content, str):
+                parts.append(b"M 100644 %b %b\n" % (content.encode(), _quoted(path)))
+            else:
+                parts.append(b"M 100644 inline %b\ndata %d\n%b\n" % (_quoted(path), len(content), content))
+        self._requests.write(b"".join(parts) + b"\n")
+        return f":{self._count}"
+
+    def id_of(self, name: str) -> str:
+        """The id of a commit that is named by a mark, or by its id already."""
+        if not name.startswith(":"):
+            return name
+        self._requests.write(b"get-mark %b\n" % name.encode())
+        self._requests.flush()
+        if not (answer := self._answers.readline()):
+            raise BrokenPipeError
+        return answer.decode().strip()
+
+
+@contextmanager
+def importing(repo: Repo) -> Iterator[Importer]:
+    """The objects are in the repository, and synced, when the block ends. No ref of the repository moves."""
+    # Git insists on a branch, so it gets an empty repository of its own that shares only the objects.
+    with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile() as complaints:
+        Path(folder, "refs").mkdir()
+        Path(folder, "HEAD").write_bytes(b"ref: %b\n" % _BRANCH)
+        settings = ("-c", f"core.fsync={'all' if repo.fsync else 'none'}", "-c", "fastimport.unpackLimit=0")
+        options = ("--quiet", "--done", "--force", "--date-format=raw-permissive")
+        places = {"GIT_COMMON_DIR": folder, "GIT_OBJECT_DIRECTORY": os.fspath(repo.objects_dir)}
+        command = (f"--git-dir={folder}", *settings, "-c", "core.ignoreCase=false", "fast-import", *options)
+        with (
+            suppress(BrokenPipeError),
+            repo.piped(*command, stdin=subprocess.PIPE, stderr=complaints, env=places) as git,
+        ):
+            assert git.stdin and git.stdout
+            yield Importer(git.stdin, git.stdout)
+            git.stdin.write(b"done\n")
+        if git.wait():
+            complaints.seek(0)
+            raise GitFailed(one_line(complaints.readline().decode(errors="replace")))
+    repo.sync_folder(repo.objects_dir / "pack")

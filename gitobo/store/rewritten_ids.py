@@ -1,0 +1,31 @@
+"""Which commit has replaced which in a purge. Local files and running processes may name the old one."""
+
+import os
+from pathlib import Path
+
+_FILE = "rewritten"
+
+
+def record(local_dir: Path, new_ids: dict[str, str]) -> None:
+    """Call this before the ref moves. A line that a crash cut short is ignored when the file is read."""
+    local_dir.mkdir(exist_ok=True)
+    with (local_dir / _FILE).open("a", encoding="ascii", newline="\n") as file:
+        file.writelines(f"\n{old} {new}" for old, new in new_ids.items())
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def latest(local_dir: Path, commits: set[str]) -> dict[str, str]:
+    """For those of the commits that were rewritten, once or several times, the id that each has now."""
+    try:
+        text = (local_dir / _FILE).read_text("ascii", "replace")
+    except FileNotFoundError:
+        return {}
+    new_ids = {line[:40]: line[41:] for line in text.splitlines() if len(line) == 81}
+    found: dict[str, str] = {}
+    for commit in commits & new_ids.keys():
+        seen = {found.setdefault(commit, commit)}
+        while (following := new_ids.get(found[commit])) and following not in seen:
+            seen.add(following)
+            found[commit] = following
+    return found

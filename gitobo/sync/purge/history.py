@@ -1,0 +1,124 @@
+"""A part of the state's history as a purge sees it, and that part with the markers' spans replaced."""
+
+import hashlib
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+from gitobo import progress
+from gitobo.errors import Refused
+from gitobo.store import Damaged, bulk, objects, rewrite, split_path
+from gitobo.store.records import EVENT_FILE, decode
+from gitobo.store.repo import Repo
+from gitobo.store.rewrite import RawCommit
+from gitobo.sync.purge import free_text
+from gitobo.sync.purge.marker import MESSAGE, Marker
+from gitobo.sync.purge.spans import Replaced, Spans
+
+_UNDOES = re.compile(rb'(?<="undoes": ")[0-9a-f]{40}')
+
+
+def name_of(people: bytes, event: bytes) -> str:
+    """What a marker calls a commit: a hash of its author, committer and event, which no purge changes.
+
+    Its id would not do. That is a hash over the text, and on many hosts it still fetches the old commit.
+    """
+    return hashlib.sha256(people + _UNDOES.sub(b"", event)).hexdigest()[:16]
+
+
+def as_text(data: bytes) -> str:
+    return data.decode(errors="surrogateescape")
+
+
+def markers_at(repo: Repo, tip: str | None) -> dict[str, Marker]:
+    """By key. A damaged one is left out, like any damaged record."""
+    folder = objects.find(repo, objects.tree_of(repo, tip), Marker.folder)
+    found = {}
+    for path, _, blob in objects.diff(repo, None, folder, prefix=f"{Marker.folder}/"):
+        with suppress(Damaged):
+            if blob and (place := split_path(path)):
+                found[place[1]] = decode(Marker, place[1], objects.read_object(repo, blob))
+    return found
+
+
+class Commit(NamedTuple):
+    raw: RawCommit
+    name: str
+    # Its event, if that names another commit.
+    undo_event: bytes | None
+
+
+class History:
+    """The commits that `tip` reaches and none of `known` does. They have had the markers at `tip`."""
+
+    def __init__(self, repo: Repo, tip: str, known: Iterable[str], markers: Iterable[Marker]) -> None:
+        self.repo, self.tip, self.applied = repo, tip, Spans(markers)
+        with bulk.loose_listed(repo):
+            self.commits = [self._named(raw) for raw in rewrite.read_commits(repo, tip, known)]
+
+    def _named(self, raw: RawCommit) -> Commit:
+        blob = next((change.new for change in raw.changes if change.path == EVENT_FILE), None)
+        event = objects.read_record(self.repo, blob) if blob else b""
+        return Commit(raw, name_of(raw.people, event), event if _UNDOES.search(event) else None)
+
+    def read(self, commit: Commit, path: str) -> bytes:
+        if path == MESSAGE:
+            return commit.raw.message
+        blob = objects.find(self.repo, commit.raw.tree, path) if split_path(path) else None
+        return objects.read_record(self.repo, blob) if blob else b""
+
+    def records(self, commit: Commit) -> dict[str, str]:
+        """The blobs that a commit wrote, by path, even those that a purge has since made like the last."""
+        found = {path: new for path, _, new in commit.raw.changes if new and path != EVENT_FILE}
+        for path in self.applied.of(commit.name).keys() - found.keys() - {MESSAGE}:
+            if split_path(path) and (blob := objects.find(self.repo, commit.raw.tree, path)):
+                found[path] = blob
+        return found
+
+    def named_files(self, commit: Commit, wanted: Spans) -> Iterator[tuple[str, str, Replaced, Replaced]]:
+        """Each file that `wanted` names: its path and text, what has been replaced, and what must be."""
+        for path, sizes in wanted.of(commit.name).items():
+            text = as_text(self.read(commit, path))
+            before = self.applied.behind(commit.name, path, text)
+            if text and before.size in sizes:
+                yield path, text, before, sizes[before.size]
+
+    def rewrite(self, wanted: Spans, new_ids: dict[str, str]) -> None:
+        """Write the commits that change. `new_ids` gives the earlier ones that did, and gains these."""
+        if not any(wanted.of(each.name) or new_ids.keys() & each.raw.parents for each in self.commits):
+            return
+        marks: dict[str, str] = {}
+
+        def new_name(old: str) -> str:
+            return marks.get(old) or new_ids.get(old, old)
+
+        with rewrite.importing(self.repo) as importer:
+            for commit in progress.counted(self.commits, "Rewriting"):
+                raw, (files, is_changed) = commit.raw, self._new_files(commit, wanted)
+                parents = [new_name(parent) for parent in raw.parents]
+                if not is_changed and parents == raw.parents:
+                    continue
+                if commit.undo_event:
+                    files[EVENT_FILE] = _UNDOES.sub(
+                        lambda old: importer.id_of(new_name(old[0].decode())).encode(), commit.undo_event
+                    )
+                raw = raw._replace(parents=parents, message=files.pop(MESSAGE, raw.message))
+                marks[raw.id] = importer.write(raw, {path: new for path, _, new in raw.changes} | files)
+            written = {old: importer.id_of(mark) for old, mark in marks.items()}
+        new_ids |= written
+
+    def _new_files(self, commit: Commit, wanted: Spans) -> tuple[dict[str, bytes], bool]:
+        """The named files as they must be, and whether any is not so already."""
+        files, is_changed = {}, False
+        for path, text, before, after in self.named_files(commit, wanted):
+            new = before.replace(text, after)
+            if new != text:
+                is_changed = True
+                if free_text.without_free_text(path, new) != free_text.without_free_text(path, text):
+                    raise Refused(
+                        f"A purge would change more than free text in {path}. Nothing was changed.",
+                        "If a newer gitobo made it, upgrade. Otherwise it is forged: find out who pushed it.",
+                    )
+            files[path] = new.encode(errors="surrogateescape")
+        return files, is_changed

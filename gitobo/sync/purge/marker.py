@@ -1,0 +1,59 @@
+"""The record that a purge adds. It says where text stood, and holds neither the text nor a hash of it."""
+
+from typing import ClassVar
+
+from gitobo.sessions.models import digest_of
+from gitobo.store import Kind, Record, Seal, Stored
+from gitobo.store.records import PURGES_FOLDER
+
+REPLACEMENT = "[purged]"
+ACTION = "state.purge"
+# What an occurrence gives as its path if it is in a commit's message.
+MESSAGE = ""
+
+
+class Occurrence(Stored):
+    """A span of characters in a file that one commit wrote, counted as they were before any purge.
+
+    `commit` is a name from `history.name_of`, and `size` is the length of that file. A `source` held the
+    whole text, so a clone that still has it learns from there what to look for. An empty span names a file
+    that no longer differs from its previous version, so that a later purge still sees that it was written.
+    """
+
+    commit: str
+    path: str = MESSAGE
+    field: str = ""
+    size: int
+    start: int = 0
+    end: int = 0
+    source: bool = False
+
+
+class Marker(Record):
+    """`record` and `field` are set if one field was purged, and not some text wherever it stood.
+
+    A clone that finds the text in commits that a marker does not name adds one that `follows` it.
+    """
+
+    folder: ClassVar[str] = PURGES_FOLDER
+
+    by: str
+    at: str
+    record: str | None = None
+    field: str | None = None
+    follows: str | None = None
+    occurrences: list[Occurrence]
+    signature: str | None = None
+
+    @property
+    def label(self) -> str:
+        return f"Purge {self.key}"
+
+    @property
+    def seal(self) -> Seal:
+        """What its signature covers. No approval has this verdict, so neither can pass for the other."""
+        digest = digest_of(self.but(signature=None).document())
+        return Seal(self.key, digest, "purged", self.at, self.signature or "")
+
+
+MARKERS = Kind(Marker, columns=("at",), row=lambda marker: (marker.at,))

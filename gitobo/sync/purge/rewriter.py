@@ -1,0 +1,187 @@
+"""Applying markers: a new one to our own history, or to each of two histories those that only the other has.
+
+Two histories that have had the same markers give the same ids to the commits that they share, and so merge
+as usual.
+"""
+
+import secrets
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from gitobo.errors import Refused
+from gitobo.store import Caller, LockPolicy, Store, bulk, objects
+from gitobo.store.records import FORMAT_FILE, PURGED_FORMAT_VERSION, encode
+from gitobo.store.redact import redact
+from gitobo.store.repo import Repo
+from gitobo.sync.purge import cleanup
+from gitobo.sync.purge.history import History, markers_at
+from gitobo.sync.purge.marker import ACTION, Marker, Occurrence
+from gitobo.sync.purge.search import Search
+from gitobo.sync.purge.spans import Spans
+from gitobo.text import counted, one_line
+from gitobo.times import now
+
+_ACCEPT = (
+    "`git oboe sync --accept-purge` takes the text out here too, and keeps all else that this clone has."
+)
+
+
+class Aligned(NamedTuple):
+    """Two tips that have had the same markers, and those of the markers that were new to ours."""
+
+    ours: str | None
+    theirs: str | None
+    followed: Sequence[Marker] = ()
+
+
+class _Side(NamedTuple):
+    history: History
+    lacks: list[Marker]
+
+
+class Rewriter:
+    """It remembers what it has rewritten, so that after a lost race it reads only the commits that are new.
+
+    `trusts` says whether another clone's marker may take text out of our history.
+    """
+
+    def __init__(self, store: Store, caller: Caller, trusts: Callable[[Marker], bool]) -> None:
+        self._store, self._caller, self._trusts = store, caller, trusts
+        self._searches: dict[str, Search] = {}
+        # The markers made here, which no ref may reach yet.
+        self._own: dict[str, Marker] = {}
+        self._own_history: History | None = None
+        # The tips that have been rewritten for the markers with these keys, and their commits' new ids.
+        self._keys: set[str] = set()
+        self._done: list[str] = []
+        self.new_ids: dict[str, str] = {}
+        self._announced = 0
+
+    def new_id(self, commit: str) -> str:
+        return self.new_ids.get(commit, commit)
+
+    def read(self, tip: str) -> History:
+        """Our whole history, for the search of a new purge."""
+        repo = self._store.repo
+        self._own_history = History(repo, tip, (), markers_at(repo, tip).values())
+        return self._own_history
+
+    def new_marker(self, search: Search, occurrences: list[Occurrence], follows: str | None = None) -> Marker:
+        key = secrets.token_hex(6)
+        self._searches[key] = search
+        by = redact(self._caller.agent or self._store.repo.user()[0], set())
+        scope = {"record": search.record, "field": search.field, "follows": follows}
+        return Marker(key=key, by=by, at=now(), occurrences=occurrences, **scope)
+
+    def announce(self) -> None:
+        """Call this before a ref moves to what was rewritten."""
+        if len(self.new_ids) != self._announced:
+            cleanup.announce(self._store.repo, self.new_ids)
+            self._announced = len(self.new_ids)
+
+    def commit(self, tip: str, marker: Marker, policy: LockPolicy) -> None:
+        """Apply a new marker to our history, add it, and move the ref. Writers may go on meanwhile."""
+        purged = self._purge(tip, marker)
+
+        def onto(latest: str | None) -> str:
+            new = purged if latest in (tip, None) else self._purge(latest or tip, marker)
+            self.announce()
+            return new
+
+        self._store.advance(onto, policy)
+
+    def _purge(self, tip: str, marker: Marker) -> str:
+        held = markers_at(self._store.repo, tip)
+        markers = held | {marker.key: marker}
+        self._start(markers)
+        if not self._done and self._own_history and self._own_history.tip == tip:
+            history = self._own_history
+        else:
+            history = History(self._store.repo, tip, self._done, held.values())
+        self._apply([_Side(history, [marker])], markers)
+        return self._with_markers(self.new_id(tip), [marker, *self._own.values()])
+
+    def align(self, ours: str | None, theirs: str | None) -> Aligned:
+        repo = self._store.repo
+        folders = {objects.find(repo, objects.tree_of(repo, tip), Marker.folder) for tip in (ours, theirs)}
+        if ours is None or theirs is None or len(folders) == 1:
+            return Aligned(ours, theirs)
+        mine, other = markers_at(repo, ours), markers_at(repo, theirs)
+        markers = other | mine
+        self._start(markers)
+        sides = []
+        for tip, held, opposite in ((ours, mine, theirs), (theirs, other, ours)):
+            lacks = [markers[key] for key in sorted(markers.keys() - held.keys())]
+            known = [opposite, *self._done] if lacks else [tip]
+            sides.append(_Side(History(repo, tip, known, held.values()), lacks))
+        self._apply(sides, markers, [each for each in sides[0].lacks if not self._trusts(each)])
+        follow_ups = [each for key, each in self._own.items() if key not in markers]
+        return Aligned(self._with_markers(self.new_id(ours), follow_ups), self.new_id(theirs), sides[0].lacks)
+
+    def _start(self, markers: dict[str, Marker]) -> None:
+        """What was rewritten for other markers than these is of no use."""
+        if (keys := markers.keys() - self._own.keys()) != self._keys:
+            self._keys, self._done, self.new_ids, self._announced = keys, [], {}, 0
+
+    def _apply(self, sides: list[_Side], markers: dict[str, Marker], doubted: Sequence[Marker] = ()) -> None:
+        """The first side is ours. A `doubted` marker may take nothing out of it that would stay otherwise."""
+        trusted = {key: each for key, each in markers.items() if key not in {m.key for m in doubted}}
+        with bulk.loose_listed(self._store.repo):
+            for history, lacks in sides:
+                for marker in lacks:
+                    if marker.key in trusted:
+                        self._follow(marker, history, Spans((trusted | self._own).values()))
+            for marker in doubted:
+                _require_harmless(marker, sides[0].history, Spans((trusted | self._own).values()))
+            wanted = Spans((markers | self._own).values())
+            for history, _ in sides:
+                history.rewrite(wanted, self.new_ids)
+        self._done += [history.tip for history, lacks in sides if lacks]
+
+    def _follow(self, marker: Marker, history: History, known: Spans) -> None:
+        """Name the occurrences in commits that the marker's clone did not have, in a marker of our own."""
+        search = self._searches.setdefault(marker.key, Search(marker.record, marker.field))
+        search.learn(marker, history)
+        if found := search.run(history, known):
+            follow_up = self.new_marker(search, found, follows=marker.follows or marker.key)
+            self._own[follow_up.key] = follow_up
+
+    def _with_markers(self, tip: str, markers: list[Marker]) -> str:
+        if not markers:
+            return tip
+        files = {each.path: encode(each.document()) for each in markers}
+        files[FORMAT_FILE] = encode({"version": PURGED_FORMAT_VERSION})
+        places = sum(each.start < each.end for marker in markers for each in marker.occurrences)
+        subject = (
+            f"purge: took text out of {counted(places, 'more place' if markers[0].follows else 'place')}"
+        )
+        return self._store.write_commit(self._caller, ACTION, subject, [tip], {}, files)
+
+
+def require_accounted_for(repo: Repo, aligned: Aligned, remote: str, has_lost_commits: bool) -> None:
+    """Refuse a remote's rewrite that does more than its markers say: it drops a commit, or alters one."""
+
+    def names(tip: str | None, opposite: str | None) -> set[str]:
+        return (
+            {each.name for each in History(repo, tip, [opposite], ()).commits} if tip and opposite else set()
+        )
+
+    ours, theirs, followed = aligned
+    if has_lost_commits or ((own := names(ours, theirs)) and own & names(theirs, ours)):
+        raise Refused(
+            f"{remote} has a purge by {one_line(followed[0].by, 100)}, but its history has changed in more "
+            "than the purge accounts for. Nothing was changed here.",
+            f"Find out who rewrote it. {_ACCEPT}",
+        )
+
+
+def _require_harmless(marker: Marker, history: History, trusted: Spans) -> None:
+    named = Spans([marker])
+    for commit in history.commits:
+        for path, _, before, after in history.named_files(commit, named):
+            if not all(map(trusted.of_file(commit.name, path, before.size).covers, after.spans)):
+                raise Refused(
+                    f"A purge by {one_line(marker.by, 100)} would rewrite this clone's history, and none of "
+                    "the team's signers has signed it. Nothing was changed here.",
+                    f"Ask whether it is meant. {_ACCEPT}",
+                )

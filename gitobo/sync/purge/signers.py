@@ -1,0 +1,16 @@
+"""Whose purge may rewrite this clone's history unasked: anyone's, or where signers are listed only theirs."""
+
+from gitobo.audit.signatures import signer
+from gitobo.audit.signers_here import signers_here
+from gitobo.store.repo import Repo
+from gitobo.sync.purge.marker import Marker
+
+
+def listed_signers(repo: Repo) -> list[bytes]:
+    """All worktrees share one state, so the main worktree's list counts as well as this one's."""
+    return [found for root in repo.team_roots if (found := signers_here(root)[1])]
+
+
+def is_trusted(repo: Repo, marker: Marker) -> bool:
+    lists = listed_signers(repo)
+    return not lists or bool(marker.signature and any(signer(marker.seal, each) for each in lists))

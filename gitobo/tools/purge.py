@@ -1,0 +1,140 @@
+"""Purging as an operation. No MCP server offers it."""
+
+from collections import defaultdict
+from contextlib import suppress
+from typing import Any
+
+from gitobo.audit import signatures
+from gitobo.audit.linking import find_work
+from gitobo.audit.log import record_names
+from gitobo.errors import InvalidInput, NotFound, OboeError
+from gitobo.sessions.handles import find_session
+from gitobo.store import Record, Snapshot, split_path
+from gitobo.store.marks import text_fields
+from gitobo.store.walk import remote_tips
+from gitobo.sync.purge import cleanup
+from gitobo.sync.purge.free_text import MODELS
+from gitobo.sync.purge.history import markers_at
+from gitobo.sync.purge.marker import MESSAGE, Occurrence
+from gitobo.sync.purge.rewriter import Rewriter
+from gitobo.sync.purge.search import Search
+from gitobo.sync.purge.signers import is_trusted, listed_signers
+from gitobo.sync.target import choose, chosen_remote, state_branch
+from gitobo.text import listed, one_line, quoted
+from gitobo.tools.arguments import InRepository
+from gitobo.tools.context import Context
+from gitobo.tools.declare import Reply, ok, tool
+
+_SHORTEST_TEXT = 4
+
+
+class Purge(InRepository):
+    key: str | None = None
+    field: str | None = None
+    text: str | None = None
+    session_file: str | None = None
+    sign: bool = False
+    dry_run: bool = False
+
+
+def _record(view: Snapshot, handle: str, session: str | None) -> Record:
+    key = handle.strip().lower()
+    for model in MODELS.values():
+        if record := view.get(model, key):
+            return record
+    with suppress(NotFound):
+        return find_session(view, handle, trimmed=True)
+    return find_work(view, handle, session)
+
+
+def _field(record: Record, given: str) -> tuple[str, str]:
+    """The declared field, and the name within it that is meant, such as `extra` and `extra.file`."""
+    fields, name = text_fields(type(record)), given.strip()
+    for field in fields:
+        if name.lower() in (field, field.replace(".", "_")):
+            return field, field
+    if "extra" in fields and name.removeprefix("extra.") in getattr(record, "extra", {}):
+        return "extra", f"extra.{name.removeprefix('extra.')}"
+    # A ticket's `notes` are `notes.text`, and its `summary` is `submissions.summary`.
+    for end in (0, -1):
+        if len(found := [field for field in fields if field.split(".")[end] == name.lower()]) == 1:
+            return found[0], found[0]
+    known = [*fields, *getattr(record, "extra", {})]
+    raise InvalidInput(
+        f"{record.label} has no free text in {quoted(given)}, and only free text can be purged.",
+        f"Name one of: {listed(known, 40)}." if known else "Give the text with `git oboe purge --text -`.",
+    )
+
+
+def _search(context: Context, args: Purge) -> tuple[Search, str | None]:
+    """The search, and for a field the name of what it takes whole."""
+    if args.text is not None and args.key is None and args.field is None:
+        if len(one_line(args.text)) < _SHORTEST_TEXT:
+            raise InvalidInput(
+                f"The text to purge must have at least {_SHORTEST_TEXT} characters.", "Give more of it."
+            )
+        return Search(), None
+    if args.text is not None or args.key is None or args.field is None:
+        raise InvalidInput("A purge takes either a key and a field, or a text.", "Give one or the other.")
+    record = context.read(args.origin, lambda view: _record(view, args.key or "", args.session_file))
+    field, name = _field(record, args.field)
+    return Search(record.key, field), name
+
+
+def _name(view: Snapshot, path: str) -> dict[str, Any]:
+    """No title is given, since it may hold the text."""
+    folder, key = split_path(path) or ("", "")
+    if (model := MODELS.get(folder)) is None:
+        return {"kind": "commit", "key": None, "name": "Commits" if path == MESSAGE else path}
+    record = view.get(model, key)
+    session = record_names(view, record).get("session_file") if record and folder == "items" else None
+    name = (record.label if record else path) + (f" of {session}" if session else "")
+    return {"kind": model.__name__.lower(), "key": key, "name": name}
+
+
+def _places(view: Snapshot, found: list[Occurrence], search: Search) -> Reply:
+    versions: dict[tuple[str, str], set[str]] = defaultdict(set)
+    for each in found:
+        if each.field:
+            versions[each.path, each.field].add(each.commit)
+    in_order = sorted(versions, key=lambda place: (place[0] == MESSAGE, place))
+    return {
+        "changes": [
+            _name(view, path) | {"field": f, "versions": len(versions[path, f])} for path, f in in_order
+        ],
+        "elsewhere": [_name(view, path) | {"field": name} for path, name in sorted(search.elsewhere)],
+    }
+
+
+@tool("oboe_purge", destructive=True, slow=True)
+def purge(context: Context, args: Purge) -> Reply:
+    """Take a field's values, or a text, out of the whole history, here and on the remote."""
+    store, caller = context.store(args.base_dir), context.caller(args.agent_name)
+    search, whole = _search(context, args)
+    with store.using("purge"):
+        repo, tip = store.repo, store.ref.read()
+        is_listed = bool(listed_signers(repo))
+        signs = args.sign or (is_listed and caller.via == "cli" and signatures.has_signing_key(repo))
+        key = signatures.signing_key(repo) if signs else None
+        rewriter, found = Rewriter(store, caller, lambda marker: True), list[Occurrence]()
+        if tip:
+            found = search.start(rewriter.read(tip), whole, args.text)
+        places = context.read(args.origin, lambda view: _places(view, found, search))
+        reply = ok("dry_run" if args.dry_run else "purged", **places, remote=chosen_remote(repo), marker=None)
+        reply |= {"signed": bool(key), "needs_acceptance": is_listed and not key}
+        if args.dry_run:
+            return reply
+        if found and tip:
+            marker = rewriter.new_marker(search, found)
+            marker = marker.but(signature=signatures.sign_seal(key, marker.seal).signature) if key else marker
+            rewriter.commit(tip, marker, context.policy)
+            reply |= {"marker": marker.key, "needs_acceptance": not is_trusted(repo, marker)}
+        reply |= {"old_refs": cleanup.finish(store, state_branch(repo)), "pushed": False}
+        reply["other_remotes"] = sorted(remote_tips(repo).keys() - {reply["remote"]})
+        if reply["remote"] and (found or markers_at(repo, store.ref.read())):
+            try:
+                context.exchange(args.origin, choose(repo)).sync()
+            except OboeError as error:
+                return reply | {"push_error": {"message": error.message, "hint": error.hint}}
+            reply["pushed"] = True
+    return reply
