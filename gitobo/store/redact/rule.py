@@ -1,0 +1,18 @@
+"""How a kind of secret is declared."""
+
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+Span = tuple[int, int]
+
+
+class Rule(NamedTuple):
+    """`find` gives the start and end of each secret of this kind in a text, and must take linear time.
+
+    It is called only for a text that holds one of the `keywords`, in any case. Patterns are kept as
+    strings for the same reason: a command that writes ordinary text then compiles none of them.
+    """
+
+    kind: str
+    keywords: tuple[str, ...]
+    find: Callable[[str], Iterable[Span]]
