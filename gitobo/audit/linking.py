@@ -16,7 +16,7 @@ from gitobo.sessions.handles import find_item, find_session, item_handle
 from gitobo.sessions.models import Item, Session
 from gitobo.sessions.standing import live_sessions
 from gitobo.store import Snapshot, Transaction
-from gitobo.store.code import Code, CodeCommit, Patch
+from gitobo.store.code import SUBJECT_WIDTH, Code, CodeCommit, Patch
 from gitobo.text import counted, listed, one_line, quoted
 
 Work = Item | Ticket
@@ -72,6 +72,10 @@ def _fitting(files: Mapping[str, str]) -> dict[str, str]:
     return kept
 
 
+def _subject(tx: Transaction, commit: CodeCommit) -> str:
+    return tx.redactor.one_line(commit.subject, SUBJECT_WIDTH)
+
+
 def put_link(
     tx: Transaction, commit: CodeCommit, patch: Patch, kind: str, work: str, unlinked: bool = False
 ) -> Link:
@@ -81,7 +85,7 @@ def put_link(
         commit=commit.id,
         kind=kind,
         work=work,
-        subject=commit.subject,
+        subject=_subject(tx, commit),
         patch_id=patch.id,
         files=_fitting(patch.files),
         branch=tx.checkout.branch,
@@ -203,7 +207,7 @@ def _closed(
                 raise Refused(f"{handle} is a ticket, which only a review closes.", "Name it in Oboe-Ticket.")
             yield item
             if item.status != "completed" and (session := tx.get(Session, item.session)):
-                changes = {"status": "completed", "resolution": commit.subject}
+                changes = {"status": "completed", "resolution": _subject(tx, commit)}
                 outcome.completed.append(edit(tx, session, item, changes))
         except OboeError as error:
             outcome.problems.append(type(error)(f"Oboe-Closes: {error.message}", error.hint))

@@ -14,7 +14,8 @@ from gitobo.errors import NotFound
 from gitobo.sessions.handles import item_handle, session_handle
 from gitobo.sessions.models import Item, Session
 from gitobo.store import Snapshot
-from gitobo.store.code import Blamed, Code, CodeCommit
+from gitobo.store.code import SUBJECT_WIDTH, Blamed, Code, CodeCommit
+from gitobo.text import one_line
 
 Json = dict[str, Any]
 # How each kind and key was found.
@@ -134,7 +135,12 @@ def explain(view: Snapshot, code: Code, path: str, line: int) -> Json:
         "line": line,
         "text": blamed.text,
         "commit": commit
-        and {"id": commit.id, "subject": commit.subject, "author": commit.author, "at": commit.at},
+        and {
+            "id": commit.id,
+            "subject": one_line(commit.subject, SUBJECT_WIDTH),
+            "author": commit.author,
+            "at": commit.at,
+        },
         "work": [_work(view, work) | {"traced_by": traced[name]} for name, work in works.items()],
         "missing": [{"kind": kind, "key": key} for kind, key in traced if (kind, key) not in works],
         "memories": [memory_view(memory) for memory in islice(fresh, _MEMORIES)],

@@ -13,7 +13,7 @@ from gitobo.board.models import NEWEST, Memory
 from gitobo.board.rights import Member
 from gitobo.errors import NotFound
 from gitobo.store import Snapshot, Transaction
-from gitobo.text import one_line, quoted
+from gitobo.text import quoted
 from gitobo.times import stamp
 
 PINNING_PRIORITY = 3
@@ -38,8 +38,7 @@ def find_memory(view: Snapshot, memory_id: str, *, archived: bool = False) -> Me
 def draft(tx: Transaction, author: str, kind: str, title: str, content: str, **fields: Any) -> Memory:
     """A new entry, not yet put. Priority 3 pins it, unless `pinned` says otherwise."""
     fields.setdefault("pinned", fields.get("priority") == PINNING_PRIORITY)
-    # Redacted before it is cut, since half a secret no longer looks like one.
-    summary = tx.clean(fields.pop("pinned_summary", None) or content)
+    summary = fields.pop("pinned_summary", None) or content
     return Memory(
         key=tx.new_key(),
         agent=author,
@@ -47,7 +46,7 @@ def draft(tx: Transaction, author: str, kind: str, title: str, content: str, **f
         title=tx.clean(title),
         content=tx.clean(content),
         created_at=tx.now(),
-        pinned_summary=one_line(summary, _SUMMARY_WIDTH) if fields["pinned"] else None,
+        pinned_summary=tx.redactor.one_line(summary, _SUMMARY_WIDTH) if fields["pinned"] else None,
         **tx.clean(fields),
     )
 

@@ -5,7 +5,8 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from gitobo.board.documents import inside, read_start
-from gitobo.store import Snapshot
+from gitobo.limits import RECORD_BYTES
+from gitobo.store import Snapshot, Transaction
 
 _MANIFESTS = {
     "pyproject.toml": "Python",
@@ -31,8 +32,15 @@ _COMMITS = 20
 @dataclass(frozen=True)
 class Survey:
     stack: str
-    # Contents by title.
-    notes: dict[str, str]
+    # Texts by file name, not yet cut.
+    contents: dict[str, str]
+    # Lists of files and of commits, by title.
+    listings: dict[str, str]
+
+    def notes(self, tx: Transaction) -> dict[str, str]:
+        """What to remember, by title. A file's text is redacted before it is cut."""
+        starts = {f"Contents of {name}": tx.clean(text)[:_TEXT_CHARS] for name, text in self.contents.items()}
+        return {title: text for title, text in (starts | self.listings).items() if text.strip()}
 
 
 def _tree(files: list[str]) -> str:
@@ -58,10 +66,11 @@ def survey(view: Snapshot, parts: Collection[str]) -> Survey:
     manifests = [name for name in _MANIFESTS if name in readable]
     readmes = sorted((name for name in readable if name.lower().partition(".")[0] == "readme"), key=len)
     read = (readmes[:1] if "readme" in parts else []) + (manifests if "config" in parts else [])
-    notes = {f"Contents of {name}": read_start(readable[name], _TEXT_CHARS)[0] for name in read}
+    contents = {name: read_start(readable[name], RECORD_BYTES)[0] for name in read}
+    listings = {}
     if "structure" in parts:
-        notes["Files of the project"] = _tree(files)
+        listings["Files of the project"] = _tree(files)
     if "git" in parts:
-        notes["Recent commits"] = "\n".join(f"- {subject}" for subject in view.checkout.subjects(_COMMITS))
+        listings["Recent commits"] = "\n".join(f"- {subject}" for subject in view.checkout.subjects(_COMMITS))
     stack = ", ".join(dict.fromkeys(_MANIFESTS[name] for name in manifests))
-    return Survey(stack, {title: text for title, text in notes.items() if text.strip()})
+    return Survey(stack, contents, listings)

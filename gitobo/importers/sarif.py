@@ -20,7 +20,7 @@ from gitobo.importers.work_tree import code_hash, file_name, line_clues
 from gitobo.limits import check_batch
 from gitobo.sessions.intake import Draft
 from gitobo.sessions.models import Finding, Item, Session
-from gitobo.store import Snapshot, derive_key
+from gitobo.store import Redactor, Snapshot, derive_key
 from gitobo.text import one_line
 
 Clues = dict[str, str]
@@ -56,10 +56,10 @@ def _own_clues(result: Result) -> Clues:
     return clues
 
 
-def _draft(tool: str, result: Result, rule: Rule, text: str, file: str) -> Draft:
+def _draft(tool: str, result: Result, rule: Rule, text: str, file: str, redactor: Redactor) -> Draft:
     name, line = result.rule_id or result.rule.id or rule.id, max(result.location.region.start_line, 0)
     about = rule.short_description.text
-    headline = one_line(text.partition("\n")[0] or about or name, _TITLE_WIDTH) or "Finding"
+    headline = redactor.one_line(text.partition("\n")[0] or about or name, _TITLE_WIDTH) or "Finding"
     where = f" ({one_line(file)}{f':{line}' if line else ''})" if file else ""
     fixes = [f"Fix: {fix.description.text}" for fix in result.fixes[:1] if fix.description.text]
     # ruff describes a rule by the template of its message, which says nothing more.
@@ -71,6 +71,7 @@ def _draft(tool: str, result: Result, rule: Rule, text: str, file: str) -> Draft
         "urgency": _urgency(result, rule),
     }
     extra = {key: value for key, value in (("file", file), ("line", line), ("rule", name)) if value}
+    # From the message as the scanner wrote it, so that a change to redaction makes no finding look new.
     group = derive_key(tool, name, file, _NUMBER.sub("0", " ".join(text.split())))
     clues = _own_clues(result)
     # Only from what the scan says, since the work trees of two clones that merge it may differ.
@@ -98,7 +99,9 @@ def _with_shared_clues(drafts: Sequence[Draft], root: Path) -> list[Draft]:
     return [completed(draft, finding) for draft, finding in found]
 
 
-def read_findings(log: dict[str, Any], root: Path, source: str) -> list[Draft]:
+def read_findings(
+    log: dict[str, Any], root: Path, source: str, redactor: Redactor | None = None
+) -> list[Draft]:
     """One draft for each result that needs review, in the log's order. `source` names the log in errors."""
     wanted = [
         (f"{source}: runs[{r}].results[{n}]", run, result)
@@ -108,11 +111,11 @@ def read_findings(log: dict[str, Any], root: Path, source: str) -> list[Draft]:
     ]
     check_batch(len(wanted))
     name_of = cache(lambda *uris: file_name(root, uris))
-    drafts = []
+    drafts, redactor = [], redactor or Redactor()
     for place, run, result in wanted:
         rule = run.rule_of(result, place)
         text, file = run.text_of(result, rule, place), name_of(*run.uris_of(result, place))
-        drafts.append(_draft(run.tool.driver.name, result, rule, text, file))
+        drafts.append(_draft(run.tool.driver.name, result, rule, text, file, redactor))
     return _with_shared_clues(drafts, root)
 
 

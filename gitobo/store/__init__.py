@@ -18,6 +18,7 @@ from gitobo.store.records import (
     path_of,
     split_path,
 )
+from gitobo.store.redact import Redactor
 from gitobo.store.ref import REF, LockPolicy
 from gitobo.store.repo import discover
 from gitobo.store.snapshot import Snapshot, Transaction
@@ -36,6 +37,7 @@ __all__ = [
     "Mark",
     "Receipt",
     "Record",
+    "Redactor",
     "Seal",
     "Snapshot",
     "Store",

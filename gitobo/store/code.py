@@ -14,6 +14,8 @@ from gitobo.store.repo import GitFailed, Repo
 from gitobo.text import one_line, quoted
 from gitobo.times import stamp
 
+SUBJECT_WIDTH = 200
+
 
 @dataclass(frozen=True)
 class CodeCommit:
@@ -24,7 +26,8 @@ class CodeCommit:
 
     @property
     def subject(self) -> str:
-        return one_line(self.message.strip().partition("\n")[0], 200)
+        """The whole first line. Whoever shows or stores it cuts it to `SUBJECT_WIDTH`."""
+        return self.message.strip().partition("\n")[0]
 
 
 class Patch(NamedTuple):

@@ -1,8 +1,11 @@
 """Who acts, and the `event.json` in which each commit says so."""
 
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from gitobo.store.records import Stored
+from gitobo.store.redact import Redactor
+
+_NAME_WIDTH = 100
 
 
 class Seal(NamedTuple):
@@ -27,6 +30,18 @@ class Caller(NamedTuple):
     seal: Seal | None = None
     # The remote should have decided this caller's claim, and could not be reached.
     offline: bool = False
+
+    @property
+    def has_long_name(self) -> bool:
+        return max(len(self.agent or ""), len(self.client or "")) > _NAME_WIDTH
+
+    def shortened(self, redactor: Redactor) -> Self:
+        """With names of a length that may be stored. A front end cannot cut them, as it does not redact."""
+
+        def cut(name: str | None) -> str | None:
+            return redactor.one_line(name, _NAME_WIDTH) if name and len(name) > _NAME_WIDTH else name
+
+        return self._replace(agent=cut(self.agent), client=cut(self.client))
 
 
 class Actor(Stored):

@@ -8,6 +8,7 @@ from gitobo.store import objects, repair_ref
 from gitobo.store import repair_files as files
 from gitobo.store.events import Actor, Caller, Event
 from gitobo.store.records import EVENT_FILE, FORMAT_FILE, Damaged, check_format, encode
+from gitobo.store.redact import Redactor
 from gitobo.store.ref import REF, Locked, Lost
 from gitobo.store.repair_finding import FIX, NOT_YET, Finding
 from gitobo.store.repair_replay import Replay
@@ -142,9 +143,11 @@ def _mend(
 def _record_repair(store: Store, caller: Caller, tip: str, survey: Survey) -> str:
     """A commit that changes no record, so that the log shows that the history was rewritten, and by whom."""
     repo = store.repo
+    redactor = Redactor.of(repo)
+    caller = caller.shortened(redactor)
     by = Actor(via=caller.via, agent=caller.agent, client=caller.client, place=repo.place())
     event = Event(action="state.repair", at=stamp(datetime.now(UTC)), by=by)
-    blobs = objects.write_blobs(repo, {EVENT_FILE: encode(event.document())})
+    blobs = objects.write_blobs(repo, {EVENT_FILE: encode(redactor.clean(event.document()))})
     tree = objects.write_tree(repo, objects.tree_of(repo, tip), blobs)
     subject = f"repair: rebuild the history without {counted(len(survey.lost), 'damaged object')}"
     return objects.write_commit(repo, tree, [tip], f"{subject}\n\nIt was at {survey.tip}.\n")

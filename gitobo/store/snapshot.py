@@ -17,9 +17,8 @@ from gitobo.store.checkout import Checkout
 from gitobo.store.events import Actor, Caller, Event
 from gitobo.store.marks import content_fields
 from gitobo.store.records import Damaged, R, Record, decode, encode, path_of
-from gitobo.store.redact import redact
+from gitobo.store.redact import Redactor
 from gitobo.store.repo import Repo
-from gitobo.text import one_line
 from gitobo.times import stamp
 
 _SUBJECT_WIDTH = 100
@@ -31,7 +30,7 @@ class Snapshot:
     def __init__(self, repo: Repo, db: sqlite3.Connection, commit: str | None, caller: Caller) -> None:
         self._repo, self._db = repo, db
         self.commit = commit
-        self.caller = caller
+        self.caller = caller.shortened(self.redactor) if caller.has_long_name else caller
         # For what is worked out from this snapshot, and asked for again.
         self.known: dict[object, Any] = {}
         self._cursors = WeakSet[sqlite3.Cursor]()
@@ -57,6 +56,10 @@ class Snapshot:
     def policy(self) -> Policy:
         """The work tree's copy of the team's rules."""
         return read_team_file(self.root).policy
+
+    @cached_property
+    def redactor(self) -> Redactor:
+        return Redactor.of(self._repo)
 
     @cached_property
     def checkout(self) -> Checkout:
@@ -175,10 +178,10 @@ class Transaction(Snapshot):
     def __init__(self, repo: Repo, db: sqlite3.Connection, commit: str | None, caller: Caller) -> None:
         super().__init__(repo, db, commit, caller)
         self.files: dict[str, bytes] = {}
-        self.redacted: set[str] = set()
         self.action = self.subject = ""
         self.undoes: str | None = None
         self._last_time = datetime.min.replace(tzinfo=UTC)
+        self._restored: dict[str, Record] = {}
 
     def now(self) -> str:
         self._last_time = max(datetime.now(UTC), self._last_time + timedelta(microseconds=1))
@@ -187,17 +190,28 @@ class Transaction(Snapshot):
     def new_key(self) -> str:
         return secrets.token_hex(6)
 
-    @cached_property
-    def _redacts(self) -> bool:
-        return self._repo.flag("oboe.redactSecrets", True)
+    @property
+    def redacted(self) -> set[str]:
+        """The kinds of secret that this transaction has left out."""
+        return self.redactor.found
 
-    def clean(self, value: Any) -> Any:
-        """A JSON value as it would be stored: without secrets."""
-        return redact(value, self.redacted) if self._redacts else value
+    def clean(self, value: Any, owner: Record | None = None) -> Any:
+        """A JSON value as it would be stored: without secrets, except in text that `owner` holds already."""
+
+        def stored() -> list[dict[str, Any]]:
+            versions = [self.stored(type(owner), owner.key), self._restored.get(owner.path)] if owner else []
+            return [version.document() for version in versions if version]
+
+        return self.redactor.clean(value, stored)
+
+    def restoring(self, earlier: R) -> R:
+        """Declare a version from this state's history, so that its text can be put back unchanged."""
+        self._restored[earlier.path] = earlier
+        return earlier
 
     def put(self, record: R) -> R:
         """Stage a record, and return it as it will be read back."""
-        data = encode(self.clean(record.document()))
+        data = encode(self.clean(record.document(), record))
         model = type(record)
         before = self.stored(model, record.key)
         held = before and encode(before.document())
@@ -216,7 +230,10 @@ class Transaction(Snapshot):
 
     def describe(self, action: str, subject: str) -> None:
         """Name the commit: `action` for programs, `subject` for people."""
-        self.action, self.subject = action, one_line(self.clean(subject), _SUBJECT_WIDTH)
+        # What this redactor finds is not reported. A subject only quotes records, and a reply must not
+        # say that a secret was left out of a record that has held it since before.
+        redactor = Redactor(self.redactor.enabled)
+        self.action, self.subject = action, redactor.one_line(subject, _SUBJECT_WIDTH)
 
     def event(self) -> bytes:
         place = self.place or self._repo.place()  # which raises why there is none
@@ -235,6 +252,7 @@ def _is_workflow_step(before: Record, after: Record) -> bool:
 def event_of(
     checkout: Checkout, place: str, caller: Caller, action: str, at: str, undoes: str | None = None
 ) -> dict[str, Any]:
+    caller = caller.shortened(Redactor())  # a merge has no snapshot, which would have done this
     who = {"via": caller.via, "agent": caller.agent, "client": caller.client}
     by = Actor.model_validate(who | {"place": place, "branch": checkout.branch, "head": checkout.commit})
     return Event(action=action, at=at, by=by, undoes=undoes).document()

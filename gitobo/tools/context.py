@@ -23,7 +23,6 @@ T = TypeVar("T")
 
 _PROJECT_VARIABLES = ("AGENT_PROJECT_DIR", "CURSOR_PROJECT_DIR", "CLAUDE_PROJECT_DIR")
 _OPEN_STORES = 16
-_NAME_WIDTH = 100
 
 
 class Origin(NamedTuple):
@@ -189,4 +188,4 @@ def _with_redactions(receipt: Receipt[dict[str, Any]]) -> dict[str, Any]:
 
 @lru_cache(256)
 def _name(given: str | None) -> str | None:
-    return one_line((given or "").encode(errors="replace").decode(), _NAME_WIDTH) or None
+    return one_line((given or "").encode(errors="replace").decode()) or None

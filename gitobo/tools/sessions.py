@@ -12,7 +12,7 @@ from gitobo.sessions.handles import find_item, find_session, session_handle
 from gitobo.sessions.intake import add_items, draft_items
 from gitobo.sessions.models import Item, Session, SessionStatus
 from gitobo.sessions.standing import glances, standing
-from gitobo.store import Snapshot, Transaction
+from gitobo.store import Redactor, Snapshot, Transaction
 from gitobo.sync.notices import sync_standing
 from gitobo.text import counted, quoted
 from gitobo.tools.arguments import (
@@ -53,7 +53,8 @@ def _intake(context: Context, args: WithItems) -> Callable[[Transaction, Session
     if isinstance(given, dict) and "runs" in given:
         from gitobo.importers import sarif
 
-        drafts = sarif.read_findings(given, context.store(args.origin.base_dir).repo.root, source)
+        repo = context.store(args.origin.base_dir).repo
+        drafts = sarif.read_findings(given, repo.root, source, Redactor.of(repo))
 
         def add_findings(tx: Transaction, session: Session) -> tuple[int, Reply]:
             fresh = sarif.new_findings(tx, session, drafts)

@@ -85,7 +85,7 @@ def bootstrap(context: Context, args: Bootstrap) -> Reply:
         stack = args.tech_stack or found.stack
         values.describe_project(tx, args.description, stack)
         seeds = [
-            *(("context", title, note) for title, note in found.notes.items()),
+            *(("context", title, note) for title, note in found.notes(tx).items()),
             ("context", "Background", args.extra_context),
             ("decision", f"Stack: {stack}", stack),
             *(("warning", warning, warning) for warning in args.known_warnings),
@@ -93,7 +93,7 @@ def bootstrap(context: Context, args: Bootstrap) -> Reply:
             ("checkpoint", "Memory was bootstrapped", args.description),
         ]
         for kind, title, content in (seed for seed in seeds if seed[2]):
-            title, priority = one_line(tx.clean(title), 200), 1 if kind == "context" else 2
+            title, priority = tx.redactor.one_line(title, 200), 1 if kind == "context" else 2
             tx.put(memories.draft(tx, me.name, kind, title, content, tags=["bootstrap"], priority=priority))
         written = len(tx.staged(Memory))
         tx.describe("project.bootstrap", f"project: bootstrapped with {_memories(written)}")
