@@ -91,7 +91,7 @@ class _Undo:
             return now  # only its own clone writes it
         if step.before is None:
             return self._hidden(now)
-        old = dict(step.before)
+        old = dict(self._tx.restoring(step.before))
         back = now.but(**{name: old.get(name) for name in fields})
         if isinstance(now, Item) and isinstance(back, Item):
             return self._restored_item(now, back, [step, *later])

@@ -7,7 +7,7 @@ from gitobo.errors import Refused
 from gitobo.sessions import holds
 from gitobo.sessions.edits import edit
 from gitobo.sessions.models import Item, Session
-from gitobo.store import Transaction
+from gitobo.store import Redactor, Transaction
 
 
 def hand_over(tx: Transaction, session: Session, item: Item, ticket: Ticket) -> None:
@@ -43,5 +43,7 @@ def follows(item: Item, ticket: Ticket) -> bool:
     if not ticket.is_finished:
         return (item.blocker or {}).get("ticket_id") == ticket.id
     if item.status == "completed" and ticket.status == "closed" and ticket.latest_submission:
-        return (item.resolution or "") == ticket.latest_submission.summary
+        # A summary may hold a secret that was not known when it was stored, but was when it was copied.
+        summary = ticket.latest_submission.summary
+        return (item.resolution or "") in (summary, Redactor().clean(summary))
     return item.status == "pending"

@@ -10,9 +10,8 @@ def set_value(tx: Transaction, space: str, name: str, text: str, by: str | None)
     name = tx.clean(name)
     key = Value.key_of(space, name)
     value = tx.get(Value, key) or Value(key=key, space=space, name=name)
-    if value.at and (value.value, value.by) == (tx.clean(text), by):
-        return value
-    return tx.put(value.but(value=text, by=by, at=tx.now()))
+    changed = tx.put(value.but(value=text, by=by))
+    return value if value.at and changed == value else tx.put(changed.but(at=tx.now()))
 
 
 def _project_text(view: Snapshot, name: str) -> str | None:

@@ -97,16 +97,17 @@ def _with_rounds(tx: Transaction, ticket: Ticket, papers: list[Paper], stamped: 
     """A round's id comes from what it says, because its files move from folder to folder."""
 
     def id_of(paper: Paper) -> str:
+        texts = [tx.clean(text, ticket) for text in (paper.text, paper.more)]
         unsigned = [] if paper.at else [paper.folder]
-        return derive_key(
-            ticket.key, paper.kind, paper.by, paper.at, *tx.clean([paper.text, paper.more]), *unsigned
-        )
+        return derive_key(ticket.key, paper.kind, paper.by, paper.at, *texts, *unsigned)
 
     submissions: dict[str, Submission] = {}
     beside: dict[str, Submission] = {}
     for paper in papers:
         if paper.kind == "submit":
-            said = tx.clean({"summary": paper.text, "notes": paper.more, "files_changed": paper.files})
+            said = tx.clean(
+                {"summary": paper.text, "notes": paper.more, "files_changed": paper.files}, ticket
+            )
             submission = Submission(id=id_of(paper), by=paper.by, at=paper.at, place=IMPORTED, **said)
             beside[paper.folder.rpartition("/")[2]] = submissions[submission.id] = submission
     verdicts = {id_of(paper): paper for paper in papers if paper.kind != "submit"}
@@ -183,9 +184,8 @@ def read_ticket(tx: Transaction, key: str, entry: Json, files: Mapping[str, str]
     take_id(fields, f"TK-{key}")
     ticket = Ticket(
         key=key,
-        # Redacted now, so that a review's digest is of the text as it is stored.
-        title=tx.clean(fields.take("title", default=f"TK-{key}")),
-        description=tx.clean(fields.take("description", default="")),
+        title=fields.take("title", default=f"TK-{key}"),
+        description=fields.take("description", default=""),
         target_url=fields.take("target_url", default=""),
         scope=fields.take("scope", default=""),
         priority=fields.take("priority", _priority, "medium"),
@@ -195,6 +195,8 @@ def read_ticket(tx: Transaction, key: str, entry: Json, files: Mapping[str, str]
         **{name: fields.take(name, texts, []) for name in _LISTS},
         **_standing(fields),
     )
+    # Redacted now, so that a review's digest is of the text as it is stored.
+    ticket = ticket.but(**tx.clean({"title": ticket.title, "description": ticket.description}, ticket))
     papers = _read_papers(files, fields)
     before, after = _missing_papers(papers, ticket.status, fields)
     stamped = "SELF-REVIEWED" in _said(fields, "review_permission").upper()

@@ -58,7 +58,7 @@ def _unlike(tx: Transaction, ours: Record, theirs: Record, names: Iterable[str])
 
     if not differ(left, right):
         return []
-    left, right = tx.clean(left), tx.clean(right)
+    left, right = tx.clean(left, ours), tx.clean(right, ours)
     return [name for name in names if differ(left.get(name), right.get(name))]
 
 

@@ -69,7 +69,8 @@ def require_approval(tx: Transaction, session: Session, item: Item) -> None:
 
 def as_stored(tx: Transaction, item: Item) -> Item:
     """The item with its text as it will be stored, which is after redaction."""
-    return item.but(**tx.clean({"title": item.title, "description": item.description, "extra": item.extra}))
+    text = {"title": item.title, "description": item.description, "extra": item.extra}
+    return item.but(**tx.clean(text, item))
 
 
 def stored_digest(tx: Transaction, item: Item) -> str:

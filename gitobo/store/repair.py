@@ -80,7 +80,7 @@ def _records(store: Store, caller: Caller, fix: bool) -> Finding:
     earlier = store.read(caller, lambda view: _last_valid(store, view), history=True)
 
     def restore(tx: Transaction) -> list[str]:
-        paths = [tx.put(earlier[path]).path for path in tx.damaged() if path in earlier]
+        paths = [tx.put(tx.restoring(earlier[path])).path for path in tx.damaged() if path in earlier]
         tx.describe("state.repair", f"repair: restore {counted(len(paths), 'damaged record')}")
         return paths
 

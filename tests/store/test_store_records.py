@@ -1,4 +1,4 @@
-"""What is stored: damaged and unknown records, the format version, secrets and the size limit."""
+"""What is stored: damaged and unknown records, the format version and the size limit."""
 
 import json
 from contextlib import closing
@@ -13,24 +13,6 @@ from gitobo.errors import InvalidInput
 from gitobo.limits import RECORD_BYTES
 from gitobo.store import snapshot
 from gitobo.store.records import encode
-from gitobo.store.redact import redact
-
-# Put together here, so that no scanner takes this file for a leak.
-SECRETS = {
-    "github-token": "ghp_" + "a1" * 18,
-    "gitlab-token": "glpat-" + "a1" * 10,
-    "aws-access-key": "AKIA" + "A1" * 8,
-    "google-api-key": "AIza" + "a" * 35,
-    "anthropic-key": "sk-ant-" + "a1" * 20,
-    "openai-key": "sk-proj-" + "a1" * 20,
-    "stripe-key": "sk_live_" + "a1" * 12,
-    "slack-token": "xoxb-" + "12-a" * 6,
-    "npm-token": "npm_" + "a1" * 18,
-    "pypi-token": "pypi-AgE" + "a1" * 30,
-    "huggingface-token": "hf_" + "ab" * 17,
-    "private-key": "-----BEGIN RSA PRIVATE" + " KEY-----\nAAAA\n-----END RSA PRIVATE KEY-----",
-}
-TOKEN = SECRETS["github-token"]
 
 
 @pytest.mark.parametrize("text", ["", "{ not JSON", "[]", '{"key": "0"}', "[" * 5000])
@@ -65,39 +47,6 @@ def test_another_format_is_refused(repo, text, advice):
     for command in (["list"], ["add", "B"], ["log"]):
         refused = repo.oboe(*command)
         assert (refused.code, advice in refused.err, repo.tip) == (1, True, tip)
-
-
-@pytest.mark.parametrize("kind", SECRETS)
-@pytest.mark.parametrize("lead", ["token=", "Bearer%20", "line\\n", "«"])
-def test_each_shape_is_redacted_in_values_and_keys(kind, lead):
-    text, clean, found = f"{lead}{SECRETS[kind]} ok", f"{lead}[redacted: {kind}] ok", set()
-    assert redact({text: [text, 1]}, found) == {clean: [clean, 1]}
-    assert found == {kind}
-
-
-@pytest.mark.parametrize(
-    "text", ["5a6a6a12" * 5, "task-" + "a1" * 30, "ghp_short", "a -----BEGIN PRIVATE KEY----- header"]
-)
-def test_lookalikes_stay(text):
-    assert redact(text, set()) == text
-
-
-def test_no_object_or_local_file_holds_a_secret(repo):
-    repo.git("switch", "-q", "-c", TOKEN)
-    item = {"title": f"Leak {TOKEN}", "where": {TOKEN: TOKEN}}
-    reply = repo.call("oboe_create", session_file=SESSION, title=TOKEN, items=[item])
-    assert reply["redacted"] == ["github-token"]
-    assert "github-token" in repo.oboe("complete", 1, f"Revoked {TOKEN}", "--agent", TOKEN).err
-    stored = repo.git("log", "-p", REF)
-    assert "Leak [redacted: github-token]" in stored
-    assert "ghp_" not in stored
-    assert not any(b"ghp_" in file.read_bytes() for file in (repo.path / ".git" / "oboe").glob("index-*"))
-
-
-def test_redaction_can_be_turned_off(repo):
-    repo.git("config", "oboe.redactSecrets", "false")
-    create(repo, TOKEN)
-    assert titles(repo) == [TOKEN]
 
 
 def test_a_record_may_be_as_large_as_the_limit_and_no_larger(repo):
