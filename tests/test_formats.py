@@ -11,8 +11,11 @@ from support import REF, needs_ssh_keygen
 
 from gitobo.kinds import KINDS
 from gitobo.store.records import decode, encode
+from gitobo.sync.purge.marker import Marker
 
 BUNDLE = Path(__file__).parent / "formats" / "v1.bundle"
+# The same history after two purges, and a sync of a clone that had unsynced work with the text.
+PURGED_BUNDLE, PURGED_TIP = BUNDLE.with_name("v2.bundle"), "336f0604793a0d142b75df2384bba64d8b11c948"
 TIP = "4f9740e087f6aa0f1588f77a9ee1b322a04036c6"
 RECORDS = {
     "sessions": 5,
@@ -144,3 +147,29 @@ def test_work_goes_on_from_there(old):
     assert old.call("oboe_get_item", session_file=REVIEW, item_id=6)["status"] == "completed"
     assert old.git("rev-parse", f"{REF}~2") == TIP
     assert pick(old.oboe("verify", "--json").json, "ok", "commits") == (True, 55)
+
+
+@needs_ssh_keygen
+def test_a_purged_state_opens_whole(repo):
+    repo.git("fetch", "-q", PURGED_BUNDLE, f"{REF}:{REF}")
+    assert (repo.tip, json.loads(repo.git("show", f"{REF}:format.json"))) == (PURGED_TIP, {"version": 2})
+    assert {folder: len(repo.records(folder)) for folder in RECORDS} == RECORDS | {"memories": 13}
+    markers = [Marker.model_validate(each) for each in repo.records("purges")]
+    assert [(each.field, bool(each.follows)) for each in markers] == [
+        (None, False),
+        ("title", False),
+        (None, True),
+    ]
+    assert not unknown_fields(markers)
+    assert repo.call("memory_get_ticket", ticket_id=TICKET)["title"] == "Limit the [purged]"
+    assert repo.call("oboe_get_item", session_file=REVIEW, item_id="docs")["title"] == "[purged]"
+    assert pick(repo.oboe("verify", "--json").json, "ok", "commits", "findings") == (True, 58, [])
+    assert repo.oboe("doctor", "--json").json["healthy"]
+
+
+def test_stored_markers_still_give_the_commit_ids_that_they_gave(old, tmp_path):
+    old.git("init", "-q", "--bare", hub := tmp_path / "hub")
+    old.git("-C", hub, "fetch", "-q", PURGED_BUNDLE, f"{REF}:{REF}")
+    old.git("remote", "add", "origin", hub)
+    assert len(old.call("oboe_sync", fetch_only=True)["purges"]) == 3
+    assert old.tip == PURGED_TIP

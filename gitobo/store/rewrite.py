@@ -14,6 +14,7 @@ from typing import IO, NamedTuple
 
 from gitobo import progress
 from gitobo.errors import StorageError
+from gitobo.limits import MB
 from gitobo.store import bulk, objects
 from gitobo.store.objects import Change
 from gitobo.store.repo import GitFailed, Repo
@@ -108,13 +109,16 @@ def importing(repo: Repo) -> Iterator[Importer]:
     with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile() as complaints:
         Path(folder, "refs").mkdir()
         Path(folder, "HEAD").write_bytes(b"ref: %b\n" % _BRANCH)
-        settings = ("-c", f"core.fsync={'all' if repo.fsync else 'none'}", "-c", "fastimport.unpackLimit=0")
+        settings = ["-c", f"core.fsync={'all' if repo.fsync else 'none'}", "-c", "fastimport.unpackLimit=0"]
+        settings += ["-c", "core.ignoreCase=false"]
         options = ("--quiet", "--done", "--force", "--date-format=raw-permissive")
         places = {"GIT_COMMON_DIR": folder, "GIT_OBJECT_DIRECTORY": os.fspath(repo.objects_dir)}
-        command = (f"--git-dir={folder}", *settings, "-c", "core.ignoreCase=false", "fast-import", *options)
+        # Without this, glibc returns zlib's buffers to the system after each object, a quarter of the time.
+        tuning = {"MALLOC_TOP_PAD_": str(8 * MB)}
+        command = (f"--git-dir={folder}", *settings, "fast-import", *options)
         with (
             suppress(BrokenPipeError),
-            repo.piped(*command, stdin=subprocess.PIPE, stderr=complaints, env=places) as git,
+            repo.piped(*command, stdin=subprocess.PIPE, stderr=complaints, env=places | tuning) as git,
         ):
             assert git.stdin and git.stdout
             yield Importer(git.stdin, git.stdout)

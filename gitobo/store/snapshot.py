@@ -252,7 +252,6 @@ def _is_workflow_step(before: Record, after: Record) -> bool:
 def event_of(
     checkout: Checkout, place: str, caller: Caller, action: str, at: str, undoes: str | None = None
 ) -> dict[str, Any]:
-    caller = caller.shortened(Redactor())  # a merge has no snapshot, which would have done this
     who = {"via": caller.via, "agent": caller.agent, "client": caller.client}
     by = Actor.model_validate(who | {"place": place, "branch": checkout.branch, "head": checkout.commit})
     return Event(action=action, at=at, by=by, undoes=undoes).document()

@@ -22,7 +22,7 @@ from gitobo.store.events import Caller
 from gitobo.store.history import HistoryBehind
 from gitobo.store.index import Index
 from gitobo.store.records import EVENT_FILE, FORMAT_FILE, FORMAT_VERSION, Damaged, Kind, encode
-from gitobo.store.redact import redact
+from gitobo.store.redact import Redactor
 from gitobo.store.ref import REF, Locked, LockPolicy, Lost, StateRef
 from gitobo.store.repo import GitFailed, Repo
 from gitobo.store.snapshot import Snapshot, Transaction, event_of
@@ -224,8 +224,9 @@ class Store:
         files: Mapping[str, bytes],
     ) -> str:
         """A commit that no transaction makes: the last parent's tree with these set. The ref stays."""
-        event = encode(redact(event_of(Checkout(self.repo), self.repo.place(), caller, action, now()), set()))
-        return self._commit(parents, subject, blobs, {**files, EVENT_FILE: event})
+        redactor = Redactor.of(self.repo)
+        event = event_of(Checkout(self.repo), self.repo.place(), caller.shortened(redactor), action, now())
+        return self._commit(parents, subject, blobs, {**files, EVENT_FILE: encode(redactor.clean(event))})
 
     def advance(self, onto: Callable[[str | None], str | None], policy: LockPolicy) -> None:
         """Move the ref to the commit that `onto` makes of its tip. After a lost race that runs again."""

@@ -22,7 +22,6 @@ from gitobo.sync.merge import Merged, differ_only_in_merges, merge
 from gitobo.sync.purge import cleanup
 from gitobo.sync.purge.marker import Marker
 from gitobo.sync.purge.rewriter import Aligned, Rewriter, require_accounted_for
-from gitobo.sync.purge.signers import is_trusted
 from gitobo.sync.target import Target
 from gitobo.text import counted
 
@@ -93,10 +92,8 @@ class Exchange:
     _dry_run: bool = False
 
     @cached_property
-    def _rewriter(self) -> Rewriter:
-        return Rewriter(
-            self.store, self.caller, lambda m: self.accept_purge or is_trusted(self.store.repo, m)
-        )
+    def rewriter(self) -> Rewriter:
+        return Rewriter(self.store, self.caller, self.accept_purge)
 
     def _remote(self, pushing: bool) -> Remote:
         return Remote(self.store.repo, self.target.remote, self.target.ref, self.timeout, pushing)
@@ -131,14 +128,16 @@ class Exchange:
     def _receive(self, remote: Remote, outcome: Outcome, *, may_stay_apart: bool = False) -> _Fetched:
         """Fetch, and bring the remote's tip into our ref."""
         repo = self.store.repo
-        self._clean_up(outcome)
         seen = last_seen(repo, remote.name)  # before the fetch: another sync may see something newer
-        tip, ours = remote.fetch(), self.store.ref.read()
-        aligned = self._rewriter.align(ours, tip)
+        try:
+            tip, ours = remote.fetch(), self.store.ref.read()
+        finally:
+            self._clean_up(outcome)  # only now, since the old tracking ref tells git what we have
+        aligned = self.rewriter.align(ours, tip)
         theirs, outcome.remote_has_state = aligned.theirs, tip is not None
-        had = [seen] if seen else []
-        if seen and ours and aligned.followed:  # only the commits of our own history have been given new ids
-            had = [self._rewriter.new_id(each) for each in ancestry.merge_bases(repo, ours, seen)]
+        had = [self.rewriter.new_id(seen)] if seen else []
+        if seen and ours and aligned.followed:  # what we saw there may be a merge that we never needed
+            had = [self.rewriter.new_id(each) for each in ancestry.merge_bases(repo, ours, seen)]
         is_dropped = not all(ancestry.is_ancestor(repo, each, theirs) for each in had)
         if aligned.followed and not self.accept_purge:
             require_accounted_for(repo, aligned, remote.name, is_dropped)
@@ -170,9 +169,9 @@ class Exchange:
         def onto(latest: str | None) -> str | None:
             nonlocal ours, aligned, merged
             if latest != ours:
-                ours, aligned = latest, self._rewriter.align(latest, tip)
+                ours, aligned = latest, self.rewriter.align(latest, tip)
                 merged = self._merge(aligned)
-            self._rewriter.announce()
+            self.rewriter.announce()
             return merged.commit
 
         if merged.commit != ours and not self._dry_run:
@@ -181,7 +180,7 @@ class Exchange:
         self._flow(outcome.received, aligned.ours, aligned.theirs, merged.commit)
         outcome.conflicts += merged.conflicts
         outcome.unmerged += merged.unmerged
-        if ours and self._rewriter.new_id(ours) != ours:
+        if ours and self.rewriter.new_id(ours) != ours:
             outcome.followed += aligned.followed
         return merged.commit
 
@@ -206,7 +205,7 @@ class Exchange:
         if fetched.purged == fetched.tip:
             return remote.push(commit)
         if is_pushed := remote.push(commit, replacing=fetched.tip):
-            cleanup.announce(self.store.repo, self._rewriter.new_ids)  # git may have moved a tracking branch
+            cleanup.announce(self.store.repo)  # git may have moved a tracking branch
             self._clean_up(Outcome())
         return is_pushed
 
@@ -253,7 +252,7 @@ class Exchange:
         """The claim stands once the remote has it. Returns what kept it out of our own ref, if anything."""
         try:
             ours = self.store.ref.read()
-            aligned = self._rewriter.align(ours, commit)
+            aligned = self.rewriter.align(ours, commit)
             self._join(ours, commit, aligned, Outcome())
             remote.remember(aligned.theirs or commit)
         except (OboeError, OSError) as error:

@@ -26,7 +26,7 @@ def settle(tx: Transaction, dispute: Dispute, side: int | None) -> list[str]:
                 f"The {conflict.group} of {record.label} has changed since, and is now neither of the two.",
                 f"Accept that with `git oboe conflicts {conflict.key} --keep current`.",
             )
-        wanted = _with_side(dispute, record, conflict.sides[side])
+        wanted = tx.restoring(_with_side(dispute, record, conflict.sides[side]))
         if isinstance(record, Item) and isinstance(wanted, Item):
             wanted = _item(tx, record, wanted, notes)
         elif isinstance(record, Ticket) and isinstance(wanted, Ticket):

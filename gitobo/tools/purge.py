@@ -19,7 +19,7 @@ from gitobo.sync.purge.marker import MESSAGE, Occurrence
 from gitobo.sync.purge.rewriter import Rewriter
 from gitobo.sync.purge.search import Search
 from gitobo.sync.purge.signers import is_trusted, listed_signers
-from gitobo.sync.target import choose, chosen_remote, state_branch
+from gitobo.sync.target import chosen_remote, state_branch
 from gitobo.text import listed, one_line, quoted
 from gitobo.tools.arguments import InRepository
 from gitobo.tools.context import Context
@@ -116,7 +116,9 @@ def purge(context: Context, args: Purge) -> Reply:
         is_listed = bool(listed_signers(repo))
         signs = args.sign or (is_listed and caller.via == "cli" and signatures.has_signing_key(repo))
         key = signatures.signing_key(repo) if signs else None
-        rewriter, found = Rewriter(store, caller, lambda marker: True), list[Occurrence]()
+        exchange = context.exchange(args.origin) if chosen_remote(repo) else None
+        # The sync needs the same rewrite of the remote's commits, which the rewriter remembers.
+        rewriter, found = exchange.rewriter if exchange else Rewriter(store, caller), list[Occurrence]()
         if tip:
             found = search.start(rewriter.read(tip), whole, args.text)
         places = context.read(args.origin, lambda view: _places(view, found, search))
@@ -129,12 +131,11 @@ def purge(context: Context, args: Purge) -> Reply:
             marker = marker.but(signature=signatures.sign_seal(key, marker.seal).signature) if key else marker
             rewriter.commit(tip, marker, context.policy)
             reply |= {"marker": marker.key, "needs_acceptance": not is_trusted(repo, marker)}
-        reply |= {"old_refs": cleanup.finish(store, state_branch(repo)), "pushed": False}
-        reply["other_remotes"] = sorted(remote_tips(repo).keys() - {reply["remote"]})
-        if reply["remote"] and (found or markers_at(repo, store.ref.read())):
+        reply |= {"pushed": False, "other_remotes": sorted(remote_tips(repo).keys() - {reply["remote"]})}
+        old_refs = []
+        if exchange and markers_at(repo, store.ref.read()):
             try:
-                context.exchange(args.origin, choose(repo)).sync()
+                old_refs, reply["pushed"] = exchange.sync().old_refs, True
             except OboeError as error:
-                return reply | {"push_error": {"message": error.message, "hint": error.hint}}
-            reply["pushed"] = True
-    return reply
+                reply["push_error"] = {"message": error.message, "hint": error.hint}
+        return reply | {"old_refs": old_refs + cleanup.finish(store, state_branch(repo))}

@@ -15,10 +15,8 @@ _OUR_TRACKING_REFS = "refs/oboe-remotes/"
 _CACHES = ("index-*.sqlite*", "vectors-*.sqlite*", "offered", "damaged/*")
 
 
-def announce(repo: Repo, new_ids: dict[str, str]) -> None:
-    if new_ids:
-        rewritten_ids.record(repo.local_dir, new_ids)
-        touch(repo.local_dir / _UNFINISHED)
+def announce(repo: Repo) -> None:
+    touch(repo.local_dir / _UNFINISHED)
 
 
 def finish(store: Store, branch: str) -> list[str]:

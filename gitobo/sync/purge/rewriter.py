@@ -5,18 +5,19 @@ as usual.
 """
 
 import secrets
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from gitobo.errors import Refused
-from gitobo.store import Caller, LockPolicy, Store, bulk, objects
+from gitobo.store import Caller, LockPolicy, Store, bulk, objects, rewritten_ids
 from gitobo.store.records import FORMAT_FILE, PURGED_FORMAT_VERSION, encode
-from gitobo.store.redact import redact
+from gitobo.store.redact import Redactor
 from gitobo.store.repo import Repo
 from gitobo.sync.purge import cleanup
 from gitobo.sync.purge.history import History, markers_at
 from gitobo.sync.purge.marker import ACTION, Marker, Occurrence
 from gitobo.sync.purge.search import Search
+from gitobo.sync.purge.signers import is_trusted
 from gitobo.sync.purge.spans import Spans
 from gitobo.text import counted, one_line
 from gitobo.times import now
@@ -42,11 +43,11 @@ class _Side(NamedTuple):
 class Rewriter:
     """It remembers what it has rewritten, so that after a lost race it reads only the commits that are new.
 
-    `trusts` says whether another clone's marker may take text out of our history.
+    With `accepts_all`, another clone's marker needs no signature to take text out of our history.
     """
 
-    def __init__(self, store: Store, caller: Caller, trusts: Callable[[Marker], bool]) -> None:
-        self._store, self._caller, self._trusts = store, caller, trusts
+    def __init__(self, store: Store, caller: Caller, accepts_all: bool = False) -> None:
+        self._store, self._caller, self.accepts_all = store, caller, accepts_all
         self._searches: dict[str, Search] = {}
         # The markers made here, which no ref may reach yet.
         self._own: dict[str, Marker] = {}
@@ -69,14 +70,16 @@ class Rewriter:
     def new_marker(self, search: Search, occurrences: list[Occurrence], follows: str | None = None) -> Marker:
         key = secrets.token_hex(6)
         self._searches[key] = search
-        by = redact(self._caller.agent or self._store.repo.user()[0], set())
+        repo = self._store.repo
+        by = Redactor.of(repo).one_line(self._caller.agent or repo.user()[0], 100)
         scope = {"record": search.record, "field": search.field, "follows": follows}
         return Marker(key=key, by=by, at=now(), occurrences=occurrences, **scope)
 
     def announce(self) -> None:
         """Call this before a ref moves to what was rewritten."""
         if len(self.new_ids) != self._announced:
-            cleanup.announce(self._store.repo, self.new_ids)
+            rewritten_ids.record(self._store.repo.local_dir, self.new_ids)
+            cleanup.announce(self._store.repo)
             self._announced = len(self.new_ids)
 
     def commit(self, tip: str, marker: Marker, policy: LockPolicy) -> None:
@@ -114,7 +117,8 @@ class Rewriter:
             lacks = [markers[key] for key in sorted(markers.keys() - held.keys())]
             known = [opposite, *self._done] if lacks else [tip]
             sides.append(_Side(History(repo, tip, known, held.values()), lacks))
-        self._apply(sides, markers, [each for each in sides[0].lacks if not self._trusts(each)])
+        doubted = [each for each in sides[0].lacks if not (self.accepts_all or is_trusted(repo, each))]
+        self._apply(sides, markers, doubted)
         follow_ups = [each for key, each in self._own.items() if key not in markers]
         return Aligned(self._with_markers(self.new_id(ours), follow_ups), self.new_id(theirs), sides[0].lacks)
 
