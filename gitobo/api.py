@@ -6,6 +6,7 @@ from copy import deepcopy
 from pathlib import Path
 from typing import Any, Self
 
+from gitobo.store import Caller
 from gitobo.tools import Context, find_tool
 
 
@@ -16,7 +17,7 @@ class Client:
     """
 
     def __init__(self, repo: str | os.PathLike[str] = ".", *, agent: str | None = None) -> None:
-        self._context = Context("api", Path(repo).absolute(), agent)
+        self._context = Context(Caller("api", agent), Path(repo).absolute())
         self._turn = threading.Lock()
         self._context.store()
 

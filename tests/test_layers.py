@@ -8,10 +8,10 @@ import gitobo
 PACKAGE = Path(gitobo.__file__).parent
 LAYERS = [
     "errors text times limits json_input graph policy process progress locks clone_id cancellation replies",
-    "store",
+    "git store",
     "sessions",
     "board",
-    "importers sync audit kinds templates",
+    "importers sync audit gate kinds templates",
     "tools",
     "api setup",
     "server web",
@@ -19,8 +19,6 @@ LAYERS = [
 ]
 RANK = {name: rank for rank, names in enumerate(LAYERS) for name in names.split()}
 OWNERS = {
-    "pygit2": "store",
-    "git": "store",
     "mcp": "server",
     "typer": "cli",
     "starlette": "web",
@@ -45,6 +43,11 @@ def test_no_module_imports_from_a_layer_above_its_own():
     ]
     assert {part for part, _, _ in ours} <= RANK.keys()
     assert [each for each in ours if RANK.get(each[2], 0) > RANK[each[0]]] == []
+
+
+def test_only_git_and_the_store_know_the_git_libraries():
+    users = {part for part, _, module in imports() if module.partition(".")[0] in ("pygit2", "git")}
+    assert users <= {"git", "store"}
 
 
 def test_each_heavy_library_stays_in_its_own_part():

@@ -10,13 +10,13 @@ from gitobo.audit import trailers
 from gitobo.audit.link import Link
 from gitobo.board.ticket import Ticket
 from gitobo.errors import Ambiguous, NotFound, OboeError, Refused
+from gitobo.git.code import SUBJECT_WIDTH, Code, CodeCommit, Patch
 from gitobo.limits import RECORD_BYTES
 from gitobo.sessions.edits import edit
 from gitobo.sessions.handles import find_item, find_session, item_handle
 from gitobo.sessions.models import Item, Session
 from gitobo.sessions.standing import live_sessions
 from gitobo.store import Snapshot, Transaction
-from gitobo.store.code import SUBJECT_WIDTH, Code, CodeCommit, Patch
 from gitobo.text import counted, listed, one_line, quoted
 
 Work = Item | Ticket

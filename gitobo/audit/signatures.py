@@ -9,9 +9,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from gitobo.errors import InvalidInput, Refused, StorageError
+from gitobo.git.repo import Repo
 from gitobo.limits import MB
 from gitobo.store import Seal
-from gitobo.store.repo import Repo
 from gitobo.text import one_line
 from gitobo.times import now
 

@@ -11,12 +11,12 @@ from gitobo.audit import verify_events, verify_seals
 from gitobo.audit.signers_here import signers_here
 from gitobo.audit.verify_events import MERGES, REPAIR, Edit
 from gitobo.errors import StorageError
+from gitobo.git.repo import Repo
 from gitobo.sessions.models import Item
 from gitobo.store import Damaged, Record, Seal, Store, objects, rewrite, split_path, walk
 from gitobo.store.events import Event
 from gitobo.store.objects import Change, Commit
 from gitobo.store.records import EVENT_FILE, FORMAT_FILE, check_format, decode
-from gitobo.store.repo import Repo
 from gitobo.sync.purge.history import markers_at, name_of
 from gitobo.sync.purge.spans import Spans
 from gitobo.text import counted, listed

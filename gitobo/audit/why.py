@@ -11,10 +11,10 @@ from gitobo.board.models import Memory
 from gitobo.board.ticket import Ticket
 from gitobo.board.views import memory_view
 from gitobo.errors import NotFound
+from gitobo.git.code import SUBJECT_WIDTH, Blamed, Code, CodeCommit
 from gitobo.sessions.handles import item_handle, session_handle
 from gitobo.sessions.models import Item, Session
 from gitobo.store import Snapshot
-from gitobo.store.code import SUBJECT_WIDTH, Blamed, Code, CodeCommit
 from gitobo.text import one_line
 
 Json = dict[str, Any]

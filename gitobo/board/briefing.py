@@ -10,7 +10,7 @@ from gitobo.board.models import Memory
 from gitobo.board.rights import Member
 from gitobo.board.ticket import Ticket
 from gitobo.sessions.models import Session
-from gitobo.sessions.standing import glances
+from gitobo.sessions.standing import session_rows
 from gitobo.sessions.views import session_row
 from gitobo.store import Snapshot
 from gitobo.text import one_line
@@ -88,7 +88,7 @@ def _pins(view: Snapshot, most: int) -> Section:
 
 
 def _sessions(view: Snapshot) -> Section:
-    keys = [each.key for each in glances(view) if each.status in ("active", "paused")][::-1]
+    keys = [each.key for each in session_rows(view) if each.status in ("active", "paused")][::-1]
     rows = (session_row(view, session, brief=True) for key in keys if (session := view.get(Session, key)))
     lines = (one_line(f"- {s['file']} [{s['status']}, {s['open']} open] {s['title']}", 200) for s in rows)
     return Section("Unfinished review sessions", lines, len(keys), 5, share=0.1)

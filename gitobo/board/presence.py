@@ -8,10 +8,10 @@ from typing import Literal
 
 from gitobo.board import settings
 from gitobo.board.models import IMPORTED, Agent
+from gitobo.git.repo import as_path
 from gitobo.locks import touch
 from gitobo.sessions.models import Hold
 from gitobo.store import Snapshot, Transaction, clone_of
-from gitobo.store.repo import as_path
 from gitobo.times import sortable, stamp
 
 # Another clone's heartbeats never reach us, so its agents get longer.

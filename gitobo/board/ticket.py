@@ -112,6 +112,9 @@ class Ticket(Record):
     def label(self) -> str:
         return self.id
 
+    def takes_hold(self, before: "Ticket | None") -> bool:
+        return before is not None and self.status == "claimed" and self.hold != before.hold
+
     def copies(self) -> list[tuple[str, str]]:
         return [(self.from_item, self.key), (self.key, self.from_item)] if self.from_item else []
 

@@ -35,10 +35,9 @@ def adopt(
     dry_run: DryRun = False,
 ) -> None:
     """Copy the records that a fork's commits name, to approve them here."""
-    from gitobo.audit import adopt as adoption
-    from gitobo.tools.context import Origin
+    from gitobo.gate import adopt as adoption
 
     store = run.context.store()
-    request = adoption.Request.fetch(store, run.context.caller(), span, url)
-    reply = run.context.write(Origin(), lambda tx: adoption.adopt(store, tx, request), dry_run=dry_run)
+    request = adoption.Request.fetch(store, run.context.caller, span, url)
+    reply = run.context.write(lambda tx: adoption.adopt(store, tx, request), dry_run=dry_run)
     run.show(reply | {"dry_run": dry_run}, _show)

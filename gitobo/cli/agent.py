@@ -13,7 +13,6 @@ from gitobo.cli.terminal import bold, say, word
 from gitobo.errors import NotFound
 from gitobo.store import Snapshot
 from gitobo.text import one_line, quoted
-from gitobo.tools.context import Origin
 
 noun("agent", "See who is on the board; join, wait and hand off.")
 
@@ -73,11 +72,11 @@ def show(run: Run, name: Annotated[str, argument("NAME")]) -> None:
             "tickets": [views.ticket_row(view, each, brief=True) for each in tickets]
         }
 
-    run.show(run.context.read(Origin(), look), _page)
+    run.show(run.context.read(look), _page)
 
 
 def _named(run: Run) -> str:
-    if known := run.context.caller().agent:
+    if known := run.context.caller.agent:
         return known
     raise BadUsage(
         "An agent needs a name; a person need not join.", "Try `git oboe agent join ada --role worker`."

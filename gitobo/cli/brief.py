@@ -42,7 +42,7 @@ def _as_hook(run: Run, client: str) -> None:
     # Whatever is wrong, the agent must start. `doctor` is where the user hears of it.
     with suppress(OboeError, OSError):
         origin = Origin(None if run.repo else startup.folder_of(event))
-        if reply := run.context.read(origin, lambda view: startup.reply(view, client, event)):
+        if reply := run.context.for_call(origin).read(lambda view: startup.reply(view, client, event)):
             print(json.dumps(reply))
 
 

@@ -34,7 +34,7 @@ def _said(finding: Json) -> str:
 
 
 def _show(document: Json) -> None:
-    from gitobo.audit.trail.wording import HEADLINES, scope
+    from gitobo.gate.wording import HEADLINES, scope
 
     for finding in [] if _in_actions() else document["attention"]:  # the log shows annotations already
         say(word(finding["level"]), ": ", _line(finding["about"] or finding["message"]))
@@ -56,11 +56,11 @@ def check(run: Run, span: Range = None, fork: From = None) -> None:
 
     Exits 1 if they fall short. In GitHub Actions it also writes annotations and the step summary.
     """
-    from gitobo.audit.trail.markdown import to_markdown
-    from gitobo.audit.trail.report import range_report
+    from gitobo.gate.markdown import to_markdown
+    from gitobo.gate.report import range_report
 
     try:
-        document = range_report(run.context.store(), run.context.caller(), span, fork)
+        document = range_report(run.context.store(), run.context.caller, span, fork)
     except OboeError as error:
         if not _in_actions():
             raise

@@ -12,12 +12,11 @@ from gitobo.errors import InvalidInput
 from gitobo.json_input import parse_json, read_json_stream
 from gitobo.sessions.handles import session_handle
 from gitobo.sessions.models import SESSION_NAME, Session
-from gitobo.sessions.standing import glances, live_sessions
+from gitobo.sessions.standing import live_sessions, session_rows
 from gitobo.store import Snapshot
 from gitobo.sync.notices import sync_notes
 from gitobo.text import listed, quoted
 from gitobo.tools.arguments import session_name
-from gitobo.tools.context import Origin
 
 Items = Annotated[str | None, text_option("A JSON array; - reads standard input.", "--items", metavar="JSON")]
 InputFile = Annotated[Path | None, text_option("A file that holds it.", "--input-file", "-i", metavar="FILE")]
@@ -49,14 +48,14 @@ def only_session(run: Run, among: Callable[[Snapshot], list[Session]] = live_ses
             raise BadUsage(f"{len(found)} sessions are under way: {choices}.", "Choose one with -s NAME.")
         return session_handle(view, found[0]) if found else None
 
-    return run.session or run.context.read(Origin(), look)
+    return run.session or run.context.read(look)
 
 
 def session_of(run: Run) -> str:
     def none_live(view: Snapshot) -> BadUsage:
         for note in sync_notes(view):
             terminal.complain("note", note)
-        everything = glances(view)
+        everything = session_rows(view)
         latest = view.get(Session, everything[-1].key) if everything else None
         if latest is None and (damaged := view.damaged()):
             return BadUsage(
@@ -71,7 +70,7 @@ def session_of(run: Run) -> str:
 
     if name := only_session(run):
         return name
-    raise run.context.read(Origin(), none_live)
+    raise run.context.read(none_live)
 
 
 def given_items(items: str | None, input_file: Path | None) -> Json:

@@ -7,15 +7,15 @@ from typing import Annotated
 from gitobo.cli.frame import Json, Run, command
 from gitobo.cli.params import flag
 from gitobo.cli.terminal import Part, Styled, dim, say
-from gitobo.store import repair
-from gitobo.store.repair_finding import Finding
+from gitobo.store.repair import checks as repair
+from gitobo.store.repair.finding import Finding
 
 _STYLES = {"ok": "green", "fixed": "yellow", "problem": "red", "skipped": "dim"}
 _SHOWN = 10
 
 
 def _state(run: Run, fix: bool) -> Iterable[Finding]:
-    return repair.examine(run.context.store(), run.context.caller(), fix=fix)
+    return repair.examine(run.context.store(), run.context.caller, fix=fix)
 
 
 def _clients(run: Run, fix: bool) -> Iterable[Finding]:

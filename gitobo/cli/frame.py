@@ -39,13 +39,14 @@ class Run:
 
     @cached_property
     def context(self) -> "Context":
-        from gitobo.store import LockPolicy
-        from gitobo.tools import Context
+        from gitobo.store import Caller, LockPolicy
+        from gitobo.tools.context import Context, Shared
 
         if sys.stderr and sys.stderr.isatty():
             progress.display.set(bar)
+        caller = Caller("cli", self.agent, at_terminal=terminal.is_attended())
         policy = LockPolicy.configured(self.lock_timeout, self.lock_fail_fast)
-        return Context("cli", self.repo, self.agent, at_terminal=terminal.is_attended(), policy=policy)
+        return Context(caller, self.repo, shared=Shared(policy)).for_call()
 
     def perform(self, function: Callable[..., None], values: Json) -> None:
         try:

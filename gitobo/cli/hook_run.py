@@ -15,7 +15,7 @@ from gitobo.text import one_line
 
 if TYPE_CHECKING:
     from gitobo.audit.linking import Made
-    from gitobo.store.code import Code
+    from gitobo.git.code import Code
 
 _LOCK_SECONDS = 5
 _LONGEST_SECONDS = 30
@@ -76,19 +76,17 @@ def _commit_msg(git_dir: Path, file: str) -> None:
 
 def _record(git_dir: Path, find: "Callable[[Code], list[Made]]") -> None:
     from gitobo.audit import linking
-    from gitobo.store import LockPolicy
-    from gitobo.store.code import Code
-    from gitobo.tools.context import Context
+    from gitobo.git.code import Code
+    from gitobo.store import Caller, LockPolicy
+    from gitobo.tools.context import Context, Shared
 
-    context = Context("hook", git_dir, policy=LockPolicy(timeout=_LOCK_SECONDS))
+    context = Context(Caller("hook"), git_dir, shared=Shared(LockPolicy(timeout=_LOCK_SECONDS))).for_call()
     store = context.store()
 
     with store.using("write"):
         code = Code(store.repo)
         made = find(code)
-        outcome = store.write(
-            context.caller(), lambda tx: linking.record(tx, code, made), context.policy
-        ).value
+        outcome = store.write(context.caller, lambda tx: linking.record(tx, code, made), context.policy).value
     linking.remember(store.repo.local_dir, outcome.commits)
     Worktree(git_dir).due()
     for item in outcome.completed:

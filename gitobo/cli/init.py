@@ -14,12 +14,12 @@ from gitobo.cli.setup import ONLY_SHOWN, Diff, carry_out, conclude, show_changes
 from gitobo.cli.sync import show_sync
 from gitobo.cli.terminal import bold, say
 from gitobo.errors import InvalidInput
+from gitobo.git.repo import Repo
 from gitobo.policy import POLICY_FILE, Level
 from gitobo.setup import gate, hooks, install
 from gitobo.setup.clients import Client, named
 from gitobo.setup.plan import Plan
 from gitobo.setup.site import Site
-from gitobo.store.repo import Repo
 from gitobo.sync.target import chosen_remote
 from gitobo.templates.ci import Host
 from gitobo.text import listed, quoted

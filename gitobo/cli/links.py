@@ -7,10 +7,9 @@ from gitobo.audit.linking_due import Worktree
 from gitobo.cli.frame import Json, Run, command
 from gitobo.cli.params import argument
 from gitobo.cli.terminal import Styled, bold, say
+from gitobo.git.code import Code
 from gitobo.store import Transaction
-from gitobo.store.code import Code
 from gitobo.text import one_line
-from gitobo.tools.context import Origin
 from gitobo.tools.declare import ok
 
 Id = Annotated[str, argument("ID", "An item's id or key, or a ticket's id.")]
@@ -41,7 +40,7 @@ def _set(run: Run, handle: str, revisions: list[str] | None, *, unlinked: bool) 
         facts = {"kind": linking.kind_of(work), "key": work.key, "id": work.id, "title": work.title}
         return ok("unlinked" if unlinked else "linked", **facts, commits=rows)
 
-    reply = run.context.write(Origin(), change)
+    reply = run.context.write(change)
     linking.remember(store.repo.local_dir, (each["commit"] for each in reply["commits"]))
     Worktree(store.repo.git_dir).due()
     run.show(reply, _render)

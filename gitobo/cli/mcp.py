@@ -26,6 +26,6 @@ def mcp(
     from gitobo.server.app import serve
 
     serve(
-        replace(run.context, via="mcp", at_terminal=False, reply_chars=reply_chars),
+        replace(run.context.with_caller(via="mcp", at_terminal=False), reply_chars=reply_chars),
         sorted(wanted, reverse=True),
     )

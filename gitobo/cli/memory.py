@@ -10,7 +10,6 @@ from gitobo.cli.params import DryRun, Offset, Param, argument, flag, text_option
 from gitobo.cli.terminal import dim, say
 from gitobo.errors import NotFound
 from gitobo.text import quoted
-from gitobo.tools.context import Origin
 
 noun("memory", "Write, find and tidy what the agents know.")
 
@@ -62,7 +61,7 @@ def list_memories(
 @command("memory show")
 def show(run: Run, memory_id: Id) -> None:
     """Show one memory, live or archived."""
-    memory = run.context.read(Origin(), lambda view: memories.find_memory(view, memory_id, archived=True))
+    memory = run.context.read(lambda view: memories.find_memory(view, memory_id, archived=True))
     run.show(views.memory_view(memory), lambda reply: show_markdown(markdown.memory_page(reply)))
 
 
@@ -146,7 +145,7 @@ def state(
     if value is not None:
         relay(run, "memory_update_state", key=key, value=value)
         return
-    known = run.context.read(Origin(), lambda view: values.state(view, hidden=True))
+    known = run.context.read(lambda view: values.state(view, hidden=True))
     found = {each.name: each.value for each in known if key in (None, each.name)}
     if key and not found:
         raise NotFound(f"There is no value {quoted(key)}.", "List them with `git oboe memory state`.")

@@ -35,8 +35,8 @@ def write(file: Path, text: str, mode: str = "w") -> None:
 
 
 def _rendered(document: Json, form: Format) -> str:
-    from gitobo.audit.trail.markdown import to_markdown
-    from gitobo.audit.trail.page import to_html
+    from gitobo.gate.markdown import to_markdown
+    from gitobo.gate.page import to_html
 
     if form == Format.json:
         return json.dumps(document, indent=2) + "\n"
@@ -64,14 +64,14 @@ def report(
 
     The exit code is 0 whatever the verdict; see `git oboe check`.
     """
-    from gitobo.audit.trail.report import range_report, session_report
+    from gitobo.gate.report import range_report, session_report
 
     session = run.session if session is None else session  # -s may also stand before the command
     if session and (span or fork):
         raise BadUsage("--session goes with neither a range nor --from.", "Give one or the other.")
     if run.as_json and not output and form not in (None, Format.json):
         raise BadUsage(f"--json and --format {form} both want standard output.", "Add -o FILE, or drop one.")
-    store, caller = run.context.store(), run.context.caller()
+    store, caller = run.context.store(), run.context.caller
     if session:
         document = session_report(store, caller, session, full)
     else:

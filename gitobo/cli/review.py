@@ -26,7 +26,6 @@ from gitobo.sessions.undecided import is_undecided, undecided
 from gitobo.store import Snapshot, Transaction
 from gitobo.text import counted, one_line
 from gitobo.tools.arguments import session_name
-from gitobo.tools.context import Origin
 
 T = TypeVar("T")
 
@@ -54,11 +53,11 @@ class _Review:
         self.done: list[_Done] = []
 
     def read(self, look: Callable[[Snapshot], T]) -> T:
-        return self._run.context.read(Origin(), look)
+        return self._run.context.read(look)
 
     def _write(self, change: Callable[[Transaction], T], dry_run: bool = False) -> tuple[T, str | None]:
         context = self._run.context
-        receipt = context.store().write(context.caller(), change, context.policy, dry_run=dry_run)
+        receipt = context.store().write(context.caller, change, context.policy, dry_run=dry_run)
         return receipt.value, receipt.commit
 
     def _pick(self, view: Snapshot) -> tuple[str, str] | None:
@@ -214,9 +213,9 @@ class _Review:
 
 def _session(run: Run) -> Session:
     """That of -s, or else the one about which an agent is waiting to hear, or else the only live one."""
-    asked = run.context.read(Origin(), lambda view: {item.session for item in questions.awaited(view)})
+    asked = run.context.read(lambda view: {item.session for item in questions.awaited(view)})
     name = asked.pop() if len(asked) == 1 and not run.session else session_name(session_of(run))
-    return run.context.read(Origin(), lambda view: find_session(view, name))
+    return run.context.read(lambda view: find_session(view, name))
 
 
 def _summary(reply: Json) -> None:
@@ -236,7 +235,7 @@ def review(run: Run) -> None:
     work, interrupted = _Review(run, session), False
     if work.read(lambda view: view.policy.approval == "signed"):
         signing_key(run)
-    elif agent := run.context.caller().agent:
+    elif agent := run.context.caller.agent:
         terminal.complain(
             "warning",
             f"Answers will count as those of the agent {agent}.",

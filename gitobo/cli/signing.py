@@ -28,11 +28,11 @@ def signing_key(run: Run) -> str:
 
 @contextmanager
 def _holding(run: Run, seal: Seal) -> Iterator[None]:
-    run.context.seal = seal
+    run.context = run.context.with_caller(seal=seal)
     try:
         yield
     finally:
-        run.context.seal = None
+        run.context = run.context.with_caller(seal=None)
 
 
 @contextmanager
@@ -72,9 +72,9 @@ def _signed(
     """
     signing_key(run)
     store, context = run.context.store(), run.context
-    record, text = store.write(context.caller(), read, dry_run=True).value
+    record, text = store.write(context.caller, read, dry_run=True).value
     with _holding(run, Seal(text.key, text.digest, verdict, now(), "")):
-        store.write(context.caller(), rehearse, dry_run=True)
+        run.context.rehearse(rehearse)
     with redirect_stdout(sys.stderr):  # beside the question, and clear of --json
         terminal.say(terminal.bold(record.label))
         terminal.fields(text.text)

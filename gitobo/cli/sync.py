@@ -1,5 +1,6 @@
 """`git oboe sync` and `git oboe conflicts`."""
 
+from dataclasses import replace
 from typing import Annotated
 
 from gitobo.cli import terminal
@@ -8,9 +9,8 @@ from gitobo.cli.params import DryRun, Param, argument, flag, text_option
 from gitobo.cli.terminal import Styled, bold, dim, say
 from gitobo.store import Snapshot, Transaction
 from gitobo.sync import disputes, settling
-from gitobo.sync.tangles import tangles
+from gitobo.sync.anomalies import tangles
 from gitobo.text import counted, listed, one_line, quoted
-from gitobo.tools.context import Origin
 
 
 def _flow(flow: Json) -> str:
@@ -66,7 +66,7 @@ def sync(
 
     Nothing is sent until a remote has been named with --remote.
     """
-    run.context.git_timeout, run.context.accept_purge = timeout, accept_purge
+    run.context = replace(run.context, git_timeout=timeout, accept_purge=accept_purge)
     reply = run.call("oboe_sync", remote=remote, branch=branch, fetch_only=fetch_only, dry_run=dry_run)
     run.show(reply, show_sync)
     if reply["unsent"] and not fetch_only and not dry_run:
@@ -145,9 +145,9 @@ def conflicts(
         return {"status": "ok", "action": "settled", "id": dispute.conflict.key, "kept": keep, "notes": notes}
 
     if keep is None:
-        run.show(run.context.read(Origin(), look), _conflicts)
+        run.show(run.context.read(look), _conflicts)
     else:
-        reply = run.context.write(Origin(), settle)
+        reply = run.context.write(settle)
         run.tell(reply, f"Conflict {reply['id']} is settled.")
         for note in () if run.as_json else reply["notes"]:
             terminal.complain("note", note)

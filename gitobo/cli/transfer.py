@@ -64,7 +64,6 @@ def import_(
     from gitobo import progress
     from gitobo.importers.reconcile import reconcile
     from gitobo.importers.sources import find_sources
-    from gitobo.tools.context import Origin
     from gitobo.tools.declare import ok
 
     run.context.store()  # with no repository, say so before reading anything
@@ -75,7 +74,7 @@ def import_(
         with progress.stage("Importing", sum(source.size for source in sources)) as step:
             return reconcile(tx, sources, update=update, step=step)
 
-    report = run.context.write(Origin(), change, dry_run=dry_run)
+    report = run.context.write(change, dry_run=dry_run)
     run.show(ok("dry_run" if dry_run else "imported", **report), _imported)
 
 
@@ -107,13 +106,12 @@ def export(
     from gitobo.importers.board_file import board_document
     from gitobo.importers.oboe_export import documents, write_files
     from gitobo.tools.common import damage
-    from gitobo.tools.context import Origin
     from gitobo.tools.declare import ok
 
     def look(view: "Snapshot") -> tuple[dict[str, Json], Json | None, Json]:
         return documents(view), board_document(view), damage(view)
 
-    files, board, damaged = run.context.read(Origin(), look)
+    files, board, damaged = run.context.read(look)
     run.show(
         ok("exported", **write_files(Path(os.path.expanduser(folder)), files, board), **damaged), _exported
     )

@@ -8,7 +8,6 @@ from gitobo.cli.frame import Json, Run, command
 from gitobo.cli.params import DryRun, argument
 from gitobo.cli.terminal import Styled, dim, say
 from gitobo.text import one_line
-from gitobo.tools.context import Origin
 
 _SHOWN_CHANGES = 8
 
@@ -34,5 +33,5 @@ def undo(
     dry_run: DryRun = False,
 ) -> None:
     """Reverse one action in a new commit. Run it again to go further back."""
-    reply = run.context.write(Origin(), lambda tx: undo_action(tx, commit), dry_run=dry_run)
+    reply = run.context.write(lambda tx: undo_action(tx, commit), dry_run=dry_run)
     run.show(reply | {"dry_run": dry_run}, show_undo)

@@ -36,11 +36,12 @@ def web(
 
     On it you can approve items and review tickets. The address that is printed holds the token.
     """
+    from gitobo.store import Caller
     from gitobo.web.guard import Access
     from gitobo.web.server import HOST, listen, serve
     from gitobo.web.verdicts import Person
 
-    with closing(Person("web", run.repo, policy=run.context.policy)) as person:
+    with closing(Person(Caller("web"), run.repo, shared=run.context.shared)) as person:
         person.store()  # outside a repository, fail before an address is printed
         with listen(port) as listener:
             access, port = Access(read_only), listener.getsockname()[1]

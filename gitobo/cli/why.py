@@ -11,9 +11,8 @@ from gitobo.cli.frame import BadUsage, Json, Run, command
 from gitobo.cli.params import argument
 from gitobo.cli.terminal import Styled, bold, dim, say, word
 from gitobo.errors import NotFound
-from gitobo.store.code import Code
+from gitobo.git.code import Code
 from gitobo.text import one_line, quoted
-from gitobo.tools.context import Origin
 
 # Compilers and editors add a column, and grep a colon.
 _PLACE = re.compile(r"([^\0]+?):0*([1-9][0-9]{0,8})(?::[0-9]+)?:?")
@@ -95,6 +94,4 @@ def why(run: Run, place: Annotated[str, argument("FILE:LINE")]) -> None:
             f"{quoted(found[1])} is outside the work tree {root}.", "Name its repository with --repo."
         )
     path = file.relative_to(root).as_posix()
-    run.show(
-        run.context.read(Origin(), lambda view: explain(view, Code(store.repo), path, int(found[2]))), _render
-    )
+    run.show(run.context.read(lambda view: explain(view, Code(store.repo), path, int(found[2]))), _render)

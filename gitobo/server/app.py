@@ -3,6 +3,7 @@
 import asyncio
 import gc
 import os
+import secrets
 import signal
 import threading
 from collections.abc import Collection
@@ -13,15 +14,15 @@ from mcp.server.caching import CacheHint
 from mcp.server.stdio import stdio_server
 
 from gitobo import __version__
+from gitobo.git import transport
+from gitobo.git.repo import limit_memory
 from gitobo.server.calls import Calls
 from gitobo.server.instructions import instructions
+from gitobo.server.oversized import without_oversized
 from gitobo.server.pipes import Wire
 from gitobo.server.prompts import Prompts
 from gitobo.server.resources import Resources
-from gitobo.server.shortcut import Shortcut
 from gitobo.server.worker import Worker
-from gitobo.store import transport
-from gitobo.store.repo import limit_memory
 from gitobo.tools import TOOLSETS, Context
 
 _GC_THRESHOLD = 5000
@@ -33,7 +34,7 @@ def build_server(context: Context, toolsets: Collection[str] = TOOLSETS) -> Serv
 
 
 def _build(context: Context, toolsets: Collection[str]) -> tuple[Server[Any], Calls]:
-    worker = Worker(context)
+    worker = Worker(context.with_caller(server=secrets.token_hex(6)))
     calls, prompts, resources = Calls(worker, toolsets), Prompts(toolsets), Resources(worker)
     of_the_board: dict[str, Any] = {
         "on_list_resources": resources.list_resources,
@@ -60,7 +61,6 @@ def _build(context: Context, toolsets: Collection[str]) -> tuple[Server[Any], Ca
         on_get_prompt=prompts.get,
         **(of_the_board if "board" in toolsets else {}),
     )
-    server.middleware.clear()  # OpenTelemetry spans, which nobody collects here
     return server, calls
 
 
@@ -75,19 +75,23 @@ def serve(context: Context, toolsets: Collection[str]) -> None:
         stop()
         os._exit(128 + number)
 
-    async def main() -> None:
-        wire: Any = Wire() if Wire.is_possible() else None  # None leaves the streams to the SDK
-        shortcut = Shortcut(calls, server.server_info_stamp, wire.write) if wire else None
-        if shortcut:
-            wire.intercept = shortcut.take
-            calls.after_delivery = wire.after_result
+    async def run(lines: Any = None, wire: Any = None) -> None:
         try:
-            async with stdio_server(wire, wire) as (incoming, outgoing):
+            async with stdio_server(lines, wire) as (incoming, outgoing):
                 await server.run(incoming, outgoing, server.create_initialization_options())
-                if shortcut:
-                    await shortcut.finish()
         finally:
             stop()
+
+    async def main() -> None:
+        if not Wire.is_possible():
+            await run()  # on the SDK's own streams
+            return
+        wire = Wire()
+        calls.after_delivery = wire.after_result
+        async with asyncio.TaskGroup() as tasks:
+            tasks.create_task(wire.send_all())
+            await run(without_oversized(wire), wire)
+            wire.close()
 
     limit_memory()
     gc.freeze()

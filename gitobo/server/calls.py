@@ -11,11 +11,11 @@ from mcp import types
 from gitobo.errors import OboeError
 from gitobo.server.elicitation import Elicitation
 from gitobo.server.schemas import listing
-from gitobo.server.worker import Request, Worker, cancellable
+from gitobo.server.worker import Request, Worker
 from gitobo.store.watch import POLL_SECONDS
-from gitobo.tools import Reply, Tool, all_tools, find_tool
-from gitobo.tools.asking import AwaitingAnswer, request_approval
-from gitobo.tools.parking import Aside, Parked
+from gitobo.tools import Tool, all_tools, find_tool
+from gitobo.tools.asking import request_approval
+from gitobo.tools.parking import Parked
 
 _log = logging.getLogger(__name__)
 _PROGRESS_SECONDS = 1.0
@@ -52,14 +52,13 @@ class Calls:
     def __init__(self, worker: Worker, toolsets: Collection[str]) -> None:
         self._worker, self._toolsets = worker, toolsets
         self._elicitation = Elicitation(worker)
-        self.on_accepted: Callable[[Request], None] = lambda request: None
         # Where nothing reports that a reply was written, it counts as delivered once it is on its way.
         self.after_delivery: Callable[[object, Callable[[], None]], object] = lambda number, function: (
             asyncio.get_running_loop().call_soon(function)
         )
 
     @cached_property
-    def _tools(self) -> dict[str, Tool]:
+    def _tools(self) -> dict[str, Tool[Any]]:
         """Imported on first use, so that the answer to `initialize` does not wait for them."""
         return all_tools(self._toolsets)
 
@@ -73,7 +72,6 @@ class Calls:
     async def call_tool(
         self, request: Request, params: types.CallToolRequestParams
     ) -> types.CallToolResult | types.InputRequiredResult:
-        self.on_accepted(request)
         client = client_of(request)
         try:
             tool = find_tool(params.name, self._tools)
@@ -86,43 +84,20 @@ class Calls:
         except Exception as error:
             return _result(_explained(params.name, error), is_error=True)
 
-    def is_plain(self, name: str) -> bool:
-        """Whether a tool needs nothing of the client while it runs, so that `answer` can serve it."""
-        return name in self._tools and not self._tools[name].waits
-
-    async def answer(self, name: str, given: Mapping[str, Any], client: str | None) -> tuple[str, bool]:
-        """The text of a plain tool's result, and whether it is an error."""
-        try:
-            reply = await self._run(tool := self._tools[name], given, client)
-            assert isinstance(reply, dict), "a tool that parks must say that it waits"
-            return _valid(tool.render(reply)), False
-        except Exception as error:
-            return _valid(_explained(name, error)), True
-
-    async def _run(self, tool: Tool, given: Mapping[str, Any], client: str | None) -> Reply | Parked:
-        context = self._worker.context
+    async def _run(self, tool: Tool[Any], given: Mapping[str, Any], client: str | None) -> Any:
         arguments, unknown = tool.arguments.read(tool.name, given)
+        run = self._worker.read if tool.read_only or arguments.only_reads else self._worker.write
+        return await run(lambda context: tool.start(context.with_caller(client=client), arguments, unknown))
 
-        def start() -> Reply | Parked | Aside:
-            context.client = client
-            return tool.start(context, arguments, unknown)
-
-        quick = tool.quick and not arguments.takes_hold
-        reply = await self._worker.run(start, quick=quick)
-        if not quick:
-            self._worker.after_reply(context.catch_up)
-        return await cancellable(asyncio.to_thread, reply.block) if isinstance(reply, Aside) else reply
-
-    async def _wait(self, request: Request, parked: Parked) -> Reply:
+    async def _wait(self, request: Request, parked: Parked[Any]) -> Any:
         """Sleep on the event loop, so that other calls go on and cancelling this one ends it."""
         reported = 0.0
-        notice = parked.notice if isinstance(parked, AwaitingAnswer) else "Waiting"
         for due in parked.ticks():
-            if due and await self._worker.run(parked.check):
+            if due and await self._worker.read(lambda context: parked.check()):
                 break
             if due and parked.waited - reported >= _PROGRESS_SECONDS:
                 reported = parked.waited
-                await request.session.report_progress(reported, parked.seconds, notice)
+                await request.session.report_progress(reported, parked.seconds, parked.notice)
             await asyncio.sleep(POLL_SECONDS)
         self.after_delivery(request.request_id, parked.delivered)
         return parked.settle(parked.waited)

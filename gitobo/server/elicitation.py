@@ -10,14 +10,14 @@ from collections.abc import Mapping
 from typing import Any
 
 from mcp import MCPError, types
-from mcp_types.version import MODERN_PROTOCOL_VERSIONS
+from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 from pydantic import ValidationError
 
 from gitobo.errors import InvalidInput
 from gitobo.server.worker import Request, Worker
 from gitobo.sessions.answers import Answer
 from gitobo.text import listed, quoted
-from gitobo.tools import Reply, asking
+from gitobo.tools import Context, Reply, asking
 from gitobo.tools.asking import Asking, RequestApproval
 
 _CHOICES: dict[str, Answer | None] = {
@@ -66,18 +66,18 @@ class Elicitation:
         self, request: Request, params: types.CallToolRequestParams, client: str | None
     ) -> Reply | types.InputRequiredResult | None:
         """oboe_request_approval through a form. None if it must go through a command instead."""
-        given, context = params.arguments or {}, self._worker.context
+        given = params.arguments or {}
         asked = self._open.pop(params.request_state or "", None)
         result = (params.input_responses or {}).get(_REQUEST)
         if asked and asked[0] == given and isinstance(result, types.ElicitResult):
-            return await self._take(asked[1], result, client)
+            return await self._take(asked[1], result)
 
-        def prepare() -> Asking | None:
-            args = RequestApproval.read(params.name, given)[0]
-            context.begin_call(args.caller_name)
-            return asking.prepare(context, args)
+        def prepare(context: Context) -> Asking | None:
+            return asking.prepare(
+                context.with_caller(client=client), RequestApproval.read(params.name, given)[0]
+            )
 
-        if not _has_forms(request) or (question := await self._worker.run(prepare)) is None:
+        if not _has_forms(request) or (question := await self._worker.read(prepare)) is None:
             return None
         if request.protocol_version in MODERN_PROTOCOL_VERSIONS:
             return self._hand_out(given, question)
@@ -85,7 +85,7 @@ class Elicitation:
             result = await request.session.elicit_form(_message(question), _FORM, request.request_id)
         except (MCPError, ValidationError):  # the client offered forms, and then could not show this one
             return None
-        return await self._take(question, result, client)
+        return await self._take(question, result)
 
     def _hand_out(self, given: Mapping[str, Any], question: Asking) -> types.InputRequiredResult:
         ticket = secrets.token_urlsafe()
@@ -97,10 +97,10 @@ class Elicitation:
             input_requests={_REQUEST: types.ElicitRequest(params=form)}, request_state=ticket
         )
 
-    async def _take(self, question: Asking, result: types.ElicitResult, client: str | None) -> Reply:
-        context, content = self._worker.context, result.content or {}
+    async def _take(self, question: Asking, result: types.ElicitResult) -> Reply:
+        content = result.content or {}
         if result.action != "accept":
-            return await self._worker.run(lambda: asking.leave(context, question, "unanswered"))
+            return await self._worker.read(lambda context: asking.leave(context, question, "unanswered"))
         choice, note = content.get("decision"), content.get("note")
         if not isinstance(choice, str) or choice not in _CHOICES or not isinstance(note, str | None):
             raise InvalidInput(
@@ -108,11 +108,6 @@ class Elicitation:
                 f"Ask again; the decision must be one of: {listed(_CHOICES)}.",
             )
         said = (note or "").encode(errors="replace").decode().strip() or None
-
-        def finish() -> Reply:
-            context.client = client
-            if answer := _CHOICES[choice]:
-                return asking.conclude(context, question, answer, said)
-            return asking.leave(context, question, "next", said)
-
-        return await self._worker.run(finish)
+        if answer := _CHOICES[choice]:
+            return await self._worker.write(lambda context: asking.conclude(context, question, answer, said))
+        return await self._worker.read(lambda context: asking.leave(context, question, "next", said))

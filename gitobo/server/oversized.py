@@ -1,13 +1,15 @@
 """A tool call far past a limit. Parsed whole, it could take all of the server's memory."""
 
+import asyncio
+import json
 import re
-from typing import NamedTuple
-
-from pydantic_core import from_json
+from collections.abc import AsyncIterator
 
 from gitobo.errors import InvalidInput
 from gitobo.json_input import survey_call
 from gitobo.limits import MB
+from gitobo.server.calls import for_agent
+from gitobo.server.pipes import Wire
 
 # Up to here, the tool's own checks are soon enough.
 _LARGE = 8 * MB
@@ -20,15 +22,21 @@ _ID_FIRST = re.compile(rf"\s*\{{(?:{_MEMBER},)*\s*{_ID},")
 _ID_LAST = re.compile(rf",\s*{_ID}(?:,{_MEMBER})*\}}\s*\Z")
 
 
-class Refusal(NamedTuple):
-    number: int | str
-    error: InvalidInput
-
-
-def refusal(line: str) -> Refusal | None:
-    if len(line) > _LARGE and (found := _ID_FIRST.match(line[:_ENDS]) or _ID_LAST.search(line[-_ENDS:])):
+async def without_oversized(wire: Wire) -> AsyncIterator[str]:
+    """The client's messages, apart from the calls that are refused here."""
+    async for line in wire:
         try:
-            survey_call(line)
+            if len(line) > _LARGE and (
+                found := _ID_FIRST.match(line[:_ENDS]) or _ID_LAST.search(line[-_ENDS:])
+            ):
+                await asyncio.to_thread(survey_call, line)
         except InvalidInput as error:
-            return Refusal(from_json(found[1]), error)
-    return None
+            assert found
+            content = [{"type": "text", "text": for_agent(error)}]
+            # The protocol's version is not known without parsing, and older ones pass over `resultType`.
+            result = {"content": content, "isError": True, "resultType": "complete"}
+            await wire.write(
+                json.dumps({"jsonrpc": "2.0", "id": json.loads(found[1]), "result": result}) + "\n"
+            )
+        else:
+            yield line

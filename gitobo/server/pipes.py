@@ -11,13 +11,11 @@ import stat
 from collections.abc import AsyncIterator, Callable
 
 _CHUNK = 1 << 16
+_QUIET_SECONDS = 0.1
 
 
 class Wire:
-    """The descriptors stay blocking, since others may share them. So each is used only when ready.
-
-    The lines that `intercept` does not take come out by iteration.
-    """
+    """The descriptors stay blocking, since others may share them. So each is used only when ready."""
 
     def __init__(self) -> None:
         self._in, self._out = os.dup(0), os.dup(1)
@@ -25,10 +23,10 @@ class Wire:
         with open(os.devnull, "rb") as nothing:
             os.dup2(nothing.fileno(), 0)
         os.dup2(2, 1)
-        self.intercept: Callable[[str], bool] = lambda line: False
         self._lines = asyncio.Queue[str | None]()
         self._begun = bytearray()
-        self._writing = asyncio.Lock()
+        self._outgoing = asyncio.Queue[str | None]()
+        self._written = 0
         self._after_result: dict[object, Callable[[], None]] = {}
 
     @staticmethod
@@ -40,6 +38,11 @@ class Wire:
         asyncio.get_running_loop().add_reader(self._in, self._read)
         while (line := await self._lines.get()) is not None:
             yield line
+        # The SDK cancels every call at the end of input, even one that is just handing over its reply.
+        written = None
+        while written != self._written:
+            written = self._written
+            await asyncio.sleep(_QUIET_SECONDS)
 
     def _read(self) -> None:
         try:
@@ -50,7 +53,7 @@ class Wire:
         for end in ends:
             self._begun += end
             line, self._begun = self._begun.decode(errors="replace"), bytearray()
-            if line and not self.intercept(line):
+            if line:
                 self._lines.put_nowait(line)
         self._begun += rest
         if not chunk:
@@ -62,16 +65,25 @@ class Wire:
         self._after_result[request_id] = function
 
     async def write(self, text: str) -> None:
-        rest = memoryview(text.encode())
-        message = json.loads(text) if self._after_result else {}
-        then = self._after_result.pop(message["id"], None) if "result" in message else None
-        async with self._writing:
+        """Never wait here: at the end of input, the SDK drops the replies that it could not hand over."""
+        self._outgoing.put_nowait(text)
+        self._written += 1
+
+    def close(self) -> None:
+        self._outgoing.put_nowait(None)
+
+    async def send_all(self) -> None:
+        """Write the messages in order, until `close`."""
+        while (text := await self._outgoing.get()) is not None:
+            rest = memoryview(text.encode())
+            message = json.loads(text) if self._after_result else {}
+            then = self._after_result.pop(message["id"], None) if "result" in message else None
             while rest:
                 if not select.select([], [self._out], [], 0)[1]:
                     await self._room()
                 rest = rest[os.write(self._out, rest[: select.PIPE_BUF]) :]
-        if then:
-            then()
+            if then:
+                then()
 
     async def _room(self) -> None:
         loop, ready = asyncio.get_running_loop(), asyncio.Event()
@@ -82,4 +94,4 @@ class Wire:
             loop.remove_writer(self._out)
 
     async def flush(self) -> None:
-        """Nothing is buffered."""
+        """`send_all` writes each message as soon as it can."""

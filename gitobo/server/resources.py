@@ -13,7 +13,7 @@ from gitobo.board.summaries import SUMMARIES, summary
 from gitobo.errors import OboeError
 from gitobo.server.worker import Request, Worker
 from gitobo.store import Watch
-from gitobo.tools.context import Origin
+from gitobo.tools.context import Context
 
 _JSON = "application/json"
 # Changes within one interval come as one notification.
@@ -44,17 +44,12 @@ class Resources:
     async def list_templates(self, request: Request, params: object) -> types.ListResourceTemplatesResult:
         return types.ListResourceTemplatesResult(resource_templates=[])
 
-    def _read(self, *uris: str) -> dict[str, Any]:
-        context = self._worker.context
-        context.begin_call(None)
-        return context.read(Origin(), lambda view: {uri: summary(view, uri) for uri in uris})
-
     async def read(
         self, request: Request, params: types.ReadResourceRequestParams
     ) -> types.ReadResourceResult:
         uri = _known(params.uri)
         try:
-            content = (await self._worker.run(lambda: self._read(uri)))[uri]
+            content = (await self._worker.read(lambda context: _read(context, uri)))[uri]
         except OboeError as error:
             raise MCPError(types.INTERNAL_ERROR, f"{error.message} {error.tool_hint}") from error
         text = json.dumps(content, ensure_ascii=False)
@@ -88,18 +83,17 @@ class Resources:
         if self._poller is None or self._poller.done():
             self._watch, self._seen = None, {}
             self._poller = asyncio.create_task(self._poll())
-            await self._worker.run(self._changed)
+            await self._worker.read(self._changed)
 
-    def _changed(self) -> list[str]:
-        context, before = self._worker.context, self._seen
+    def _changed(self, context: Context) -> list[str]:
+        before = self._seen
         try:
-            context.begin_call(None)
-            common_dir = context.store().repo.common_dir
+            common_dir = context.for_call().store().repo.common_dir
             if self._watch is None or self._watch.common_dir != common_dir:
                 self._watch = Watch(common_dir)
             elif not self._watch.moved():
                 return []
-            self._seen = self._read(*SUMMARIES)
+            self._seen = _read(context, *SUMMARIES)
         except OboeError:  # there may be no repository until an agent names one
             self._watch = None  # so that the next poll reads, whether or not the ref moves again
         return [uri for uri in self._seen if self._seen[uri] != before.get(uri)]
@@ -107,10 +101,14 @@ class Resources:
     async def _poll(self) -> None:
         while self._streams or self._sessions:
             await asyncio.sleep(_POLL_SECONDS)
-            for uri in await self._worker.run(self._changed):
+            for uri in await self._worker.read(self._changed):
                 await self._bus.publish(ResourceUpdated(uri=uri))
                 if session := self._sessions.get(uri):
                     await session.send_resource_updated(uri)
+
+
+def _read(context: Context, *uris: str) -> dict[str, Any]:
+    return context.for_call().read(lambda view: {uri: summary(view, uri) for uri in uris})
 
 
 def _known(uri: str) -> str:

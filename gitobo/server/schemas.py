@@ -8,7 +8,7 @@ from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 from gitobo.tools import Tool
 
 _NO_REAL_LIMIT = 10**9
-# A name or a long text seldom reaches its limit, and the refusal then names it.
+# A name or a long text often_unchanged reaches its limit, and the refusal then names it.
 _LENGTHS_WORTH_SAYING = range(101, 5000)
 
 
@@ -20,7 +20,7 @@ class _Lean(GenerateJsonSchema):
         return self.generate_inner(schema["schema"])
 
 
-def input_schema(tool: Tool) -> dict[str, Any]:
+def input_schema(tool: Tool[Any]) -> dict[str, Any]:
     schema = tool.arguments.model_json_schema(schema_generator=_Lean)
     for argument in schema["properties"].values():
         if not argument.get("default"):
@@ -35,7 +35,7 @@ def input_schema(tool: Tool) -> dict[str, Any]:
     return {key: schema[key] for key in ("type", "properties", "required") if key in schema}
 
 
-def listing(tool: Tool) -> types.Tool:
+def listing(tool: Tool[Any]) -> types.Tool:
     if tool.read_only:
         hints = types.ToolAnnotations(read_only_hint=True)  # enough for a client to run it unasked
     else:

@@ -1,52 +1,68 @@
-"""The one thread for calls on the store. A write may wait, so the event loop never does."""
+"""The threads on which a server runs its calls, so that none of them stalls the event loop.
+
+Writes take turns on one thread, in the order in which they came. Reads have another, so they are answered
+while a write waits for a lock. A call that needs a remote gets a thread of its own.
+"""
 
 import asyncio
-from collections.abc import Awaitable, Callable
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable
+from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import closing
 from contextvars import copy_context
+from dataclasses import replace
 from threading import Event
 from typing import Any, TypeVar
 
 from mcp.server.context import ServerRequestContext
 
 from gitobo import cancellation
-from gitobo.tools import Context
+from gitobo.tools.context import Context, NeedsNetwork, OpenStores
 
 T = TypeVar("T")
+
 # Long enough for a reply to get out, which a busy thread would otherwise hold up.
 _REPLY_SECONDS = 0.002
+# How long a read waits for the writes that were sent before it, so that it usually sees them.
+_EARLIER_WRITES_SECONDS = 0.5
+
 Request = ServerRequestContext[Any]
 
 
-async def cancellable(start: Callable[[Callable[[], T]], Awaitable[T]], function: Callable[[], T]) -> T:
-    """Have `start` run a function in a thread. Once this task is cancelled, the function cannot commit."""
+async def _in_thread(thread: Executor | None, function: Callable[[], T]) -> T:
+    """Once this task is cancelled, the function cannot commit."""
     event, variables = Event(), copy_context()
     variables.run(cancellation.requested.set, event)
     try:
-        return await start(lambda: variables.run(function))
+        return await asyncio.get_running_loop().run_in_executor(thread, variables.run, function)
     finally:
         event.set()
 
 
 class Worker:
     def __init__(self, context: Context) -> None:
-        self.context = context
-        self._thread = ThreadPoolExecutor(1, "store")
-        self._jobs: list[Future[Any]] = []
+        self._reading = replace(context, may_use_network=False, stores=OpenStores())
+        self._writing = replace(context, may_use_network=False, stores=OpenStores(indexes_later=True))
+        self._reader, self._writer = ThreadPoolExecutor(1, "read"), ThreadPoolExecutor(1, "write")
+        self._latest_write: asyncio.Future[None] | None = None
 
-    async def run(self, function: Callable[[], T], *, quick: bool = False) -> T:
-        """A `quick` function runs on the spot if the thread is idle: the trip there would double its time.
+    async def read(self, function: Callable[[Context], T]) -> T:
+        if self._latest_write and not self._latest_write.done():
+            await asyncio.wait([self._latest_write], timeout=_EARLIER_WRITES_SECONDS)
+        return await _in_thread(self._reader, lambda: function(self._reading))
 
-        The first call may have a whole index to build, so it never counts as quick.
-        """
-        if quick and self._jobs and all(job.done() for job in self._jobs):
-            return function()
-        return await cancellable(lambda job: asyncio.wrap_future(self._submit(job)), function)
+    async def write(self, function: Callable[[Context], T]) -> T:
+        loop = asyncio.get_running_loop()
+        ended = self._latest_write = loop.create_future()
+        try:
+            return await _in_thread(self._writer, lambda: function(self._writing))
+        except NeedsNetwork:
+            pass
+        finally:
+            ended.set_result(None)
+            loop.call_later(_REPLY_SECONDS, self._writer.submit, self._writing.stores.catch_up)
 
-    def after_reply(self, function: Callable[[], None]) -> None:
-        asyncio.get_running_loop().call_later(_REPLY_SECONDS, self._submit, function)
+        def with_network() -> T:
+            with closing(OpenStores()) as stores:
+                return function(replace(self._writing, may_use_network=True, stores=stores))
 
-    def _submit(self, function: Callable[[], T]) -> Future[T]:
-        job = self._thread.submit(function)
-        self._jobs = [*(each for each in self._jobs if not each.done()), job]
-        return job
+        return await _in_thread(None, with_network)

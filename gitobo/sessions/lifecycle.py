@@ -8,7 +8,7 @@ from gitobo.errors import InvalidInput, Refused
 from gitobo.sessions.edits import edit
 from gitobo.sessions.handles import name_in_use, session_handle
 from gitobo.sessions.models import SESSION_NAME, Item, Session
-from gitobo.sessions.standing import glances, standing
+from gitobo.sessions.standing import session_rows, standing
 from gitobo.store import Snapshot, Transaction
 from gitobo.text import counted, quoted
 
@@ -131,17 +131,17 @@ def _return_to_parent(tx: Transaction, child: Session, resolution: str) -> Sessi
 
 def trim(tx: Transaction, status: str, before: str | None) -> tuple[list[Session], list[Session]]:
     """Hide the sessions of this status created before a stored time. Returns those, and the rest."""
-    everything = {glance.key: glance for glance in glances(tx)}
+    everything = {row.key: row for row in session_rows(tx)}
     chosen = {
         key
-        for key, glance in everything.items()
-        if status in ("any", glance.status) and (before is None or glance.created < before)
+        for key, row in everything.items()
+        if status in ("any", row.status) and (before is None or row.created < before)
     }
     # A parent that stays must keep the child that it waits for, or nothing could resume it.
     awaited = defaultdict(list)
-    for glance in everything.values():
-        if glance.away:
-            awaited[glance.parent].append(glance.key)
+    for row in everything.values():
+        if row.away:
+            awaited[row.parent].append(row.key)
     staying = [key for key in everything if key not in chosen]
     while staying:
         if everything[key := staying.pop()].status == "paused":

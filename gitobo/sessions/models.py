@@ -141,6 +141,9 @@ class Item(Record):
     def label(self) -> str:
         return f"Item {one_line(str(self.id))}"
 
+    def takes_hold(self, before: "Item | None") -> bool:
+        return before is not None and self.hold not in (None, before.hold)
+
     @property
     def score(self) -> int:
         return self.urgency + self.importance + (6 - self.effort) + self.dependencies

@@ -60,8 +60,8 @@ def standing(view: Snapshot, session: Session) -> Standing:
     return Standing(view.get(Session, session.key) or session, counts, away)
 
 
-class Glance(NamedTuple):
-    """As much of a session as the index knows, for choosing among all of them without reading any."""
+class SessionRow(NamedTuple):
+    """A session's indexed columns. Listing uses these and loads no record."""
 
     key: str
     parent: str | None
@@ -71,7 +71,7 @@ class Glance(NamedTuple):
     open: int
 
 
-def glances(view: Snapshot) -> list[Glance]:
+def session_rows(view: Snapshot) -> list[SessionRow]:
     """Every session that is not trimmed, oldest first."""
     rows = view.query(
         """SELECT key, parent, created, away, cancelled, closed,
@@ -82,7 +82,7 @@ def glances(view: Snapshot) -> list[Glance]:
         *CLOSED,
     )
     return [
-        Glance(
+        SessionRow(
             key, parent, created, away, _status(cancelled, paused, closed, total, still_open), int(still_open)
         )
         for key, parent, created, away, cancelled, closed, paused, total, still_open in rows
@@ -102,12 +102,12 @@ def completed_at(view: Snapshot, now: Standing) -> str | None:
 
 def live_sessions(view: Snapshot) -> list[Session]:
     """The sessions being worked on: active or paused, and not waiting for a child that is."""
-    live = [each for each in glances(view) if each.status in ("active", "paused")]
+    live = [each for each in session_rows(view) if each.status in ("active", "paused")]
     parents = {each.parent for each in live if each.away}
     return [session for each in live if each.key not in parents and (session := view.get(Session, each.key))]
 
 
 def awaited_children(view: Snapshot) -> list[Session]:
     """The children that a parent waits for, and that wait for none themselves."""
-    keys = [each.key for each in glances(view) if each.away and each.status != "paused"]
+    keys = [each.key for each in session_rows(view) if each.away and each.status != "paused"]
     return [session for key in keys if (session := view.get(Session, key))]

@@ -19,10 +19,10 @@ from typing import NamedTuple
 
 import gitobo
 from gitobo.errors import NotFound, OboeError, Refused
+from gitobo.git.repo import Repo
 from gitobo.setup import hook_files, hook_lefthook, launch
 from gitobo.setup.hook_files import SCRIPTS, HookPlan
 from gitobo.setup.site import Site, read
-from gitobo.store.repo import Repo
 
 CLIENT_HOOKS = ("prepare-commit-msg", "commit-msg", "post-commit", "post-rewrite", "pre-push", "post-merge")
 SERVER_HOOKS = ("pre-receive",)

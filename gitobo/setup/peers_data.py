@@ -11,7 +11,7 @@ from gitobo.importers.sources import find_sources
 from gitobo.sessions.models import SESSION_FOLDERS
 from gitobo.setup.site import Site
 from gitobo.store import Transaction
-from gitobo.tools.context import Context, Origin
+from gitobo.tools.context import Context
 
 DATA_FOLDERS = (*(f".github/{name}" for name in SESSION_FOLDERS), ".agent-mem")
 
@@ -63,5 +63,5 @@ def _take(data: Data, tx: Transaction) -> dict[str, Any]:
 def import_data(context: Context, data: Data, *, dry_run: bool = False) -> list[dict[str, Any]]:
     """A commit for each worktree: to tell two sessions of one name apart, an import must see the last."""
     batches = [data] if dry_run and data else [{root: sources} for root, sources in data.items()]
-    replies = [context.write(Origin(), partial(_take, batch), dry_run=dry_run) for batch in batches]
+    replies = [context.write(partial(_take, batch), dry_run=dry_run) for batch in batches]
     return [row | {"redacted": reply.get("redacted", [])} for reply in replies for row in reply["rows"]]

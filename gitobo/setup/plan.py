@@ -16,8 +16,8 @@ from pathlib import Path
 from typing import Any
 
 from gitobo.errors import OboeError, Refused, StorageError
+from gitobo.git.repo import GitFailed
 from gitobo.setup.site import Site, decode, read
-from gitobo.store.repo import GitFailed
 
 _CONTEXT = 2
 

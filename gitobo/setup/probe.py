@@ -21,7 +21,7 @@ from gitobo.setup.clients import CLIENTS, Client, is_personal
 from gitobo.setup.configs import Config
 from gitobo.setup.install import server_keys
 from gitobo.setup.site import Site, decode, read
-from gitobo.store.repair_finding import Finding
+from gitobo.store.repair.finding import Finding
 from gitobo.text import counted, one_line
 
 PATIENCE_SECONDS = 60

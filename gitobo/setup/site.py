@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from gitobo.errors import InvalidInput
+from gitobo.git.repo import GitFailed, Repo
 from gitobo.limits import FILE_BYTES, MB
 from gitobo.setup.clients import is_personal, personal_path
-from gitobo.store.repo import GitFailed, Repo
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from gitobo.process import no_certificates
 with no_certificates():
     import pygit2  # noqa: F401
 
+from gitobo.git.repo import discover
 from gitobo.store.events import Actor, Caller, Seal, clone_of
 from gitobo.store.history import Logged
 from gitobo.store.marks import Group, Mark, Weight
@@ -20,7 +21,6 @@ from gitobo.store.records import (
 )
 from gitobo.store.redact import Redactor
 from gitobo.store.ref import REF, LockPolicy
-from gitobo.store.repo import discover
 from gitobo.store.snapshot import Snapshot, Transaction
 from gitobo.store.store import Receipt, Store
 from gitobo.store.watch import Watch

@@ -5,8 +5,8 @@ from contextlib import suppress
 
 import pygit2
 
+from gitobo.git.repo import GitFailed, Repo
 from gitobo.store import objects
-from gitobo.store.repo import GitFailed, Repo
 
 
 def merge_bases(repo: Repo, one: str, *others: str) -> list[str]:

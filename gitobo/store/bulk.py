@@ -10,10 +10,10 @@ import tempfile
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 
+from gitobo.git.repo import Repo
 from gitobo.store import objects
 from gitobo.store.objects import Change, Commit
 from gitobo.store.records import Damaged
-from gitobo.store.repo import Repo
 
 # Below this many diffs, starting git takes longer than it saves.
 _GIT_FROM = 100

@@ -1,5 +1,6 @@
 """Who acts, and the `event.json` in which each commit says so."""
 
+from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 from gitobo.store.records import Stored
@@ -18,13 +19,16 @@ class Seal(NamedTuple):
     signature: str
 
 
-class Caller(NamedTuple):
+@dataclass(frozen=True)
+class Caller:
     """What a front end knows of whoever is calling."""
 
     via: str
     agent: str | None = None
     client: str | None = None
     at_terminal: bool = False
+    # The id of the server that the call came through. A running server is a holder of its own.
+    server: str | None = None
     # Set while a person's own answer is being recorded. No argument of a tool reaches these.
     elicited: bool = False
     seal: Seal | None = None
@@ -41,7 +45,7 @@ class Caller(NamedTuple):
         def cut(name: str | None) -> str | None:
             return redactor.one_line(name, _NAME_WIDTH) if name and len(name) > _NAME_WIDTH else name
 
-        return self._replace(agent=cut(self.agent), client=cut(self.client))
+        return replace(self, agent=cut(self.agent), client=cut(self.client))
 
 
 class Actor(Stored):

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 
 from gitobo.errors import InvalidInput
+from gitobo.git.repo import Repo
 from gitobo.limits import BATCH_ITEMS, RECORD_BYTES
 from gitobo.store import objects
 from gitobo.store.records import Damaged, decode, split_path
-from gitobo.store.repo import Repo
 from gitobo.store.snapshot import Snapshot
 from gitobo.store.store import Store
 

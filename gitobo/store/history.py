@@ -10,12 +10,12 @@ from typing import NamedTuple
 
 from pydantic import ValidationError
 
+from gitobo.git.repo import Repo
 from gitobo.store import bulk, objects
 from gitobo.store.events import Actor, Event, clone_of
 from gitobo.store.index_file import in_bulk
 from gitobo.store.objects import Commit
 from gitobo.store.records import EVENT_FILE, Damaged, split_path
-from gitobo.store.repo import Repo
 from gitobo.store.walk import parents_first
 from gitobo.times import sortable
 

@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
 
+from gitobo.git.repo import Repo
 from gitobo.store import history, objects
 from gitobo.store.index_file import BUSY_MS, SharedFile, connect, in_bulk
 from gitobo.store.objects import Change
@@ -25,7 +26,6 @@ from gitobo.store.records import (
     split_path,
 )
 from gitobo.store.ref import StateRef
-from gitobo.store.repo import Repo
 
 # FTS5 flushes at the end of every statement, so rows go in many at a time.
 _ROWS_AT_ONCE = 500

@@ -19,7 +19,7 @@ from functools import cache, partial
 from pathlib import Path
 from typing import TypeVar
 
-from gitobo.store.repo import Repo
+from gitobo.git.repo import Repo
 
 T = TypeVar("T")
 _AT_ONCE = 8

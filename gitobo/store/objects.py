@@ -10,9 +10,9 @@ from typing import NamedTuple
 import pygit2
 
 from gitobo import progress
+from gitobo.git.repo import Repo
 from gitobo.store import loose
 from gitobo.store.records import Damaged
-from gitobo.store.repo import Repo
 
 # From this many blobs on, one pack is faster than a synced file for each.
 _PACK_FROM = 64

@@ -63,6 +63,10 @@ class Record(Stored):
         """How a message names this record."""
         return self.path
 
+    def takes_hold(self, before: Self | None) -> bool:
+        """Whether this version starts work that the one before had not given to the same holder."""
+        return False
+
     def copies(self) -> list[tuple[str, str]]:
         """From which record to which gitobo may have copied text, by key. A folder stands for all in it."""
         return []

@@ -21,9 +21,9 @@ from typing import NamedTuple
 import pygit2
 
 from gitobo.errors import InvalidInput
+from gitobo.git.repo import GitFailed, Repo
 from gitobo.locks import lock, touch
 from gitobo.store.records import Damaged
-from gitobo.store.repo import GitFailed, Repo
 
 REF = "refs/oboe/state"
 GRACE_SECONDS = 2.0

@@ -14,10 +14,10 @@ from typing import IO, NamedTuple
 
 from gitobo import progress
 from gitobo.errors import StorageError
+from gitobo.git.repo import GitFailed, Repo
 from gitobo.limits import MB
 from gitobo.store import bulk, objects
 from gitobo.store.objects import Change
-from gitobo.store.repo import GitFailed, Repo
 from gitobo.text import one_line
 
 _BRANCH = b"refs/heads/rewritten"

@@ -10,15 +10,15 @@ from pathlib import Path
 from typing import Any, cast
 from weakref import WeakSet
 
+from gitobo.git.checkout import Checkout
+from gitobo.git.repo import Repo
 from gitobo.limits import RECORD_BYTES, STEP_BYTES, past_record_limit
 from gitobo.policy import Policy, read_team_file
 from gitobo.store import history, objects, rewritten_ids
-from gitobo.store.checkout import Checkout
 from gitobo.store.events import Actor, Caller, Event
 from gitobo.store.marks import content_fields
 from gitobo.store.records import Damaged, R, Record, decode, encode, path_of
 from gitobo.store.redact import Redactor
-from gitobo.store.repo import Repo
 from gitobo.times import stamp
 
 _SUBJECT_WIDTH = 100
@@ -81,7 +81,8 @@ class Snapshot:
 
     def unsynced(self, remote: str, most: int) -> int:
         """How many actions the remote lacked at the last sync, counting no further than `most`."""
-        from gitobo.store import ancestry, transport
+        from gitobo.git import transport
+        from gitobo.store import ancestry
 
         return ancestry.count_quickly(self._repo, transport.last_seen(self._repo, remote), self.commit, most)
 
@@ -180,8 +181,15 @@ class Transaction(Snapshot):
         self.files: dict[str, bytes] = {}
         self.action = self.subject = ""
         self.undoes: str | None = None
+        self.warnings: list[str] = []
         self._last_time = datetime.min.replace(tzinfo=UTC)
         self._restored: dict[str, Record] = {}
+
+    @property
+    def takes_hold(self) -> bool:
+        """Whether it gives the caller a hold on work, which two clones must not both do."""
+        staged = (record for records in self._staged.values() for record in records.values())
+        return any(record.takes_hold(self.stored(type(record), record.key)) for record in staged)
 
     def now(self) -> str:
         self._last_time = max(datetime.now(UTC), self._last_time + timedelta(microseconds=1))

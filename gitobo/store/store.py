@@ -14,17 +14,17 @@ import pygit2
 
 from gitobo import cancellation
 from gitobo.errors import Busy, InvalidInput, OboeError, StorageError
+from gitobo.git.checkout import Checkout
+from gitobo.git.repo import GitFailed, Repo
 from gitobo.limits import MB
 from gitobo.locks import lock
 from gitobo.store import loose, objects
-from gitobo.store.checkout import Checkout
 from gitobo.store.events import Caller
 from gitobo.store.history import HistoryBehind
 from gitobo.store.index import Index
 from gitobo.store.records import EVENT_FILE, FORMAT_FILE, FORMAT_VERSION, Damaged, Kind, encode
 from gitobo.store.redact import Redactor
 from gitobo.store.ref import REF, Locked, LockPolicy, Lost, StateRef
-from gitobo.store.repo import GitFailed, Repo
 from gitobo.store.snapshot import Snapshot, Transaction, event_of
 from gitobo.store.timed_acquire import TimedAcquire
 from gitobo.times import now
@@ -40,11 +40,16 @@ _LOOSE_BYTES, _LARGE_BYTES = 8 * MB, 16_384
 
 
 class Receipt(NamedTuple, Generic[T]):
-    """What a write's function returned, its commit if it changed anything, and the secrets left out."""
+    """What a write's function returned, its commit if it changed anything, and what to tell the caller."""
 
     value: T
     commit: str | None
     redacted: list[str]
+    warnings: list[str]
+
+
+def _receipt(value: T, tx: Transaction, commit: str | None = None) -> Receipt[T]:
+    return Receipt(value, commit, sorted(tx.redacted), tx.warnings)
 
 
 def _pauses() -> Iterator[float]:
@@ -179,31 +184,31 @@ class Store:
         policy: LockPolicy | None = None,
         *,
         dry_run: bool = False,
-        seldom: bool = False,
+        often_unchanged: bool = False,
     ) -> Receipt[T]:
         """Commit what `change` puts. After a lost race it runs again, so it must have no other effect.
 
-        One that `seldom` puts anything is tried before it queues among the writers.
+        One that leaves the state `often_unchanged` is tried before it queues among the writers.
         """
         policy = policy or LockPolicy()
         deadline = policy.deadline()
         pauses = _pauses()
         with self.using("write"), ExitStack() as leaving:
-            if dry_run or seldom:
+            if dry_run or often_unchanged:
                 value, tx = self._run(Transaction, caller, change, False)
                 if dry_run or not tx.files:
-                    return Receipt(value, None, sorted(tx.redacted))
+                    return _receipt(value, tx)
             turn = None
             while True:
                 # Whoever gave up on the queue tries it again after a lost race, or racers would multiply.
                 turn = turn or leaving.enter_context(self._queued(deadline))
                 value, tx = self._run(Transaction, caller, change, False)
                 if not tx.files:
-                    return Receipt(value, None, sorted(tx.redacted))
+                    return _receipt(value, tx)
                 commit = self._write_objects(tx)
                 if self._publish(tx.commit, commit, policy, deadline):
                     self._after_write(commit, max(map(len, tx.files.values())))
-                    return Receipt(value, commit, sorted(tx.redacted))
+                    return _receipt(value, tx, commit)
                 if time.monotonic() >= deadline:
                     raise _busy(f"Other writers kept moving {REF}", policy)
                 time.sleep(next(pauses))
@@ -212,7 +217,7 @@ class Store:
         """Like `write`, but the ref stays: the commit is for `advance` to bring in."""
         with self.using("write"):
             value, tx = self._run(Transaction, caller, change, False)
-            return Receipt(value, self._write_objects(tx) if tx.files else None, sorted(tx.redacted))
+            return _receipt(value, tx, self._write_objects(tx) if tx.files else None)
 
     def write_commit(
         self,

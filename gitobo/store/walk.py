@@ -3,10 +3,10 @@
 from collections.abc import Container, Iterator
 from contextlib import suppress
 
+from gitobo.git.repo import GitFailed, Repo
 from gitobo.store import objects
 from gitobo.store.objects import Commit
 from gitobo.store.ref import REF
-from gitobo.store.repo import GitFailed, Repo
 
 _REMOTES, _STATE = "refs/oboe-remotes/", "/state"
 

@@ -11,10 +11,10 @@ from contextlib import closing
 
 from gitobo import cancellation
 from gitobo.errors import OboeError
+from gitobo.git.repo import Repo
+from gitobo.git.transport import stop_git
 from gitobo.kinds import KINDS
 from gitobo.store import Caller, LockPolicy, Store, Watch
-from gitobo.store.repo import Repo
-from gitobo.store.transport import stop_git
 from gitobo.sync.exchange import Exchange
 from gitobo.sync.target import UNATTENDED_SECONDS, choose, state_branch, syncs_by_itself
 
@@ -32,6 +32,8 @@ class AutoSync:
         self._eager_until = 0.0
         self._stop = threading.Event()
         self._thread = threading.Thread(target=self._run, name="sync", daemon=True)
+
+    def start(self) -> None:
         self._thread.start()
 
     def serve(self, repo: Repo) -> None:

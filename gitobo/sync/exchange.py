@@ -15,11 +15,12 @@ from typing import Generic, NamedTuple, TypeVar
 
 from gitobo import cancellation
 from gitobo.errors import Busy, OboeError
+from gitobo.git.transport import PushRefused, Remote, Unreachable, last_seen
 from gitobo.store import Caller, LockPolicy, Receipt, Store, Transaction, ancestry, objects, split_path, walk
-from gitobo.store.transport import PushRefused, Remote, Unreachable, last_seen
 from gitobo.sync.conflict import Conflict
 from gitobo.sync.merge import Merged, differ_only_in_merges, merge
 from gitobo.sync.purge import cleanup
+from gitobo.sync.purge.history import markers_at
 from gitobo.sync.purge.marker import Marker
 from gitobo.sync.purge.rewriter import Aligned, Rewriter, require_accounted_for
 from gitobo.sync.target import Target
@@ -54,6 +55,8 @@ class Outcome:
     # Other clones' purges that were applied to our history, and the user's refs that still hold the old one.
     followed: list[Marker] = field(default_factory=list)
     old_refs: list[str] = field(default_factory=list)
+    # The purges whose text this clone could not read, since a purge of its own had replaced more.
+    unread: list[Marker] = field(default_factory=list)
 
 
 class Claim(NamedTuple, Generic[T]):
@@ -125,6 +128,22 @@ class Exchange:
                 raise type(error)(f"{error.message} {so_far}", error.hint) from error
         return outcome
 
+    def follow_purges(self) -> None:
+        """Merge the remote's state if it has a purge that we lack, while we can still read its text."""
+        with self.store.using("sync"), suppress(Unreachable):
+            repo, remote = self.store.repo, self._remote(pushing=True)
+            if markers_at(repo, remote.fetch()).keys() - markers_at(repo, self.store.ref.read()).keys():
+                self._receive(remote, Outcome())
+
+    def has_older_copy(self) -> bool:
+        """Whether the remote still has the ref that the state was on before it moved to a branch."""
+        with suppress(Unreachable):
+            return bool(
+                self.target.branch
+                and replace(self, target=self.target._replace(branch=""))._remote(True).tip()
+            )
+        return False
+
     def _receive(self, remote: Remote, outcome: Outcome, *, may_stay_apart: bool = False) -> _Fetched:
         """Fetch, and bring the remote's tip into our ref."""
         repo = self.store.repo
@@ -163,7 +182,7 @@ class Exchange:
 
     def _join(self, ours: str | None, tip: str | None, aligned: Aligned, outcome: Outcome) -> str | None:
         """Merge a commit into our ref, and return our new tip. If writers have gone on, merge again."""
-        store = self.store
+        store, repo = self.store, self.store.repo
         merged = self._merge(aligned)
 
         def onto(latest: str | None) -> str | None:
@@ -172,6 +191,11 @@ class Exchange:
                 ours, aligned = latest, self.rewriter.align(latest, tip)
                 merged = self._merge(aligned)
             self.rewriter.announce()
+            # A plain `git fetch` may have brought old commits that our own history never had.
+            if any(
+                not each.follows for each in (aligned.followed if ours else markers_at(repo, tip).values())
+            ):
+                cleanup.announce(repo)
             return merged.commit
 
         if merged.commit != ours and not self._dry_run:
@@ -182,6 +206,7 @@ class Exchange:
         outcome.unmerged += merged.unmerged
         if ours and self.rewriter.new_id(ours) != ours:
             outcome.followed += aligned.followed
+        outcome.unread += filter(self.rewriter.could_not_read, aligned.followed)
         return merged.commit
 
     def _merge(self, aligned: Aligned) -> Merged:
@@ -226,7 +251,7 @@ class Exchange:
                     in_doubt = False
         except Unreachable as error:
             try:
-                receipt = self.store.write(self.caller._replace(offline=True), change, self.policy)
+                receipt = self.store.write(replace(self.caller, offline=True), change, self.policy)
             except OboeError as refusal:
                 if in_doubt and not isinstance(error, PushRefused):
                     doubt = f"{error.message} The claim may have reached it all the same."

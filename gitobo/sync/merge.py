@@ -13,11 +13,11 @@ from typing import NamedTuple
 
 from gitobo.board.events import FIRST_SYNC
 from gitobo.board.ticket import Ticket
+from gitobo.git.repo import Repo
 from gitobo.sessions.models import Item, Session
 from gitobo.store import Caller, Damaged, Store, ancestry, objects, split_path
 from gitobo.store.objects import Change
 from gitobo.store.records import EVENT_FILE, decode, encode, path_of
-from gitobo.store.repo import Repo
 from gitobo.sync import delegated
 from gitobo.sync.conflict import Conflict
 from gitobo.sync.rules import Document, Past, merge_record

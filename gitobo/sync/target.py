@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 from gitobo.errors import InvalidInput, NotFound
+from gitobo.git.repo import GitFailed, Repo
 from gitobo.policy import read_team_file
 from gitobo.store import REF
-from gitobo.store.repo import GitFailed, Repo
 from gitobo.text import listed, quoted
 
 # For each git command that no person is watching. A sync runs three, and clients give up after 60 s.

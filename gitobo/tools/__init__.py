@@ -1,8 +1,11 @@
 """The tools, each declared once. The MCP server, the CLI and the Python API all call these."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 from importlib import import_module
+from itertools import chain
+from pkgutil import walk_packages
+from typing import Any
 
 from gitobo.errors import NotFound
 from gitobo.text import quoted
@@ -23,17 +26,15 @@ TOOLSETS = {
     ),
 }
 
-# Operations that the command line and the Python API have, and no MCP server offers.
-_LOCAL = ("purge",)
-
 
 @cache
-def _declared_in(module: str) -> dict[str, Tool]:
+def _declared_in(module: str) -> dict[str, Tool[Any]]:
     members = vars(import_module(f"{__name__}.{module}")).values()
     return {tool.name: tool for tool in members if isinstance(tool, Tool)}
 
 
-def all_tools(sets: Iterable[str] = TOOLSETS) -> dict[str, Tool]:
+def all_tools(sets: Iterable[str] = TOOLSETS) -> dict[str, Tool[Any]]:
+    """The tools that an MCP server offers."""
     return {
         name: tool
         for each in sets
@@ -42,14 +43,24 @@ def all_tools(sets: Iterable[str] = TOOLSETS) -> dict[str, Tool]:
     }
 
 
-def find_tool(name: str, among: Mapping[str, Tool] | None = None) -> Tool:
+def _modules() -> Iterator[str]:
+    """Those of the sets first. The rest hold tools for the command line, the page and Python alone."""
+    yield from (module for each in TOOLSETS.values() for module in each)
+    yield from (each.name.removeprefix(f"{__name__}.") for each in walk_packages(__path__, f"{__name__}."))
+
+
+def every_tool() -> dict[str, Tool[Any]]:
+    return {name: tool for module in _modules() for name, tool in _declared_in(module).items()}
+
+
+def find_tool(name: str, among: Mapping[str, Tool[Any]] | None = None) -> Tool[Any]:
     """Before oboe-mcp 0.3, the names began `obo_`."""
     current = "oboe_" + name.removeprefix("obo_") if name.startswith("obo_") else name
-    modules = TOOLSETS["board"] if name.startswith("memory_") else (*TOOLSETS["sessions"], *_LOCAL)
-    for tools in [among] if among else map(_declared_in, modules):
+    likely = TOOLSETS["board"] if name.startswith("memory_") else ()
+    for tools in [among] if among else map(_declared_in, chain(likely, _modules())):
         if current in tools:
             return tools[current]
-    raise NotFound(f"There is no tool {quoted(name)}.", f"The tools are {', '.join(among or all_tools())}.")
+    raise NotFound(f"There is no tool {quoted(name)}.", f"The tools are {', '.join(among or every_tool())}.")
 
 
-__all__ = ["TOOLSETS", "Context", "Reply", "Tool", "all_tools", "find_tool"]
+__all__ = ["TOOLSETS", "Context", "Reply", "Tool", "all_tools", "every_tool", "find_tool"]

@@ -16,10 +16,10 @@ from pydantic import (
 from pydantic.json_schema import SkipJsonSchema
 
 from gitobo.errors import InvalidInput
+from gitobo.git.repo import as_path
 from gitobo.json_input import parse_json
 from gitobo.limits import check_batch, check_json
 from gitobo.sessions.fields import CHECKS, is_blank
-from gitobo.store.repo import as_path
 from gitobo.text import quoted
 from gitobo.times import parse_time, stamp
 from gitobo.tools.context import Origin
@@ -59,11 +59,12 @@ class Arguments(BaseModel):
     nullable: ClassVar[tuple[str, ...]] = ()
 
     @property
-    def caller_name(self) -> str | None:
-        return None
+    def origin(self) -> Origin:
+        return Origin()
 
     @property
-    def takes_hold(self) -> bool:
+    def only_reads(self) -> bool:
+        """Whether a tool that is not marked as read-only writes nothing with these arguments."""
         return False
 
     @classmethod
@@ -117,10 +118,6 @@ class InRepository(Arguments):
     agent_name: SkipJsonSchema[str | None] = None
 
     @property
-    def caller_name(self) -> str | None:
-        return self.agent_name
-
-    @property
     def origin(self) -> Origin:
         return Origin(self.base_dir, self.agent_name)
 
@@ -131,7 +128,7 @@ class InRepository(Arguments):
         return Origin(folder, self.agent_name)
 
 
-class Signed(InRepository):
+class WithAgentName(InRepository):
     """Every tool takes the caller's name, but only the schemas of those that use it spend bytes on it."""
 
     agent_name: str | None = None

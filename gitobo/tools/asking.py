@@ -1,7 +1,6 @@
 """Putting an item to the person. No argument carries an answer: that comes from the client or the state."""
 
 from dataclasses import dataclass
-from pathlib import Path
 
 from pydantic import Field
 
@@ -15,10 +14,10 @@ from gitobo.sessions.models import Item
 from gitobo.sessions.questions import AnswerWatch, Question, Slot
 from gitobo.store import Snapshot, Transaction
 from gitobo.text import one_line
-from gitobo.tools.arguments import OnItem, Signed
+from gitobo.tools.arguments import OnItem, WithAgentName
 from gitobo.tools.common import item_of
-from gitobo.tools.context import Context, Origin
-from gitobo.tools.declare import Reply, tool
+from gitobo.tools.context import Context
+from gitobo.tools.declare import Reply, waits
 from gitobo.tools.parking import Parked
 
 _LONGEST = 3600
@@ -33,24 +32,21 @@ _NEXT_STEPS = {
 }
 
 
-class RequestApproval(Signed, OnItem):
+class RequestApproval(WithAgentName, OnItem):
     timeout_s: float = Field(50, ge=0, le=_LONGEST)
+
+    @property
+    def only_reads(self) -> bool:
+        return True
 
 
 @dataclass(frozen=True)
 class Asking:
-    """What a client's form shows, and where its answer goes."""
+    """What a client's form shows, and the context of the call that is waiting for the answer."""
 
-    origin: Origin
+    context: Context
     heading: str
     text: Covered
-
-
-@dataclass
-class AwaitingAnswer(Parked):
-    """`notice` is for a client that shows progress to its user."""
-
-    notice: str = ""
 
 
 def _reply(view: Snapshot, key: str, outcome: str, next_step: str = "") -> Reply:
@@ -90,18 +86,11 @@ def _cannot_ask(view: Snapshot, item: Item) -> Reply:
     return _reply(view, item.key, "cannot_ask", said)
 
 
-def _pinned(context: Context, args: RequestApproval) -> tuple[Origin, Path]:
-    """Other calls may bind the agent to another repository while a person thinks."""
-    repo = context.store(args.origin.base_dir).repo
-    return Origin(str(repo.git_dir), args.agent_name), repo.common_dir
-
-
-@tool("oboe_request_approval", waits=True)
-def request_approval(context: Context, args: RequestApproval) -> Reply | Parked:
+@waits("oboe_request_approval")
+def request_approval(context: Context, args: RequestApproval) -> Parked[Reply]:
     """Ask the user to approve an item now or for later, deny it, or go to the next; records the answer.
     If it cannot ask, it returns a command for the user: show it, then call again to wait."""
-    origin, common_dir = _pinned(context, args)
-    key, slot = context.read(origin, lambda v: (key := item_of(v, args)[1].key, Slot(v.local_dir, key)))
+    key, slot = context.read(lambda v: (key := item_of(v, args)[1].key, Slot(v.local_dir, key)))
     question, latest = slot.read(), Reply()
 
     def look(view: Snapshot) -> bool:
@@ -119,28 +108,20 @@ def request_approval(context: Context, args: RequestApproval) -> Reply | Parked:
         slot.write(Question.about(item))
         return _cannot_ask(view, item)
 
-    ended = context.read(origin, look)
+    watch, ended = AnswerWatch(context.store().repo.common_dir, slot), context.read(look)
     if ended and latest["outcome"] != "edited":
-        delivered()
-        return latest
+        return Parked.ready(watch, latest, delivered)
     # The first reply must not wait: until it arrives, nobody has the command that would end the wait.
     if question is None or ended or not slot.is_recent:
-        return context.read(origin, ask)
+        return Parked.ready(watch, context.read(ask), lambda: None)
     slot.renew()
     notice = f"Waiting for you to run `{latest['command']}`"
-    return AwaitingAnswer(
-        AnswerWatch(common_dir, slot),
-        args.timeout_s,
-        lambda: context.read(origin, look),
-        lambda waited: latest,
-        delivered,
-        notice=notice,
-    )
+    return Parked(watch, args.timeout_s, lambda: context.read(look), lambda waited: latest, delivered, notice)
 
 
 def prepare(context: Context, args: RequestApproval) -> Asking | None:
     """The question for a client's form. None if an answer given there would not count."""
-    origin = _pinned(context, args)[0]
+    context = context.for_call(args.origin)
 
     def look(tx: Transaction) -> Asking | None:
         session, item = item_of(tx, args)
@@ -148,9 +129,9 @@ def prepare(context: Context, args: RequestApproval) -> Asking | None:
             return None
         facts = f"{item.status}, score {item.score}, {one_line(item.category, 40)}"
         heading = f"{item.label} of {one_line(session.title, 80)} ({facts})"
-        return Asking(origin, heading, covered(as_stored(tx, item)))
+        return Asking(context, heading, covered(as_stored(tx, item)))
 
-    return context.store(origin.base_dir).write(context.caller(), look, dry_run=True).value
+    return context.rehearse(look)
 
 
 def conclude(context: Context, asking: Asking, answer: Answer, note: str | None) -> Reply:
@@ -160,14 +141,10 @@ def conclude(context: Context, asking: Asking, answer: Answer, note: str | None)
         record_answer(tx, asking.text.key, asking.text.digest, answer, note)
         return _reply(tx, asking.text.key, answer)
 
-    context.elicited = True
-    try:
-        return context.write(asking.origin, change)
-    finally:
-        context.elicited = False
+    return asking.context.on_thread_of(context).with_caller(elicited=True).write(change)
 
 
 def leave(context: Context, asking: Asking, outcome: str, note: str | None = None) -> Reply:
     """The reply when the person gave no verdict."""
-    reply = context.read(asking.origin, lambda view: _reply(view, asking.text.key, outcome))
+    reply = asking.context.on_thread_of(context).read(lambda view: _reply(view, asking.text.key, outcome))
     return reply | {"user_note": note} if note else reply

@@ -1,17 +1,19 @@
-"""What lasts from one call to the next: the caller, the lock policy and the open repositories."""
+"""What a tool is given besides its arguments: the caller, and the repository that the call is about."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeVar
 
+from gitobo import replies
 from gitobo.errors import NotFound
+from gitobo.git.repo import as_path
 from gitobo.kinds import KINDS
 from gitobo.sessions.models import SESSION_FOLDERS
-from gitobo.store import Caller, LockPolicy, Receipt, Seal, Snapshot, Store, Transaction, discover
-from gitobo.store.repo import as_path
+from gitobo.store import Caller, LockPolicy, Receipt, Snapshot, Store, Transaction, discover
 from gitobo.sync.target import UNATTENDED_SECONDS, Target, choose, syncs_by_itself
 from gitobo.text import one_line
 
@@ -20,9 +22,10 @@ if TYPE_CHECKING:
     from gitobo.sync.exchange import Exchange
 
 T = TypeVar("T")
+R = TypeVar("R", bound=Mapping[str, Any])
 
 _PROJECT_VARIABLES = ("AGENT_PROJECT_DIR", "CURSOR_PROJECT_DIR", "CLAUDE_PROJECT_DIR")
-_OPEN_STORES = 16
+_MOST_OPEN_STORES = 16
 
 
 class Origin(NamedTuple):
@@ -32,41 +35,98 @@ class Origin(NamedTuple):
     agent_name: str | None = None
 
 
+class NeedsNetwork(Exception):
+    """A call has committed nothing, and must be run again where it may wait for a remote."""
+
+
+class _TakesHold(Exception):
+    """A change turns out to take hold of work, so the remote must decide it."""
+
+
+class OpenStores:
+    """The stores that one thread keeps open between calls."""
+
+    def __init__(self, *, indexes_later: bool = False) -> None:
+        self._stores: dict[Path, Store] = {}
+        self._indexes_later = indexes_later
+
+    def get(self, git_dir: Path) -> Store:
+        store = self._stores.pop(git_dir) if git_dir in self._stores else Store(git_dir, KINDS)
+        store.indexes_later = self._indexes_later
+        self._stores[git_dir] = store  # the most recently used comes last
+        if len(self._stores) > _MOST_OPEN_STORES:
+            self._stores.pop(next(iter(self._stores))).close()
+        return store
+
+    def catch_up(self) -> None:
+        """Index what was written. A server leaves that until its reply is out."""
+        for store in list(self._stores.values()):
+            store.catch_up()
+
+    def close(self) -> None:
+        while self._stores:
+            self._stores.popitem()[1].close()
+
+
 @dataclass
-class Context:
-    via: str
-    repo: Path | None = None
-    agent: str | None = None
-    client: str | None = None
-    at_terminal: bool = False
-    # A front end sets these for the one call that records a person's own answer.
-    elicited: bool = False
-    seal: Seal | None = None
+class Shared:
+    """What the calls of one front end change for each other."""
+
     policy: LockPolicy = field(default_factory=LockPolicy.configured)
+    # The folder in which each agent joined, by name, and under None that in which the last one did.
+    homes: dict[str | None, Path | None] = field(default_factory=dict)
+    syncers: dict[Path, "AutoSync"] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Context:
+    """A front end makes one for its caller, and `for_call` derives from it the one that a tool is given."""
+
+    caller: Caller
+    repo: Path | None = None
     # How long a list may grow when the caller sets no limit. None is any length.
     reply_chars: int | None = None
     git_timeout: float | None = None
     # Only the command line sets this.
     accept_purge: bool = False
-    # Where each agent joined, where the last one did, and so where the current call belongs.
-    _homes: dict[str | None, Path | None] = field(default_factory=dict)
+    # False on a thread that other calls share.
+    may_use_network: bool = True
+    shared: Shared = field(default_factory=Shared)
+    stores: OpenStores = field(default_factory=OpenStores)
+    _base_dir: str | None = None
     _home: Path | None = None
-    _stores: dict[Path, Store] = field(default_factory=dict)
-    _syncers: dict[Path, "AutoSync"] | None = field(default_factory=dict)
-    # The remote decides this context's writes.
-    _claiming: bool = False
 
-    def begin_call(self, agent_name: str | None) -> None:
-        self._home = self._homes.get(self.caller(agent_name).agent, self._homes.get(None))
+    def for_call(self, origin: Origin = Origin()) -> Self:  # noqa: B008
+        # The page is for a person, whatever name the shell that started it had.
+        inherited = None if self.caller.via == "web" else os.environ.get("OBOE_AGENT")
+        agent = next(filter(None, map(_name, (origin.agent_name, self.caller.agent, inherited))), None)
+        caller = replace(self.caller, agent=agent, client=_name(self.caller.client))
+        home = self.shared.homes.get(agent, self.shared.homes.get(None))
+        return replace(self, caller=caller, _base_dir=origin.base_dir, _home=home)
 
-    def bind(self, origin: Origin) -> None:
+    def with_caller(self, **changes: Any) -> Self:
+        return replace(self, caller=replace(self.caller, **changes))
+
+    def on_thread_of(self, other: "Context") -> Self:
+        """The same call, to go on in the thread that another context belongs to."""
+        return replace(self, stores=other.stores, may_use_network=other.may_use_network)
+
+    @property
+    def policy(self) -> LockPolicy:
+        return self.shared.policy
+
+    def bind(self) -> None:
         """Send this agent's later calls, and those that name nobody, where this one went."""
-        home = self.folder(origin.base_dir) if origin.base_dir else self._home
-        self._homes[self.caller(origin.agent_name).agent] = self._homes[None] = home
+        homes = self.shared.homes
+        homes[self.caller.agent] = homes[None] = self.folder() if self._base_dir else self._home
 
-    def folder(self, base_dir: str | None = None) -> Path:
-        """The folder that a call is about. oboe-mcp's sessions folder stands for its project."""
-        folder = as_path(os.path.expanduser((base_dir or "").replace("\0", "\\0")))
+    def folder(self) -> Path:
+        """The folder that the call is about."""
+        return self._folder(self._base_dir)
+
+    def _folder(self, given: str | None) -> Path:
+        """oboe-mcp's sessions folder stands for its project."""
+        folder = as_path(os.path.expanduser((given or "").replace("\0", "\\0")))
         if not folder.is_absolute():
             folder = self._default_folder() / folder if folder.parts else self._default_folder()
         if folder.name in SESSION_FOLDERS and folder.parent.name == ".github":
@@ -86,7 +146,7 @@ class Context:
         if self.repo:
             return as_path(os.path.expanduser(self.repo)).absolute()
         # A client starts its servers anywhere. A command is run where it is meant, whatever is inherited.
-        for variable in _PROJECT_VARIABLES if self.via == "mcp" else ():
+        for variable in _PROJECT_VARIABLES if self.caller.via == "mcp" else ():
             if value := os.environ.get(variable):
                 return as_path(value).absolute()
         try:
@@ -96,94 +156,95 @@ class Context:
                 "The current folder no longer exists.", "Name the repository with --repo."
             ) from error
 
-    def store(self, base_dir: str | None = None) -> Store:
-        named = (
-            None if base_dir or self.repo or self._home else os.environ.get("GIT_DIR")
-        )  # as in `git --git-dir=… oboe`
-        git_dir = discover(self.folder(named or base_dir))
-        store = self._stores.pop(git_dir) if git_dir in self._stores else Store(git_dir, KINDS)
-        self._stores[git_dir] = store  # the most recently used comes last
-        if len(self._stores) > _OPEN_STORES:
-            self._stores.pop(next(iter(self._stores))).close()
-        if self.via == "mcp" and self._syncers is not None:
-            store.indexes_later = True
-            self.auto_sync(store)
+    def store(self) -> Store:
+        is_named = self._base_dir or self.repo or self._home
+        # The variable is set by `git --git-dir=… oboe`.
+        store = self.stores.get(
+            discover(self._folder(self._base_dir if is_named else os.environ.get("GIT_DIR")))
+        )
+        self.auto_sync(store)
         return store
 
-    def caller(self, agent_name: str | None = None) -> Caller:
-        names = (agent_name, self.agent, os.environ.get("OBOE_AGENT"))
-        agent = next(filter(None, (_name(name) for name in names)), None)
-        return Caller(self.via, agent, _name(self.client), self.at_terminal, self.elicited, self.seal)
+    def read(self, look: Callable[[Snapshot], T], *, history: bool = False) -> T:
+        return self.store().read(self.caller, look, history=history)
 
-    def read(self, origin: Origin, look: Callable[[Snapshot], T], *, history: bool = False) -> T:
-        return self.store(origin.base_dir).read(self.caller(origin.agent_name), look, history=history)
+    def rehearse(self, change: Callable[[Transaction], T]) -> T:
+        """What a change would return. It is judged like any other, and nothing is written."""
+        return self.store().write(self.caller, change, dry_run=True).value
 
     def write(
-        self, origin: Origin, change: Callable[[Transaction], dict[str, Any]], **how: bool
-    ) -> dict[str, Any]:
-        """Commit a change and return its reply, which then also names any secrets left out.
+        self,
+        change: Callable[[Transaction], R],
+        *,
+        dry_run: bool = False,
+        often_unchanged: bool = False,
+        fetch_first: bool = False,
+    ) -> R:
+        """Commit a change, and return its reply with the notices on it.
 
-        `how` is as for `Store.write`.
+        Under `oboe.autoSync`, the remote decides any change that takes hold of work. With `fetch_first`, the
+        change also sees the remote's latest state before it chooses. The rest is as for `Store.write`.
         """
-        if not self._claiming:
-            store, caller = self.store(origin.base_dir), self.caller(origin.agent_name)
-            return _with_redactions(store.write(caller, change, self.policy, **how))
-        receipt, offline, unmerged = self.exchange(origin).claim(change)
-        reply = _with_redactions(receipt)
-        if offline and receipt.commit:
-            advice = f"This claim is provisional: another clone may have made it too. {offline}"
-            return reply | {"provisional": True, "advice": advice}
+        store = self.store()
+        remote_decides = not dry_run and syncs_by_itself(store.repo)
+
+        def here(tx: Transaction) -> R:
+            reply = change(tx)
+            if remote_decides and tx.takes_hold:
+                raise _TakesHold
+            return reply
+
+        if not (remote_decides and fetch_first):
+            with suppress(_TakesHold):
+                how = {"dry_run": dry_run, "often_unchanged": often_unchanged}
+                return _with_notices(store.write(self.caller, here, self.policy, **how))
+        return self._claim(change)
+
+    def _claim(self, change: Callable[[Transaction], R]) -> R:
+        receipt, offline, unmerged = self.exchange(unattended=True).claim(change)
         if unmerged:
             warning = f"The remote has accepted this claim, and it shows here after the next sync. {unmerged}"
-            return reply | {"oboe": {"warnings": [warning]}}
-        return reply
+            receipt = receipt._replace(warnings=[*receipt.warnings, warning])
+        if offline and receipt.commit:
+            advice = f"This claim is provisional: another clone may have made it too. {offline}"
+            return replies.with_keys(_with_notices(receipt), provisional=True, advice=advice)
+        return _with_notices(receipt)
 
-    def exchange(self, origin: Origin, target: Target | None = None) -> "Exchange":
+    def exchange(self, target: Target | None = None, *, unattended: bool = False) -> "Exchange":
         from gitobo.sync.exchange import Exchange
 
-        store, caller = self.store(origin.base_dir), self.caller(origin.agent_name)
-        unattended = UNATTENDED_SECONDS if self.via != "cli" or self._claiming else None
+        if not self.may_use_network:
+            raise NeedsNetwork
+        store = self.store()
+        timeout = self.git_timeout or (UNATTENDED_SECONDS if unattended or self.caller.via != "cli" else None)
         return Exchange(
-            store,
-            caller,
-            target or choose(store.repo),
-            self.policy,
-            self.git_timeout or unattended,
-            self.accept_purge,
+            store, self.caller, target or choose(store.repo), self.policy, timeout, self.accept_purge
         )
 
-    def aside(self, *, claiming: bool = False) -> "Context":
-        """A copy with stores of its own, for a call that waits on the network in another thread."""
-        return replace(self, _stores={}, _syncers=None, _claiming=claiming)
-
     def auto_sync(self, store: Store) -> "AutoSync | None":
-        """This repository's background sync, started now if it is wanted."""
-        folder = store.repo.common_dir
-        if self._syncers is not None and folder not in self._syncers and syncs_by_itself(store.repo):
+        """This repository's background sync, started now if it is wanted. Only a server has one."""
+        syncers, folder = self.shared.syncers, store.repo.common_dir
+        if self.caller.via == "mcp" and folder not in syncers and syncs_by_itself(store.repo):
             from gitobo.sync.background import AutoSync
 
-            self._syncers[folder] = AutoSync(store.repo, self.via)
-        if syncer := (self._syncers or {}).get(folder):
+            if syncers.setdefault(folder, fresh := AutoSync(store.repo, self.caller.via)) is fresh:
+                fresh.start()
+        if syncer := syncers.get(folder):
             syncer.serve(store.repo)
         return syncer
 
-    def catch_up(self) -> None:
-        """What a server leaves until its reply is out."""
-        for store in list(self._stores.values()):
-            store.catch_up()
-
     def stop_syncing(self) -> None:
-        while self._syncers:
-            self._syncers.popitem()[1].stop()
+        while self.shared.syncers:
+            self.shared.syncers.popitem()[1].stop()
 
     def close(self) -> None:
         self.stop_syncing()
-        while self._stores:
-            self._stores.popitem()[1].close()
+        self.stores.close()
 
 
-def _with_redactions(receipt: Receipt[dict[str, Any]]) -> dict[str, Any]:
-    return receipt.value | {"redacted": receipt.redacted} if receipt.redacted else receipt.value
+def _with_notices(receipt: Receipt[R]) -> R:
+    reply = replies.with_keys(receipt.value, redacted=receipt.redacted) if receipt.redacted else receipt.value
+    return replies.with_warnings(reply, receipt.warnings)
 
 
 @lru_cache(256)

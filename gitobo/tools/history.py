@@ -10,7 +10,7 @@ from gitobo.errors import InvalidInput
 from gitobo.sessions.handles import find_item, find_session
 from gitobo.store import Snapshot
 from gitobo.tools.arguments import InRepository, ItemId, NotBlank, Paged, moment, session_name
-from gitobo.tools.context import Context
+from gitobo.tools.context import Context, Origin
 from gitobo.tools.declare import Reply, page, tool
 
 # An import is one commit of any size, and a reply with a budget must still hold it.
@@ -24,6 +24,10 @@ class History(Paged, InRepository):
     agent: str | None = Field(None, description="Only this agent's or git user's changes")
     since: str | None = Field(None, description="ISO date or time")
     until: str | None = None
+
+    @property
+    def origin(self) -> Origin:
+        return self.origin_of(self.session_file)
 
 
 @tool("oboe_history", read_only=True)
@@ -46,4 +50,4 @@ def history(context: Context, args: History) -> Reply:
         most = 0 if args.brief else _CHANGES_IN_A_BUDGET if budgeted else None
         return page(context, args, "events", log.count(), log.entries(args.offset, most))
 
-    return context.read(args.origin_of(args.session_file), look, history=True)
+    return context.read(look, history=True)

@@ -16,7 +16,17 @@ from gitobo.sessions.models import FACTORS, ORDER, Item, ItemStatus, Mode, Verdi
 from gitobo.sessions.standing import Standing, standing
 from gitobo.store import Snapshot, Transaction
 from gitobo.text import comma_list, counted, one_line, quoted
-from gitobo.tools.arguments import Batch, InSession, ItemId, MaybeWord, NotBlank, OnItem, Paged, Signed, Word
+from gitobo.tools.arguments import (
+    Batch,
+    InSession,
+    ItemId,
+    MaybeWord,
+    NotBlank,
+    OnItem,
+    Paged,
+    WithAgentName,
+    Word,
+)
 from gitobo.tools.common import damage, item_of, session_of
 from gitobo.tools.context import Context
 from gitobo.tools.declare import Reply, ok, page, reads, tool, writes
@@ -58,25 +68,25 @@ def list_items(context: Context, args: ListItems) -> Reply:
         rows = (show(view, item) for item in view.select(Item, clause, session.key, status, args.offset))
         return page(context, args, "items", now.counts[status] if status else now.total, rows, **damage(view))
 
-    return context.read(args.origin, look)
+    return context.read(look)
 
 
-@reads("oboe_get_item", quick=True)
+@reads("oboe_get_item")
 def get_item(view: Snapshot, args: OnItem) -> Reply:
     """One whole item."""
     return views.item_view(view, item_of(view, args)[1])
 
 
-class Next(Signed, InSession):
+class Next(WithAgentName, InSession):
     mark_in_progress: bool = Field(False, description="Also start it, so that no other agent gets it")
     after: Annotated[ItemId | None, NotBlank] = Field(None, description="Show the item after this one")
 
     @property
-    def takes_hold(self) -> bool:
-        return self.mark_in_progress
+    def only_reads(self) -> bool:
+        return not self.mark_in_progress
 
 
-@tool("oboe_next", quick=True)
+@tool("oboe_next")
 def next_item(context: Context, args: Next) -> Reply:
     """The next item: yours in progress, else the best pending, else deferred. Passes over blocked,
     denied and others' items, and those with open depends_on. A reply with no id says why."""
@@ -101,7 +111,7 @@ def next_item(context: Context, args: Next) -> Reply:
             _describe(view, item, "in_progress")
         return views.item_view(view, item) | {"progress": _progress(now, now.open - now.counts["blocked"])}
 
-    return context.write(args.origin, look) if args.mark_in_progress else context.read(args.origin, look)
+    return context.write(look, fetch_first=True) if args.mark_in_progress else context.read(look)
 
 
 def _stopped(view: Snapshot, now: Standing) -> Reply:
@@ -143,7 +153,7 @@ def _nothing_next(view: Snapshot, now: Standing, passed: list[Item], after: Item
     }
 
 
-class Mark(Signed, OnItem):
+class Mark(WithAgentName, OnItem):
     pass
 
 
@@ -159,12 +169,8 @@ def _mark(
 class Start(Mark):
     take_over: bool = Field(False, description="Even if another agent or worktree holds it")
 
-    @property
-    def takes_hold(self) -> bool:
-        return True
 
-
-@writes("oboe_mark_in_progress")
+@writes("oboe_mark_in_progress", fetch_first=True)
 def mark_in_progress(tx: Transaction, args: Start) -> Reply:
     """Start an item and hold it."""
     item, now, reply = _mark(tx, args, "in_progress", args.take_over)
@@ -294,7 +300,7 @@ def update_field(tx: Transaction, args: UpdateField) -> Reply:
     return reply | ({"approval_stale": True} if item.is_stale else {})
 
 
-class UpdateItems(Signed, InSession):
+class UpdateItems(WithAgentName, InSession):
     items: Batch = Field(
         description='Each an id and new values: {"id":3,"status":"skipped","skip_reason":"…"}'
     )

@@ -1,20 +1,20 @@
-"""Calls that wait, for the state to change or for the network. The server goes on meanwhile; others block."""
+"""Calls that wait for the state to change. The server goes on meanwhile, and other front ends block."""
 
 import time
-from collections.abc import Callable, Iterator
-from contextlib import closing
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 from gitobo.store.watch import POLL_SECONDS, Watch
-from gitobo.tools.context import Context
+
+R = TypeVar("R", bound=Mapping[str, Any])
 
 # This keeps the waiter's heartbeat going, and a client's progress display.
 _RECHECK_SECONDS = 5.0
 
 
 @dataclass
-class Parked:
+class Parked(Generic[R]):
     """`check` looks at the state and says whether to stop waiting. It must leave no trace.
 
     `settle` is given the seconds waited, and makes the reply. That must leave no trace either: only
@@ -24,9 +24,16 @@ class Parked:
     watch: Watch
     seconds: float
     check: Callable[[], bool]
-    settle: Callable[[float], dict[str, Any]]
+    settle: Callable[[float], R]
     delivered: Callable[[], None]
+    # For a client that shows progress to its user.
+    notice: str = "Waiting"
     _began: float = field(default_factory=time.monotonic)
+
+    @staticmethod
+    def ready(watch: Watch, reply: R, delivered: Callable[[], None]) -> "Parked[R]":
+        """A wait that has its reply already."""
+        return Parked(watch, 0, lambda: True, lambda waited: reply, delivered)
 
     @property
     def waited(self) -> float:
@@ -43,21 +50,9 @@ class Parked:
             if now >= self.seconds:
                 return
 
-    def block(self) -> dict[str, Any]:
+    def block(self) -> R:
         for due in self.ticks():
             if due and self.check():
                 break
             time.sleep(POLL_SECONDS)
         return self.settle(self.waited)
-
-
-@dataclass
-class Aside:
-    """A call that any thread may run, since its context shares no store with another."""
-
-    context: Context
-    run: Callable[[Context], dict[str, Any]]
-
-    def block(self) -> dict[str, Any]:
-        with closing(self.context):
-            return self.run(self.context)

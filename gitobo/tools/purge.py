@@ -1,6 +1,7 @@
 """Purging as an operation. No MCP server offers it."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -8,14 +9,16 @@ from gitobo.audit import signatures
 from gitobo.audit.linking import find_work
 from gitobo.audit.log import record_names
 from gitobo.errors import InvalidInput, NotFound, OboeError
+from gitobo.replies import with_warnings
 from gitobo.sessions.handles import find_session
-from gitobo.store import Record, Snapshot, split_path
+from gitobo.store import REF, Record, Snapshot, Store, objects, path_of, split_path
 from gitobo.store.marks import text_fields
 from gitobo.store.walk import remote_tips
+from gitobo.sync.exchange import Exchange
 from gitobo.sync.purge import cleanup
-from gitobo.sync.purge.free_text import MODELS
-from gitobo.sync.purge.history import markers_at
-from gitobo.sync.purge.marker import MESSAGE, Occurrence
+from gitobo.sync.purge.free_text import MODELS, is_within, strings
+from gitobo.sync.purge.history import as_text, markers_at
+from gitobo.sync.purge.marker import MESSAGE, REPLACEMENT, Occurrence
 from gitobo.sync.purge.rewriter import Rewriter
 from gitobo.sync.purge.search import Search
 from gitobo.sync.purge.signers import is_trusted, listed_signers
@@ -54,6 +57,8 @@ def _field(record: Record, given: str) -> tuple[str, str]:
         if name.lower() in (field, field.replace(".", "_")):
             return field, field
     if "extra" in fields and name.removeprefix("extra.") in getattr(record, "extra", {}):
+        if isinstance(getattr(record, "extra", {})[name.removeprefix("extra.")], int | float):
+            raise InvalidInput(f"{quoted(given)} is a number, and only text can be purged.", "Rotate it.")
         return "extra", f"extra.{name.removeprefix('extra.')}"
     # A ticket's `notes` are `notes.text`, and its `summary` is `submissions.summary`.
     for end in (0, -1):
@@ -76,7 +81,7 @@ def _search(context: Context, args: Purge) -> tuple[Search, str | None]:
         return Search(), None
     if args.text is not None or args.key is None or args.field is None:
         raise InvalidInput("A purge takes either a key and a field, or a text.", "Give one or the other.")
-    record = context.read(args.origin, lambda view: _record(view, args.key or "", args.session_file))
+    record = context.read(lambda view: _record(view, args.key or "", args.session_file))
     field, name = _field(record, args.field)
     return Search(record.key, field), name
 
@@ -106,22 +111,24 @@ def _places(view: Snapshot, found: list[Occurrence], search: Search) -> Reply:
     }
 
 
-@tool("oboe_purge", destructive=True, slow=True)
+@tool("oboe_purge", destructive=True)
 def purge(context: Context, args: Purge) -> Reply:
     """Take a field's values, or a text, out of the whole history, here and on the remote."""
-    store, caller = context.store(args.base_dir), context.caller(args.agent_name)
+    store, caller = context.store(), context.caller
     search, whole = _search(context, args)
     with store.using("purge"):
-        repo, tip = store.repo, store.ref.read()
+        repo = store.repo
         is_listed = bool(listed_signers(repo))
         signs = args.sign or (is_listed and caller.via == "cli" and signatures.has_signing_key(repo))
         key = signatures.signing_key(repo) if signs else None
-        exchange = context.exchange(args.origin) if chosen_remote(repo) else None
+        exchange = context.exchange() if chosen_remote(repo) else None
         # The sync needs the same rewrite of the remote's commits, which the rewriter remembers.
         rewriter, found = exchange.rewriter if exchange else Rewriter(store, caller), list[Occurrence]()
-        if tip:
+        if exchange and not args.dry_run:
+            exchange.follow_purges()
+        if tip := store.ref.read():
             found = search.start(rewriter.read(tip), whole, args.text)
-        places = context.read(args.origin, lambda view: _places(view, found, search))
+        places = context.read(lambda view: _places(view, found, search))
         reply = ok("dry_run" if args.dry_run else "purged", **places, remote=chosen_remote(repo), marker=None)
         reply |= {"signed": bool(key), "needs_acceptance": is_listed and not key}
         if args.dry_run:
@@ -138,4 +145,27 @@ def purge(context: Context, args: Purge) -> Reply:
                 old_refs, reply["pushed"] = exchange.sync().old_refs, True
             except OboeError as error:
                 reply["push_error"] = {"message": error.message, "hint": error.hint}
-        return reply | {"old_refs": old_refs + cleanup.finish(store, state_branch(repo))}
+        reply["old_refs"] = old_refs + cleanup.finish(store, state_branch(repo))
+        return with_warnings(reply, list(_remainders(store, exchange, search, whole)) if found else [])
+
+
+def _has_value(store: Store, key: str, name: str) -> bool:
+    """Read from git, because the index has just been deleted."""
+    tree = objects.tree_of(store.repo, store.ref.read()) or ""
+    return any(
+        is_within(each.name, name) and not each.is_key and each.value.strip() not in ("", REPLACEMENT)
+        for path in (path_of(folder, key) for folder in MODELS)
+        if (data := objects.read_top_file(store.repo, tree, path))
+        for each in strings(path, as_text(data))
+    )
+
+
+def _remainders(store: Store, exchange: Exchange | None, search: Search, whole: str | None) -> Iterator[str]:
+    """Where the text may still be, although the purge has done its part."""
+    if search.record and whole and _has_value(store, search.record, whole):
+        yield "Someone has edited the field meanwhile, and that stays. If it holds the secret, purge again."
+    if exchange and exchange.has_older_copy():
+        remote = exchange.target.remote
+        yield f"{remote} also has an older copy of the state. Delete it with `git push {remote} :{REF}`."
+    if store.repo.is_partial:
+        yield cleanup.PARTIAL_CLONE

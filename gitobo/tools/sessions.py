@@ -11,7 +11,7 @@ from gitobo.sessions import lifecycle, views
 from gitobo.sessions.handles import find_item, find_session, session_handle
 from gitobo.sessions.intake import add_items, draft_items
 from gitobo.sessions.models import Item, Session, SessionStatus
-from gitobo.sessions.standing import glances, standing
+from gitobo.sessions.standing import session_rows, standing
 from gitobo.store import Redactor, Snapshot, Transaction
 from gitobo.sync.notices import sync_standing
 from gitobo.text import counted, quoted
@@ -23,7 +23,7 @@ from gitobo.tools.arguments import (
     MaybeWord,
     NotBlank,
     Paged,
-    Signed,
+    WithAgentName,
     Word,
     moment,
     session_name,
@@ -35,7 +35,7 @@ from gitobo.tools.declare import Reply, ok, page, reads, tool, writes
 _SHOWN_IDS = 100
 
 
-class WithItems(Signed):
+class WithItems(WithAgentName):
     items: Batch = None
     input_file: str | None = Field(None, description="A JSON file of items, or SARIF, instead of items")
 
@@ -49,11 +49,11 @@ def _intake(context: Context, args: WithItems) -> Callable[[Transaction, Session
     if args.input_file:
         if given:
             raise InvalidInput("Both items and input_file were given.", "Give one of them.")
-        given, source = read_json(context.folder(args.origin.base_dir) / args.input_file), args.input_file
+        given, source = read_json(context.folder() / args.input_file), args.input_file
     if isinstance(given, dict) and "runs" in given:
         from gitobo.importers import sarif
 
-        repo = context.store(args.origin.base_dir).repo
+        repo = context.store().repo
         drafts = sarif.read_findings(given, repo.root, source, Redactor.of(repo))
 
         def add_findings(tx: Transaction, session: Session) -> tuple[int, Reply]:
@@ -108,7 +108,7 @@ def create(context: Context, args: NewSession) -> Reply:
             **more,
         }
 
-    return context.write(args.origin, change)
+    return context.write(change)
 
 
 class MergeItems(WithItems, InSession):
@@ -137,7 +137,7 @@ def merge_items(context: Context, args: MergeItems) -> Reply:
             **more,
         )
 
-    return context.write(args.origin, change)
+    return context.write(change)
 
 
 class ListSessions(Paged, InRepository):
@@ -151,7 +151,7 @@ def list_sessions(context: Context, args: ListSessions) -> Reply:
     def look(view: Snapshot) -> Reply:
         keys = [
             each.key
-            for each in glances(view)
+            for each in session_rows(view)
             if args.status_filter in (None, each.status)
             or (args.status_filter == "incomplete" and each.status in ("active", "paused") and each.open)
         ]
@@ -159,7 +159,7 @@ def list_sessions(context: Context, args: ListSessions) -> Reply:
         rows = (views.session_row(view, session, args.brief) for session in sessions if session)
         return page(context, args, "sessions", len(keys), rows, **damage(view), **sync_standing(view))
 
-    return context.read(args.origin, look)
+    return context.read(look)
 
 
 @reads("oboe_get_session")
@@ -168,13 +168,13 @@ def get_session(view: Snapshot, args: InSession) -> Reply:
     return views.session_view(view, session_of(view, args))
 
 
-@reads("oboe_session_status", quick=True)
+@reads("oboe_session_status")
 def session_status(view: Snapshot, args: InSession) -> Reply:
     """A session's counts by status, approval and category."""
     return views.status_view(view, session_of(view, args)) | damage(view) | sync_standing(view)
 
 
-class CompleteSession(Signed, InSession):
+class CompleteSession(WithAgentName, InSession):
     pass
 
 
@@ -194,7 +194,7 @@ def complete_session(tx: Transaction, args: CompleteSession) -> Reply:
     )
 
 
-class CancelSession(Signed, InSession):
+class CancelSession(WithAgentName, InSession):
     cancel_reason: str = ""
 
 
@@ -246,10 +246,10 @@ def create_child_session(context: Context, args: NewChild) -> Reply:
             **more,
         )
 
-    return context.write(args.origin, change)
+    return context.write(change)
 
 
-class CompleteChild(Signed):
+class CompleteChild(WithAgentName):
     child_session_file: str
     resolution: str = Field("", description="The outcome, noted on the parent's item")
     disposition: Annotated[Literal["completed", "cancelled"], Word] = "completed"
@@ -278,7 +278,7 @@ def complete_child_session(tx: Transaction, args: CompleteChild) -> Reply:
     )
 
 
-class TrimSessions(Signed):
+class TrimSessions(WithAgentName):
     before: str | None = Field(None, description="Only those created before this ISO date or time")
     status_filter: Annotated[Literal[SessionStatus, "any"], Word] = "completed"
     dry_run: bool = False
@@ -303,4 +303,4 @@ def trim_sessions(context: Context, args: TrimSessions) -> Reply:
             rejected=[],
         )
 
-    return context.write(args.origin, change, dry_run=args.dry_run)
+    return context.write(change, dry_run=args.dry_run)

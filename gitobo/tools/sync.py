@@ -2,7 +2,9 @@
 
 from pydantic import Field
 
+from gitobo.git.repo import Repo
 from gitobo.sync.exchange import Flow, Outcome
+from gitobo.sync.purge.cleanup import PARTIAL_CLONE
 from gitobo.sync.target import choose, remember
 from gitobo.text import listed, one_line, operand
 from gitobo.times import local_minute
@@ -23,7 +25,7 @@ def _flow(flow: Flow) -> Reply:
     return {"actions": flow.actions, "records": dict(flow.records)}
 
 
-def _purge_notes(outcome: Outcome, dry_run: bool) -> list[str]:
+def _purge_notes(outcome: Outcome, repo: Repo, dry_run: bool) -> list[str]:
     notes = []
     for marker in outcome.followed:
         places = sorted({(each.path, each.field) for each in marker.occurrences if each.field}, reverse=True)
@@ -32,21 +34,27 @@ def _purge_notes(outcome: Outcome, dry_run: bool) -> list[str]:
             f"{one_line(marker.by, 100)} purged text on {local_minute(marker.at)}, from: {listed(named, 5)}."
         )
     if notes and not dry_run:
-        notes.append("It is out of this clone's history too. `git gc --prune=now` drops the old objects.")
+        objects = PARTIAL_CLONE if repo.is_partial else "`git gc --prune=now` drops the old objects."
+        notes.append(f"It is out of this clone's history too. {objects}")
+    for marker in outcome.unread:
+        notes.append(
+            f"This clone had purged more than the text that {one_line(marker.by, 100)} purged, so it "
+            "could not look for copies in its own work. Give the text to `git oboe purge --text -` here."
+        )
     if outcome.old_refs:
         notes.append(f"These refs still hold the history from before the purge: {listed(outcome.old_refs)}.")
     return notes
 
 
-@tool("oboe_sync", open_world=True, slow=True)
+@tool("oboe_sync", open_world=True)
 def sync(context: Context, args: Sync) -> Reply:
     """Exchange sessions, tickets and memory with the git remote."""
-    store = context.store(args.base_dir)
+    store = context.store()
     with store.using("sync"):
         target = choose(store.repo, args.remote or None, args.branch)
         before = choose(store.repo, args.remote or None).ref if args.branch is not None else target.ref
         pushes = target.named and not args.fetch_only
-        exchange = context.exchange(args.origin, target)
+        exchange = context.exchange(target)
         outcome = exchange.dry_run(push=pushes) if args.dry_run else exchange.sync(push=pushes)
         keeps = pushes and not args.dry_run
         chosen = keeps and remember(store.repo, args.remote or None, args.branch)
@@ -74,6 +82,7 @@ def sync(context: Context, args: Sync) -> Reply:
         conflicts=[conflict.key for conflict in outcome.conflicts],
         unmerged=outcome.unmerged,
         purges=[marker.key for marker in outcome.followed],
-        notes=[text for text, applies in notes.items() if applies] + _purge_notes(outcome, args.dry_run),
-        **context.read(args.origin, damage),
+        notes=[text for text, applies in notes.items() if applies]
+        + _purge_notes(outcome, store.repo, args.dry_run),
+        **context.read(damage),
     )

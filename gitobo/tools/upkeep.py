@@ -32,8 +32,8 @@ def _indexed(view: Snapshot) -> tuple[dict[str, set[object]], list[str]]:
 @tool("oboe_reindex")
 def reindex(context: Context, args: Reindex) -> Reply:
     """Check the local index against git, and rebuild it if they differ. Rarely needed."""
-    store = context.store(args.base_dir)
-    held, fresh = store.reindex(context.caller(), _indexed, repair=args.write)
+    store = context.store()
+    held, fresh = store.reindex(context.caller, _indexed, repair=args.write)
     before, after = held[0], fresh[0]
     return {
         "sessions_dir": str(store.repo.root / ".github" / "oboe_sessions"),
@@ -66,7 +66,9 @@ class SetLockPolicy(Arguments):
 @tool("oboe_set_lock_policy")
 def set_lock_policy(context: Context, args: SetLockPolicy) -> Reply:
     """Set how long this server's writes wait for other writers."""
-    context.policy = LockPolicy(args.blocking, args.timeout_seconds if args.timeout_seconds > 0 else None)
+    context.shared.policy = LockPolicy(
+        args.blocking, args.timeout_seconds if args.timeout_seconds > 0 else None
+    )
     return ok("lock_policy_set", **_policy(context.policy), note="This holds for this process only.")
 
 

@@ -15,7 +15,6 @@ from gitobo.errors import Busy, InvalidInput, NotFound, OboeError, StorageError
 from gitobo.store import Snapshot
 from gitobo.sync.notices import sync_standing
 from gitobo.tools.common import damage
-from gitobo.tools.context import Origin
 from gitobo.web import board_pages, history_pages, live, session_pages, verdicts
 from gitobo.web.guard import Access
 from gitobo.web.paging import Query, Values
@@ -81,7 +80,7 @@ class Site:
             given = {name: text.strip() for name, text in request.query_params.items() if text.strip()}
             query = Query.read("The address", given | request.path_params)[0]
             with self._turn:
-                values = self._person.read(Origin(), lambda at: view(at, query) | {"standing": _standing(at)})
+                values = self._person.read(lambda at: view(at, query) | {"standing": _standing(at)})
             return self._page(view.__name__, values | {"query": query})
 
         return endpoint

@@ -8,7 +8,7 @@ from gitobo.audit.log import Log
 from gitobo.sessions.models import Item
 from gitobo.store import Snapshot
 from gitobo.sync import disputes
-from gitobo.sync.tangles import tangles
+from gitobo.sync.anomalies import tangles
 from gitobo.web.paging import PAGE_SIZE, Query, Values
 
 _CHANGES = 5

@@ -8,7 +8,7 @@ from gitobo.sessions.covered import covered
 from gitobo.sessions.handles import find_session, item_handle, session_handle
 from gitobo.sessions.models import CLOSED, ITEM_STATUSES, ORDER, Item, Session
 from gitobo.sessions.questions import awaited
-from gitobo.sessions.standing import children, glances, standing
+from gitobo.sessions.standing import children, session_rows, standing
 from gitobo.store import Snapshot
 from gitobo.text import comma_list
 from gitobo.web.paging import PAGE_SIZE, Query, Values
@@ -29,7 +29,7 @@ def _progress(view: Snapshot, session: Session) -> Values:
 
 def sessions(view: Snapshot, query: Query) -> Values:
     """Those under way come first, and then the newest."""
-    found = sorted(glances(view), key=lambda each: each.status in ("active", "paused"))[::-1]
+    found = sorted(session_rows(view), key=lambda each: each.status in ("active", "paused"))[::-1]
     rest = (view.get(Session, each.key) for each in found[query.offset :])
     return {
         "page": query.paged((_progress(view, session) for session in rest if session), len(found)),

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Literal
 
 from pydantic import Field
 
@@ -12,31 +12,25 @@ from gitobo.errors import InvalidInput, Refused
 from gitobo.policy import POLICY_FILE
 from gitobo.sessions.answers import Answer, by_key, record_answer
 from gitobo.sessions.approvals import approve_command, stored_digest
-from gitobo.store import Caller, Snapshot, Transaction
+from gitobo.store import Snapshot, Transaction
 from gitobo.text import listed
 from gitobo.tools import Context, Reply, find_tool
 from gitobo.tools.arguments import Arguments
-from gitobo.tools.context import Origin
+from gitobo.tools.context import R
 
 
-@dataclass
+@dataclass(frozen=True)
 class Person(Context):
     """Whoever is at the page. `check` runs first in the transaction of any tool that is called."""
 
     check: Callable[[Transaction], None] = lambda tx: None
 
-    def caller(self, agent_name: str | None = None) -> Caller:
-        # No name: OBOE_AGENT may be inherited from the shell that started the server.
-        return Caller("web")
-
-    def write(
-        self, origin: Origin, change: Callable[[Transaction], dict[str, Any]], **how: bool
-    ) -> dict[str, Any]:
-        def checked(tx: Transaction) -> dict[str, Any]:
+    def write(self, change: Callable[[Transaction], R], **how: bool) -> R:
+        def checked(tx: Transaction) -> R:
             self.check(tx)
             return change(tx)
 
-        return super().write(origin, checked, **how)
+        return super().write(checked, **how)
 
 
 class _Verdict(Arguments):
@@ -85,7 +79,7 @@ def answer_item(person: Person, key: str, form: Mapping[str, str]) -> str:
         item = record_answer(tx, key, digest, given.answer, given.note)
         return {"message": f"{item.label} is {given.answer.replace('_', ' ')}."}
 
-    return _said(person.write(Origin(), change))
+    return _said(person.write(change))
 
 
 def review_ticket(person: Person, key: str, form: Mapping[str, str]) -> str:

@@ -10,9 +10,8 @@ from approval_support import list_signer, new_key, new_session, ok, set_policy, 
 from support import REF, SESSION, Repository
 
 from gitobo.audit.link import Link
-from gitobo.store import path_of
+from gitobo.store import Caller, path_of
 from gitobo.tools import Context
-from gitobo.tools.context import Origin
 
 ITEMS = [
     {"title": "Validate the input", "description": "A missing title crashes the handler."},
@@ -94,8 +93,8 @@ def put_link(repo, commit_id, key, **fields):
         tx.describe("link.add", "link")
         return tx.put(link).document()
 
-    context = Context("cli", repo.path)
-    context.write(Origin(), change)
+    context = Context(Caller("cli"), repo.path)
+    context.write(change)
     context.close()
 
 

@@ -13,6 +13,7 @@ from wire import Server
 
 from gitobo.server.app import build_server
 from gitobo.server.schemas import listing
+from gitobo.store import Caller
 from gitobo.tools import Context, find_tool
 
 TOOL = "oboe_request_approval"
@@ -32,7 +33,7 @@ async def connected(repo, mode="auto", user=None):
     async def show(context, form):
         return user(form)
 
-    with closing(Context("mcp", repo.path)) as context:
+    with closing(Context(Caller("mcp"), repo.path)) as context:
         async with Client(build_server(context), mode=mode, elicitation_callback=user and show) as client:
             yield client
 

@@ -10,8 +10,8 @@ from gate_support import bare, clone, commit, put_link, sign, team, work_on
 from markdown_it import MarkdownIt
 from support import SESSION
 
-from gitobo.audit.trail.forks import without_login
-from gitobo.audit.trail.markdown import COMMENT_BYTES
+from gitobo.gate.forks import without_login
+from gitobo.gate.markdown import COMMENT_BYTES
 
 HOSTILE = (
     '<script>alert(1)</script><img src=x onerror="y"> ![a](https://evil.example/a.png) '

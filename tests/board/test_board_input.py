@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from members import TICKET, entries, pair, refused
 
 from gitobo.errors import OboeError
+from gitobo.store import Caller
 from gitobo.tools import Context, all_tools, find_tool, parking
 
 TOOLS = [name for name in all_tools() if name.startswith("memory_")]
@@ -112,7 +113,7 @@ def test_any_json_is_answered_or_refused_and_is_one_commit_or_none(repo, monkeyp
         (lead if name == "memory_submit_ticket" else worker).do(valid["ticket_id"])
     if name != "memory_bootstrap":
         valid["memory_id"] = lead.remember("text")
-    tool, context = find_tool(name), Context("mcp", repo.path, reply_chars=1000)
+    tool, context = find_tool(name), Context(Caller("mcp"), repo.path, reply_chars=1000)
     fields = sorted(tool.arguments.model_fields.keys() - {"base_dir"})
     ref = repo.path / ".git/refs/oboe/state"
     start = ref.read_text()

@@ -164,9 +164,10 @@ def test_a_failed_download_gives_keyword_results_and_a_way_out(repo, tmp_path):
 def test_a_stalled_download_does_not_hold_up_the_server(repo, tmp_path):
     script = f"""if True:
         from gitobo.board import semantic
+        from gitobo.store import Caller
         from gitobo.tools import Context, find_tool
         semantic._LOAD_SECONDS = 1
-        print(find_tool("{TOOL}").call(Context("mcp"), dict(query="logo"))["notice"])"""
+        print(find_tool("{TOOL}").call(Context(Caller("mcp")), dict(query="logo"))["notice"])"""
     with socket.create_server(("127.0.0.1", 0)) as silent:
         hub = {"HF_ENDPOINT": f"http://127.0.0.1:{silent.getsockname()[1]}", "HF_HUB_CACHE": str(tmp_path)}
         env = os.environ | hub | {"no_proxy": "127.0.0.1"}

@@ -7,6 +7,7 @@ import pytest
 from members import Member, earlier, join, pair, refused
 from support import Repository
 
+from gitobo.store import Caller
 from gitobo.tools import Context, find_tool, parking
 
 
@@ -89,7 +90,7 @@ def test_a_reply_fits_the_clients_limit_and_notes_stay_whole(repo):
     work = lead.create()
     for letter in "abc":
         lead.update(work, note=letter * 3000)
-    context = Context("mcp", repo.path, reply_chars=7000)
+    context = Context(Caller("mcp"), repo.path, reply_chars=7000)
     first, second = (find_tool("memory_wait_for_event").call(context, {"agent_name": "worker"}) for _ in "12")
     context.close()
     assert first["message"].startswith("3 events, and more are waiting:") and len(first["message"]) <= 7000
@@ -190,7 +191,7 @@ def test_idle_waits_add_up_to_a_stand_down_that_an_event_or_joining_again_resets
     ],
 )
 def test_the_timeout_is_clamped(repo, options, seconds):
-    context = Context("mcp", repo.path)
+    context = Context(Caller("mcp"), repo.path)
     tool = find_tool("memory_wait_for_event")
     assert tool.start(context, *tool.arguments.read(tool.name, options)).seconds == seconds
     context.close()

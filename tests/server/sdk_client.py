@@ -9,6 +9,7 @@ import mcp
 import pytest
 
 from gitobo.server.app import build_server
+from gitobo.store import Caller
 from gitobo.tools import Context
 
 PATIENCE = 60
@@ -31,7 +32,7 @@ async def connect(folder, mode, *options, **more):
             command="git-oboe", args=["mcp", *options], cwd=folder, env=dict(os.environ)
         )
     else:
-        server = build_server(Context("mcp", folder, reply_chars=40_000))
+        server = build_server(Context(Caller("mcp"), folder, reply_chars=40_000))
     async with mcp.Client(server, mode=mode, **more) as client:
         assert (client.protocol_version >= "2026") == (mode == "auto")
         yield client

@@ -19,11 +19,11 @@ from setup_support import (
 )
 from support import Repository
 
+from gitobo.git.repo import Repo
 from gitobo.setup import install
 from gitobo.setup.site import Site
 from gitobo.setup.workflow import WORKFLOW
 from gitobo.store import discover
-from gitobo.store.repo import Repo
 
 
 def config_of(repo, home, client, user):

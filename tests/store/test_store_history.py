@@ -12,8 +12,8 @@ from support import REF, Repository
 
 from gitobo import progress
 from gitobo.errors import StorageError
+from gitobo.git.repo import Repo
 from gitobo.store import Caller, Store, bulk, loose, objects, path_of
-from gitobo.store.repo import Repo
 
 PATHS = [path_of(folder, f"{a:02x}{b:010}") for folder in ("items", "links") for a in (1, 2) for b in (1, 2)]
 ODD_PATHS = ["items/01/not-a-key.json", "notes é.txt", '"items/a\\nb\\t:c"', f'"{PATHS[0]}\\n"', "a/b/c/d"]

@@ -14,7 +14,8 @@ from support import REF
 
 from gitobo import locks
 from gitobo.errors import Busy
-from gitobo.store import LockPolicy, ref, repair
+from gitobo.store import LockPolicy, ref
+from gitobo.store.repair import checks as repair
 
 BRIEFLY = LockPolicy(timeout=0.6)
 

@@ -23,7 +23,7 @@ from pathlib import Path
 from unittest import mock
 
 import gitobo
-from gitobo.store.transport import Remote
+from gitobo.git.transport import Remote
 
 STEPS = 24
 REF, SESSION = "refs/oboe/state", "session_20270101_090000.json"
@@ -213,7 +213,7 @@ if __name__ == "__main__":
     parser.add_argument("--no-purges", action="store_true", help="for a version that has none")
     options = parser.parse_args()
     seeds, totals = range(options.first, options.first + options.histories), Counter()
-    with ProcessPoolExecutor(mp_context=get_context("spawn"), max_tasks_per_child=100) as pool:
+    with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
         for seed, (faults, counts) in zip(
             seeds, pool.map(partial(play, purges=not options.no_purges), seeds), strict=True
         ):

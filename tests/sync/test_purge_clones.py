@@ -126,6 +126,43 @@ def test_a_state_on_a_branch_leaves_no_remote_tracking_branch_behind(pair, hub):
     assert traces(*pair, hub) == []
 
 
+def test_old_commits_that_only_git_fetch_had_brought_go_too(pair, hub):
+    one, other = pair
+    for clone in pair:
+        clone.sync(branch="state")
+    one.note("Later")
+    one.sync()
+    other.git("fetch", "-q")
+    fresh = hub.clone("fresh")
+    assert f"git push origin :{REF}" in purge(one)["oboe"]["warnings"][0]
+    for clone in (other, fresh):
+        clone.sync(branch="state")
+    assert traces(one, other, fresh) == []
+
+
+def test_a_paragraph_that_another_clone_kept_is_no_copy(pair):
+    one, other = pair
+    describe(one, f"Login fails on Mondays.\n\nThe password is {SECRET}")
+    converge(one, other)
+    describe(other, "Login fails on Mondays.")
+    other.sync()
+    reply = purge(one, key="1", field="description")
+    assert description(one) == "Login fails on Mondays."
+    assert "edited the field meanwhile" in reply["oboe"]["warnings"][0]
+
+
+@pytest.mark.parametrize("is_online", [True, False])
+def test_a_purge_of_the_whole_field_does_not_silently_hide_the_text_of_another(pair, hub, is_online):
+    one, other = pair
+    other.note(f"Use {SECRET} to log in")
+    purge(one)
+    place = hub.path if is_online else hub.path.rename(hub.path.with_name("away"))
+    purge(other, key="1", field="description")
+    place.rename(hub.path)
+    is_reported = "could not look for copies" in str(other.sync()["notes"])
+    assert (is_reported, SECRET in hub.git("log", "-p", REF)) == (not is_online, not is_online)
+
+
 @pytest.mark.parametrize("guard", ["hook", "setting"])
 def test_a_remote_that_refuses_the_rewrite_gets_nothing_until_it_is_unlocked(pair, hub, guard):
     one, other = pair
@@ -253,8 +290,8 @@ main()
         ("gitobo.store.ref.StateRef.move", "before"),
         ("gitobo.store.ref.StateRef.move", "after"),
         ("gitobo.store.index.Index.discard", "before"),
-        ("gitobo.store.transport.Remote.push", "before"),
-        ("gitobo.store.transport.Remote.push", "after"),
+        ("gitobo.git.transport.Remote.push", "before"),
+        ("gitobo.git.transport.Remote.push", "after"),
     ],
 )
 def test_a_killed_purge_leaves_the_old_state_or_the_new_and_can_be_run_again(pair, hub, target, when):

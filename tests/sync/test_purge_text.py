@@ -109,6 +109,26 @@ def test_one_extra_key_is_purged_and_its_neighbours_stay(clone):
     assert (item(clone, 3)["token"], item(clone, 3)["file"]) == ("[purged]", "a.py")
 
 
+def test_numbers_and_keys_that_would_collide_are_named_and_left(clone):
+    clone.queue(
+        "merge_items", items=[{"id": 3, "card": 41111111, "users": {"k-1111": "ann", "j-1111": "bob"}}]
+    )
+    with pytest.raises(InvalidInput, match="is a number"):
+        purge(clone, key="3", field="card")
+    assert {each["field"] for each in purge(clone, text="1111")["elsewhere"]} >= {"a number", "extra.users"}
+    assert item(clone, 3)["users"] == {"k-1111": "ann", "j-1111": "bob"}
+
+
+def test_a_short_value_goes_from_a_summary_on_one_line(clone):
+    work = {"ticket_id": clone.ticket()}
+    clone.board("claim_ticket", **work)
+    clone.board("submit_ticket", summary="Done", stay_active=True, **work)
+    said = {"review_notes": "hunter2", "fix_instructions": "Again", "allow_self_review": True}
+    clone.board("review_ticket", verdict="reject", **said, **work)
+    purge(clone, key=work["ticket_id"], field="reviews.notes")
+    assert traces(clone, text="hunter2") == []
+
+
 def test_names_statuses_and_verdicts_cannot_be_purged(clone):
     clone.queue("set_approval", item_id=1, approval_status="denied", agent_name=SECRET)
     tip = clone.tip

@@ -8,7 +8,7 @@ from sync_support import Clone, converge, until
 from wire import Server
 
 from gitobo import Busy, Refused
-from gitobo.store.transport import Remote, Unreachable
+from gitobo.git.transport import Remote, Unreachable
 
 
 def retitle(clone, title, item=1):

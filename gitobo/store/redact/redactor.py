@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import Any, Self
 
+from gitobo.git.repo import Repo
 from gitobo.store.redact.values import LONGEST_SCANNED, redact
-from gitobo.store.repo import Repo
 from gitobo.text import one_line
 
 

@@ -6,12 +6,13 @@ so that if the process is killed, the next sync or purge finishes the cleaning.
 
 from contextlib import suppress
 
+from gitobo.git.repo import GitFailed, Repo
 from gitobo.locks import touch
 from gitobo.store import REF, Store, ancestry, rewritten_ids
-from gitobo.store.repo import GitFailed, Repo
 
 _UNFINISHED = "purge-unfinished"
 _OUR_TRACKING_REFS = "refs/oboe-remotes/"
+PARTIAL_CLONE = "This is a partial clone, in which gc keeps the old objects. Sync it, then clone afresh."
 _CACHES = ("index-*.sqlite*", "vectors-*.sqlite*", "offered", "damaged/*")
 
 
@@ -28,11 +29,10 @@ def finish(store: Store, branch: str) -> list[str]:
     refs = dict(line.rsplit(" ", 1) for line in listing.splitlines())
     new_ids, left = rewritten_ids.latest(repo.local_dir, set(refs.values())), []
     for ref, commit in refs.items():
-        is_ours = ref.startswith(_OUR_TRACKING_REFS)
-        tracks_state = is_ours or bool(
+        tracks_state = ref.startswith(_OUR_TRACKING_REFS) or bool(
             branch and ref.startswith("refs/remotes/") and ref.endswith(f"/{branch}")
         )
-        if (is_ours or commit in new_ids) and not _is_in(repo, commit, tip):
+        if (tracks_state or commit in new_ids) and not _is_in(repo, commit, tip):
             if not tracks_state:
                 left.append(ref)
             elif _is_in(repo, new_ids.get(commit, commit), tip):

@@ -17,6 +17,7 @@ from gitobo.sync.purge.spans import Span
 MODELS: dict[str, type[Record]] = {kind.model.folder: kind.model for kind in KINDS}
 
 _STRING = re.compile(r'"((?:[^"\\]++|\\.)*+)"', re.DOTALL)
+_NUMBER = re.compile(r"[0-9][0-9.]*")
 _CHARACTER = re.compile(r"(?i)\\ud[89ab]..\\ud[c-f]..|\\u....|\\.|.", re.DOTALL)
 
 
@@ -90,10 +91,21 @@ def strings(path: str, text: str) -> list[String]:
         (name, is_key): _field(model, name.removeprefix(prefix), is_key) if name.startswith(prefix) else ""
         for name, is_key in {(name, is_key) for _, name, is_key in found}
     }
+
+    def field_of(value: str, name: str, is_key: bool) -> str:
+        # A conflict spells a caller's key as `extra.KEY`.
+        names_a_key = prefix and (name, is_key) in (("group", False), ("sides", True))
+        return "extra" if names_a_key and value.startswith("extra.") else fields[name, is_key]
+
     return [
-        String(value, written.start(1), written[1], name, fields[name, is_key], is_key)
+        String(value, written.start(1), written[1], name, field_of(value, name, is_key), is_key)
         for (value, name, is_key), written in zip(found, _STRING.finditer(text), strict=True)
     ]
+
+
+def numbers(path: str, text: str) -> list[str]:
+    """A number is not text, and no purge replaces one."""
+    return [] if path == MESSAGE else _NUMBER.findall(_STRING.sub("", text))
 
 
 def without_free_text(path: str, text: str) -> list[str]:

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from gitobo import progress
 from gitobo.errors import Refused
+from gitobo.git.repo import Repo
 from gitobo.store import Damaged, bulk, objects, rewrite, split_path
 from gitobo.store.records import EVENT_FILE, decode
-from gitobo.store.repo import Repo
 from gitobo.store.rewrite import RawCommit
 from gitobo.sync.purge import free_text
 from gitobo.sync.purge.marker import MESSAGE, Marker

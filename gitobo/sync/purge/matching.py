@@ -22,16 +22,19 @@ _MOST_PARAGRAPHS = 20
 _PLAIN = re.compile("[A-Za-z0-9]+")
 _PARAGRAPH_END = re.compile(r"\S(?=\s*\n\s*\n)")
 # How gitobo sets a copy off from its own words: "item 1: done (Title)", "Approved TK-1: Title", "- Title".
-_OPENING = re.compile(r"(?:^|\(|[:-] )\Z", re.MULTILINE)
-_CLOSING = re.compile(r"\)| \(|\s*$", re.MULTILINE)
+_OPENING = re.compile(r"(?:\(|[:-] )\Z")
+_CLOSING = re.compile(r" \(|\s*$", re.MULTILINE)
 
 
 class Where(Enum):
-    """Where a short text counts. A longer one counts anywhere."""
+    """What kind of string is searched, which decides what counts as an occurrence."""
 
+    # Text that the user gave counts wherever it stands.
     ANYWHERE = auto()
-    AS_WORDS = auto()
-    SET_OFF = auto()
+    # In a later version of the purged field, only a whole old value counts, and only as whole words.
+    IN_THE_FIELD = auto()
+    # Elsewhere its first lines count too, but a short value must be set off as gitobo's own copies are.
+    IN_A_COPY = auto()
 
 
 def _starts(line: str, wanted: str, begin: int = 0, end: int | None = None) -> Iterator[int]:
@@ -41,11 +44,12 @@ def _starts(line: str, wanted: str, begin: int = 0, end: int | None = None) -> I
 
 
 def _counts(value: str, start: int, end: int, where: Where) -> bool:
-    if where is Where.AS_WORDS:
-        return not (value[start - 1 : start].isalnum() or value[end : end + 1].isalnum())
-    return where is Where.ANYWHERE or bool(
-        _OPENING.search(value, max(start - 2, 0), start) and _CLOSING.match(value, end)
-    )
+    if where is Where.ANYWHERE:
+        return True
+    if value[start - 1 : start].isalnum() or value[end : end + 1].isalnum():
+        return False
+    is_a_line = value[start - 1 : start] in ("", "\n") and _CLOSING.match(value, end)
+    return where is Where.IN_THE_FIELD or bool(is_a_line or _OPENING.search(value, max(start - 2, 0), start))
 
 
 class Matcher:
@@ -78,6 +82,8 @@ class Matcher:
         """Each span of the value, and whether it holds a whole text."""
         line, found = one_line(value), []
         for text, is_whole in self._texts.items():
+            if where is Where.IN_THE_FIELD and not is_whole:
+                continue
             found += [(start, start + len(text), is_whole, False) for start in _starts(line, text)]
             for cut in _starts(line, "…"):
                 starts = _starts(line, text[:_SHORTEST_CUT], max(cut - _LONGEST_CUT, 0), cut)

@@ -9,10 +9,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from gitobo.errors import Refused
+from gitobo.git.repo import Repo
 from gitobo.store import Caller, LockPolicy, Store, bulk, objects, rewritten_ids
 from gitobo.store.records import FORMAT_FILE, PURGED_FORMAT_VERSION, encode
 from gitobo.store.redact import Redactor
-from gitobo.store.repo import Repo
 from gitobo.sync.purge import cleanup
 from gitobo.sync.purge.history import History, markers_at
 from gitobo.sync.purge.marker import ACTION, Marker, Occurrence
@@ -60,6 +60,10 @@ class Rewriter:
 
     def new_id(self, commit: str) -> str:
         return self.new_ids.get(commit, commit)
+
+    def could_not_read(self, marker: Marker) -> bool:
+        """Whether this clone could not learn the marker's text, and so has not looked for copies of it."""
+        return marker.key in self._searches and self._searches[marker.key].is_blind
 
     def read(self, tip: str) -> History:
         """Our whole history, for the search of a new purge."""

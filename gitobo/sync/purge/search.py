@@ -33,6 +33,8 @@ class Search:
     def __init__(self, record: str | None = None, field: str | None = None) -> None:
         self.record, self.field = record, field
         self.elsewhere: set[tuple[str, str]] = set()
+        # An earlier purge here has replaced more than the text, so that it could not be read.
+        self.is_blind = False
         self._matcher = Matcher()
         self._find = lru_cache(_REMEMBERED_STRINGS)(self._matcher.find)
         self._copies: dict[str, set[str]] = defaultdict(set)
@@ -74,6 +76,10 @@ class Search:
                     for start, end in spans:
                         if string.field and string.start <= start < end <= string.start + len(string.written):
                             self._add(string.part((start, end)))
+                self.is_blind |= any(
+                    before.covers(span) and span not in before.spans
+                    for span in sources[commit.name, path, before.size]
+                )
 
     def _takes_whole(self, path: str, string: String) -> bool:
         return bool(
@@ -158,18 +164,28 @@ class Search:
 
     def _in_file(self, path: str, text: str, is_reached: bool) -> Iterator[tuple[str, Span, bool]]:
         """The field and the span of each occurrence, and whether it is a source."""
-        for each in free_text.strings(path, text):
+        for each in (strings := free_text.strings(path, text)):
             is_own = (key_in(path), each.field) == (self.record, self.field)
-            where = Where.AS_WORDS if is_own else Where.SET_OFF if self.record else Where.ANYWHERE
+            where = Where.IN_THE_FIELD if is_own else Where.IN_A_COPY if self.record else Where.ANYWHERE
             if self._takes_whole(path, each):
                 yield each.field, (each.start, each.start + len(each.written)), True
             elif not (matches := self._find(each.value, where)):
                 continue
-            elif each.field and is_reached and not (each.is_key and self.record):
+            elif each.field and is_reached and (not each.is_key or self._may_rename(each, strings)):
                 spans = each.in_file([span for span, _ in matches])
                 yield from ((each.field, span, match[1]) for span, match in zip(spans, matches, strict=True))
-            elif not each.is_key and any(is_whole for _, is_whole in matches):
+            elif not (each.is_key and self.record) and any(is_whole for _, is_whole in matches):
                 self.elsewhere.add((path, each.name))
+        for number in free_text.numbers(path, text) if not self.record else ():
+            if self._find(number, Where.ANYWHERE):
+                self.elsewhere.add((path, "a number"))
+
+    def _may_rename(self, key: String, strings: list[String]) -> bool:
+        """Not if it could become the same as a key beside it, since one of their values would be hidden."""
+        beside = {each.value for each in strings if each.is_key and each.name == key.name} - {key.value}
+        return not self.record and not any(
+            REPLACEMENT in other or self._find(other, Where.ANYWHERE) for other in beside
+        )
 
 
 def _left_unchanged(

@@ -2,7 +2,7 @@
 
 from gitobo.audit.signatures import signer
 from gitobo.audit.signers_here import signers_here
-from gitobo.store.repo import Repo
+from gitobo.git.repo import Repo
 from gitobo.sync.purge.marker import Marker
 
 

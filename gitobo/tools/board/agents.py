@@ -62,8 +62,8 @@ def agent_join(context: Context, args: Join) -> Reply:
         me = join_board(tx, args.agent_role, args.agent_platform, args.task_focus)
         return _joined(tx, me, briefing.on_joining(tx, me))
 
-    reply = context.write(args.origin, change, seldom=True)
-    context.bind(args.origin)
+    reply = context.write(change, often_unchanged=True)
+    context.bind()
     return reply
 
 
@@ -90,8 +90,8 @@ def onboard(context: Context, args: Onboard) -> Reply:
         wanted = (args.ticket_id, args.focus_area, args.include_tickets, args.include_health)
         return _joined(tx, me, briefing.on_boarding(tx, me, *wanted)) | {"advice": _ADVICE}
 
-    reply = context.write(args.origin, change, seldom=True)
-    context.bind(args.origin)
+    reply = context.write(change, often_unchanged=True)
+    context.bind()
     return reply
 
 

@@ -58,10 +58,6 @@ class ByAuthor(OnBoard):
     agent_name: str | None = Field(None, description="Only this author's")
 
     @property
-    def caller_name(self) -> None:
-        return None
-
-    @property
     def origin(self) -> Origin:
         return Origin(self.base_dir)
 

@@ -106,7 +106,6 @@ class Read(Sliced, ByAuthor):
 @tool(
     "memory_read",
     read_only=True,
-    quick=True,
     render=lambda r: as_text(r["entries"]) if r["format"] == "json" else _pages(r),
 )
 def read(context: Context, args: Read) -> Reply:
@@ -127,7 +126,7 @@ def read(context: Context, args: Read) -> Reply:
         entries = _entries(found, args, args.limit, context.reply_chars if fits else None)
         return {"format": args.response_format, **entries, **damage(view)}
 
-    return context.read(args.origin, look)
+    return context.read(look)
 
 
 @shown
@@ -154,7 +153,7 @@ def _by_keyword(view: Snapshot, args: Search, archived: bool) -> Reply:
     return _found(view, args, search.keyword_rounds(view, args.query, archived), archived)
 
 
-@reads("memory_search", render=_hits, quick=True)
+@reads("memory_search", render=_hits)
 def search_live(view: Snapshot, args: Search) -> Reply:
     """Find live memories by words, a question, a path or part of a word. Best first."""
     return _by_keyword(view, args, archived=False)
@@ -181,13 +180,13 @@ def search_vector(context: Context, args: SearchVector) -> Reply:
 
     def instead(reason: str) -> Reply:
         notice = f"These are keyword results. {reason}"
-        return context.read(args.origin, lambda view: _by_keyword(view, args, False) | {"notice": notice})
+        return context.read(lambda view: _by_keyword(view, args, False) | {"notice": notice})
 
-    context.store(args.origin.base_dir)  # outside a repository, fail before any download
+    context.store()  # outside a repository, fail before any download
     if not semantic.in_latin_letters(args.query):
         return instead("Search by meaning needs a query in English.")
     try:
-        meaning = semantic.Meaning.load(patient=context.via != "mcp")
+        meaning = semantic.Meaning.load(patient=context.caller.via != "mcp")
     except NotFound as missing:
         return instead(f"{missing.message} {missing.hint}")
 
@@ -198,7 +197,7 @@ def search_vector(context: Context, args: SearchVector) -> Reply:
         notice = f"Not embedded yet, and so found by keyword only: {older}. Search again to embed more."
         return reply | {"notice": notice} if left else reply
 
-    return context.read(args.origin, look)
+    return context.read(look)
 
 
 class Links(ByAuthor):

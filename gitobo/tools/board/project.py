@@ -72,7 +72,7 @@ class Bootstrap(Joining, Init):
 def bootstrap(context: Context, args: Bootstrap) -> Reply:
     """Start an empty board: describe the project, join, and seed memory from the repository."""
     parts = [part for part in ("readme", "git", "structure", "config") if getattr(args, f"scan_{part}")]
-    found = context.read(args.origin, lambda view: survey(view, parts))
+    found = context.read(lambda view: survey(view, parts))
 
     def change(tx: Transaction) -> Reply:
         if tx.scalar("SELECT 1 FROM memories"):
@@ -100,8 +100,8 @@ def bootstrap(context: Context, args: Bootstrap) -> Reply:
         joined = f" {me.name} is on board as {me.role}." if me.agent else ""
         return {"written": written, "message": f"Bootstrapped {tx.root} with {_memories(written)}.{joined}"}
 
-    reply = context.write(args.origin, change)
-    context.bind(args.origin)
+    reply = context.write(change)
+    context.bind()
     return reply
 
 

@@ -119,10 +119,6 @@ class Claim(ByMember):
     )
     take_over: bool = Field(False, description="From an absent holder, or as a coordinator")
 
-    @property
-    def takes_hold(self) -> bool:
-        return True
-
 
 def _cautions(tx: Transaction, ticket: Ticket) -> list[str]:
     """What this ticket builds on, and this checkout may lack."""
@@ -137,7 +133,7 @@ def _cautions(tx: Transaction, ticket: Ticket) -> list[str]:
     return lines
 
 
-@writes("memory_claim_ticket", render=MESSAGE)
+@writes("memory_claim_ticket", render=MESSAGE, fetch_first=True)
 def claim_ticket(tx: Transaction, args: Claim) -> Reply:
     """Take a ticket, and get its text. Claiming again marks it in_progress."""
     me = member(tx)
@@ -176,7 +172,7 @@ class Submit(OnTicket):
 @tool("memory_submit_ticket", render=MESSAGE)
 def submit_ticket(context: Context, args: Submit) -> Reply:
     """Hand in your ticket for review. Commit first: the branch and commit are recorded."""
-    dirty = context.read(args.origin, lambda view: view.checkout.uncommitted())  # slow, so outside the queue
+    dirty = context.read(lambda view: view.checkout.uncommitted())  # slow, so outside the queue
 
     def change(tx: Transaction) -> Reply:
         me, said = member(tx), args.model_dump(include={"summary", "files_changed", "notes"})
@@ -191,7 +187,7 @@ def submit_ticket(context: Context, args: Submit) -> Reply:
         reply = _done(tx, ticket, "submit", "submitted", *lines, gone)
         return reply | {"submission": submission, "left_board": left}
 
-    return context.write(args.origin, change)
+    return context.write(change)
 
 
 class ReviewTicket(OnTicket):
@@ -326,4 +322,4 @@ def list_tickets(context: Context, args: ListTickets) -> Reply:
         rows = (views.ticket_row(view, each, waits, args.brief) for each in found)
         return page(context, args, "tickets", total, rows, **damage(view))
 
-    return context.read(args.origin, look)
+    return context.read(look)

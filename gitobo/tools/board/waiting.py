@@ -9,8 +9,8 @@ from gitobo.store import Watch
 from gitobo.sync.disputes import losses_in
 from gitobo.text import counted
 from gitobo.tools.board.common import MESSAGE, ByMember, Texts
-from gitobo.tools.context import Context, Origin
-from gitobo.tools.declare import Reply, tool
+from gitobo.tools.context import Context
+from gitobo.tools.declare import Reply, waits
 from gitobo.tools.parking import Parked
 
 _LONGEST, _LONGEST_IF_ASKED = 200, 3600
@@ -58,21 +58,20 @@ def _settle(wait: Wait, waited: float, budget_minutes: float) -> Reply:
     }
 
 
-@tool("memory_wait_for_event", read_only=True, waits=True, render=MESSAGE)
-def wait_for_event(context: Context, args: WaitForEvent) -> Parked:
+@waits("memory_wait_for_event", read_only=True, render=MESSAGE)
+def wait_for_event(context: Context, args: WaitForEvent) -> Parked[Reply]:
     """Sleep until another agent acts on a ticket that concerns you. Returns every event since your
     last wait, once and in order."""
     kinds = [kind for kind in KINDS if kind in {each.lower() for each in args.kinds}] or KINDS[:3]
     wait = Wait(kinds, args.only_mine, context.reply_chars, losses_in)
-    store = context.store(args.base_dir)
-    origin = Origin(str(store.repo.git_dir), args.agent_name)  # other calls may be bound elsewhere meanwhile
+    store = context.store()
     seconds = min(max(args.timeout_s, 1), _LONGEST_IF_ASKED if args.long_wait else _LONGEST)
     if syncer := context.auto_sync(store):
         syncer.expect_news(seconds)
     return Parked(
         Watch(store.repo.common_dir),
         seconds,
-        check=lambda: context.read(origin, lambda view: wait.look(view, member(view)), history=True),
+        check=lambda: context.read(lambda view: wait.look(view, member(view)), history=True),
         settle=lambda waited: _settle(wait, waited, args.idle_budget_min or 0),
         delivered=wait.save,
     )

@@ -7,18 +7,18 @@ from dataclasses import asdict
 from typing import Any
 
 from gitobo.audit.linking import kind_of
-from gitobo.audit.trail.findings import Finding, Gate, Named, name_of
-from gitobo.audit.trail.forks import Fork, sources_of, state_ref
-from gitobo.audit.trail.sources import Sources
-from gitobo.audit.trail.span import Rules, Span, default_base, find_end, find_span
-from gitobo.audit.trail.survey import Survey
-from gitobo.audit.trail.timeline import timeline
 from gitobo.board.ticket import Ticket
 from gitobo.errors import InvalidInput, OboeError
+from gitobo.gate.findings import Finding, Gate, Named, name_of
+from gitobo.gate.forks import Fork, sources_of, state_ref
+from gitobo.gate.sources import Sources
+from gitobo.gate.span import Rules, Span, default_base, find_end, find_span
+from gitobo.gate.survey import Survey
+from gitobo.gate.timeline import timeline
+from gitobo.git.ranges import Graph
 from gitobo.sessions.handles import find_session, session_handle
 from gitobo.sessions.models import CLOSED, Item, Session
 from gitobo.store import Caller, Snapshot, Store
-from gitobo.store.ranges import Graph
 from gitobo.text import counted
 
 Json = dict[str, Any]

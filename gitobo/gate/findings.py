@@ -8,16 +8,16 @@ from datetime import timedelta
 from typing import get_args
 
 from gitobo.audit.linking import Work
-from gitobo.audit.trail.sources import Sources
-from gitobo.audit.trail.span import Rules
-from gitobo.audit.trail.tracing import Traced
-from gitobo.audit.trail.verdicts import Verdict
 from gitobo.board.ticket import Ticket
+from gitobo.gate.sources import Sources
+from gitobo.gate.span import Rules
+from gitobo.gate.tracing import Traced
+from gitobo.gate.verdicts import Verdict
+from gitobo.git.ranges import Node
 from gitobo.policy import Level
 from gitobo.sessions.handles import item_handle, session_handle
 from gitobo.sessions.models import Item, Session
 from gitobo.store import path_of
-from gitobo.store.ranges import Node
 from gitobo.text import listed, one_line, quoted
 from gitobo.times import sortable, stamp
 

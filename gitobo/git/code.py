@@ -10,7 +10,7 @@ from typing import NamedTuple
 import pygit2
 
 from gitobo.errors import NotFound, StorageError
-from gitobo.store.repo import GitFailed, Repo
+from gitobo.git.repo import GitFailed, Repo
 from gitobo.text import one_line, quoted
 from gitobo.times import stamp
 

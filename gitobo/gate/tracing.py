@@ -12,9 +12,9 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from gitobo.audit.link import Link
-from gitobo.audit.trail.sources import Sources
 from gitobo.audit.trailers import named
-from gitobo.store.ranges import Graph, Node
+from gitobo.gate.sources import Sources
+from gitobo.git.ranges import Graph, Node
 from gitobo.times import parse_time, sortable
 
 _KEY = re.compile("[0-9a-f]{12}")

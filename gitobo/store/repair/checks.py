@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from gitobo.errors import OboeError
-from gitobo.store import repair_state
 from gitobo.store.events import Caller
 from gitobo.store.records import Damaged, Record, split_path
 from gitobo.store.ref import GRACE_SECONDS, REF
-from gitobo.store.repair_finding import FIX, NOT_YET, Finding
+from gitobo.store.repair import state as repair_state
+from gitobo.store.repair.finding import FIX, NOT_YET, Finding
 from gitobo.store.snapshot import Snapshot, Transaction
 from gitobo.store.store import Store
 from gitobo.text import counted

@@ -3,10 +3,10 @@
 from collections.abc import Collection
 from pathlib import Path
 
+from gitobo.git.repo import GitFailed, Repo
 from gitobo.limits import RECORD_BYTES
 from gitobo.store.objects import read_object
 from gitobo.store.records import Damaged
-from gitobo.store.repo import GitFailed, Repo
 
 _LARGEST_OF_OURS = 2 * RECORD_BYTES
 
@@ -51,7 +51,7 @@ def require_packs(repo: Repo) -> None:
 
 def only_filtered(repo: Repo, tip: str) -> bool:
     """Whether all that a commit lacks was left out by a partial clone's filter."""
-    if not any((repo.objects_dir / "pack").glob("*.promisor")):
+    if not repo.is_partial:
         return False
     try:
         repo.run("rev-list", "--objects", "--verify-objects", "--quiet", "--missing=allow-promisor", tip)

@@ -4,9 +4,9 @@ import os
 import re
 from contextlib import suppress
 
+from gitobo.git.repo import Repo
 from gitobo.store.records import Damaged
 from gitobo.store.ref import REF, Locked, Lost, StateRef
-from gitobo.store.repo import Repo
 
 _REFLOG_LINE = re.compile(rb"^\0*([0-9a-f]{40}) ([0-9a-f]{40}) ", re.MULTILINE)
 

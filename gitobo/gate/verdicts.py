@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 from gitobo.audit.linking import Work
 from gitobo.audit.signatures import signer
-from gitobo.audit.trail.sources import Sources
+from gitobo.gate.sources import Sources
+from gitobo.git.ranges import Graph
 from gitobo.policy import Level, strength
 from gitobo.sessions.models import Item
 from gitobo.store import Damaged, Seal, Snapshot
-from gitobo.store.ranges import Graph
 from gitobo.times import sortable
 
 

@@ -1,9 +1,8 @@
-"""After a connection's first tool call, plain ones go round the SDK. No client may be able to tell."""
+"""The server's messages as bytes on a pipe: their order, their size, cancelling and the end of input."""
 
 import json
 import os
 import subprocess
-import sys
 import time
 from contextlib import contextmanager
 
@@ -22,18 +21,6 @@ MODERN = {
 needs_own_pipes = pytest.mark.skipif(
     os.name != "posix", reason="only there does the server read the pipes itself"
 )
-# The server, saying on standard error which calls the SDK has dispatched.
-SPY = """
-import sys
-from gitobo.cli.main import main
-from gitobo.server.calls import Calls
-real = Calls.call_tool
-async def call_tool(self, request, params):
-    print(request.request_id, file=sys.stderr, flush=True)
-    return await real(self, request, params)
-Calls.call_tool = call_tool
-main()
-"""
 
 
 @pytest.fixture(autouse=True)
@@ -57,16 +44,11 @@ class Connection:
         self.send(message)
         return self.receive()
 
-    def dispatched(self):
-        return self.process.communicate()[1].split()
-
 
 @contextmanager
 def connected(repo, version=None):
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-    with subprocess.Popen(
-        [sys.executable, "-c", SPY, "mcp"], cwd=repo.path, encoding="utf-8", **pipes
-    ) as server:
+    with subprocess.Popen(["git-oboe", "mcp"], cwd=repo.path, encoding="utf-8", **pipes) as server:
         connection = Connection(server)
         if version:
             hello = {"protocolVersion": version, "clientInfo": {"name": "old", "version": "1"}}
@@ -89,14 +71,13 @@ def adding(number, meta=None):
 
 @pytest.mark.parametrize("version", ["2024-11-05", "2025-11-25", None])
 @pytest.mark.parametrize("arguments", [{}, {"after": "no such item"}])
-def test_both_ways_give_the_same_message(repo, version, arguments):
+def test_a_later_call_gets_the_same_message_as_the_first(repo, version, arguments):
     envelope = {} if version else MODERN
     with connected(repo, version) as connection:
         first, second = (
             connection.ask(call(n, meta=envelope | {"progressToken": n, "x/use": n}, **arguments))
             for n in (1, "two")
         )
-        assert connection.dispatched() == ["1"]
     assert first["result"]["isError"] == bool(arguments)
     assert second == first | {"id": "two"}
 
@@ -110,7 +91,6 @@ def test_another_envelope_is_judged_by_the_sdk_and_names_its_own_client(repo):
             connection.ask(adding(number, meta))
             clients.append(json.loads(repo.git("show", "refs/oboe/state:event.json"))["by"]["client"])
         assert ["error" in connection.ask(adding(n, unknown)) for n in (5, 6)] == [True, True]
-        assert connection.dispatched() == ["1", "3"]
     assert clients == ["modern", "modern", "other", "other"]
 
 
@@ -128,7 +108,7 @@ def test_a_malformed_call_gets_the_sdks_refusal(repo):
 
 
 def test_calls_sent_without_waiting_run_in_order_and_their_replies_stay_whole(repo):
-    """The replies outgrow the pipe before any is read. `obo_` names are always left to the SDK."""
+    """The replies outgrow the pipe before any is read."""
     with connected(repo, "2025-11-25") as connection:
         connection.ask(call(100))
         batch = [adding(n) for n in range(1, 21)]
@@ -163,7 +143,7 @@ def test_the_end_of_input_leaves_no_reply_cut_and_no_call_unanswered(repo):
             connection.send(*map(call, range(1, 21)), adding(21), adding(22))
             connection.process.stdin.close()
             time.sleep(0.5)
-            replies = {reply["id"]: reply for reply in (connection.receive() for _ in range(22))}
+            replies = {reply["id"]: reply for reply in map(json.loads, connection.process.stdout)}
         assert connection.process.wait() == 0
     assert sorted(replies) == list(range(1, 23))
     assert replies[22]["error"] == {"code": -32000, "message": "Connection closed"}
@@ -192,6 +172,14 @@ def test_a_call_far_past_a_limit_is_refused_before_it_is_parsed(repo, shape, num
         assert not connection.ask(call(8))["result"]["isError"]
     assert (reply["id"], reply["result"]["isError"]) == (number, True)
     assert limit in reply["result"]["content"][0]["text"]
+
+
+def test_a_read_is_answered_while_a_write_waits_for_a_lock(repo):
+    with connected(repo, "2025-11-25") as connection:
+        with lock(repo.path / ".git/oboe/move.lock"):
+            connection.send(adding(1), call(2))
+            assert connection.receive()["id"] == 2
+        assert connection.receive()["id"] == 1
 
 
 def test_a_large_call_within_the_limits_is_served(repo):

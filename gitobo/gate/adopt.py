@@ -5,16 +5,16 @@ from typing import Any, TypeVar
 
 from gitobo.audit.link import Link
 from gitobo.audit.linking import Work, kind_of
-from gitobo.audit.trail.findings import Gate, name_of
-from gitobo.audit.trail.forks import Fork, sources_of
-from gitobo.audit.trail.sources import Sources
-from gitobo.audit.trail.span import UNSHALLOW, Rules, Span, find_span
-from gitobo.audit.trail.tracing import Tracer
 from gitobo.board.ticket import Review, Ticket
 from gitobo.errors import Refused
+from gitobo.gate.findings import Gate, name_of
+from gitobo.gate.forks import Fork, sources_of
+from gitobo.gate.sources import Sources
+from gitobo.gate.span import UNSHALLOW, Rules, Span, find_span
+from gitobo.gate.tracing import Tracer
+from gitobo.git.ranges import Graph
 from gitobo.sessions.models import Approval, Item, Session
 from gitobo.store import Caller, Store, Transaction
-from gitobo.store.ranges import Graph
 from gitobo.text import counted
 
 Given = TypeVar("Given", Approval, Review)

@@ -1,6 +1,6 @@
 """The report as one HTML file that needs nothing else, and runs nothing."""
 
-from gitobo.audit.trail import wording
+from gitobo.gate import wording
 from gitobo.templates import render
 
 

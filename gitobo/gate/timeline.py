@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from gitobo.audit.linking import Work
-from gitobo.audit.trail.verdicts import stated, versions
+from gitobo.gate.verdicts import stated, versions
 from gitobo.store import Snapshot
 
 _CHANNELS = {"signed": "with a signature", "agent": "through an agent", "imported": "elsewhere"}

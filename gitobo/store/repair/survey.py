@@ -2,12 +2,13 @@
 
 from contextlib import suppress
 
-from gitobo.store import objects, repair_ref
+from gitobo.git.repo import GitFailed, Repo
+from gitobo.store import objects
 from gitobo.store.objects import Commit
 from gitobo.store.records import Damaged
 from gitobo.store.ref import StateRef
-from gitobo.store.repair_strays import Strays
-from gitobo.store.repo import GitFailed, Repo
+from gitobo.store.repair import ref as repair_ref
+from gitobo.store.repair.strays import Strays
 
 
 class Survey:

@@ -15,8 +15,8 @@ import pygit2
 
 from gitobo.clone_id import clone_id
 from gitobo.errors import InvalidInput, NotFound, StorageError
+from gitobo.git.recent import Recent
 from gitobo.limits import MB
-from gitobo.store.recent import Recent
 from gitobo.text import one_line
 
 # libgit2 ignores these, so with any of them set only git knows the configuration.
@@ -150,6 +150,10 @@ class Repo:
         if elsewhere := self.setting("core.worktree"):
             return (self.git_dir / elsewhere).resolve()
         return self.git_dir if self.flag("core.bare", False) else self.git_dir.parent
+
+    @property
+    def is_partial(self) -> bool:
+        return any((self.common_dir / "objects/pack").glob("*.promisor"))
 
     @property
     def team_roots(self) -> list[Path]:

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from gitobo.audit.trail.sources import Sources
-from gitobo.audit.trail.span import Rules, Span
 from gitobo.errors import NotFound
+from gitobo.gate.sources import Sources
+from gitobo.gate.span import Rules, Span
+from gitobo.git.transport import Remote
 from gitobo.store import REF, Snapshot, Store
 from gitobo.store.foreign import foreign_view
-from gitobo.store.transport import Remote
 
 _UNATTENDED_SECONDS = 120.0
 

@@ -7,8 +7,8 @@ from fnmatch import fnmatchcase
 
 from gitobo.audit.signatures import parse_signers
 from gitobo.errors import InvalidInput, NotFound, OboeError
+from gitobo.git.ranges import Graph, Node
 from gitobo.policy import POLICY_FILE, Policy, TeamFile, parse_team_file
-from gitobo.store.ranges import Graph, Node
 from gitobo.text import quoted
 
 UNSHALLOW = "git fetch --unshallow"

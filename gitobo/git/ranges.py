@@ -9,10 +9,10 @@ from functools import cached_property
 
 import pygit2
 
+from gitobo.git.code import Code
+from gitobo.git.repo import GitFailed, Repo
 from gitobo.store import objects
-from gitobo.store.code import Code
 from gitobo.store.records import Damaged
-from gitobo.store.repo import GitFailed, Repo
 
 NO_BLOB = "0" * 40
 _LAST_SECOND = 253_402_214_400  # a commit can claim any date, and Python's end with the year 9999

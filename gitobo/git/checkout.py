@@ -3,9 +3,9 @@
 import re
 from functools import cached_property
 
+from gitobo.git.repo import GitFailed, Repo
 from gitobo.store import objects
 from gitobo.store.records import Damaged
-from gitobo.store.repo import GitFailed, Repo
 
 
 class Checkout:

@@ -4,15 +4,15 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from gitobo.audit.linking import Work
-from gitobo.audit.trail.findings import Finding, Gate, Named
-from gitobo.audit.trail.sources import Sources
-from gitobo.audit.trail.span import UNSHALLOW, Rules, Span
-from gitobo.audit.trail.tracing import Traced, Tracer
-from gitobo.audit.trail.verdicts import Judge
 from gitobo.board.ticket import Ticket
 from gitobo.errors import OboeError
+from gitobo.gate.findings import Finding, Gate, Named
+from gitobo.gate.sources import Sources
+from gitobo.gate.span import UNSHALLOW, Rules, Span
+from gitobo.gate.tracing import Traced, Tracer
+from gitobo.gate.verdicts import Judge
+from gitobo.git.ranges import Graph, Node
 from gitobo.sessions.models import Item, Session
-from gitobo.store.ranges import Graph, Node
 from gitobo.text import listed
 
 _LINKED = "EXISTS (SELECT 1 FROM links WHERE work = {}.key AND NOT unlinked)"

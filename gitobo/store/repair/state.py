@@ -4,16 +4,17 @@ from dataclasses import replace
 from datetime import UTC, datetime
 
 from gitobo.errors import StorageError
-from gitobo.store import objects, repair_ref
-from gitobo.store import repair_files as files
+from gitobo.git.repo import GitFailed
+from gitobo.store import objects
 from gitobo.store.events import Actor, Caller, Event
 from gitobo.store.records import EVENT_FILE, FORMAT_FILE, Damaged, check_format, encode
 from gitobo.store.redact import Redactor
 from gitobo.store.ref import REF, Locked, Lost
-from gitobo.store.repair_finding import FIX, NOT_YET, Finding
-from gitobo.store.repair_replay import Replay
-from gitobo.store.repair_survey import Survey
-from gitobo.store.repo import GitFailed
+from gitobo.store.repair import files
+from gitobo.store.repair import ref as repair_ref
+from gitobo.store.repair.finding import FIX, NOT_YET, Finding
+from gitobo.store.repair.replay import Replay
+from gitobo.store.repair.survey import Survey
 from gitobo.store.store import Store
 from gitobo.text import counted
 from gitobo.times import stamp

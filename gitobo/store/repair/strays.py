@@ -13,11 +13,11 @@ from pydantic import ValidationError
 from pygit2.enums import ObjectType
 
 from gitobo.clone_id import clone_id
+from gitobo.git.repo import Repo
 from gitobo.store import objects
 from gitobo.store.events import Event
 from gitobo.store.objects import Commit
 from gitobo.store.records import EVENT_FILE, Damaged
-from gitobo.store.repo import Repo
 
 
 class Strays:

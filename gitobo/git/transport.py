@@ -15,11 +15,11 @@ from weakref import WeakSet
 import pygit2
 
 from gitobo.errors import OboeError
+from gitobo.git.repo import GitFailed, Repo
 from gitobo.locks import lock
 from gitobo.store import objects
 from gitobo.store.records import FORMAT_FILE, Damaged, check_format
 from gitobo.store.ref import REF, StateRef
-from gitobo.store.repo import GitFailed, Repo
 from gitobo.text import one_line
 
 _NO_PROMPTS = {
@@ -146,6 +146,9 @@ class Remote:
             failure = failure or errors
         raise self._unreachable(failure)
 
+    def tip(self) -> str | None:
+        return self._tip()[1]
+
     def fetch(self) -> str | None:
         """The remote's tip, with all its objects here. What is not gitobo state is refused."""
         repo = self._repo
@@ -170,7 +173,7 @@ class Remote:
 
     def _is_whole(self, tip: str, ours: list[str]) -> bool:
         """Git has checked that itself, except in a partial clone. The walk costs by the size of the state."""
-        if not any((self._repo.common_dir / "objects/pack").glob("*.promisor")):
+        if not self._repo.is_partial:
             return tip in self._repo.git.odb
         try:
             listed = self._repo.run(

@@ -9,6 +9,7 @@ from collections.abc import Mapping
 
 from pygit2.enums import FileMode
 
+from gitobo.git.repo import Repo
 from gitobo.store import history, objects
 from gitobo.store.records import (
     EVENT_FILE,
@@ -19,8 +20,7 @@ from gitobo.store.records import (
     Damaged,
     encode,
 )
-from gitobo.store.repair_survey import Survey
-from gitobo.store.repo import Repo
+from gitobo.store.repair.survey import Survey
 from gitobo.text import counted
 
 _Folder = dict[bytes, tuple[bytes, str]]

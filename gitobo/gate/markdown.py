@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from gitobo.audit.trail import wording
-from gitobo.audit.trail.wording import Json
+from gitobo.gate import wording
+from gitobo.gate.wording import Json
 from gitobo.templates import minute
 from gitobo.text import counted, one_line
 
