@@ -3,11 +3,11 @@
 from typing import Any
 
 from gitobo.audit.link import LINKS
-from gitobo.board.models import AGENTS, MEMORIES, VALUES
-from gitobo.board.ticket import TICKETS
-from gitobo.sessions.models import ITEMS, SESSIONS
+from gitobo.board.kinds import AGENTS, MEMORIES, TICKETS, VALUES
+from gitobo.sessions.kinds import ITEMS, SESSIONS
 from gitobo.store import Kind
 from gitobo.sync.conflict import CONFLICTS
 from gitobo.sync.purge.marker import MARKERS
 
 KINDS: tuple[Kind[Any], ...] = (SESSIONS, ITEMS, AGENTS, VALUES, MEMORIES, TICKETS, LINKS, CONFLICTS, MARKERS)
+KIND_OF = {kind.model.folder: kind for kind in KINDS}

@@ -27,6 +27,10 @@ def strength(channel: str) -> int:
     return _LEVELS.index(_CHANNELS.get(channel, "any"))
 
 
+def is_a_persons(channel: str) -> bool:
+    return strength(channel) > strength("agent")
+
+
 class _Table(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", strict=True, defer_build=True)
 

@@ -3,7 +3,8 @@
 import json
 from typing import Annotated, ClassVar
 
-from gitobo.store import Kind, Mark, Record, derive_key, empty
+from gitobo.store import Action, Kind, Mark, Record, derive_key, empty
+from gitobo.store.actions import ADD, ANYTHING, actions
 
 
 class Link(Record):
@@ -62,4 +63,11 @@ LINKS = Kind(
                 AND key = old.key;
         END""",
     ),
+    actions=(
+        *actions("link.add link.remove link.rewrite", links=ANYTHING),
+        Action("fork.adopt", dict.fromkeys(("sessions", "items", "tickets", "links"), ADD), is_history=True),
+    ),
+    # `unlink` makes a record too, where it overrules a trailer.
+    hide=lambda link, reason, tx: link.but(unlinked=not link.unlinked),
+    hidden="reversed",
 )

@@ -12,6 +12,7 @@ from gitobo.board.ticket import Ticket
 from gitobo.errors import Ambiguous, NotFound, OboeError, Refused
 from gitobo.git.code import SUBJECT_WIDTH, Code, CodeCommit, Patch
 from gitobo.limits import RECORD_BYTES
+from gitobo.sessions.approvals import require_approval
 from gitobo.sessions.edits import edit
 from gitobo.sessions.handles import find_item, find_session, item_handle
 from gitobo.sessions.models import Item, Session
@@ -207,6 +208,7 @@ def _closed(
                 raise Refused(f"{handle} is a ticket, which only a review closes.", "Name it in Oboe-Ticket.")
             yield item
             if item.status != "completed" and (session := tx.get(Session, item.session)):
+                require_approval(tx, session, item)  # asked now, so that only this trailer is refused
                 changes = {"status": "completed", "resolution": _subject(tx, commit)}
                 outcome.completed.append(edit(tx, session, item, changes))
         except OboeError as error:

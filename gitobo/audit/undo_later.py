@@ -1,19 +1,17 @@
 """Which action an undo means, and what has been done since that it would trample."""
 
-import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 from gitobo.errors import Ambiguous, InvalidInput, NotFound, Refused
-from gitobo.kinds import KINDS
-from gitobo.store import Damaged, Kind, Record, Snapshot, clone_of, path_of
+from gitobo.kinds import KIND_OF
+from gitobo.store import Damaged, Record, Snapshot, clone_of, path_of
 from gitobo.store.history import Entry
+from gitobo.store.records import changed_fields
 from gitobo.text import listed, one_line, quoted
 
-_KINDS: dict[str, Kind[Any]] = {kind.model.folder: kind for kind in KINDS}
 _LIST_THEM = "Find the commit with `git oboe log --oneline`."
 
 
@@ -54,16 +52,6 @@ def _latest(view: Snapshot) -> Entry:
     raise Refused("There is nothing to undo from this clone.", "Name a commit from `git oboe log --oneline`.")
 
 
-def changed_fields(before: Record, after: Record) -> set[str]:
-    """Compared as JSON, because Python holds 1, 1.0 and True to be equal."""
-    old, new = before.document(), after.document()
-    return {
-        name
-        for name in old.keys() | new.keys()
-        if json.dumps(old.get(name), sort_keys=True) != json.dumps(new.get(name), sort_keys=True)
-    }
-
-
 @dataclass(frozen=True)
 class Step:
     """What one commit did to one record."""
@@ -81,7 +69,7 @@ class Step:
     @cached_property
     def fields(self) -> set[str]:
         """What changed, each with the rest of its group: half a status move is no state."""
-        groups = _KINDS[self.after.folder].groups.values()
+        groups = KIND_OF[self.after.folder].groups.values()
         return self.changed.union(*(each.fields for each in groups if self.changed.intersection(each.fields)))
 
 
@@ -110,9 +98,9 @@ class Since:
 
     def _step(self, entry: Entry, folder: str, key: str, old: str | None, new: str | None) -> Step:
         try:
-            if folder not in _KINDS or new is None:
+            if folder not in KIND_OF or new is None:
                 raise Damaged("it was removed, or is of a kind that this version does not know")
-            model = _KINDS[folder].model
+            model = KIND_OF[folder].model
             before = self._view.version(model, key, old) if old else None
             return Step(entry, before, self._view.version(model, key, new), entry.commit not in self._void)
         except Damaged as error:

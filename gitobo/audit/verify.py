@@ -9,12 +9,15 @@ from pydantic import ValidationError
 
 from gitobo.audit import verify_events, verify_seals
 from gitobo.audit.signers_here import signers_here
-from gitobo.audit.verify_events import MERGES, REPAIR, Edit
+from gitobo.audit.verify_events import Edit
 from gitobo.errors import StorageError
 from gitobo.git.repo import Repo
+from gitobo.kinds import KINDS
 from gitobo.sessions.models import Item
 from gitobo.store import Damaged, Record, Seal, Store, objects, rewrite, split_path, walk
+from gitobo.store.actions import FIRST_SYNC, MERGE, REPAIR
 from gitobo.store.events import Event
+from gitobo.store.kind import actions_of
 from gitobo.store.objects import Change, Commit
 from gitobo.store.records import EVENT_FILE, FORMAT_FILE, check_format, decode
 from gitobo.sync.purge.history import markers_at, name_of
@@ -26,8 +29,8 @@ _CACHED_RECORDS = 1024
 
 
 @dataclass(frozen=True)
-class Finding:
-    """A note is worth knowing, and fails nothing."""
+class HistoryProblem:
+    """A fault or a notice that `verify` found. Only faults make it exit 1."""
 
     check: Check
     message: str
@@ -42,7 +45,7 @@ class _Pass:
     repo: Repo
     models: dict[str, type[Record]]
     purged: Spans
-    findings: list[Finding] = field(default_factory=list)
+    findings: list[HistoryProblem] = field(default_factory=list)
     parents: dict[str, list[str]] = field(default_factory=dict)
     # Each seal, with the commit and path at which it first appears.
     seals: dict[Seal, tuple[str, str]] = field(default_factory=dict)
@@ -79,7 +82,7 @@ class _Pass:
             try:
                 check_format(objects.read_top_file(self.repo, commit.tree, FORMAT_FILE))
             except StorageError as error:
-                self.findings.append(Finding("format", error.message, commit.id, FORMAT_FILE))
+                self.findings.append(HistoryProblem("format", error.message, commit.id, FORMAT_FILE))
         edits = []
         for path, change in {path: change for side in sides for path, change in side.items()}.items():
             olds = [side[path].old if path in side else change.new for side in sides]
@@ -89,17 +92,17 @@ class _Pass:
             return
         if self.purged and len(trees) == 1:
             edits += self._emptied_by_purge(commit, sides[0].keys())
-        if event.action == REPAIR and not sides[0]:
+        if event.action == REPAIR.name and not sides[0]:
             self.rebuilds.append(commit.id)
-        if not verify_events.is_known(event.action):
+        if (action := actions_of(KINDS).get(event.action)) is None:
             self.unknown_actions.add(event.action)
         elif len(trees) > 1:
-            if event.action not in MERGES:
+            if action not in (MERGE, FIRST_SYNC):
                 self._mismatch(commit, event, ["it is a merge"])
-        elif not (sides[0] or edits) and event.action != REPAIR:
+        elif not (sides[0] or edits) and action is not REPAIR:
             self._mismatch(commit, event, ["it changes nothing"])
         else:
-            self._mismatch(commit, event, verify_events.mismatches(event, edits))
+            self._mismatch(commit, event, verify_events.mismatches(action, event, edits))
 
     def _emptied_by_purge(self, commit: Commit, changed: Set[str]) -> Iterator[Edit]:
         """The records that a commit wrote, and that a purge has made the same as they were before it."""
@@ -118,12 +121,14 @@ class _Pass:
             why = "has no event of its own"
         except ValidationError:
             why = f"has an {EVENT_FILE} that cannot be read"
-        self.findings.append(Finding("events", f"It {why}, so gitobo did not make it as it is.", commit.id))
+        self.findings.append(
+            HistoryProblem("events", f"It {why}, so gitobo did not make it as it is.", commit.id)
+        )
         return None
 
     def _mismatch(self, commit: Commit, event: Event, reasons: Iterable[str]) -> None:
         if said := listed(reasons, 3):
-            self.findings.append(Finding("events", f"It says {event.action}, but {said}.", commit.id))
+            self.findings.append(HistoryProblem("events", f"It says {event.action}, but {said}.", commit.id))
 
     def _take_record(
         self, commit: Commit, event: Event | None, change: Change, olds: list[str | None]
@@ -131,15 +136,15 @@ class _Pass:
         """`olds` are the record's blobs in each parent."""
         path, blob = change.path, change.new
         if blob is None:
-            self.findings.append(Finding("records", f"It removes {path}.", commit.id, path))
+            self.findings.append(HistoryProblem("records", f"It removes {path}.", commit.id, path))
             return None
         record = self.record(path, blob)
         if isinstance(record, Damaged) and blob not in olds:
             self.damage.setdefault(path, []).append(len(self.findings))
-            self.findings.append(Finding("format", f"It damages {path}: {record}.", commit.id, path))
+            self.findings.append(HistoryProblem("format", f"It damages {path}: {record}.", commit.id, path))
         if not isinstance(record, Record):
             return None
-        if event and event.action == REPAIR:
+        if event and event.action == REPAIR.name:
             for index in self.damage.pop(path, []):
                 self.findings[index] = _excused(self.findings[index], "Doctor has restored it since.")
         for seal in verify_seals.seals_of(record):
@@ -147,13 +152,13 @@ class _Pass:
         earlier = [self.readable(path, old) for old in olds]
         if len(olds) > 1 and (invented := verify_events.invented(earlier, record)):
             message = f"It merges, but neither side has {invented} {path}."
-            self.findings.append(Finding("events", message, commit.id, path))
+            self.findings.append(HistoryProblem("events", message, commit.id, path))
         if isinstance(record, Item) and self.lineage.revives(record, blob, [old for old in olds if old]):
             message = f"It puts back a signed approval of {path} that had been denied or withdrawn."
             # An honest merge never takes an approval over a denial, but may take one over a withdrawal.
             honest = len(olds) > 1 and not any(isinstance(e, Item) and e.verdict == "denied" for e in earlier)
             level: Any = "note" if honest else "failure"
-            self.findings.append(Finding("signatures", message, commit.id, path, level))
+            self.findings.append(HistoryProblem("signatures", message, commit.id, path, level))
         return Edit(earlier[0], record)
 
     def excuse_rebuilt(self) -> None:
@@ -167,17 +172,21 @@ class _Pass:
                 self.findings[index] = _excused(finding, "Doctor has rebuilt this part of the history.")
 
 
-def _excused(finding: Finding, why: str) -> Finding:
+def _excused(finding: HistoryProblem, why: str) -> HistoryProblem:
     return replace(finding, level="note", message=f"{finding.message} {why}")
 
 
-def _signatures(seen: _Pass, tree: str, name: str, signers: bytes | None) -> Iterable[Finding]:
+def _signatures(seen: _Pass, tree: str, name: str, signers: bytes | None) -> Iterable[HistoryProblem]:
     faults = verify_seals.faults(list(seen.seals), signers)
     for (seal, (commit, path)), fault in zip(seen.seals.items(), faults, strict=True):
         if fault == "broken":
-            yield Finding("signatures", f"The signature in {path} does not match its verdict.", commit, path)
+            yield HistoryProblem(
+                "signatures", f"The signature in {path} does not match its verdict.", commit, path
+            )
         elif fault:
-            finding = Finding("signatures", f"{path} is signed by a key that is not in {name}.", commit, path)
+            finding = HistoryProblem(
+                "signatures", f"{path} is signed by a key that is not in {name}.", commit, path
+            )
             latest = seen.readable(path, objects.find(seen.repo, tree, path))
             if seal in verify_seals.seals_of(latest, only_current=True):
                 yield replace(finding, hint="List the key, or have a listed person sign again.")
@@ -185,7 +194,7 @@ def _signatures(seen: _Pass, tree: str, name: str, signers: bytes | None) -> Ite
                 yield _excused(finding, "A later verdict has replaced it.")
 
 
-def _remotes(seen: _Pass, tips: dict[str, str]) -> Iterable[Finding]:
+def _remotes(seen: _Pass, tips: dict[str, str]) -> Iterable[HistoryProblem]:
     """A remote's tip that we lack was either lost from here, or has not been merged yet."""
     repo = seen.repo
     for name, tip in tips.items():
@@ -199,9 +208,9 @@ def _remotes(seen: _Pass, tips: dict[str, str]) -> Iterable[Finding]:
         ours = (objects.find(repo, objects.tree_of(repo, commit), EVENT_FILE) for commit in seen.parents)
         if (once_ours or not events.isdisjoint(ours)) and not seen.rebuilds:
             message = f"The state was set back or rewritten: it lacks {commits} last seen on {name}."
-            yield Finding("remotes", message, tip, hint=f"{hint} It brings them back.")
+            yield HistoryProblem("remotes", message, tip, hint=f"{hint} It brings them back.")
         else:
-            yield Finding(
+            yield HistoryProblem(
                 "remotes", f"{name} is ahead by {commits}, not merged yet.", tip, None, "note", hint
             )
 
@@ -228,10 +237,10 @@ def verify(store: Store) -> dict[str, Any]:
             seen.findings += _remotes(seen, remotes)
         except Damaged as error:
             message = f"The history cannot be read to its end: {error}."
-            seen.findings.append(Finding("format", message, hint="Run `git oboe doctor --fix`."))
+            seen.findings.append(HistoryProblem("format", message, hint="Run `git oboe doctor --fix`."))
     if seen.unknown_actions:
         message = f"This version does not know, and did not check: {listed(sorted(seen.unknown_actions))}."
-        seen.findings.append(Finding("events", message, level="note", hint="Upgrade gitobo."))
+        seen.findings.append(HistoryProblem("events", message, level="note", hint="Upgrade gitobo."))
     return {
         "ok": all(finding.level == "note" for finding in seen.findings),
         "tip": tip,

@@ -1,27 +1,29 @@
 """A session item that was handed to another agent as a ticket."""
 
-from contextlib import suppress
-
 from gitobo.board.ticket import Ticket
 from gitobo.errors import Refused
 from gitobo.sessions import holds
+from gitobo.sessions.approvals import shortfall
 from gitobo.sessions.edits import edit
 from gitobo.sessions.models import Item, Session
 from gitobo.store import Redactor, Transaction
 
 
-def hand_over(tx: Transaction, session: Session, item: Item, ticket: Ticket) -> None:
-    """Block the item until the ticket ends."""
-    blocker = item.blocker or {}
+def why_not_hand_over(tx: Transaction, item: Item) -> Refused | None:
     if not item.is_open or item.verdict == "denied":
         state = "denied" if item.is_open else item.status
-        raise Refused(
+        return Refused(
             f"{item.label} is {state}, so there is nothing to hand over.", "Reopen or approve it first."
         )
-    if other := blocker.get("ticket_id") or blocker.get("session_file"):
-        raise Refused(f"{item.label} is already waiting for {other}.", "Finish or cancel that first.")
     if item.hold and holds.is_anothers(tx, item.hold):
-        raise Refused(f"{item.label} is held by {holds.holder(tx, item.hold)}.", "Take it over first.")
+        return Refused(f"{item.label} is held by {holds.holder(tx, item.hold)}.", "Take it over first.")
+    return None
+
+
+def hand_over(tx: Transaction, session: Session, item: Item, ticket: Ticket) -> None:
+    """Block the item until the ticket ends."""
+    if refusal := why_not_hand_over(tx, item):
+        raise refusal
     blocker = {"type": "ticket", "ticket_id": ticket.id, "summary": f"Handed over as ticket {ticket.id}"}
     edit(tx, session, item, {"status": "blocked", "blocker": blocker})
 
@@ -30,18 +32,18 @@ def hand_back(tx: Transaction, ticket: Ticket) -> Item | None:
     """Complete a finished ticket's item, or make it pending. One that someone has moved since is left."""
     item = tx.get(Item, ticket.from_item)
     session = tx.get(Session, item.session) if item else None
-    if item is None or session is None or (item.blocker or {}).get("ticket_id") != ticket.id:
+    if item is None or session is None or item.awaits != ticket.id:
         return None
-    if ticket.status == "closed" and (submission := ticket.latest_submission):
-        with suppress(Refused):  # the team's policy may want an approval that the item lacks
-            return edit(tx, session, item, {"status": "completed", "resolution": submission.summary})
+    # The team's policy may want an approval that the item lacks.
+    if ticket.status == "closed" and (submission := ticket.latest_submission) and not shortfall(tx, item):
+        return edit(tx, session, item, {"status": "completed", "resolution": submission.summary})
     return edit(tx, session, item, {"status": "pending"})
 
 
 def follows(item: Item, ticket: Ticket) -> bool:
     """Whether the item stands where the two moves above put it for this ticket."""
     if not ticket.is_finished:
-        return (item.blocker or {}).get("ticket_id") == ticket.id
+        return item.awaits == ticket.id
     if item.status == "completed" and ticket.status == "closed" and ticket.latest_submission:
         # A summary may hold a secret that was not known when it was stored, but was when it was copied.
         summary = ticket.latest_submission.summary

@@ -12,17 +12,12 @@ from gitobo.board.models import IMPORTED, Memory
 from gitobo.board.rights import Member
 from gitobo.board.ticket import Ticket
 from gitobo.board.views import diff_command
-from gitobo.store import Damaged, Logged, Snapshot, split_path
+from gitobo.sessions.models import Hold
+from gitobo.store import Damaged, Logged, Mark, Snapshot, split_path
+from gitobo.store.marks import marked
 from gitobo.text import listed, one_line
 
 KINDS = ("ticket_created", "ticket_status_changed", "ticket_assigned", "memory_written")
-# These actions bring in any number of records, and are told as one event.
-IMPORT, FIRST_SYNC = "import", "sync.first"
-# The fields that say what is to be done, and when.
-_TERMS = (
-    *("title", "description", "target_url", "scope", "required_fields", "forbidden"),
-    *("priority", "depends_on"),
-)
 
 
 @dataclass(frozen=True)
@@ -42,7 +37,7 @@ def happenings(view: Snapshot, me: Member, logged: Logged) -> Iterator[Happening
         return
     entry = view.entry(logged.commit)
     who = entry.event.by.agent or entry.user
-    if entry.event.action in (IMPORT, FIRST_SYNC):
+    if view.action_named(entry.event.action).is_bulk:
         yield Happening("arrived", f"{one_line(entry.subject)}. List the tickets to see what came.")
         return
     if not is_merge and _is_own(me, entry.event.by.agent, entry.user):
@@ -91,6 +86,11 @@ def _about(ticket: Ticket, kind: str, change: str, text: str, is_mine: bool) -> 
     return Happening(kind, one_line(f"{ticket.id} ({ticket.title}): {text}"), is_mine, facts)
 
 
+def _claim(ticket: Ticket) -> Hold | None:
+    """A restarted server that resumes a ticket makes no new claim."""
+    return ticket.hold and ticket.hold.but(server=None)
+
+
 def _on_ticket(
     view: Snapshot, me: Member, logged: Logged, who: str, old: Ticket | None, new: Ticket
 ) -> Iterator[Happening]:
@@ -105,12 +105,12 @@ def _on_ticket(
     if old.assigned_to != new.assigned_to:
         text = f"assigned to {new.assigned_to or 'anyone'} by {who}"
         yield _about(new, "ticket_assigned", "assigned", text, mine or rights.may(view, me, "claim", new))
-    if (old.moved_status, old.hold, old.submission) != (new.moved_status, new.hold, new.submission):
+    if (old.moved_status, _claim(old), old.submission) != (new.moved_status, _claim(new), new.submission):
         change, details = _move(old, new)
         wakes = me.coordinates and change in ("submitted", "released")
         text = f"{old.moved_status} → {new.moved_status}, {change} by {who}{details}"
         yield _about(new, "ticket_status_changed", change, text, mine or wakes)
-    if edited := [name for name in _TERMS if getattr(old, name) != getattr(new, name)]:
+    if edited := [name for name in marked(Ticket, Mark.WATCHED) if getattr(old, name) != getattr(new, name)]:
         yield _about(new, "ticket_status_changed", "edited", f"{listed(edited)} changed by {who}", mine)
     known = {note.id for note in old.notes}
     for note in new.notes:
@@ -136,7 +136,7 @@ def _move(old: Ticket, new: Ticket) -> tuple[str, str]:
         return new.status, f". Reason: {new.ended.reason}" if new.ended and new.ended.reason else ""
     if new.status == "open":
         return "released", ""
-    if old.hold and old.hold != new.hold:
+    if old.hold and _claim(old) != _claim(new):
         return "taken over", f" from {old.holder}"
     return "started" if new.started else "claimed", ""
 

@@ -16,9 +16,10 @@ _STOP_LIST = """a about an and any are as at be been but by can could did do doe
     i if in into is it its me my no not of on or our s should so t than that the their them then there
     these they this to us was we were what when where which who why will with would you your"""
 _STOP_WORDS = frozenset(_STOP_LIST.split())
-# In the order of words.COLUMNS.
-_COLUMN_WEIGHTS = "16, 6, 3, 1, 1"
-_HEADINGS = "{in_title in_tags in_files}"
+# A word in one of these columns weighs this many times a word in any other.
+_HEADING_WEIGHTS = {"in_title": 16, "in_tags": 6, "in_related_files": 3}
+_COLUMN_WEIGHTS = ", ".join(str(_HEADING_WEIGHTS.get(column, 1)) for column in words.COLUMNS)
+_HEADINGS = f"{{{' '.join(_HEADING_WEIGHTS)}}}"
 # What holding a very common word adds to a BM25 score; in a heading, twice that.
 _COMMON_SCORE = 0.25
 _MOST_WORDS = 64

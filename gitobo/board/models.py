@@ -1,13 +1,11 @@
-"""Agents, values and memories as they are stored and indexed."""
+"""Agents, values and memories as they are stored."""
 
 import hashlib
 import json
 from functools import lru_cache
 from typing import Annotated, Any, ClassVar, Literal, get_args
 
-from gitobo.board import words
-from gitobo.store import Group, Kind, Mark, Record, derive_key, empty
-from gitobo.times import sortable
+from gitobo.store import Group, Mark, Record, derive_key, empty
 
 MemoryType = Literal[
     "decision",
@@ -23,7 +21,7 @@ MemoryType = Literal[
 ]
 MEMORY_TYPES: tuple[MemoryType, ...] = get_args(MemoryType)
 # The order in which pins are shown. Other types follow.
-_PIN_ORDER = ("blocker", "warning", "decision", "discovery", "checkpoint")
+PIN_ORDER = ("blocker", "warning", "decision", "discovery", "checkpoint")
 # The clone and place of whatever an import brought, so that its bytes depend on the source alone.
 IMPORTED = "imported"
 
@@ -83,12 +81,12 @@ class Memory(Record):
 
     folder: ClassVar[str] = "memories"
 
-    agent: str
+    agent: Annotated[str, Mark.SEARCHED]
     type: str
-    title: Annotated[str, Mark.TEXT]
-    content: Annotated[str, Mark.TEXT] = ""
-    tags: Annotated[list[str], Mark.TEXT, Mark.SET] = empty(list)
-    related_files: Annotated[list[str], Mark.TEXT, Mark.SET] = empty(list)
+    title: Annotated[str, Mark.TEXT, Mark.SEARCHED]
+    content: Annotated[str, Mark.TEXT, Mark.SEARCHED] = ""
+    tags: Annotated[list[str], Mark.TEXT, Mark.SET, Mark.SEARCHED] = empty(list)
+    related_files: Annotated[list[str], Mark.TEXT, Mark.SET, Mark.SEARCHED] = empty(list)
     related_tickets: Annotated[list[str], Mark.SET] = empty(list)
     priority: Annotated[int, _PIN] = 0
     created_at: str
@@ -130,66 +128,4 @@ class Memory(Record):
         return hashlib.sha256(said.encode()).hexdigest()[:16]
 
 
-def _terms(memory: Memory) -> str | None:
-    lists = {"tag": memory.tags, "file": memory.related_files, "ticket": memory.related_tickets}
-    terms = {f"{kind} {term}" for kind, each in lists.items() for term in each}
-    return json.dumps(sorted(terms)) if terms else None
-
-
-AGENTS = Kind(
-    Agent,
-    columns=("name", "clone", "joined", "departed"),
-    row=lambda agent: (agent.name, agent.clone, sortable(agent.joined_at), sortable(agent.handed_off_at)),
-    schema=("CREATE INDEX agents_by_name ON agents (name, joined)",),
-)
-
-VALUES = Kind(
-    Value,
-    columns=("space", "name", "at"),
-    row=lambda value: (value.space, value.name, sortable(value.at)),
-    schema=('CREATE INDEX values_by_age ON "values" (space, at)',),
-)
-
 NEWEST = "created DESC, key DESC"
-MEMORIES = Kind(
-    Memory,
-    columns=(
-        *("archived", "created", "type", "agent", "priority", "pin_rank", "retracted_by", "fingerprint"),
-        *("terms", *words.COLUMNS),
-    ),
-    row=lambda memory: (
-        memory.archived,
-        sortable(memory.created_at),
-        memory.type,
-        memory.agent,
-        memory.priority,
-        (*_PIN_ORDER, memory.type).index(memory.type) if memory.pinned else None,
-        memory.retracted_by,
-        memory.fingerprint,
-        _terms(memory),
-        *words.columns(memory.title, memory.tags, memory.related_files, memory.content, memory.agent),
-    ),
-    schema=(
-        "CREATE INDEX memories_by_age ON memories (archived, created, key)",
-        "CREATE INDEX memories_by_type ON memories (archived, type, created, key)",
-        "CREATE INDEX memories_by_agent ON memories (archived, agent, created, key)",
-        "CREATE INDEX memories_by_fingerprint ON memories (fingerprint)",
-        f"""CREATE INDEX memories_pinned ON memories (archived, pin_rank, {NEWEST}, type)
-            WHERE pin_rank IS NOT NULL""",
-        # A term is "tag NAME", "file PATH" or "ticket ID".
-        "CREATE TABLE memory_terms (term, created, key, PRIMARY KEY (term, created, key)) WITHOUT ROWID",
-        "CREATE TABLE memory_counts (archived, type, pinned, n, PRIMARY KEY (archived, type, pinned))",
-        """CREATE TRIGGER memory_added AFTER INSERT ON memories BEGIN
-            INSERT OR IGNORE INTO memory_terms SELECT value, new.created, new.key FROM json_each(new.terms);
-            INSERT INTO memory_counts VALUES (new.archived, new.type, new.pin_rank IS NOT NULL, 1)
-            ON CONFLICT DO UPDATE SET n = n + 1;
-        END""",
-        """CREATE TRIGGER memory_removed AFTER DELETE ON memories BEGIN
-            DELETE FROM memory_terms WHERE term IN (SELECT value FROM json_each(old.terms))
-                AND created = old.created AND key = old.key;
-            UPDATE memory_counts SET n = n - 1
-            WHERE (archived, type, pinned) = (old.archived, old.type, old.pin_rank IS NOT NULL);
-        END""",
-        *words.SCHEMA,
-    ),
-)

@@ -63,14 +63,15 @@ class Waits:
         )
 
 
-def resolve_needs(view: Snapshot, key: str, ticket_ids: Sequence[str]) -> list[str]:
-    """The keys for a ticket's `depends_on`. A cycle is refused by name."""
-    needs = list(dict.fromkeys(find_ticket(view, ticket_id).key for ticket_id in ticket_ids))
-    graph = _graph(view) | {key: needs} if needs and view.stored(Ticket, key) else {}
-    if cycle := cycle_through(graph, key):
+def resolve_needs(view: Snapshot, ticket_ids: Sequence[str]) -> list[str]:
+    """The keys for a ticket's `depends_on`."""
+    return list(dict.fromkeys(find_ticket(view, ticket_id).key for ticket_id in ticket_ids))
+
+
+def refuse_cycle(view: Snapshot, ticket: Ticket) -> None:
+    if cycle := cycle_through(_graph(view) | {ticket.key: ticket.depends_on}, ticket.key):
         steps = " -> ".join(f"TK-{each}" for each in cycle[:12])
         raise Refused(f"depends_on would form a cycle: {steps}.", "Remove one of these dependencies.")
-    return needs
 
 
 def dependents(view: Snapshot, key: str) -> list[str]:

@@ -8,6 +8,7 @@ from gitobo.board import presence
 from gitobo.board.models import Agent
 from gitobo.board.ticket import UNFINISHED, StoredStatus, Ticket
 from gitobo.errors import InvalidInput, Refused
+from gitobo.sessions import holds
 from gitobo.store import Snapshot
 from gitobo.text import operand
 
@@ -45,6 +46,13 @@ class Member:
 
 def member(view: Snapshot) -> Member:
     """The caller, who must be on the board if it is an agent. This counts as a sign of life."""
+    if Member not in view.known:  # the same answer holds for the whole write, even one that hands off
+        view.known[Member] = _member(view)
+    known: Member = view.known[Member]
+    return known
+
+
+def _member(view: Snapshot) -> Member:
     caller = view.caller
     if caller.agent:
         agent = view.get(Agent, presence.key_here(view, caller.agent))
@@ -79,13 +87,29 @@ def _is_taker(view: Snapshot, me: Member, ticket: Ticket) -> bool:
     return ticket.assigned_to in (None, me.name)
 
 
+def is_holder(view: Snapshot, me: Member, ticket: Ticket) -> bool:
+    """Whether claiming it would only go on with the caller's own claim."""
+    hold = ticket.hold
+    return (
+        hold is not None
+        and (hold.agent, hold.place) == (me.name, view.place)
+        and not holds.other_process(view, hold)
+    )
+
+
+def _is_submitter(view: Snapshot, me: Member, ticket: Ticket) -> bool:
+    """The holder may hand work in from another place, but not work that another running server is doing."""
+    return me.name == ticket.holder and not (
+        ticket.status == "claimed" and holds.other_process(view, ticket.hold)
+    )
+
+
 _COORDINATOR = _Party(
     lambda view, me, t: me.coordinates, lambda t: f"a coordinator ({', '.join(_COORDINATORS)})"
 )
 _CREATOR = _Party(lambda view, me, t: me.name == t.created_by, lambda t: f"its creator ({t.created_by})")
-_HOLDER = _Party(
-    lambda view, me, t: me.name == t.holder, lambda t: f"its holder ({t.holder or 'it has none'})"
-)
+_HOLDER = _Party(_is_submitter, lambda t: f"its holder ({t.holder or 'it has none'})")
+_NAMESAKE = _Party(lambda view, me, t: me.name == t.holder, _HOLDER.named)
 _TAKER = _Party(_is_taker, lambda t: f"its assignee ({t.assigned_to})")
 _HEIR = _Party(
     lambda view, me, t: _is_taker(view, me, t) and presence.is_absent(view, t.hold),
@@ -96,7 +120,7 @@ Move = Literal["claim", "take over", "release", "submit", "review", "second", "e
 # Each move: the statuses that it starts from, and who may make it.
 RIGHTS: dict[Move, tuple[tuple[StoredStatus, ...], tuple[_Party, ...]]] = {
     "claim": (("open",), (_TAKER, _COORDINATOR)),
-    "take over": (("claimed",), (_HOLDER, _COORDINATOR, _HEIR)),
+    "take over": (("claimed",), (_NAMESAKE, _COORDINATOR, _HEIR)),
     "release": (("claimed",), (_HOLDER, _CREATOR, _COORDINATOR, _HEIR)),
     "submit": (("claimed", "submitted"), (_HOLDER,)),
     "review": (("submitted",), (_CREATOR, _COORDINATOR)),
@@ -118,16 +142,27 @@ def may(view: Snapshot, me: Member, move: Move, ticket: Ticket) -> bool:
 
 
 def require(view: Snapshot, me: Member, move: Move, ticket: Ticket) -> None:
-    statuses, parties = RIGHTS[move]
-    if ticket.status not in statuses:
+    if ticket.status not in RIGHTS[move][0]:
         raise Refused(
             f"Cannot {move} {ticket.id}: it is {ticket.shown_status}.",
             _WAY_ON.get(ticket.status, "A finished ticket stays so; create another."),
         )
-    if not may(view, me, move, ticket):
-        only = f"Only {' or '.join(party.named(ticket) for party in parties)} may."
-        is_script = me.agent is None and not me.coordinates
+    require_party(view, me, move, ticket)
+
+
+def require_party(view: Snapshot, me: Member, move: Move, ticket: Ticket) -> None:
+    """Like `require`, whatever the ticket's status."""
+    parties = RIGHTS[move][1]
+    if any(party.includes(view, me, ticket) for party in parties):
+        return
+    if _HOLDER in parties and ticket.hold and me.name == ticket.holder:
         raise Refused(
-            f"{me.name}, as {me.role}, may not {move} {ticket.id}.",
-            f"{only} Run this at a terminal, or name an agent with --agent." if is_script else only,
+            f"{ticket.id} is held by {holds.holder(view, ticket.hold)}.",
+            "Leave it to that one, or first claim it with take_over=true.",
         )
+    only = f"Only {' or '.join(party.named(ticket) for party in parties)} may."
+    is_script = me.agent is None and not me.coordinates
+    raise Refused(
+        f"{me.name}, as {me.role}, may not {move} {ticket.id}.",
+        f"{only} Run this at a terminal, or name an agent with --agent." if is_script else only,
+    )

@@ -1,12 +1,12 @@
-"""A ticket as it is stored and indexed. Submissions, reviews and notes carry ids and are only added to."""
+"""A ticket as it is stored. Submissions, reviews and notes carry ids and are only added to."""
 
-import json
 from datetime import UTC, datetime, timedelta
 from typing import Annotated, Any, ClassVar, Literal, get_args
 
 from gitobo.policy import strength
 from gitobo.sessions.models import Hold, digest_of
-from gitobo.store import Group, Kind, Mark, Record, Stored, Weight, empty
+from gitobo.store import Group, Mark, Record, Stored, Weight, empty
+from gitobo.store.marks import groups_of, values_marked
 from gitobo.times import sortable, stamp
 
 Priority = Literal["critical", "high", "medium", "low"]
@@ -24,13 +24,13 @@ class Submission(Stored):
     id: str
     by: str
     at: str
-    summary: Annotated[str, Mark.TEXT] = ""
-    notes: Annotated[str, Mark.TEXT] = ""
-    files_changed: Annotated[list[str], Mark.TEXT] = empty(list)
+    summary: Annotated[str, Mark.TEXT, Mark.COVERED] = ""
+    notes: Annotated[str, Mark.TEXT, Mark.COVERED] = ""
+    files_changed: Annotated[list[str], Mark.TEXT, Mark.COVERED] = empty(list)
     place: str = ""
     branch: str | None = None
     base: str | None = None
-    commit: str | None = None
+    commit: Annotated[str | None, Mark.COVERED] = None
     uncommitted: int = 0
 
 
@@ -76,17 +76,17 @@ _STATUS = Group("status", _weigh_move)
 class Ticket(Record):
     folder: ClassVar[str] = "tickets"
 
-    title: Annotated[str, Mark.TEXT]
-    description: Annotated[str, Mark.TEXT] = ""
-    target_url: Annotated[str, Mark.TEXT] = ""
-    scope: str = ""
-    priority: Priority
-    required_fields: Annotated[list[str], Mark.TEXT, Mark.SET] = empty(list)
-    forbidden: Annotated[list[str], Mark.TEXT, Mark.SET] = empty(list)
+    title: Annotated[str, Mark.TEXT, Mark.COVERED, Mark.WATCHED]
+    description: Annotated[str, Mark.TEXT, Mark.COVERED, Mark.WATCHED] = ""
+    target_url: Annotated[str, Mark.TEXT, Mark.WATCHED] = ""
+    scope: Annotated[str, Mark.WATCHED] = ""
+    priority: Annotated[Priority, Mark.WATCHED]
+    required_fields: Annotated[list[str], Mark.TEXT, Mark.SET, Mark.WATCHED] = empty(list)
+    forbidden: Annotated[list[str], Mark.TEXT, Mark.SET, Mark.WATCHED] = empty(list)
     selector_hints: Annotated[list[str], Mark.TEXT, Mark.SET] = empty(list)
     tags: Annotated[list[str], Mark.TEXT, Mark.SET] = empty(list)
     related_files: Annotated[list[str], Mark.TEXT, Mark.SET] = empty(list)
-    depends_on: Annotated[list[str], Mark.SET] = empty(list)
+    depends_on: Annotated[list[str], Mark.SET, Mark.WATCHED] = empty(list)
     from_item: str | None = None
     created_by: str
     created_at: str
@@ -150,16 +150,23 @@ class Ticket(Record):
 
     @property
     def self_reviewed(self) -> bool:
-        return any(review.self_reviewed for review in self.reviews)
+        return any(map(self.is_self_review, self.reviews))
+
+    def is_work_of(self, name: str, submission: str | None = None) -> bool:
+        """Whether a verdict by this name, on that submission or else on the latest, is a self-review."""
+        submitters = (each.by for each in self.submissions if each.id == (submission or self.submission))
+        return name in submitters or (submission is None and name == self.holder)
+
+    def is_self_review(self, review: Review) -> bool:
+        """An imported review has no stamp that says so."""
+        return review.self_reviewed or bool(
+            review.submission and self.is_work_of(review.by, review.submission)
+        )
 
     def digest(self, submission: Submission | None) -> str:
         """Of the text that a review of this submission covers."""
-        text: dict[str, object] = {"title": self.title, "description": self.description}
-        if submission:
-            text |= {
-                name: getattr(submission, name) for name in ("summary", "notes", "files_changed", "commit")
-            }
-        return digest_of(text)
+        work = values_marked(submission, Mark.COVERED) if submission else {}
+        return digest_of(values_marked(self, Mark.COVERED) | work)
 
 
 def settled_before() -> str:
@@ -167,39 +174,5 @@ def settled_before() -> str:
     return stamp(datetime.now(UTC) - _SETTLING)
 
 
+STATUS_FIELDS = groups_of(Ticket)["status"].fields
 LIST_ORDER = "rank, created DESC, key"
-TICKETS = Kind(
-    Ticket,
-    columns=(
-        *("finished", "status", "rank", "created", "creator", "assignee", "holder", "claimed", "submitter"),
-        *("needs", "files", "from_item"),
-    ),
-    row=lambda ticket: (
-        ticket.is_finished,
-        ticket.status,
-        PRIORITIES.index(ticket.priority),
-        sortable(ticket.created_at),
-        ticket.created_by,
-        ticket.assigned_to,
-        ticket.holder,
-        sortable(ticket.hold.at) if ticket.hold and not ticket.started else "",
-        submission.by if (submission := ticket.latest_submission) else None,
-        json.dumps(ticket.depends_on) if ticket.depends_on else None,
-        "\n".join(ticket.related_files) or None,
-        ticket.from_item,
-    ),
-    schema=(
-        f"""CREATE INDEX tickets_in_order
-            ON tickets (finished, {LIST_ORDER}, status, assignee, holder, creator)""",
-        "CREATE INDEX tickets_by_status ON tickets (status, rank, created, key)",
-        "CREATE INDEX tickets_by_item ON tickets (from_item) WHERE from_item IS NOT NULL",
-        "CREATE INDEX tickets_with_needs ON tickets (finished) WHERE needs IS NOT NULL",
-        "CREATE TABLE ticket_needs (need, key, PRIMARY KEY (need, key)) WITHOUT ROWID",
-        """CREATE TRIGGER ticket_added AFTER INSERT ON tickets BEGIN
-            INSERT OR IGNORE INTO ticket_needs SELECT value, new.key FROM json_each(new.needs);
-        END""",
-        """CREATE TRIGGER ticket_removed AFTER DELETE ON tickets BEGIN
-            DELETE FROM ticket_needs WHERE need IN (SELECT value FROM json_each(old.needs)) AND key = old.key;
-        END""",
-    ),
-)

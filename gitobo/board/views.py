@@ -7,6 +7,7 @@ from gitobo.board import queue
 from gitobo.board.models import Memory
 from gitobo.board.presence import Presence
 from gitobo.board.ticket import Submission, Ticket
+from gitobo.replies import with_extra
 from gitobo.sessions.handles import item_handle, session_handle
 from gitobo.sessions.models import Item, Session
 from gitobo.store import Snapshot
@@ -65,7 +66,7 @@ def memory_view(memory: Memory) -> Json:
         "timestamp": _timestamp(memory.created_at),
         **{name: fields[name] for name in _MEMORY_WHEN_SET if fields[name]},
     }
-    return memory.extra | shown
+    return with_extra(shown, memory.extra)
 
 
 def diff_command(submission: Submission) -> str | None:

@@ -14,9 +14,10 @@ from pathlib import Path
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from gitobo.board import presence
-from gitobo.board.events import FIRST_SYNC, KINDS, Happening, happenings, strandings
+from gitobo.board.events import KINDS, Happening, happenings, strandings
 from gitobo.board.rights import Member
 from gitobo.store import Logged, Snapshot, clone_of
+from gitobo.store.actions import FIRST_SYNC
 
 _EVENTS_A_CALL = 50
 _FRAME_CHARS = 20  # room for an event's bullet, and its part of the heading
@@ -143,5 +144,5 @@ def _first_synced(view: Snapshot, pending: list[Logged]) -> set[str]:
     return {
         each.parents[1]
         for each, event in merges
-        if (event.action, clone_of(event.by.place)) == (FIRST_SYNC, here)
+        if (event.action, clone_of(event.by.place)) == (FIRST_SYNC.name, here)
     }

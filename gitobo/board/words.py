@@ -7,12 +7,14 @@ vocabulary: a trigram index of the distinct words is a small part of the size of
 
 import re
 import unicodedata
-from collections.abc import Iterable
 
 from gitobo.board import search_ids
+from gitobo.board.models import Memory
 from gitobo.limits import MB
+from gitobo.store import Mark
+from gitobo.store.marks import marked, values_marked
 
-COLUMNS = ("in_title", "in_tags", "in_files", "in_content", "in_author")
+COLUMNS = tuple(f"in_{name}" for name in marked(Memory, Mark.SEARCHED))
 
 # These two are slow to compile, and so are left for `re` to compile on first use.
 # Thai and Lao, Burmese, Khmer, kana, Han and Hangul.
@@ -63,8 +65,9 @@ def split(text: str, *, for_query: bool = False) -> list[str]:
     return folded.split()
 
 
-def columns(title: str, tags: Iterable[str], files: Iterable[str], content: str, author: str) -> list[str]:
-    return [" ".join(split(text)) for text in (title, " ".join(tags), " ".join(files), content, author)]
+def columns(memory: Memory) -> list[str]:
+    values = values_marked(memory, Mark.SEARCHED).values()
+    return [" ".join(split(value if isinstance(value, str) else " ".join(value))) for value in values]
 
 
 _NEW, _OLD = search_ids.of("new"), search_ids.of("old")

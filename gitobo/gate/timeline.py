@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from gitobo.audit.linking import Work
 from gitobo.gate.verdicts import stated, versions
-from gitobo.store import Snapshot
+from gitobo.store import Mark, Snapshot
+from gitobo.store.marks import values_marked
 
 _CHANNELS = {"signed": "with a signature", "agent": "through an agent", "imported": "elsewhere"}
 
@@ -16,7 +17,7 @@ def timeline(view: Snapshot, work: Work) -> Iterator[dict[str, str]]:
 
 
 def _text(work: Work) -> object:
-    return work.title, work.description, work.extra
+    return values_marked(work, Mark.COVERED) | {"extra": work.extra}
 
 
 def _steps(old: Work | None, new: Work | None) -> Iterator[str]:

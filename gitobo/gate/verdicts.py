@@ -67,11 +67,10 @@ def stated(work: Work | None) -> Verdict:
         return Verdict()
     if review.verdict == "rejected" and review.submission != work.submission:
         return Verdict()
-    submitter = work.latest_submission and work.latest_submission.by
     return Verdict(
         "denied" if review.verdict == "rejected" else "approved",
         *(review.by, review.at, review.channel, review.notes or None, review.digest, review.signature),
-        self_reviewed=review.self_reviewed or review.by == submitter,
+        self_reviewed=work.is_self_review(review),
     )
 
 

@@ -6,7 +6,8 @@ from gitobo.errors import InvalidInput, Refused
 from gitobo.policy import POLICY_FILE, strength
 from gitobo.sessions.handles import item_handle, session_handle
 from gitobo.sessions.models import Approval, Item, Mode, Session, Verdict
-from gitobo.store import Record, Snapshot, Transaction
+from gitobo.store import Mark, Record, Snapshot, Transaction
+from gitobo.store.marks import values_marked
 from gitobo.text import operand
 
 
@@ -56,8 +57,8 @@ def approve_command(view: Snapshot, session: Session, item: Item) -> str:
     return f"git oboe approve {flags} {operand(handle)}"
 
 
-def require_approval(tx: Transaction, session: Session, item: Item) -> None:
-    if why := shortfall(tx, as_stored(tx, item)):
+def require_approval(tx: Snapshot, session: Session, item: Item) -> None:
+    if why := shortfall(tx, item):
         level = tx.policy.approval
         command = f"`{approve_command(tx, session, item)}`"
         raise Refused(
@@ -69,8 +70,7 @@ def require_approval(tx: Transaction, session: Session, item: Item) -> None:
 
 def as_stored(tx: Transaction, item: Item) -> Item:
     """The item with its text as it will be stored, which is after redaction."""
-    text = {"title": item.title, "description": item.description, "extra": item.extra}
-    return item.but(**tx.clean(text, item))
+    return item.but(**tx.clean(values_marked(item, Mark.COVERED), item))
 
 
 def stored_digest(tx: Transaction, item: Item) -> str:

@@ -11,6 +11,8 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from gitobo.sessions.models import Item
+from gitobo.store import Mark
+from gitobo.store.marks import values_marked
 
 _UNUSUAL = re.compile(r"[^\n\t -~]")
 # Controls, marks that reorder or hide text, and line breaks that only some programs honour.
@@ -38,7 +40,7 @@ def labelled(fields: Mapping[str, object]) -> list[tuple[str, str]]:
 
 
 def covered(item: Item) -> Covered:
-    text = labelled({"Title": item.title} | ({"Description": item.description} if item.description else {}))
-    return Covered(
-        item.key, item.digest, text + [(name, value or '""') for name, value in labelled(item.extra)]
-    )
+    fields = values_marked(item, Mark.COVERED)
+    extra = [(name, value or '""') for name, value in labelled(fields.pop("extra"))]
+    own = labelled({name.capitalize(): value for name, value in fields.items() if value or name == "title"})
+    return Covered(item.key, item.digest, own + extra)

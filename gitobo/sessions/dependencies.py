@@ -1,6 +1,6 @@
 """`depends_on`: which items must close before `next` offers another."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 
 from gitobo.errors import NotFound, Refused
 from gitobo.graph import cycle_members, cycle_through
@@ -36,10 +36,17 @@ def _graph(view: Snapshot, session: Session, only_open: bool) -> dict[str, list[
     return {key: needs.split() for key, needs, status in rows if not (only_open and status in CLOSED)}
 
 
-def refuse_cycles(tx: Transaction, session: Session, changed: Collection[str]) -> None:
-    """Refuse a cycle through an item whose dependencies were just set. One that a merge made may stay."""
-    if not changed:
+def refuse_cycles(tx: Transaction, session: Session) -> None:
+    """Refuse a cycle through an item whose dependencies this write sets. One that a merge made may stay."""
+    if ("cycles", session.key) in tx.known:
         return
+    tx.known["cycles", session.key] = "checked"
+    changed = [
+        item.key
+        for item in tx.staged(Item)
+        if item.session == session.key
+        and item.depends_on != getattr(tx.stored(Item, item.key), "depends_on", [])
+    ]
     # Nothing stored can wait for a new item, so adding items never reads the whole session's graph.
     stored = _graph(tx, session, only_open=False) if any(tx.stored(Item, key) for key in changed) else {}
     graph = stored | {item.key: item.depends_on for item in tx.staged(Item)}

@@ -1,4 +1,4 @@
-"""Changes to items. Every tool ends up in `edit`, so none gets round a rule."""
+"""Turning a caller's changes into a new version of an item. Whether it is allowed is for `guards` to say."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -6,29 +6,19 @@ from typing import Any
 from gitobo.errors import InvalidInput, Refused
 from gitobo.limits import check_batch
 from gitobo.sessions import dependencies, holds
-from gitobo.sessions.approvals import decide, require_approval
-from gitobo.sessions.fields import APPROVAL_FIELDS, CHECKS, CLEARABLE, DERIVED, check_field, is_blank
-from gitobo.sessions.handles import find_item, item_handle, session_handle
+from gitobo.sessions.approvals import decide
+from gitobo.sessions.checks import is_blank
+from gitobo.sessions.fields import CHECKS, DERIVED, EXTRA, FIELDS, ITEM_FIELDS, check_field, spread
+from gitobo.sessions.handles import find_item
 from gitobo.sessions.models import CLOSED, FACTORS, Item, ItemStatus, Session
 from gitobo.sessions.views import item_fields
 from gitobo.store import Transaction
-from gitobo.text import listed, operand, quoted
+from gitobo.text import listed, quoted
 
 
-def move(tx: Transaction, session: Session, item: Item, status: ItemStatus, take_over: bool = False) -> Item:
+def move(tx: Transaction, item: Item, status: ItemStatus) -> Item:
     """The item in another status, with all that goes with leaving the old one and entering the new."""
-    hold = None
-    if status == "in_progress":
-        if item.hold and holds.is_anothers(tx, item.hold) and not take_over:
-            # An id with a line break or a control code in it cannot be shown as it must be typed.
-            handle = item_handle(tx, item) if str(item.id).isprintable() else item.key
-            command = f"git oboe in-progress --take-over -s {session_handle(tx, session)} {operand(handle)}"
-            raise Refused(
-                f"{item.label} is held by {holds.holder(tx, item.hold)}, since {item.hold.at}.",
-                f"Pick another, or take it with `{command}`.",
-                "Call oboe_next for another, or oboe_mark_in_progress with take_over=true.",
-            )
-        hold = holds.take(tx, item.hold)
+    hold = holds.take(tx, item.hold) if status == "in_progress" else None
     if status == item.status:
         return item.but(hold=hold)
     if not item.is_open:
@@ -42,22 +32,12 @@ def move(tx: Transaction, session: Session, item: Item, status: ItemStatus, take
     )
 
 
-def set_fields(
-    tx: Transaction,
-    session: Session,
-    item: Item,
-    values: Mapping[str, Any],
-    *,
-    take_over: bool = False,
-    channel: str = "",
-) -> Item:
+def set_fields(tx: Transaction, item: Item, values: Mapping[str, Any], channel: str = "") -> Item:
     """Apply checked values. The status goes first, as it clears fields; the approval covers them all."""
-    completes = values.get("status") == "completed" != item.status
     if "status" in values:
-        item = move(tx, session, item, values["status"], take_over)
-    item = item.but(
-        **{name: value for name, value in values.items() if name not in ("status", *APPROVAL_FIELDS)}
-    )
+        item = move(tx, item, values["status"])
+    own = {field.attribute: values[name] for name, field in ITEM_FIELDS.items() if name in values}
+    item = item.but(**own, extra=values.get("extra", item.extra))
     earlier = item.approval
     note = values.get("approval_note", earlier and earlier.note)
     if "approval_status" in values or values.get("approval_mode"):
@@ -72,8 +52,6 @@ def set_fields(
         item = item.but(approval=item.approval.but(approved_at=values["approved_at"]))
     elif values.get("approved_at"):
         raise Refused(f"{item.label}: approved_at goes only with an approved item.", "Approve it first.")
-    if completes:
-        require_approval(tx, session, item)
     return item
 
 
@@ -86,8 +64,8 @@ def _checked(item: Item, changes: Mapping[str, Any]) -> dict[str, Any]:
             raise Refused(f"{item.label}: {field} cannot be changed.", "Leave it out.")
         if field in CHECKS:
             values[field] = check_field(item.label, field, value)
-        elif field in item.extra:
-            values["extra"] = {**values.get("extra", item.extra), field: value}
+        elif (key := field if field in item.extra else field.removeprefix(EXTRA)) in item.extra:
+            values["extra"] = {**values.get("extra", item.extra), key: value}
         else:
             known = [name for name in [*CHECKS, *item.extra] if name != "id"]
             raise InvalidInput(
@@ -96,32 +74,20 @@ def _checked(item: Item, changes: Mapping[str, Any]) -> dict[str, Any]:
     return values
 
 
-def _edit(
-    tx: Transaction,
-    session: Session,
-    item: Item,
-    changes: Mapping[str, Any],
-    take_over: bool,
-    channel: str = "",
+def edit(
+    tx: Transaction, session: Session, item: Item, changes: Mapping[str, Any], channel: str = ""
 ) -> Item:
+    """Check these changes, named as replies name the fields, and put the item."""
     values = _checked(item, changes)
     if "depends_on" in values:
         values["depends_on"] = dependencies.resolve(tx, session, item.label, values["depends_on"])
-    return tx.put(set_fields(tx, session, item, values, take_over=take_over, channel=channel))
-
-
-def edit(
-    tx: Transaction, session: Session, item: Item, changes: Mapping[str, Any], take_over: bool = False
-) -> Item:
-    """Check these changes, named as replies name the fields, and put the item."""
-    item = _edit(tx, session, item, changes, take_over)
-    dependencies.refuse_cycles(tx, session, [item.key] if "depends_on" in changes else [])
-    return item
+    return tx.put(set_fields(tx, item, values, channel))
 
 
 def cleared(changes: Mapping[str, Any]) -> dict[str, Any]:
     return {
-        field: None if field in CLEARABLE and is_blank(value) else value for field, value in changes.items()
+        name: None if name in FIELDS and FIELDS[name].mark.clearable and is_blank(value) else value
+        for name, value in changes.items()
     }
 
 
@@ -140,30 +106,18 @@ def _without_echo(tx: Transaction, item: Item, entry: Mapping[str, Any]) -> Mapp
     return {name: value for name, value in entry.items() if name not in ignored}
 
 
-def edit_many(
-    tx: Transaction, session: Session, batch: Sequence[object], take_over: bool = False
-) -> list[Item]:
-    """Apply entries of an `id` and new values, in order. Cycles and the policy also judge the outcome."""
+def edit_many(tx: Transaction, session: Session, batch: Sequence[object]) -> list[Item]:
+    """Apply entries of an `id` and new values, in order."""
     check_batch(len(batch))
     edited: dict[str, Item] = {}
-    relinked = []
-    not_done = set()
     for number, entry in enumerate(batch, 1):
         label = f"Entry {number} of items"
         if not isinstance(entry, dict) or not entry.keys() & {"id", "item_id"}:
             raise InvalidInput(f"{label} has no id.", 'Give objects such as {"id": 3, "status": "skipped"}.')
-        given = dict(entry)
+        given = spread(entry)
         handle = given.pop("id" if "id" in given else "item_id")
         item = find_item(tx, session, check_field(label, "id", handle))
         changes = cleared(_without_echo(tx, item, given))
         # As with new items: an approval that arrives as data was shown to nobody.
-        edited[item.key] = _edit(tx, session, item, changes, take_over, "agent")
-        if item.status != "completed":
-            not_done.add(item.key)
-        if "depends_on" in changes:
-            relinked.append(item.key)
-    dependencies.refuse_cycles(tx, session, relinked)
-    for item in edited.values():
-        if item.status == "completed" and item.key in not_done:
-            require_approval(tx, session, item)
+        edited[item.key] = edit(tx, session, item, changes, "agent")
     return list(edited.values())

@@ -10,14 +10,11 @@ from gitobo.errors import InvalidInput, Refused
 from gitobo.limits import check_batch
 from gitobo.sessions import dependencies
 from gitobo.sessions.edits import set_fields
-from gitobo.sessions.fields import CHECKS, DERIVED, check_field, check_spelling
+from gitobo.sessions.fields import CHECKS, DERIVED, EXTRA, FIELDS, check_field, check_spelling, spread
 from gitobo.sessions.handles import id_in_use
 from gitobo.sessions.models import DEFAULT_CATEGORY, FACTORS, Finding, Item, Session
 from gitobo.store import Transaction, derive_key
-from gitobo.text import quoted
-
-# Null says "not given" for these. For the rest it is either their default or an error.
-_NULL_IS_DEFAULT = ("title", "category", "description", "approval_status", "approved_at", "blocked_at")
+from gitobo.text import listed, quoted
 
 
 @dataclass(frozen=True)
@@ -29,6 +26,8 @@ class Draft:
     finding: Finding | None = None
     # For an item that another clone may add too, what both will derive its key from.
     identity: str | None = None
+    # The keys that the caller gave, and that gitobo alone may set.
+    left_out: Sequence[str] = ()
 
 
 def draft_items(batch: Sequence[object]) -> list[Draft]:
@@ -45,18 +44,20 @@ def _draft(entry: object, label: str) -> Draft:
         label = f"Item {quoted(check_field(label, 'id', entry['id']))}"
     elif isinstance(entry.get("title"), str):
         label = f"{label} ({quoted(entry['title'])})"
+    entry = spread(entry)
     check_spelling(label, entry)
     values = {
         field: check_field(label, field, value)
         for field, value in entry.items()
-        if field in CHECKS and not (value is None and field in _NULL_IS_DEFAULT)
+        if field in CHECKS and not (value is None and FIELDS[field].mark.null_is_default)
     }
     if values.get("approval_status") != "approved":
         values.pop("approval_mode", None)
         values.pop("approved_at", None)
-    return Draft(
-        values, {name: value for name, value in entry.items() if name not in CHECKS and name not in DERIVED}
-    )
+    own = {name: value for name, value in entry.items() if name not in CHECKS and name not in DERIVED}
+    # oboe-mcp's files hold a score, and a copy of an item that was read holds any of these keys.
+    left_out = [] if "item_key" in entry else [name for name in DERIVED[1:] if name in entry]
+    return Draft(values, {name.removeprefix(EXTRA): value for name, value in own.items()}, left_out=left_out)
 
 
 def _number(tx: Transaction, session: Session, drafts: Sequence[Draft]) -> list[int | str]:
@@ -113,6 +114,10 @@ def add_items(tx: Transaction, session: Session, drafts: Sequence[Draft]) -> lis
                 tx, session, item.label, values["depends_on"], keys.get
             )
         # An approval that arrives as data was shown to nobody, even when a person runs the command.
-        added.append(tx.put(set_fields(tx, session, item, values, channel="agent")))
-    dependencies.refuse_cycles(tx, session, [item.key for item in added if item.depends_on])
+        added.append(tx.put(set_fields(tx, item, values, channel="agent")))
+    if left_out := sorted({name for draft in drafts for name in draft.left_out}):
+        tx.warnings.append(
+            f"gitobo sets {listed(left_out)} itself, so what you gave was not stored. "
+            f"To keep a value of your own under such a name, put it in the item's {EXTRA.rstrip('.')}."
+        )
     return added

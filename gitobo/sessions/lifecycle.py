@@ -6,10 +6,11 @@ from datetime import datetime, timedelta
 
 from gitobo.errors import InvalidInput, Refused
 from gitobo.sessions.edits import edit
+from gitobo.sessions.guards import refuse_if_paused
 from gitobo.sessions.handles import name_in_use, session_handle
 from gitobo.sessions.models import SESSION_NAME, Item, Session
 from gitobo.sessions.standing import session_rows, standing
-from gitobo.store import Snapshot, Transaction
+from gitobo.store import Transaction
 from gitobo.text import counted, quoted
 
 
@@ -42,20 +43,9 @@ def create_session(tx: Transaction, name: str | None, title: str, description: s
     )
 
 
-def _refuse_if_paused(view: Snapshot, session: Session) -> None:
-    if child := standing(view, session).active_child:
-        name = session_handle(view, child)
-        raise Refused(
-            f"{session.name} is waiting for its child session {name}.",
-            f"Finish that first, then run `git oboe complete-child -s {name}`.",
-            "Finish that first, then call oboe_complete_child_session on it.",
-        )
-
-
 def create_child(
     tx: Transaction, parent: Session, item: Item | None, name: str | None, title: str, description: str
 ) -> Session:
-    _refuse_if_paused(tx, parent)
     if standing(tx, parent).status == "completed":
         raise Refused(
             f"{parent.name} is completed, so it cannot have a child session.",
@@ -87,7 +77,7 @@ def complete_session(tx: Transaction, session: Session) -> Session:
             f"Complete or skip them (`git oboe list -s {name}`), or run `git oboe cancel-session -s {name}`.",
             "Complete or skip them, or call oboe_cancel_session.",
         )
-    _refuse_if_paused(tx, session)
+    refuse_if_paused(tx, session)
     return session if now.status == "completed" else tx.put(session.but(closed_at=tx.now()))
 
 
@@ -116,14 +106,8 @@ def complete_child(tx: Transaction, child: Session, resolution: str, cancel: boo
 
 
 def _return_to_parent(tx: Transaction, child: Session, resolution: str) -> Session:
-    _refuse_if_paused(tx, child)
     parent, item = tx.get(Session, child.parent), tx.get(Item, child.parent_item)
-    if (
-        parent
-        and item
-        and item.status == "blocked"
-        and (item.blocker or {}).get("session_file") == child.name
-    ):
+    if parent and item and item.status == "blocked" and item.awaits == child.name:
         outcome = {"child_session_resolution": resolution} if resolution else {}
         edit(tx, parent, item, {"status": "pending", **outcome})
     return tx.put(child.but(returned=True))

@@ -1,4 +1,4 @@
-"""Sessions and items as they are stored and indexed. Only causes are stored; see `standing` for effects."""
+"""Sessions and items as they are stored. What follows from them, such as a status, is in `standing`."""
 
 import hashlib
 import json
@@ -7,9 +7,11 @@ import re
 from typing import Annotated, Any, ClassVar, Literal, get_args
 
 from gitobo.policy import strength
-from gitobo.store import Group, Kind, Mark, Record, Stored, Weight, empty
+from gitobo.sessions import checks
+from gitobo.sessions.checks import Settable
+from gitobo.store import Group, Mark, Record, Stored, Weight, empty
+from gitobo.store.marks import values_marked
 from gitobo.text import one_line
-from gitobo.times import sortable
 
 ItemStatus = Literal["pending", "in_progress", "deferred", "blocked", "completed", "skipped"]
 SessionStatus = Literal["active", "paused", "completed", "cancelled"]
@@ -29,6 +31,7 @@ DEFAULT_CATEGORY = "General"
 SESSION_FOLDERS = ("oboe_sessions", "obo_sessions")
 SESSION_NAME = re.compile(r"session_[0-9]{8}_[0-9]{6}\.json")
 
+_TEXT_OR_NULL, _TIME_OR_NULL = checks.optional(checks.text), checks.optional(checks.time)
 _NUMERIC_ID = re.compile(r"-?[0-9]{1,200}")
 
 
@@ -45,6 +48,8 @@ class Hold(Stored):
     place: str
     at: str
     provisional: bool = False
+    # The id of the server that took it, if one did.
+    server: str | None = None
 
 
 class Approval(Stored):
@@ -54,10 +59,14 @@ class Approval(Stored):
     is a label, and `at` is the evidence.
     """
 
-    status: Verdict
-    mode: Mode | None = None
-    note: Annotated[str | None, Mark.TEXT] = None
-    approved_at: str | None = None
+    status: Annotated[Verdict, Settable(checks.one_of(VERDICTS), "approval_status", null_is_default=True)]
+    mode: Annotated[
+        Mode | None, Settable(checks.optional(checks.one_of(MODES)), "approval_mode", clearable=True)
+    ] = None
+    note: Annotated[str | None, Mark.TEXT, Settable(_TEXT_OR_NULL, "approval_note", clearable=True)] = None
+    approved_at: Annotated[
+        str | None, Settable(_TIME_OR_NULL, "approved_at", clearable=True, null_is_default=True)
+    ] = None
     by: str | None = None
     at: str | None = None
     channel: str
@@ -104,6 +113,11 @@ class Session(Record):
     def label(self) -> str:
         return f"Session {self.name}"
 
+    @property
+    def is_away(self) -> bool:
+        """Whether it is a child that its parent is still waiting for."""
+        return self.parent is not None and not self.returned and not self.trimmed_at
+
     def copies(self) -> list[tuple[str, str]]:
         return [(self.key, self.parent_item)] if self.parent_item else []
 
@@ -114,28 +128,57 @@ class Item(Record):
 
     session: str
     # This and `finding` differ only where two clones have each added the same finding.
-    id: Annotated[int | str, Group("id", quiet=True)]
-    title: Annotated[str, Mark.TEXT]
-    category: Annotated[str, Mark.TEXT]
-    description: Annotated[str, Mark.TEXT] = ""
-    urgency: int
-    importance: int
-    effort: int
-    dependencies: int
-    depends_on: Annotated[list[str], Mark.SET] = empty(list)
-    status: Annotated[ItemStatus, _STATUS]
+    id: Annotated[int | str, Group("id", quiet=True), Settable(checks.item_id, "id")]
+    title: Annotated[str, Mark.TEXT, Mark.COVERED, Settable(checks.text, "title", null_is_default=True)]
+    category: Annotated[str, Mark.TEXT, Settable(checks.text, "category", null_is_default=True)]
+    description: Annotated[
+        str, Mark.TEXT, Mark.COVERED, Settable(checks.text, "description", null_is_default=True)
+    ] = ""
+    urgency: Annotated[int, Settable(checks.factor, "urgency")]
+    importance: Annotated[int, Settable(checks.factor, "importance")]
+    effort: Annotated[int, Settable(checks.factor, "effort")]
+    dependencies: Annotated[int, Settable(checks.factor, "dependencies")]
+    depends_on: Annotated[list[str], Mark.SET, Settable(checks.item_ids, "depends_on", clearable=True)] = (
+        empty(list)
+    )
+    status: Annotated[ItemStatus, _STATUS, Settable(checks.one_of(ITEM_STATUSES), "status")]
     hold: Annotated[Hold | None, _STATUS] = None
-    resolution: Annotated[str | None, _STATUS, Mark.TEXT] = None
-    skip_reason: Annotated[str | None, _STATUS, Mark.TEXT] = None
-    defer_reason: Annotated[str | None, _STATUS, Mark.TEXT] = None
-    deferred_until: Annotated[str | None, _STATUS] = None
-    blocker: Annotated[dict[str, Any] | None, _STATUS, Mark.TEXT] = None
-    blocked_at: Annotated[str | None, _STATUS] = None
-    child_session_resolution: Annotated[str | None, _STATUS, Mark.TEXT] = None
+    resolution: Annotated[
+        str | None,
+        _STATUS,
+        Mark.TEXT,
+        Settable(_TEXT_OR_NULL, "resolution", clearable=True, always_shown=True),
+    ] = None
+    skip_reason: Annotated[
+        str | None,
+        _STATUS,
+        Mark.TEXT,
+        Settable(_TEXT_OR_NULL, "skip_reason", clearable=True, always_shown=True),
+    ] = None
+    defer_reason: Annotated[
+        str | None, _STATUS, Mark.TEXT, Settable(_TEXT_OR_NULL, "defer_reason", clearable=True)
+    ] = None
+    deferred_until: Annotated[
+        str | None, _STATUS, Settable(_TIME_OR_NULL, "deferred_until", clearable=True)
+    ] = None
+    blocker: Annotated[
+        dict[str, Any] | None,
+        _STATUS,
+        Mark.TEXT,
+        Settable(checks.optional(checks.blocker), "blocker", clearable=True, always_shown=True),
+    ] = None
+    blocked_at: Annotated[
+        str | None,
+        _STATUS,
+        Settable(_TIME_OR_NULL, "blocked_at", clearable=True, null_is_default=True, always_shown=True),
+    ] = None
+    child_session_resolution: Annotated[
+        str | None, _STATUS, Mark.TEXT, Settable(_TEXT_OR_NULL, "child_session_resolution")
+    ] = None
     closed_at: Annotated[str | None, _STATUS] = None
     approval: Annotated[Approval | None, _APPROVAL] = None
     finding: Annotated[Finding | None, Group("finding", quiet=True)] = None
-    extra: Annotated[dict[str, Any], Mark.TEXT] = empty(dict)
+    extra: Annotated[dict[str, Any], Mark.TEXT, Mark.COVERED] = empty(dict)
 
     @property
     def label(self) -> str:
@@ -153,13 +196,19 @@ class Item(Record):
         return self.status not in CLOSED
 
     @property
+    def awaits(self) -> str | None:
+        """The ticket or the child session that blocks it."""
+        blocker = self.blocker or {}
+        return str(name) if (name := blocker.get("ticket_id") or blocker.get("session_file")) else None
+
+    @property
     def verdict(self) -> Verdict:
         return self.approval.status if self.approval else "unreviewed"
 
     @property
     def digest(self) -> str:
         """Of the text that an approval covers."""
-        return digest_of({"title": self.title, "description": self.description, "extra": self.extra})
+        return digest_of(values_marked(self, Mark.COVERED))
 
     @property
     def is_stale(self) -> bool:
@@ -176,58 +225,3 @@ class Item(Record):
 
 
 ORDER = "cost, number, id, key"
-
-SESSIONS = Kind(
-    Session,
-    columns=("name", "created", "parent", "away", "closed", "cancelled", "trimmed"),
-    row=lambda session: (
-        session.name,
-        sortable(session.created_at),
-        session.parent,
-        session.parent is not None and not session.returned and not session.trimmed_at,
-        session.closed_at is not None,
-        session.cancelled,
-        session.trimmed_at is not None,
-    ),
-    schema=(
-        "CREATE INDEX sessions_by_name ON sessions (name)",
-        "CREATE INDEX sessions_by_parent ON sessions (parent, created)",
-        "CREATE INDEX sessions_by_age ON sessions (trimmed, created, name, key)",
-    ),
-)
-
-_GROUP = "session, status, category, verdict, stale"
-ITEMS = Kind(
-    Item,
-    columns=(
-        *("session", "cost", "number", "id", "status", "category", "verdict", "stale"),
-        *("closed_at", "depends_on", "finding"),
-    ),
-    row=lambda item: (
-        item.session,
-        *item.position[:3],
-        item.status,
-        item.category,
-        item.verdict,
-        item.is_stale,
-        item.closed_at,
-        " ".join(item.depends_on) or None,
-        item.finding and item.finding.group,
-    ),
-    schema=(
-        "CREATE INDEX items_by_id ON items (session, id, key)",
-        f"CREATE INDEX items_by_status ON items (session, status, {ORDER})",
-        "CREATE INDEX items_with_dependencies ON items (session) WHERE depends_on IS NOT NULL",
-        "CREATE INDEX items_by_finding ON items (session, finding) WHERE finding IS NOT NULL",
-        # Running counts, so that a reply's progress costs the same in a session of any size.
-        f"CREATE TABLE item_counts ({_GROUP}, n, PRIMARY KEY ({_GROUP})) WITHOUT ROWID",
-        """CREATE TRIGGER item_added AFTER INSERT ON items BEGIN
-            INSERT INTO item_counts VALUES (new.session, new.status, new.category, new.verdict, new.stale, 1)
-            ON CONFLICT DO UPDATE SET n = n + 1;
-        END""",
-        f"""CREATE TRIGGER item_removed AFTER DELETE ON items BEGIN
-            UPDATE item_counts SET n = n - 1
-            WHERE ({_GROUP}) = (old.session, old.status, old.category, old.verdict, old.stale);
-        END""",
-    ),
-)

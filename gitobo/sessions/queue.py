@@ -24,6 +24,15 @@ def _line(view: Snapshot, session: Session, after: Item | None) -> Iterator[str]
         yield from (key for (key,) in view.query(sql, session.key, status, *start))
 
 
+def _holds_any(view: Snapshot, session: Session) -> bool:
+    """Whether the calling server has work of its own here, and so leaves an ended server's to another."""
+    started = view.select(Item, "WHERE session = ? AND status = 'in_progress'", session.key)
+    return any(
+        item.hold and item.hold.server == view.caller.server and not holds.is_anothers(view, item.hold)
+        for item in started
+    )
+
+
 def next_item(view: Snapshot, session: Session, after: Item | None = None) -> tuple[Item | None, list[Item]]:
     """The first item that this caller may work on, and the first few passed over on the way."""
     passed: list[Item] = []
@@ -36,7 +45,10 @@ def next_item(view: Snapshot, session: Session, after: Item | None = None) -> tu
         # Only an open dependency can hold an item back, and only then is the whole graph worth reading.
         if waiting is None and open_dependencies(view, item):
             waiting = waiting_items(view, session)
-        if not (item.verdict == "denied" or holds.is_anothers(view, item.hold) or key in (waiting or ())):
+        is_held = holds.is_anothers(view, item.hold) or (
+            holds.is_resumable(view, item.hold) and _holds_any(view, session)
+        )
+        if not (item.verdict == "denied" or is_held or key in (waiting or ())):
             return item, passed
         if len(passed) < EXPLAINED:
             passed.append(item)
@@ -50,6 +62,6 @@ def obstacle(view: Snapshot, item: Item) -> str:
         return f"blocked: {summary}" if summary else "blocked"
     if item.verdict == "denied":
         return "denied"
-    if item.hold and holds.is_anothers(view, item.hold):
+    if item.hold and (holds.is_anothers(view, item.hold) or holds.is_resumable(view, item.hold)):
         return f"held by {holds.holder(view, item.hold)}"
     return f"waits for item {listed(item_handles(view, open_dependencies(view, item)))}"

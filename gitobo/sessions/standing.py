@@ -56,7 +56,7 @@ def standing(view: Snapshot, session: Session) -> Standing:
                 counts[before.status] -= 1
     stored = view.select(Session, "WHERE parent = ? AND away ORDER BY created, key", session.key)
     kin = {child.key: child for child in [*stored, *view.staged(Session)] if child.parent == session.key}
-    away = [child for child in kin.values() if not child.returned and not child.trimmed_at]
+    away = [child for child in kin.values() if child.is_away]
     return Standing(view.get(Session, session.key) or session, counts, away)
 
 

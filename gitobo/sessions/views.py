@@ -3,36 +3,35 @@
 from collections import Counter
 from typing import Any
 
+from gitobo.replies import OURS, with_extra, with_ours
 from gitobo.sessions.dependencies import open_dependencies
-from gitobo.sessions.fields import DERIVED
+from gitobo.sessions.fields import APPROVAL_FIELDS, DERIVED, ITEM_FIELDS
 from gitobo.sessions.handles import item_handle, item_handles, session_handle
-from gitobo.sessions.models import FACTORS, ITEM_STATUSES, VERDICTS, Item, Session
+from gitobo.sessions.models import ITEM_STATUSES, VERDICTS, Item, Session
 from gitobo.sessions.standing import Standing, children, completed_at, standing
 from gitobo.store import Snapshot
 
 Json = dict[str, Any]
 
-_ALWAYS = ("title", "category", "description", "status", *FACTORS)
-_OR_NULL = ("resolution", "skip_reason", "blocker", "blocked_at")
-_WHEN_SET = ("defer_reason", "deferred_until", "child_session_resolution")
+
+def _own_fields(view: Snapshot, item: Item) -> Json:
+    """By the names that callers use."""
+    values = {name: getattr(item, field.attribute) for name, field in ITEM_FIELDS.items()}
+    values |= {"id": item_handle(view, item), "depends_on": item_handles(view, item.depends_on)}
+    shown = {
+        name: value
+        for name, value in values.items()
+        if value not in (None, []) or ITEM_FIELDS[name].mark.always_shown
+    }
+    approval = {
+        name: getattr(item.approval, field.attribute, None) for name, field in APPROVAL_FIELDS.items()
+    }
+    return shown | {"priority_score": item.score} | approval | {"approval_status": item.verdict}
 
 
 def item_fields(view: Snapshot, item: Item) -> Json:
-    """The fields that an oboe-mcp file holds too, with `depends_on` and the item's extra keys."""
-    approval = item.approval
-    fields = {
-        "id": item_handle(view, item),
-        **{name: getattr(item, name) for name in _ALWAYS},
-        "priority_score": item.score,
-        **{name: getattr(item, name) for name in _OR_NULL},
-        "approval_status": item.verdict,
-        "approval_mode": approval and approval.mode,
-        "approved_at": approval and approval.approved_at,
-        "approval_note": approval and approval.note,
-        **{name: getattr(item, name) for name in _WHEN_SET if getattr(item, name) is not None},
-    }
-    if item.depends_on:
-        fields["depends_on"] = item_handles(view, item.depends_on)
+    """All that a caller can set, with the item's extra keys, as far as no field has the same name."""
+    fields = _own_fields(view, item)
     return fields | {name: value for name, value in item.extra.items() if name not in fields}
 
 
@@ -58,9 +57,13 @@ def obstacles(view: Snapshot, item: Item) -> Json:
 
 
 def item_view(view: Snapshot, item: Item) -> Json:
-    # An imported item may have an extra key of one of our names, and must not pass for a stamp.
-    fields = {name: value for name, value in item_fields(view, item).items() if name not in DERIVED[1:]}
-    return fields | stamp_view(item) | obstacles(view, item) | {"item_key": item.key}
+    fields = _own_fields(view, item)
+    ours = {
+        name.removeprefix(f"{OURS}."): fields.pop(name) for name in [*fields] if name.startswith(f"{OURS}.")
+    }
+    shown = fields | stamp_view(item) | obstacles(view, item) | {"item_key": item.key}
+    # An extra key that has one of our names must not pass for a stamp.
+    return with_ours(with_extra(shown, item.extra, reserved=DERIVED), **ours)
 
 
 def item_brief(view: Snapshot, item: Item) -> Json:
@@ -112,7 +115,7 @@ def session_view(view: Snapshot, session: Session) -> Json:
         "cancel_reason": session.cancel_reason,
         **_family(view, now),
     }
-    return fields | {name: value for name, value in session.extra.items() if name not in fields}
+    return with_extra(fields, session.extra)
 
 
 def session_row(view: Snapshot, session: Session, brief: bool = False) -> Json:

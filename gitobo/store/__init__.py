@@ -6,12 +6,13 @@ with no_certificates():
     import pygit2  # noqa: F401
 
 from gitobo.git.repo import discover
+from gitobo.store.actions import Action
 from gitobo.store.events import Actor, Caller, Seal, clone_of
 from gitobo.store.history import Logged
+from gitobo.store.kind import Kind
 from gitobo.store.marks import Group, Mark, Weight
 from gitobo.store.records import (
     Damaged,
-    Kind,
     Record,
     Stored,
     derive_key,
@@ -27,6 +28,7 @@ from gitobo.store.watch import Watch
 
 __all__ = [
     "REF",
+    "Action",
     "Actor",
     "Caller",
     "Damaged",

@@ -23,7 +23,7 @@ def foreign_view(store: Store, ours: Snapshot, tip: str) -> Iterator[Snapshot]:
                 with suppress(Damaged, OverflowError):
                     row = (key, blob, *kind.row(decode(kind.model, key, data)))
                     db.execute(f"INSERT INTO [{folder}] VALUES ({', '.join('?' * len(row))})", row)
-        yield Snapshot(store.repo, db, tip, ours.caller)
+        yield Snapshot(store.repo, store.kinds, db, tip, ours.caller)
 
 
 def _small(repo: Repo, blob: str | None) -> bytes | None:

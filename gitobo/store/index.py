@@ -14,12 +14,12 @@ from typing import Any
 from gitobo.git.repo import Repo
 from gitobo.store import history, objects
 from gitobo.store.index_file import BUSY_MS, SharedFile, connect, in_bulk
+from gitobo.store.kind import Kind
 from gitobo.store.objects import Change
 from gitobo.store.records import (
     FORMAT_FILE,
     FORMAT_VERSION,
     Damaged,
-    Kind,
     check_format,
     decode,
     path_of,

@@ -17,6 +17,12 @@ class Mark(Enum):
     APPEND_ONLY = auto()
     # A step of the workflow writes it, so it may grow even in a record that is full. So may any group.
     WORKFLOW = auto()
+    # A verdict covers it, so a change makes the verdict stale. Digests are signed, so never add or drop this.
+    COVERED = auto()
+    # Search looks at its words.
+    SEARCHED = auto()
+    # An agent that waits is told when it changes.
+    WATCHED = auto()
 
 
 class Weight(NamedTuple):
@@ -48,6 +54,10 @@ def marked(model: type[BaseModel], mark: Mark | Group) -> tuple[str, ...]:
 def groups_of(model: type[BaseModel]) -> Mapping[str, Group]:
     marks = (mark for field in model.model_fields.values() for mark in field.metadata)
     return {mark.name: mark._replace(fields=marked(model, mark)) for mark in marks if isinstance(mark, Group)}
+
+
+def values_marked(record: BaseModel, mark: Mark) -> dict[str, Any]:
+    return {name: getattr(record, name) for name in marked(type(record), mark)}
 
 
 def _models_in(annotation: object) -> Iterator[type[BaseModel]]:

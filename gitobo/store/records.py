@@ -9,14 +9,13 @@ import hashlib
 import json
 import math
 import re
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar
+from collections.abc import Callable
+from typing import Any, ClassVar, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from pydantic_core import to_json
 
 from gitobo.errors import StorageError
-from gitobo.store.marks import Group, Mark, groups_of, marked
 
 FORMAT_VERSION = 1
 # A purged state differs only in this number, which stops a version that would bring the text back.
@@ -75,30 +74,14 @@ class Record(Stored):
 R = TypeVar("R", bound=Record)
 
 
-class Kind(NamedTuple, Generic[R]):
-    """How to index one model: a table named after its folder, of `key`, `blob` and `columns`.
-
-    `row` gives the values of `columns`; `schema` adds SQL indexes, tables and triggers. The index
-    file is named after this declaration, so raise `revision` when only the meaning of `row` changes.
-    """
-
-    model: type[R]
-    columns: Sequence[str]
-    row: Callable[[R], tuple[object, ...]]
-    schema: Sequence[str] = ()
-    revision: int = 1
-
-    @property
-    def groups(self) -> Mapping[str, Group]:
-        """In a merge, each field that is in none of these stands alone."""
-        return groups_of(self.model)
-
-    def marked(self, mark: Mark) -> tuple[str, ...]:
-        return marked(self.model, mark)
-
-
 class Damaged(Exception):
     """An object that is missing, unreadable or not what its place in the tree calls for."""
+
+
+def changed_fields(before: Record, after: Record) -> set[str]:
+    """Compared as JSON, because Python holds 1, 1.0 and True to be equal."""
+    old, new = before.document(), after.document()
+    return {name for name in old.keys() | new.keys() if encode(old.get(name)) != encode(new.get(name))}
 
 
 def derive_key(*parts: str) -> str:

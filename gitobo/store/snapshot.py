@@ -2,7 +2,7 @@
 
 import secrets
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
@@ -15,7 +15,9 @@ from gitobo.git.repo import Repo
 from gitobo.limits import RECORD_BYTES, STEP_BYTES, past_record_limit
 from gitobo.policy import Policy, read_team_file
 from gitobo.store import history, objects, rewritten_ids
+from gitobo.store.actions import Action
 from gitobo.store.events import Actor, Caller, Event
+from gitobo.store.kind import Kind, actions_of
 from gitobo.store.marks import content_fields
 from gitobo.store.records import Damaged, R, Record, decode, encode, path_of
 from gitobo.store.redact import Redactor
@@ -27,8 +29,15 @@ _SUBJECT_WIDTH = 100
 class Snapshot:
     """The state at one commit. Valid only inside the function that it was passed to."""
 
-    def __init__(self, repo: Repo, db: sqlite3.Connection, commit: str | None, caller: Caller) -> None:
-        self._repo, self._db = repo, db
+    def __init__(
+        self,
+        repo: Repo,
+        kinds: Sequence[Kind[Any]],
+        db: sqlite3.Connection,
+        commit: str | None,
+        caller: Caller,
+    ) -> None:
+        self._repo, self._kinds, self._db = repo, kinds, db
         self.commit = commit
         self.caller = caller.shortened(self.redactor) if caller.has_long_name else caller
         # For what is worked out from this snapshot, and asked for again.
@@ -42,6 +51,13 @@ class Snapshot:
         for cursor in list(self._cursors):
             cursor.close()
         self._db.rollback()
+
+    def judge(self) -> None:
+        """Run the kinds' guards on what has been put. A snapshot that is only read has nothing to judge."""
+
+    def action_named(self, name: str) -> Action:
+        """One that this version does not know is a new action that may change nothing."""
+        return actions_of(self._kinds).get(name) or Action(name)
 
     @property
     def root(self) -> Path:
@@ -176,20 +192,38 @@ class Snapshot:
 class Transaction(Snapshot):
     """A snapshot and the changes to make to it. Nothing is written until the function has returned."""
 
-    def __init__(self, repo: Repo, db: sqlite3.Connection, commit: str | None, caller: Caller) -> None:
-        super().__init__(repo, db, commit, caller)
+    def __init__(
+        self,
+        repo: Repo,
+        kinds: Sequence[Kind[Any]],
+        db: sqlite3.Connection,
+        commit: str | None,
+        caller: Caller,
+    ) -> None:
+        super().__init__(repo, kinds, db, commit, caller)
         self.files: dict[str, bytes] = {}
-        self.action = self.subject = ""
+        self.action, self.subject = Action(""), ""
+        # The caller has asked to take work that another holds.
+        self.takes_over = False
         self.undoes: str | None = None
         self.warnings: list[str] = []
         self._last_time = datetime.min.replace(tzinfo=UTC)
         self._restored: dict[str, Record] = {}
 
+    def _new_changes(self) -> Iterator[tuple[Record | None, Record]]:
+        """Each record before and after, unless the action only brings in history."""
+        for records in () if self.action.is_history else self._staged.values():
+            yield from ((self.stored(type(each), each.key), each) for each in records.values())
+
+    def judge(self) -> None:
+        guards = {kind.model: kind.guard for kind in self._kinds}
+        for before, after in self._new_changes():
+            guards[type(after)](before, after, self)
+
     @property
     def takes_hold(self) -> bool:
-        """Whether it gives the caller a hold on work, which two clones must not both do."""
-        staged = (record for records in self._staged.values() for record in records.values())
-        return any(record.takes_hold(self.stored(type(record), record.key)) for record in staged)
+        """Whether it takes hold of work, which two clones must not both do."""
+        return any(after.takes_hold(before) for before, after in self._new_changes())
 
     def now(self) -> str:
         self._last_time = max(datetime.now(UTC), self._last_time + timedelta(microseconds=1))
@@ -241,11 +275,11 @@ class Transaction(Snapshot):
         # What this redactor finds is not reported. A subject only quotes records, and a reply must not
         # say that a secret was left out of a record that has held it since before.
         redactor = Redactor(self.redactor.enabled)
-        self.action, self.subject = action, redactor.one_line(subject, _SUBJECT_WIDTH)
+        self.action, self.subject = self.action_named(action), redactor.one_line(subject, _SUBJECT_WIDTH)
 
     def event(self) -> bytes:
         place = self.place or self._repo.place()  # which raises why there is none
-        event = event_of(self.checkout, place, self.caller, self.action, self.now(), self.undoes)
+        event = event_of(self.checkout, place, self.caller, self.action.name, self.now(), self.undoes)
         return encode(self.clean(event))
 
 

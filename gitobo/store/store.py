@@ -22,7 +22,8 @@ from gitobo.store import loose, objects
 from gitobo.store.events import Caller
 from gitobo.store.history import HistoryBehind
 from gitobo.store.index import Index
-from gitobo.store.records import EVENT_FILE, FORMAT_FILE, FORMAT_VERSION, Damaged, Kind, encode
+from gitobo.store.kind import Kind
+from gitobo.store.records import EVENT_FILE, FORMAT_FILE, FORMAT_VERSION, Damaged, encode
 from gitobo.store.redact import Redactor
 from gitobo.store.ref import REF, Locked, LockPolicy, Lost, StateRef
 from gitobo.store.snapshot import Snapshot, Transaction, event_of
@@ -142,9 +143,11 @@ class Store:
         def attempt(begin: Callable[[bool], tuple[sqlite3.Connection, str | None]]) -> tuple[T, S]:
             with_history = history
             while True:
-                snapshot = view(self.repo, *begin(with_history), caller)
+                snapshot = view(self.repo, self.kinds, *begin(with_history), caller)
                 try:
-                    return function(snapshot), snapshot
+                    value = function(snapshot)
+                    snapshot.judge()
+                    return value, snapshot
                 except HistoryBehind:
                     with_history = True
                 finally:
@@ -171,7 +174,7 @@ class Store:
         with self.using("read"):
             held, snapshot = self._run(Snapshot, caller, look, False)
             with closing(self.index.build(snapshot.commit)) as db:
-                fresh = look(Snapshot(self.repo, db, snapshot.commit, caller))
+                fresh = look(Snapshot(self.repo, self.kinds, db, snapshot.commit, caller))
             if repair and held != fresh:
                 self.index.discard()
                 self.index.begin()[0].rollback()
@@ -266,7 +269,7 @@ class Store:
         return held or nullcontext()
 
     def _write_objects(self, tx: Transaction) -> str:
-        assert tx.action, "a change must describe itself"
+        assert tx.action.name, "a change must describe itself"
         files = {**tx.files, EVENT_FILE: tx.event()}
         if tx.commit is None:
             files[FORMAT_FILE] = encode({"version": FORMAT_VERSION})

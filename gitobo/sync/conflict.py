@@ -3,7 +3,8 @@
 import json
 from typing import Annotated, Any, ClassVar, Self
 
-from gitobo.store import Group, Kind, Record, Stored, Weight, derive_key
+from gitobo.store import Action, Group, Kind, Record, Stored, Weight, derive_key
+from gitobo.store.actions import ANY_FOLDER, ANYTHING
 
 
 class Settlement(Stored):
@@ -50,4 +51,5 @@ CONFLICTS = Kind(
     # A purge of both values leaves nothing to choose between.
     row=lambda conflict: (conflict.settled is not None or len(set(map(json.dumps, conflict.sides))) < 2,),
     schema=("CREATE INDEX conflicts_by_state ON conflicts (settled, key)",),
+    actions=[Action("conflict.settle", {ANY_FOLDER: ANYTHING}, restores=True)],
 )

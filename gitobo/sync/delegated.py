@@ -1,13 +1,13 @@
 """A ticket's move also writes the item that it was made from. Where the move loses, so must that write."""
 
-from contextlib import suppress
 from typing import NamedTuple
 
 from gitobo.board import delegation
-from gitobo.board.ticket import TICKETS, Ticket
-from gitobo.errors import Refused
+from gitobo.board.kinds import TICKETS
+from gitobo.board.ticket import Ticket
 from gitobo.sessions.edits import edit
-from gitobo.sessions.models import ITEMS, Item, Session
+from gitobo.sessions.kinds import ITEMS
+from gitobo.sessions.models import Item, Session
 from gitobo.store import Transaction
 from gitobo.sync.conflict import Conflict
 from gitobo.sync.rules import Document, differ, part, with_part
@@ -52,7 +52,7 @@ def take_along(tx: Transaction, before: Ticket, ticket: Ticket) -> None:
         return
     if before.is_finished:
         reopened = edit(tx, session, item, {"status": "pending"})
-        with suppress(Refused):  # it may have been denied since
+        if not delegation.why_not_hand_over(tx, reopened):  # it may have been denied since
             delegation.hand_over(tx, session, reopened, ticket)
     if ticket.is_finished:
         delegation.hand_back(tx, ticket)

@@ -9,14 +9,13 @@ from gitobo.audit.log import record_names
 from gitobo.board.events import Happening
 from gitobo.board.rights import Member
 from gitobo.errors import Ambiguous, NotFound
-from gitobo.kinds import KINDS
+from gitobo.kinds import KIND_OF
 from gitobo.store import Damaged, Kind, Logged, Record, Snapshot
 from gitobo.sync.conflict import Conflict
 from gitobo.sync.rules import canonical, flatten, group_of, part
 from gitobo.text import listed, one_line, quoted
 
 Json = dict[str, Any]
-_KINDS = {kind.model.folder: kind for kind in KINDS}
 
 
 @dataclass(frozen=True)
@@ -26,7 +25,7 @@ class Dispute:
 
     @property
     def kind(self) -> Kind[Any] | None:
-        return _KINDS.get(self.conflict.record_folder)
+        return KIND_OF.get(self.conflict.record_folder)
 
     @property
     def record(self) -> Record | None:

@@ -11,11 +11,11 @@ from dataclasses import dataclass, field
 from functools import cached_property, reduce
 from typing import NamedTuple
 
-from gitobo.board.events import FIRST_SYNC
 from gitobo.board.ticket import Ticket
 from gitobo.git.repo import Repo
 from gitobo.sessions.models import Item, Session
 from gitobo.store import Caller, Damaged, Store, ancestry, objects, split_path
+from gitobo.store.actions import FIRST_SYNC, MERGE
 from gitobo.store.objects import Change
 from gitobo.store.records import EVENT_FILE, decode, encode, path_of
 from gitobo.sync import delegated
@@ -51,7 +51,7 @@ def merge(store: Store, caller: Caller, ours: str | None, theirs: str | None, re
     subject = f"sync: merged {remote}"
     if job.conflicts:
         subject += f", with {counted(len(job.conflicts), 'conflict')}"
-    action = "sync.merge" if bases else FIRST_SYNC
+    action = (MERGE if bases else FIRST_SYNC).name
     commit = store.write_commit(caller, action, subject, (ours, theirs), blobs, files)
     return Merged(commit, job.conflicts, job.unmerged)
 

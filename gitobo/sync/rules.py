@@ -52,7 +52,7 @@ def unflatten(flat: Document) -> Document:
 
 
 def group_of(kind: Kind[Any] | None, name: str) -> Group:
-    return kind.groups[name] if kind and name in kind.groups else Group(name, fields=(name,))
+    return kind.group(name) if kind else Group(name, fields=(name,))
 
 
 def part(flat: Document, group: Group) -> Document:

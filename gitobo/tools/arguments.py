@@ -19,7 +19,8 @@ from gitobo.errors import InvalidInput
 from gitobo.git.repo import as_path
 from gitobo.json_input import parse_json
 from gitobo.limits import check_batch, check_json
-from gitobo.sessions.fields import CHECKS, is_blank
+from gitobo.sessions import checks
+from gitobo.sessions.checks import is_blank
 from gitobo.text import quoted
 from gitobo.times import parse_time, stamp
 from gitobo.tools.context import Origin
@@ -30,10 +31,9 @@ _CLIENT_ARGUMENTS = {"wait_for_previous"}
 
 def _item_id(value: object) -> int | str:
     try:
-        checked: int | str = CHECKS["id"](value)
+        return checks.item_id(value)
     except ValueError as wanted:
         raise ValueError(f"must be {wanted}") from None
-    return checked
 
 
 def _word(value: object) -> object:

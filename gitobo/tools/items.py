@@ -8,10 +8,13 @@ from pydantic import Field, WithJsonSchema
 
 from gitobo.errors import InvalidInput
 from gitobo.json_input import parse_json
+from gitobo.replies import with_keys
 from gitobo.sessions import queue, views
+from gitobo.sessions.checks import is_blank
 from gitobo.sessions.edits import cleared, edit, edit_many
-from gitobo.sessions.fields import CHECKS, is_blank
+from gitobo.sessions.fields import CHECKS
 from gitobo.sessions.handles import find_item, item_handle, session_handle
+from gitobo.sessions.kinds import ITEMS
 from gitobo.sessions.models import FACTORS, ORDER, Item, ItemStatus, Mode, Verdict
 from gitobo.sessions.standing import Standing, standing
 from gitobo.store import Snapshot, Transaction
@@ -32,16 +35,7 @@ from gitobo.tools.context import Context
 from gitobo.tools.declare import Reply, ok, page, reads, tool, writes
 
 _SHOWN_IDS = 100
-_ACTIONS = {
-    "in_progress": "item.start",
-    "completed": "item.complete",
-    "skipped": "item.skip",
-    "deferred": "item.defer",
-    "blocked": "item.block",
-    "approved": "item.approve",
-    "denied": "item.deny",
-    "unreviewed": "item.withdraw",
-}
+_ACTIONS = {action.outcome: action.name for action in ITEMS.actions if action.outcome}
 
 
 def _describe(tx: Transaction, item: Item, outcome: str) -> None:
@@ -109,7 +103,9 @@ def next_item(context: Context, args: Next) -> Reply:
         if isinstance(view, Transaction):
             item = edit(view, session, item, {"status": "in_progress"})
             _describe(view, item, "in_progress")
-        return views.item_view(view, item) | {"progress": _progress(now, now.open - now.counts["blocked"])}
+        return with_keys(
+            views.item_view(view, item), progress=_progress(now, now.open - now.counts["blocked"])
+        )
 
     return context.write(look, fetch_first=True) if args.mark_in_progress else context.read(look)
 
@@ -157,11 +153,9 @@ class Mark(WithAgentName, OnItem):
     pass
 
 
-def _mark(
-    tx: Transaction, args: Mark, status: ItemStatus, take_over: bool = False, /, **fields: Any
-) -> tuple[Item, Standing, Reply]:
+def _mark(tx: Transaction, args: Mark, status: ItemStatus, /, **fields: Any) -> tuple[Item, Standing, Reply]:
     session, item = item_of(tx, args)
-    item = edit(tx, session, item, {"status": status, **fields}, take_over)
+    item = edit(tx, session, item, {"status": status, **fields})
     _describe(tx, item, status)
     return item, standing(tx, session), ok(status, item_id=args.item_id)
 
@@ -173,7 +167,8 @@ class Start(Mark):
 @writes("oboe_mark_in_progress", fetch_first=True)
 def mark_in_progress(tx: Transaction, args: Start) -> Reply:
     """Start an item and hold it."""
-    item, now, reply = _mark(tx, args, "in_progress", args.take_over)
+    tx.takes_over = args.take_over
+    item, now, reply = _mark(tx, args, "in_progress")
     reply |= {"total_in_progress": now.counts["in_progress"], "session_status": now.status}
     return reply | views.obstacles(tx, item)
 
@@ -313,7 +308,8 @@ def update_items(tx: Transaction, args: UpdateItems) -> Reply:
     if not isinstance(args.items, list):
         raise InvalidInput(f"items must be an array, not {quoted(args.items)}.", 'Give [{"id": 3, …}].')
     session = session_of(tx, args)
-    edited = edit_many(tx, session, args.items, args.take_over)
+    tx.takes_over = args.take_over
+    edited = edit_many(tx, session, args.items)
     changed = len(tx.staged(Item))
     tx.describe("items.update", f"{counted(changed, 'item')} updated ({session.title})")
     now = standing(tx, session)

@@ -20,7 +20,7 @@ def entry(title, content="Details.", *, days=0, **fields):
 
 def put(repo, *memories):
     def change(tx):
-        tx.describe("memory.write", "memory: test data")
+        tx.describe("import", "memory: test data")
         for memory in memories:
             tx.put(memory)
 

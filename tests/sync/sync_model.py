@@ -128,7 +128,8 @@ class World:
             what = {"key": item["item_key"], "field": "description"}
         if gone and self.purges:
             with self.rejecting() if self.rng.random() < 0.5 else ExitStack():
-                assert self.clients[name].call("oboe_purge", **what)["marker"]
+                reply = self.clients[name].call("oboe_purge", **what)
+                assert reply["marker"], f"{name} found nothing to purge in {what}"
             self.purged.update(gone)
             self.counts["purges"] += 1
 
@@ -203,6 +204,8 @@ def play(seed, purges=True):
             world.run()
         except gitobo.OboeError as error:
             return [f"refused: {error.message}"], world.counts
+        except AssertionError as error:
+            return [str(error)], world.counts
         return world.judge(), world.counts + Counter(writes=len(world.writes))
 
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from gitobo.board.ticket import TICKETS
-from gitobo.sessions.models import ITEMS
+from gitobo.board.kinds import TICKETS
+from gitobo.sessions.kinds import ITEMS
 from gitobo.sync.rules import Past, merge_record
 
 ITEM = {"key": "a" * 12, "session": "b" * 12, "id": 1, "title": "T", "category": "C", "status": "pending"}

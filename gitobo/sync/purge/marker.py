@@ -3,11 +3,12 @@
 from typing import ClassVar
 
 from gitobo.sessions.models import digest_of
-from gitobo.store import Kind, Record, Seal, Stored
+from gitobo.store import Action, Kind, Record, Seal, Stored
+from gitobo.store.actions import ADD
 from gitobo.store.records import PURGES_FOLDER
 
 REPLACEMENT = "[purged]"
-ACTION = "state.purge"
+ACTION = Action("state.purge", {PURGES_FOLDER: ADD}, is_history=True, irreversible="a purge")
 # What an occurrence gives as its path if it is in a commit's message.
 MESSAGE = ""
 
@@ -56,4 +57,4 @@ class Marker(Record):
         return Seal(self.key, digest, "purged", self.at, self.signature or "")
 
 
-MARKERS = Kind(Marker, columns=("at",), row=lambda marker: (marker.at,))
+MARKERS = Kind(Marker, columns=("at",), row=lambda marker: (marker.at,), actions=[ACTION])

@@ -163,7 +163,7 @@ class Rewriter:
         subject = (
             f"purge: took text out of {counted(places, 'more place' if markers[0].follows else 'place')}"
         )
-        return self._store.write_commit(self._caller, ACTION, subject, [tip], {}, files)
+        return self._store.write_commit(self._caller, ACTION.name, subject, [tip], {}, files)
 
 
 def require_accounted_for(repo: Repo, aligned: Aligned, remote: str, has_lost_commits: bool) -> None:

@@ -146,7 +146,8 @@ def claim_ticket(tx: Transaction, args: Claim) -> Reply:
         if left:
             return {"message": f"{message} Their holders have left, so you can take over: {listed(left)}."}
         return {"message": message, "advice": "Wait with memory_wait_for_event."}
-    ticket = moves.claim(tx, me, before, args.take_over)
+    tx.takes_over = args.take_over
+    ticket = moves.claim(tx, me, before)
     if ticket.started:
         return _done(tx, ticket, "start", "in_progress")
     taken = before.hold is not None
@@ -263,7 +264,7 @@ def update_ticket(tx: Transaction, args: Update) -> Reply:
     if args.release:
         ticket = moves.release(tx, me, ticket)
     if fields:
-        ticket = moves.edit(tx, me, ticket, fields)
+        ticket = moves.edit(tx, ticket, fields)
     if args.note:
         ticket = moves.add_note(tx, me, ticket, args.note)
     edited = [

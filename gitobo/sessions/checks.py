@@ -1,0 +1,94 @@
+"""Checks of the values that callers give for item fields. Each returns the value to store, or raises."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+from gitobo.times import parse_time
+
+Check = Callable[[object], Any]
+
+_ID_LENGTH = 200
+
+
+class Settable(NamedTuple):
+    """The mark of a field that callers set and replies show. `check` raises ValueError with what it wants.
+
+    It goes by `oboe.FIELD`, under the key `oboe`, unless it has a `name` of its own beside the caller's keys.
+    Only oboe-mcp's fields and those of the first release have one, since a new one could hide a caller's key.
+    """
+
+    check: Check
+    name: str = ""
+    # An update to a blank word sets it to null.
+    clearable: bool = False
+    # For a new item, null means that it is not given.
+    null_is_default: bool = False
+    # A reply shows it even if it is null.
+    always_shown: bool = False
+
+
+def is_blank(value: object) -> bool:
+    """How callers that can only send text say "nothing"."""
+    return value is None or (isinstance(value, str) and value.strip().lower() in ("", "none", "null"))
+
+
+def text(value: object) -> str:
+    if not isinstance(value, str):
+        raise ValueError("text")
+    return value
+
+
+def factor(value: object) -> int:
+    if isinstance(value, bool) or not isinstance(value, int | float) or value not in range(6):
+        raise ValueError("a whole number from 0 to 5")
+    return int(value)
+
+
+def one_of(words: Sequence[str]) -> Check:
+    def check(value: object) -> str:
+        if not isinstance(value, str) or value.strip().lower() not in words:
+            raise ValueError(f"one of {', '.join(words)}")
+        return value.strip().lower()
+
+    return check
+
+
+def time(value: object) -> str:
+    try:
+        parse_time(text(value))
+    except ValueError:
+        raise ValueError("an ISO date or time, such as 2027-03-01") from None
+    return text(value).strip()
+
+
+def blocker(value: object) -> dict[str, Any]:
+    if isinstance(value, dict):
+        return value
+    if not isinstance(value, str):
+        raise ValueError('text, or an object such as {"summary": "why"}')
+    return {"summary": value}
+
+
+def item_id(value: object) -> int | str:
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    if (
+        isinstance(value, bool)
+        or not isinstance(value, int | str)
+        or not 0 < len(str(value).strip()) <= _ID_LENGTH
+    ):
+        raise ValueError(f"a whole number, or text of 1 to {_ID_LENGTH} characters")
+    return value
+
+
+def item_ids(value: object) -> list[int | str]:
+    try:
+        if value is None or isinstance(value, list):
+            return [item_id(each) for each in value or ()]
+    except ValueError:
+        pass
+    raise ValueError("a list of item ids")
+
+
+def optional(check: Check) -> Check:
+    return lambda value: None if value is None else check(value)

@@ -1,0 +1,102 @@
+"""Sessions and items as kinds of the store: their actions, their guards and their part of the index."""
+
+from gitobo.sessions.edits import move
+from gitobo.sessions.guards import guard_item, guard_session
+from gitobo.sessions.models import ORDER, Item, Session
+from gitobo.store import Kind, Transaction
+from gitobo.store.actions import ADD, ANYTHING, CHANGE, actions, only
+from gitobo.times import sortable
+
+MOVE_ITEM = only("status")
+
+
+def _skipped(item: Item, reason: str, tx: Transaction) -> Item:
+    """An item whose session is hidden by the same undo goes out of sight with that."""
+    session = tx.get(Session, item.session)
+    return (
+        item if session is None or session.trimmed_at else move(tx, item, "skipped").but(skip_reason=reason)
+    )
+
+
+SESSIONS = Kind(
+    Session,
+    columns=("name", "created", "parent", "away", "closed", "cancelled", "trimmed"),
+    row=lambda session: (
+        session.name,
+        sortable(session.created_at),
+        session.parent,
+        session.is_away,
+        session.closed_at is not None,
+        session.cancelled,
+        session.trimmed_at is not None,
+    ),
+    schema=(
+        "CREATE INDEX sessions_by_name ON sessions (name)",
+        "CREATE INDEX sessions_by_parent ON sessions (parent, created)",
+        "CREATE INDEX sessions_by_age ON sessions (trimmed, created, name, key)",
+    ),
+    actions=(
+        *actions("session.create", sessions=ADD, items=ADD),
+        *actions("session.merge", items=ADD),
+        *actions("child.create", sessions=ADD, items=only("status", add=True)),
+        *actions(
+            "session.complete session.cancel child.complete child.cancel",
+            sessions=only("closed_at", "returned", "cancellation"),
+            items=MOVE_ITEM,
+        ),
+        *actions("session.trim", sessions=only("trimmed_at")),
+    ),
+    guard=guard_session,
+    hide=lambda session, reason, tx: session.but(trimmed_at=session.trimmed_at or tx.now()),
+    hidden="trimmed",
+)
+
+_GROUP = "session, status, category, verdict, stale"
+ITEMS = Kind(
+    Item,
+    columns=(
+        *("session", "cost", "number", "id", "status", "category", "verdict", "stale"),
+        *("closed_at", "depends_on", "finding"),
+    ),
+    row=lambda item: (
+        item.session,
+        *item.position[:3],
+        item.status,
+        item.category,
+        item.verdict,
+        item.is_stale,
+        item.closed_at,
+        " ".join(item.depends_on) or None,
+        item.finding and item.finding.group,
+    ),
+    schema=(
+        "CREATE INDEX items_by_id ON items (session, id, key)",
+        f"CREATE INDEX items_by_status ON items (session, status, {ORDER})",
+        "CREATE INDEX items_with_dependencies ON items (session) WHERE depends_on IS NOT NULL",
+        "CREATE INDEX items_by_finding ON items (session, finding) WHERE finding IS NOT NULL",
+        # Running counts, so that a reply's progress costs the same in a session of any size.
+        f"CREATE TABLE item_counts ({_GROUP}, n, PRIMARY KEY ({_GROUP})) WITHOUT ROWID",
+        """CREATE TRIGGER item_added AFTER INSERT ON items BEGIN
+            INSERT INTO item_counts VALUES (new.session, new.status, new.category, new.verdict, new.stale, 1)
+            ON CONFLICT DO UPDATE SET n = n + 1;
+        END""",
+        f"""CREATE TRIGGER item_removed AFTER DELETE ON items BEGIN
+            UPDATE item_counts SET n = n - 1
+            WHERE ({_GROUP}) = (old.session, old.status, old.category, old.verdict, old.stale);
+        END""",
+    ),
+    actions=(
+        *actions(
+            "item.start=in_progress item.skip=skipped item.defer=deferred item.block=blocked", items=MOVE_ITEM
+        ),
+        *actions("item.complete=completed", items=MOVE_ITEM, links=ANYTHING),  # a trailer can close an item
+        *actions(
+            "item.approve=approved item.deny=denied item.withdraw=unreviewed",
+            items=only("status", "approval"),
+        ),
+        *actions("item.update items.update", items=CHANGE),
+    ),
+    guard=guard_item,
+    hide=_skipped,
+    hidden="skipped",
+)

@@ -1,0 +1,56 @@
+"""A kind of record, as its package declares it to the store."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import TYPE_CHECKING, Any, Generic
+
+from gitobo.store.actions import COMMON, Action
+from gitobo.store.marks import Group, Mark, groups_of, marked
+from gitobo.store.records import R
+
+if TYPE_CHECKING:
+    from gitobo.store.snapshot import Transaction
+
+
+@dataclass(frozen=True, eq=False)
+class Kind(Generic[R]):
+    """The model marks the fields. This adds the actions, the rules, and how the records are indexed.
+
+    The index has a table named after the folder, of `key`, `blob` and `columns`. `row` gives the values of
+    `columns`, and `schema` adds SQL indexes, tables and triggers. The index's file is named after all that,
+    so raise `revision` when only the meaning of `row` changes.
+    """
+
+    model: type[R]
+    columns: Sequence[str]
+    row: Callable[[R], tuple[object, ...]]
+    schema: Sequence[str] = ()
+    revision: int = 1
+    actions: Sequence[Action] = ()
+    # `guard(before, after, tx)` raises if a change is not allowed. It runs once the whole write is staged.
+    guard: Callable[[R | None, R, "Transaction"], None] = lambda before, after, tx: None
+    # No record is deleted. To undo its creation is to `hide(record, reason, tx)`, and it is then `hidden`.
+    hide: Callable[[R, str, "Transaction"], R] = lambda record, reason, tx: record
+    hidden: str = "cleared"
+
+    @property
+    def groups(self) -> Mapping[str, Group]:
+        """In a merge, each field that is in none of these stands alone."""
+        return groups_of(self.model)
+
+    def group(self, name: str) -> Group:
+        return self.groups.get(name) or Group(name, fields=(name,))
+
+    def marked(self, mark: Mark) -> tuple[str, ...]:
+        return marked(self.model, mark)
+
+
+@cache
+def _table(kinds: tuple[Kind[Any], ...]) -> Mapping[str, Action]:
+    return {action.name: action for action in (*COMMON, *(each for kind in kinds for each in kind.actions))}
+
+
+def actions_of(kinds: Sequence[Kind[Any]]) -> Mapping[str, Action]:
+    """Every action, by name."""
+    return _table(tuple(kinds))
