@@ -39,6 +39,8 @@ def guard_ticket(before: Ticket | None, after: Ticket, tx: Transaction) -> None:
         require(tx, me, "edit", before)  # never a finished one: its review covers its text
     if "depends_on" in changed:
         queue.refuse_cycle(tx, after)
+    if tx.action.restores and changed & {"review", "reviews"} and not is_a_persons(channel_of(tx)):
+        _keep_persons_verdict(before, after)
     if changed.intersection([*STATUS_FIELDS, "reviews", "submissions"]):
         (_judge_taking_back if tx.action.restores else _judge_move)(tx, me, before, after)
     if changed & {"review", "reviews"}:
@@ -97,19 +99,15 @@ def _judge_taking_back(tx: Transaction, me: Member, now: Ticket, back: Ticket) -
         require_party(tx, me, move, now if now.hold else back)
 
 
+def _keep_persons_verdict(now: Ticket, back: Ticket) -> None:
+    if back.status == "closed" != now.status:
+        raise Refused(f"Only a person may put back the approval of {now.id}.", "Do it at a terminal.")
+    if now.latest_review and is_a_persons(now.latest_review.channel):
+        raise Refused(f"A person reviewed {now.id}.", "Only a person at a terminal may overrule that.")
+
+
 def _judge_verdict(tx: Transaction, me: Member, before: Ticket, after: Ticket) -> None:
-    verdict = after.latest_review
-    if tx.action.restores:
-        verdict = before.latest_review
-        if not is_a_persons(channel_of(tx)):
-            if after.status == "closed" != before.status:
-                raise Refused(
-                    f"Only a person may put back the approval of {before.id}.", "Do it at a terminal."
-                )
-            if verdict and is_a_persons(verdict.channel):
-                raise Refused(
-                    f"A person reviewed {before.id}.", "Only a person at a terminal may overrule that."
-                )
+    verdict = (before if tx.action.restores else after).latest_review
     if not (before.is_work_of(me.name) or after.is_work_of(me.name)):
         return
     if not tx.policy.self_review:

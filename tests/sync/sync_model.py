@@ -129,7 +129,8 @@ class World:
         if gone and self.purges:
             with self.rejecting() if self.rng.random() < 0.5 else ExitStack():
                 reply = self.clients[name].call("oboe_purge", **what)
-                assert reply["marker"], f"{name} found nothing to purge in {what}"
+            # A purge fetches first, and may find that another clone has purged the same.
+            assert reply["marker"] or self.purged.issuperset(gone), f"{name} found no {what} to purge"
             self.purged.update(gone)
             self.counts["purges"] += 1
 

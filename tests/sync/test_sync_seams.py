@@ -42,7 +42,7 @@ def test_an_approval_kept_at_a_terminal_is_not_a_persons(pair, monkeypatch):
 
 def test_the_loser_of_a_claim_cannot_take_the_ticket_but_the_winner_can_give_way(pair, contested):
     one, other = pair
-    assert "may not settle" in keep_loser(other, "--agent", "lost").err
+    assert "lost, as worker, may not release" in keep_loser(other, "--agent", "lost").err
     assert "NOT ON BOARD" in keep_loser(other, "--agent", "stranger").err
     assert holder(other) == "won"
     assert keep_loser(one, "--agent", "won").code == 0
