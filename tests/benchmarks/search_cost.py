@@ -37,7 +37,7 @@ def fill(folder, size):
     now = datetime.now(UTC)
 
     def change(tx):
-        tx.describe("memory.write", "memory: benchmark data")
+        tx.describe("import", "memory: benchmark data")
         for n in range(size):
             text = {"title": prose(f"t{n}", 7), "content": prose(f"c{n}", 60), "tags": [WORDS[n % 40]]}
             created = stamp(now - timedelta(seconds=size - n))

@@ -162,3 +162,33 @@ def test_reads_and_changes_to_nothing_make_no_commit(repo):
     queue.set_approval(1, approval_status="unreviewed")
     queue.next()
     assert repo.tip == before
+
+
+@pytest.mark.parametrize(("status", "doing"), [("in_progress", "started"), ("completed", "completed")])
+def test_work_on_a_denied_item_is_warned_of(repo, status, doing):
+    queue = start(repo, {"approval_status": "denied", "approval_note": "Too risky."})
+    warning = f"Item 1 is {doing}, although it was denied by Tester: Too risky."
+    assert queue.set(1, "status", status)["oboe"] == {"warnings": [warning]}
+    assert "oboe" not in queue.set(1, "urgency", "5")
+
+
+def test_a_callers_value_that_a_reply_key_displaces_is_shown_under_oboe(repo):
+    queue = start(repo, {"progress": "halfway", "oboe": {"extra": {"waiting_on": "the lawyers"}}})
+    assert queue.get_item(1)["progress"] == "halfway"
+    assert queue.next()["oboe"] == {"extra": {"progress": "halfway", "waiting_on": "the lawyers"}}
+    queue.set(1, "oboe.extra.waiting_on", "nobody")
+    assert repo.records("items")[0]["extra"] == {"progress": "halfway", "waiting_on": "nobody"}
+
+
+def test_a_key_that_only_gitobo_sets_is_left_out_with_a_warning(repo):
+    reply = repo.call("oboe_create", title="Review", items=[{"waiting_on": "the lawyers"}])
+    assert "gitobo sets waiting_on itself" in reply["oboe"]["warnings"][0]
+
+
+def test_a_callers_own_key_named_oboe_keeps_its_value(repo):
+    queue = start(repo, {"oboe": {"instrument": "woodwind"}, "approval_status": "denied"})
+    assert queue.get_item(1)["oboe"] == {"instrument": "woodwind"}
+    assert repo.records("items")[0]["extra"] == {"oboe": {"instrument": "woodwind"}}
+    reply = queue.set(1, "status", "in_progress")
+    assert "denied" in reply["oboe"]["warnings"][0]
+    assert queue.get_item(1)["oboe"] == {"instrument": "woodwind"}
