@@ -50,7 +50,7 @@ class Entry:
     event: Event
 
 
-def _read_event(repo: Repo, commit: Commit, blob: str | None = None) -> Event:
+def read_event(repo: Repo, commit: Commit, blob: str | None = None) -> Event:
     """`blob` saves looking for it. A commit made by hand, with no valid event, is still history."""
     try:
         blob = blob or objects.find(repo, commit.tree, EVENT_FILE)
@@ -61,7 +61,7 @@ def _read_event(repo: Repo, commit: Commit, blob: str | None = None) -> Event:
 
 def read_entry(repo: Repo, commit: Commit) -> Entry:
     """What a commit says of itself."""
-    return Entry(commit.id, commit.message.partition("\n")[0], commit.author.name, _read_event(repo, commit))
+    return Entry(commit.id, commit.message.partition("\n")[0], commit.author.name, read_event(repo, commit))
 
 
 class _Table:
@@ -95,9 +95,7 @@ def _append(db: sqlite3.Connection, repo: Repo, fresh: list[Commit]) -> None:
         while batch := list(islice(numbered, _AT_ONCE)):
             commit_rows, change_rows = [], []
             for seq, commit, changes in batch:
-                event = _read_event(
-                    repo, commit, next((c.new for c in changes if c.path == EVENT_FILE), None)
-                )
+                event = read_event(repo, commit, next((c.new for c in changes if c.path == EVENT_FILE), None))
                 who, parents = event.by.agent or commit.author.name, " ".join(commit.parents)
                 commit_rows.append(
                     (seq, commit.id, parents, sortable(event.at), who, clone_of(event.by.place))

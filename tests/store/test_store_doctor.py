@@ -130,28 +130,10 @@ def test_a_lost_tip_keeps_its_records_through_the_index(state, how):
 
 
 @pytest.mark.parametrize("without", ["index", "index reflog"])
-def test_a_lost_tip_with_no_index_keeps_its_records_through_its_tree(state, without):
+@pytest.mark.parametrize("names", [[REF], [REF, f"{REF}^{{tree}}"]], ids=["commit", "and tree"])
+def test_a_tip_lost_with_the_index_is_reported(state, without, names):
     tip = state.tip
-    spoil(state, REF)
-    forget(state, *without.split())
-    assert mend(state) == [f"The log entry of commit {tip[:12]}."]
-    assert statuses(state) == ALL
-
-
-def test_a_stray_tree_that_would_undo_a_change_is_not_taken(state):
-    tip, event = state.tip, state.git("rev-parse", f"{REF}:event.json")
-    stale = state.git("ls-tree", f"{REF}~3").replace(state.git("rev-parse", f"{REF}~3:event.json"), event)
-    state.git("mktree", stdin=stale)
-    spoil(state, REF, f"{REF}^{{tree}}")
-    forget(state, "index")
-    assert mend(state) == [f"All that was done in commit {tip[:12]}."]
-    assert statuses(state) == ALL | {"B": "pending"}
-
-
-@pytest.mark.parametrize("without", ["index", "index reflog"])
-def test_a_tip_lost_with_its_tree_and_the_index_is_reported(state, without):
-    tip = state.tip
-    spoil(state, REF, f"{REF}^{{tree}}")
+    spoil(state, *names)
     forget(state, *without.split())
     assert mend(state) == [f"All that was done in commit {tip[:12]}."]
     assert statuses(state) == ALL | {"B": "pending"}
@@ -267,6 +249,17 @@ def test_a_bare_repository_is_mended_without_a_reflog(tmp_path):
     assert bare.oboe("doctor", "--fix").code == 0
     assert sorted(item["title"] for item in bare.records("items")) == ["A", "B", "C"]
     assert bare.git("rev-list", "--count", REF) == "4"
+
+
+def test_a_longer_history_from_another_clone_is_not_taken_for_ours(state, tmp_path):
+    other, tip = Repository.create(tmp_path / "other"), state.tip
+    for title in "UVWXYZ":
+        assert other.oboe("add", title).code == 0
+    state.git("fetch", "-q", other.path, REF)
+    (state.path / ".git" / REF).write_bytes(b"")
+    forget(state, "index", "reflog")
+    assert mend(state) == []
+    assert state.tip == tip
 
 
 def test_a_wrong_index_is_rebuilt(state):

@@ -10,7 +10,7 @@ from collections.abc import Mapping
 from pygit2.enums import FileMode
 
 from gitobo.git.repo import Repo
-from gitobo.store import history, objects
+from gitobo.store import objects
 from gitobo.store.records import (
     EVENT_FILE,
     FORMAT_FILE,
@@ -34,7 +34,7 @@ class Replay:
         self._label, self._indexed = label, indexed
         self._new: dict[str, list[str]] = {oid: [oid] for oid in survey.whole}
         self._missing: set[str] = set()
-        self.replayed, self.found_tip = 0, False
+        self.replayed = 0
         for oid in survey.commits:
             if oid not in survey.whole:
                 self._new[oid] = self._replay(oid)
@@ -48,9 +48,7 @@ class Replay:
         earlier = [objects.read_commit(repo, parent).tree for parent in parents]
         own = commit.tree if commit else None
         if commit is None and oid != self._label:
-            if oid != self._survey.tip or (own := self._stray_tree(earlier)) is None:
-                return parents
-            self.found_tip = True
+            return parents
         self._missing.clear()
         tree = self._mend(own, earlier, "")
         if oid == self._label:
@@ -62,17 +60,6 @@ class Replay:
         self.replayed += 1
         message = commit.message if commit else f"restore the records of lost commit {oid[:12]}\n"
         return [objects.write_commit(repo, tree, parents, message, commit.author if commit else None)]
-
-    def _stray_tree(self, earlier: list[str]) -> str | None:
-        """The lost tip's tree. One that takes a record back is a killed writer's, built on older state."""
-        repo, survey = self._repo, self._survey
-        last = next(filter(None, reversed(survey.commits.values())), None)
-        tree = survey.strays.newest_tree(history.read_entry(repo, last).event.at if last else "")
-        if tree is None:
-            return None
-        damaged: list[str] = []
-        changes = objects.diff(repo, next(iter(earlier), None), tree, damaged.append)
-        return None if any(new is None or survey.has_seen(new) for _, _, new in changes) else tree
 
     def _folder(self, tree: str | None) -> _Folder | None:
         try:
@@ -130,7 +117,7 @@ class Replay:
         gaps = [oid for oid, commit in survey.commits.items() if commit is None]
         covered: set[str] = set()  # commits whose changes a later tree, or the index, still shows
         for oid, commit in reversed(survey.commits.items()):
-            if commit or oid == self._label or oid in covered or self.found_tip:
+            if commit or oid == self._label or oid in covered:
                 covered.update([oid, *survey.parents[oid]])
         for oid in gaps:
             what = "The log entry of" if oid in covered else "All that was done in"

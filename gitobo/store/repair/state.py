@@ -124,7 +124,7 @@ def _mend(
 
     if ref.status == "problem" or tip != survey.ref_target:
         now = f"{REF} is set to {tip[:12]}." if tip else f"No commit was found, so {REF} is removed."
-        if survey.guessed or replay.found_tip:
+        if survey.guessed:
             now += " The reflog and the index did not lead there: it was found among this clone's objects."
         lost = [] if tip else ["The whole state. If a remote has a copy, fetch it."]
         ref = Finding("ref", "fixed", now, lost=lost)

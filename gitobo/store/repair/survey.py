@@ -8,7 +8,7 @@ from gitobo.store.objects import Commit
 from gitobo.store.records import Damaged
 from gitobo.store.ref import StateRef
 from gitobo.store.repair import ref as repair_ref
-from gitobo.store.repair.strays import Strays
+from gitobo.store.repair.dangling import longest_history
 
 
 class Survey:
@@ -26,7 +26,6 @@ class Survey:
         self.parents: dict[str, list[str]] = {}
         self.whole: set[str] = set()
         self.guessed = False
-        self.strays = Strays(repo)
         self.moves = repair_ref.moves(repo)
         self._before = dict(reversed(self.moves))
         self._trail = [new for new, _ in self.moves]
@@ -78,9 +77,6 @@ class Survey:
         earlier = self._before[lost] if lost in self._before else self._guess()
         return [earlier] if earlier else []
 
-    def has_seen(self, oid: str) -> bool:
-        return bytes.fromhex(oid) in self._sound
-
     def sound(self, oid: str, *, folder: bool = False) -> bool:
         """Whether a blob, or a tree with all that is in it, can be read."""
         return self._check(bytes.fromhex(oid), folder)
@@ -110,7 +106,6 @@ class Survey:
         )
 
     def _guess(self) -> str | None:
-        """The last resort: of the commits that this clone wrote, the one with the longest unbroken past."""
-        best = max((found for found in self.strays.chains if found[-1] not in self.parents), default=None)
-        self.guessed |= best is not None
-        return best[-1] if best else None
+        found = longest_history(self._repo, excluded=self.parents)
+        self.guessed |= found is not None
+        return found

@@ -1,0 +1,43 @@
+"""Finding the state's history among all objects, when neither the reflog nor the index leads to it.
+
+A bare repository has no reflog, so one lost commit would otherwise cost all the history behind it.
+"""
+
+from collections import defaultdict
+from collections.abc import Container
+from contextlib import suppress
+
+import pygit2
+from pygit2.enums import ObjectType
+
+from gitobo.clone_id import clone_id
+from gitobo.git.repo import Repo
+from gitobo.store import history, objects
+from gitobo.store.events import clone_of
+from gitobo.store.objects import Commit
+from gitobo.store.records import Damaged
+
+
+def _by_first_parent(repo: Repo) -> dict[str | None, list[Commit]]:
+    children = defaultdict(list)
+    for oid in repo.git.odb:
+        with suppress(Damaged, pygit2.GitError, KeyError, ValueError, OSError):
+            if repo.git.odb.read_header(oid)[0] == ObjectType.COMMIT:
+                commit = objects.read_commit(repo, str(oid))
+                children[next(iter(commit.parents), None)].append(commit)
+    return children
+
+
+def longest_history(repo: Repo, excluded: Container[str]) -> str | None:
+    """The commit with the longest unbroken line of first parents, and of several the latest.
+
+    Only those that this clone wrote count: another's could be a stranger's state that was only fetched.
+    """
+    children, clone = _by_first_parent(repo), clone_id(repo.local_dir)
+    best, generation = None, children[None]
+    while generation:
+        events = [(history.read_event(repo, each), each.id) for each in generation if each.id not in excluded]
+        if ours := [(event.at, oid) for event, oid in events if clone_of(event.by.place) == clone]:
+            best = max(ours)[1]
+        generation = [child for commit in generation for child in children[commit.id]]
+    return best
