@@ -9,6 +9,7 @@ import os
 from contextlib import nullcontext, suppress
 from pathlib import Path
 
+from gitobo.git.discovery import Location
 from gitobo.locks import lock
 
 
@@ -50,3 +51,9 @@ def clone_id(local_dir: Path) -> str:
             known, facts = _read(file)
         _replace(f"{file}.stat", " ".join(facts))
         return known
+
+
+def place_of(location: Location) -> str:
+    """The clone's id, and for a linked worktree also its name."""
+    clone = clone_id(location.local_dir)
+    return clone if location.git_dir == location.common_dir else f"{clone}/{location.git_dir.name}"

@@ -1,7 +1,10 @@
 """A sealed environment and real repositories for every test."""
 
 import os
+import re
+import shutil
 import signal
+import subprocess
 import sysconfig
 
 import pygit2
@@ -42,3 +45,21 @@ def repo(tmp_path):
     """A repository with one commit on main."""
     yield Repository.create(tmp_path / "project")
     Repository.close_all()
+
+
+@pytest.fixture
+def new_git(monkeypatch):
+    """Puts git 2.48 or later first on PATH."""
+    if folder := os.environ.get("NEWEST_GIT_BIN"):
+        assert shutil.which("git", path=folder), "NEWEST_GIT_BIN holds no git"
+        monkeypatch.setenv("PATH", folder, prepend=os.pathsep)
+        return
+    version = subprocess.run(["git", "--version"], capture_output=True, text=True).stdout
+    if [int(number) for number in re.findall(r"\d+", version)[:2]] < [2, 48]:
+        pytest.skip("needs git 2.48 or later, on PATH or in the folder NEWEST_GIT_BIN")
+
+
+@pytest.fixture(params=["usual git", "new git"])
+def each_git(request):
+    if request.param == "new git":
+        request.getfixturevalue("new_git")

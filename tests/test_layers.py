@@ -1,14 +1,18 @@
 """Imports point down, and only the store knows the git libraries."""
 
 import ast
+import subprocess
+import sys
 from pathlib import Path
 
 import gitobo
 
 PACKAGE = Path(gitobo.__file__).parent
 LAYERS = [
-    "errors text times limits json_input graph policy process progress locks clone_id cancellation replies",
-    "git store",
+    "errors text times limits json_input graph policy process progress locks cache cancellation replies",
+    "git",
+    "clone_id",
+    "store",
     "sessions",
     "board",
     "importers sync audit gate kinds templates",
@@ -48,6 +52,13 @@ def test_no_module_imports_from_a_layer_above_its_own():
 def test_only_git_and_the_store_know_the_git_libraries():
     users = {part for part, _, module in imports() if module.partition(".")[0] in ("pygit2", "git")}
     assert users <= {"git", "store"}
+
+
+def test_what_a_hook_reads_before_a_commit_needs_no_slow_library():
+    script = "import sys, gitobo.audit.linking_due; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout.split()
+    assert "gitobo.git.command" in loaded
+    assert {"pygit2", "pydantic"}.isdisjoint(loaded)
 
 
 def test_each_heavy_library_stays_in_its_own_part():

@@ -13,14 +13,15 @@ The note is disposable. Without it, finished work is due only if it was finished
 import json
 import os
 import re
-import subprocess
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from gitobo.clone_id import clone_id
+from gitobo.clone_id import place_of
+from gitobo.git.command import GitFailed
+from gitobo.git.discovery import locate
 
 Json = dict[str, Any]
 
@@ -50,18 +51,17 @@ def _part(record: Json, name: str) -> Json:
 
 class Worktree:
     def __init__(self, git_dir: Path) -> None:
-        self.git_dir = git_dir
-        self._note = git_dir / "oboe" / "due"
-        link = git_dir / "commondir"
-        common = git_dir / os.fsdecode(link.read_bytes().strip()) if link.exists() else git_dir
+        location = locate(git_dir)
+        self._git = location.git_in_work_tree()
+        self._note = location.git_dir / "oboe" / "due"
         self._place = ""
         with suppress(OSError):
-            clone = clone_id(common / "oboe")
-            self._place = f"{clone}/{git_dir.resolve().name}" if link.exists() else clone
+            self._place = place_of(location)
 
     def _run(self, *arguments: str, stdin: str = "") -> bytes:
-        command = ["git", f"--git-dir={self.git_dir}", *arguments]
-        return subprocess.run(command, input=stdin.encode(), capture_output=True, check=False).stdout
+        with suppress(GitFailed):
+            return self._git.output(*arguments, stdin=stdin.encode())
+        return b""
 
     def git(self, *arguments: str) -> str:
         """What a command prints, which is nothing if it fails."""

@@ -11,14 +11,14 @@ from gitobo.audit import verify_events, verify_seals
 from gitobo.audit.signers_here import signers_here
 from gitobo.audit.verify_events import Edit
 from gitobo.errors import StorageError
+from gitobo.git.objects import Change, Commit
 from gitobo.git.repo import Repo
 from gitobo.kinds import KINDS
 from gitobo.sessions.models import Item
-from gitobo.store import Damaged, Record, Seal, Store, objects, rewrite, split_path, walk
+from gitobo.store import Damaged, Record, Seal, Store, rewrite, split_path, tracking, walk
 from gitobo.store.actions import FIRST_SYNC, MERGE, REPAIR
 from gitobo.store.events import Event
 from gitobo.store.kind import actions_of
-from gitobo.store.objects import Change, Commit
 from gitobo.store.records import EVENT_FILE, FORMAT_FILE, check_format, decode
 from gitobo.sync.purge.history import markers_at, name_of
 from gitobo.sync.purge.spans import Spans
@@ -63,7 +63,7 @@ class _Pass:
         place = split_path(path)
         if blob is None or place is None or place[0] not in self.models:
             return None
-        data = objects.read_object(self.repo, blob)
+        data = self.repo.objects.read(blob)
         try:
             return decode(self.models[place[0]], place[1], data)
         except Damaged as error:
@@ -76,11 +76,11 @@ class _Pass:
     def take(self, commit: Commit, trees: list[str]) -> None:
         self.parents[commit.id] = commit.parents
         bases: list[str | None] = [*trees] or [None]
-        sides = [{each.path: each for each in objects.diff(self.repo, base, commit.tree)} for base in bases]
+        sides = [{each.path: each for each in self.repo.objects.diff(base, commit.tree)} for base in bases]
         event = self._event(commit, [side.pop(EVENT_FILE, None) for side in sides])
         if not trees or any(FORMAT_FILE in side for side in sides):
             try:
-                check_format(objects.read_top_file(self.repo, commit.tree, FORMAT_FILE))
+                check_format(self.repo.objects.read_file(commit.tree, FORMAT_FILE))
             except StorageError as error:
                 self.findings.append(HistoryProblem("format", error.message, commit.id, FORMAT_FILE))
         edits = []
@@ -106,10 +106,10 @@ class _Pass:
 
     def _emptied_by_purge(self, commit: Commit, changed: Set[str]) -> Iterator[Edit]:
         """The records that a commit wrote, and that a purge has made the same as they were before it."""
-        event = objects.read_top_file(self.repo, commit.tree, EVENT_FILE) or b""
+        event = self.repo.objects.read_file(commit.tree, EVENT_FILE) or b""
         for path in self.purged.of(name_of(rewrite.read_commit(self.repo, commit.id).people, event)):
             if path not in changed and (
-                record := self.readable(path, objects.find(self.repo, commit.tree, path))
+                record := self.readable(path, self.repo.objects.find(commit.tree, path))
             ):
                 yield Edit(record, record)
 
@@ -117,7 +117,7 @@ class _Pass:
         blob = changes[0].new if changes[0] else None
         try:
             if blob and all(changes):
-                return Event.model_validate_json(objects.read_object(self.repo, blob))
+                return Event.model_validate_json(self.repo.objects.read(blob))
             why = "has no event of its own"
         except ValidationError:
             why = f"has an {EVENT_FILE} that cannot be read"
@@ -187,7 +187,7 @@ def _signatures(seen: _Pass, tree: str, name: str, signers: bytes | None) -> Ite
             finding = HistoryProblem(
                 "signatures", f"{path} is signed by a key that is not in {name}.", commit, path
             )
-            latest = seen.readable(path, objects.find(seen.repo, tree, path))
+            latest = seen.readable(path, seen.repo.objects.find(tree, path))
             if seal in verify_seals.seals_of(latest, only_current=True):
                 yield replace(finding, hint="List the key, or have a listed person sign again.")
             else:
@@ -204,8 +204,8 @@ def _remotes(seen: _Pass, tips: dict[str, str]) -> Iterable[HistoryProblem]:
         commits, hint = counted(len(missing), "commit"), "Run `git oboe sync`."
         once_ours = not walk.former_tips(repo).isdisjoint(commit.id for commit in missing)
         # The same event under another id is a commit that was rewritten.
-        events = {objects.find(repo, commit.tree, EVENT_FILE) for commit in missing}
-        ours = (objects.find(repo, objects.tree_of(repo, commit), EVENT_FILE) for commit in seen.parents)
+        events = {repo.objects.find(commit.tree, EVENT_FILE) for commit in missing}
+        ours = (repo.objects.find(repo.objects.tree_of(commit), EVENT_FILE) for commit in seen.parents)
         if (once_ours or not events.isdisjoint(ours)) and not seen.rebuilds:
             message = f"The state was set back or rewritten: it lacks {commits} last seen on {name}."
             yield HistoryProblem("remotes", message, tip, hint=f"{hint} It brings them back.")
@@ -219,7 +219,7 @@ def verify(store: Store) -> dict[str, Any]:
     with store.using("verify"):
         repo, tip = store.repo, store.ref.read()
         seen = _Pass(repo, {kind.model.folder: kind.model for kind in store.kinds}, Spans(()))
-        (name, signers), remotes = signers_here(repo.root), walk.remote_tips(repo)
+        (name, signers), remotes = signers_here(repo.root), tracking.remote_tips(repo)
         trees: dict[str, str] = {}
         try:
             seen.purged = Spans(markers_at(repo, tip).values())

@@ -8,7 +8,7 @@ from typing import Literal
 
 from gitobo.board import settings
 from gitobo.board.models import IMPORTED, Agent
-from gitobo.git.repo import as_path
+from gitobo.cache import as_path
 from gitobo.locks import touch
 from gitobo.sessions.models import Hold
 from gitobo.store import Snapshot, Transaction, clone_of

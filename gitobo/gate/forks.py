@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from gitobo.errors import NotFound
 from gitobo.gate.sources import Sources
 from gitobo.gate.span import Rules, Span
-from gitobo.git.transport import Remote
 from gitobo.store import REF, Snapshot, Store
 from gitobo.store.foreign import foreign_view
+from gitobo.sync.remote import Remote
 
 _UNATTENDED_SECONDS = 120.0
 

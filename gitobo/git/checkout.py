@@ -1,11 +1,11 @@
-"""The user's code, as far as the records refer to it. Nothing here writes, not even git's index."""
+"""What is checked out: the branch, the commit and the files. Nothing here writes, not even git's index."""
 
 import re
 from functools import cached_property
 
-from gitobo.git.repo import GitFailed, Repo
-from gitobo.store import objects
-from gitobo.store.records import Damaged
+from gitobo.git.command import GitFailed
+from gitobo.git.objects import Damaged
+from gitobo.git.repo import Repo
 
 
 class Checkout:
@@ -34,7 +34,7 @@ class Checkout:
         if commit == self.commit:
             return True
         try:
-            objects.read_commit(self._repo, commit)  # a partial clone would ask its remote for a missing one
+            self._repo.objects.read_commit(commit)  # a partial clone would ask its remote for a missing one
             self._repo.run("merge-base", "--is-ancestor", commit, self.commit)
         except (Damaged, GitFailed, OSError):
             return False
@@ -42,13 +42,10 @@ class Checkout:
 
     def _list(self, *arguments: str) -> list[str]:
         """What git lists with -z in the work tree. A bare or empty repository lists nothing."""
-        root = str(self._repo.root)
-        if self._repo.root.resolve() == self._repo.git_dir.resolve():
+        if self._repo.location.work_tree is None:
             return []
         try:
-            output = self._repo.run(
-                "-C", root, f"--work-tree={root}", "--no-optional-locks", *arguments, "-z"
-            )
+            output = self._repo.git_in_work_tree.run("--no-optional-locks", *arguments, "-z")
         except GitFailed:
             return []
         return [entry.encode(errors="replace").decode() for entry in output.split("\0") if entry]

@@ -1,7 +1,5 @@
 """The user's commits, as links describe them, and the commit that a line comes from."""
 
-import os
-import subprocess
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -9,9 +7,10 @@ from typing import NamedTuple
 
 import pygit2
 
-from gitobo.errors import NotFound, StorageError
-from gitobo.git.repo import GitFailed, Repo
-from gitobo.text import one_line, quoted
+from gitobo.errors import NotFound
+from gitobo.git.command import GitFailed
+from gitobo.git.repo import Repo
+from gitobo.text import quoted
 from gitobo.times import stamp
 
 SUBJECT_WIDTH = 200
@@ -31,7 +30,7 @@ class CodeCommit:
 
 
 class Patch(NamedTuple):
-    """What outlasts a commit's id. A merge has neither part."""
+    """A commit's patch id and its new blobs by path, which survive a rebase. A merge has neither."""
 
     id: str | None
     files: dict[str, str]
@@ -48,29 +47,11 @@ class Blamed(NamedTuple):
 
 class Code:
     def __init__(self, repo: Repo) -> None:
-        self._repo = repo
-
-    def _git(self, *arguments: str, stdin: bytes = b"") -> bytes:
-        # Not through GitPython: importing it would add a third to a hook's time, and a diff is not text.
-        repo = self._repo
-        try:
-            done = subprocess.run(
-                repo._command(*arguments),
-                input=stdin,
-                cwd=repo.root,
-                env=os.environ | repo._environment(),
-                capture_output=True,
-                check=False,
-            )
-        except FileNotFoundError as error:
-            raise StorageError("The git command was not found.", "Put git 2.39 or later on PATH.") from error
-        if done.returncode:
-            raise GitFailed(one_line(done.stderr.decode(errors="replace")).removeprefix("fatal: "))
-        return done.stdout
+        self._repo, self._git = repo, repo.git_in_work_tree
 
     def get(self, oid: str) -> CodeCommit | None:
         try:
-            commit = self._repo.git[oid].peel(pygit2.Commit)
+            commit = self._repo.libgit2[oid].peel(pygit2.Commit)
         except (pygit2.GitError, KeyError, ValueError):
             return None
         author = commit.author
@@ -83,9 +64,7 @@ class Code:
 
     def resolve(self, revision: str) -> CodeCommit:
         try:
-            found = self.get(
-                self._git("rev-parse", "--verify", "--end-of-options", revision).decode().strip()
-            )
+            found = self.get(self._git.run("rev-parse", "--verify", "--end-of-options", revision))
         except (GitFailed, ValueError):
             found = None
         if found is None:
@@ -96,19 +75,18 @@ class Code:
 
     def since(self, base: str) -> list[str]:
         """The commits from `base` to HEAD, oldest first."""
-        return self._git("rev-list", "--reverse", "HEAD", f"^{base}", "--").decode().split()
+        return self._git.run("rev-list", "--reverse", "HEAD", f"^{base}", "--").split()
 
     def patches(self, commits: Sequence[str]) -> dict[str, Patch]:
         if not commits:
             return {}
         given = "".join(f"{commit}\n" for commit in commits).encode()
         diff = ("diff-tree", "--stdin", "--root", "-r")
-        listing = self._git(
-            "patch-id", "--stable", stdin=self._git(*diff, "-p", "--full-index", stdin=given)
-        ).decode()
+        diffs = self._git.output(*diff, "-p", "--full-index", stdin=given)
+        listing = self._git.run("patch-id", "--stable", stdin=diffs)
         ids = {commit: patch for patch, commit in map(str.split, listing.splitlines())}
         patches = {commit: Patch(ids.get(commit), {}) for commit in commits}
-        words = iter(self._git(*diff, "-z", stdin=given).decode(errors="replace").split("\0"))
+        words = iter(self._git.output(*diff, "-z", stdin=given).decode(errors="replace").split("\0"))
         current = ""
         for word in words:
             if word.startswith(":"):
@@ -122,9 +100,7 @@ class Code:
         revision = [commit] if commit else []
         options = ("--porcelain", f"-L{line},{line}", *revision, "--", path)
         try:
-            output = self._git(
-                f"--work-tree={self._repo.root}", "-c", "core.quotePath=false", "blame", *options
-            )
+            output = self._git.output("-c", "core.quotePath=false", "blame", *options)
         except GitFailed as error:
             raise NotFound(
                 f"git blame cannot show line {line} of {quoted(path)}: {error}.",

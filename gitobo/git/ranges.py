@@ -10,9 +10,9 @@ from functools import cached_property
 import pygit2
 
 from gitobo.git.code import Code
-from gitobo.git.repo import GitFailed, Repo
-from gitobo.store import objects
-from gitobo.store.records import Damaged
+from gitobo.git.command import GitFailed
+from gitobo.git.objects import Damaged
+from gitobo.git.repo import Repo
 
 NO_BLOB = "0" * 40
 _LAST_SECOND = 253_402_214_400  # a commit can claim any date, and Python's end with the year 9999
@@ -32,7 +32,7 @@ class Node:
 
     @classmethod
     def absent(cls, oid: str, subject: str) -> "Node":
-        """One that a link remembers and this clone lacks."""
+        """A stand-in for a commit that a link names and this clone lacks."""
         return cls(oid, "", [], subject, "", "", datetime.fromtimestamp(0, UTC))
 
     @property
@@ -68,14 +68,15 @@ class Graph:
         return None
 
     def alias_of(self, ref: str) -> str | None:
+        """The ref that a symbolic ref points at."""
         with suppress(GitFailed):
             return self._git("symbolic-ref", "-q", ref)
         return None
 
     def commit(self, oid: str) -> Node:
         if oid not in self._commits:
-            objects.read_object(self._repo, oid)
-            raw = self._repo.git[oid].peel(pygit2.Commit)
+            self._repo.objects.read(oid)
+            raw = self._repo.libgit2[oid].peel(pygit2.Commit)
             texts = (raw.raw_message, raw.author.raw_name, raw.author.raw_email)
             message, author, email = (text.decode(errors="replace") for text in texts)
             committed = datetime.fromtimestamp(min(max(raw.commit_time, 0), _LAST_SECOND), UTC)
@@ -104,7 +105,7 @@ class Graph:
 
     def reaches(self, tip: str, oid: str) -> bool:
         with suppress(pygit2.GitError, KeyError, ValueError):
-            return tip == oid or self._repo.git.descendant_of(tip, oid)
+            return tip == oid or self._repo.libgit2.descendant_of(tip, oid)
         return False
 
     def arrival(self, oid: str, tip: str) -> Node:
@@ -117,14 +118,14 @@ class Graph:
 
     def blob(self, commit: str, path: str) -> str | None:
         with suppress(Damaged):
-            return objects.find(self._repo, self.commit(commit).tree, path)
+            return self._repo.objects.find(self.commit(commit).tree, path)
         return None
 
     def file(self, commit: str, path: str) -> bytes | None:
         blob = self.blob(commit, path)
-        if blob and blob not in self._repo.git:  # a partial clone, which git fills on demand
+        if blob and blob not in self._repo.libgit2:  # a partial clone, which git fills on demand
             self._git("cat-file", "-e", blob)
-        return objects.read_object(self._repo, blob) if blob else None
+        return self._repo.objects.read(blob) if blob else None
 
     def changes(self, commit: Node) -> dict[str, str]:
         """Each changed path with its new blob. A rename is two paths, and a merge has only its own."""
@@ -133,7 +134,7 @@ class Graph:
                 changed = {path: self.blob(commit.id, path) or NO_BLOB for path in self._remerged(commit)}
             else:  # git cannot redo an octopus, so all that one brings counts as its own
                 before = self.commit(commit.parents[0]).tree if commit.parents else None
-                changed = {p: new or NO_BLOB for p, _, new in objects.diff(self._repo, before, commit.tree)}
+                changed = {p: new or NO_BLOB for p, _, new in self._repo.objects.diff(before, commit.tree)}
             self._changes[commit.id] = changed
         return self._changes[commit.id]
 

@@ -15,7 +15,7 @@ from mcp.server.stdio import stdio_server
 
 from gitobo import __version__
 from gitobo.git import transport
-from gitobo.git.repo import limit_memory
+from gitobo.git.libgit2 import limit_memory
 from gitobo.server.calls import Calls
 from gitobo.server.instructions import instructions
 from gitobo.server.oversized import without_oversized

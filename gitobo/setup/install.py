@@ -142,7 +142,7 @@ def _exists(path: Path) -> bool:
 
 
 def require_work_tree(site: Site) -> None:
-    if site.repo and site.root == site.repo.git_dir.resolve():
+    if site.repo and site.repo.location.work_tree is None:
         raise NotFound(f"{site.root} is a bare repository.", "Run this in a work tree.")
 
 

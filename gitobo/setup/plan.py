@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any
 
 from gitobo.errors import OboeError, Refused, StorageError
-from gitobo.git.repo import GitFailed
+from gitobo.git.command import GitFailed
 from gitobo.setup.site import Site, decode, read
 
 _CONTEXT = 2

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from gitobo.errors import InvalidInput
-from gitobo.git.repo import GitFailed, Repo
+from gitobo.git.command import GitFailed
+from gitobo.git.repo import Repo
 from gitobo.limits import FILE_BYTES, MB
 from gitobo.setup.clients import is_personal, personal_path
 
@@ -49,7 +50,7 @@ class Site:
         """What a git command lists with -z. One that fails, as grep does with no match, lists nothing."""
         assert self.repo
         with suppress(GitFailed):
-            return self.repo.run("-C", str(self.root), f"--work-tree={self.root}", *arguments).split("\0")
+            return self.repo.git_in_work_tree.run(*arguments).split("\0")
         return []
 
     def setting(self, name: str) -> str | None:

@@ -5,21 +5,14 @@ from gitobo.process import no_certificates
 with no_certificates():
     import pygit2  # noqa: F401
 
-from gitobo.git.repo import discover
+from gitobo.git.discovery import discover
+from gitobo.git.objects import Damaged
 from gitobo.store.actions import Action
 from gitobo.store.events import Actor, Caller, Seal, clone_of
 from gitobo.store.history import Logged
 from gitobo.store.kind import Kind
 from gitobo.store.marks import Group, Mark, Weight
-from gitobo.store.records import (
-    Damaged,
-    Record,
-    Stored,
-    derive_key,
-    empty,
-    path_of,
-    split_path,
-)
+from gitobo.store.records import Record, Stored, derive_key, empty, path_of, split_path
 from gitobo.store.redact import Redactor
 from gitobo.store.ref import REF, LockPolicy
 from gitobo.store.snapshot import Snapshot, Transaction

@@ -5,13 +5,13 @@ from contextlib import suppress
 
 import pygit2
 
-from gitobo.git.repo import GitFailed, Repo
-from gitobo.store import objects
+from gitobo.git.command import GitFailed
+from gitobo.git.repo import Repo
 
 
 def merge_bases(repo: Repo, one: str, *others: str) -> list[str]:
     """Every best common ancestor of one commit and a merge of the others. libgit2 would give only one."""
-    if len(others) == 1 and others[0] in (one, *objects.read_commit(repo, one).parents):
+    if len(others) == 1 and others[0] in (one, *repo.objects.read_commit(one).parents):
         return list(others)
     try:
         return repo.run("merge-base", "--all", one, *others).split()
@@ -40,9 +40,9 @@ def count_quickly(repo: Repo, known: str | None, tip: str | None, most: int) -> 
     """`count_between` up to `most`, without starting a process."""
     count = 0
     if tip and tip != known:
-        objects.read_commit(repo, tip)
+        repo.objects.read_commit(tip)
         with suppress(pygit2.GitError, KeyError):
-            walker = repo.git.walk(tip)
+            walker = repo.libgit2.walk(tip)
             if known:
                 walker.hide(known)
             for commit in walker:

@@ -5,15 +5,13 @@ gives the same errors either way. Asking git for only some records' history woul
 nearly the same trees for one path as for all, and takes three times as long for ten.
 """
 
-import os
+import subprocess
 import tempfile
-from collections.abc import Generator, Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Generator, Sequence
+from contextlib import closing, suppress
 
+from gitobo.git.objects import Change, Commit, Damaged
 from gitobo.git.repo import Repo
-from gitobo.store import objects
-from gitobo.store.objects import Change, Commit
-from gitobo.store.records import Damaged
 
 # Below this many diffs, starting git takes longer than it saves.
 _GIT_FROM = 100
@@ -29,32 +27,12 @@ _OFFLINE = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
 Pair = tuple[str | None, str]
 
 
-def _loose_ids(repo: Repo) -> set[str]:
-    found = set[str]()
-    for folder in os.listdir(repo.objects_dir):
-        if len(folder) == 2:
-            with suppress(FileNotFoundError):  # gc removes a folder that it has emptied
-                found.update(folder + name for name in os.listdir(repo.objects_dir / folder))
-    return found
-
-
-@contextmanager
-def loose_listed(repo: Repo) -> Iterator[None]:
-    """Looking for a loose copy of each packed object takes half as long as reading it. Look only once."""
-    with suppress(OSError):
-        repo.listed_loose = _loose_ids(repo)
-    try:
-        yield
-    finally:
-        repo.listed_loose = None
-
-
 def diffs(repo: Repo, pairs: Sequence[Pair]) -> Generator[list[Change], None, None]:
     """The files that differ between each pair of trees."""
     with closing(_ask_git(repo, pairs)) as answers:
         for pair in pairs:
             answer = next(answers, None)
-            yield list(objects.diff(repo, *pair)) if answer is None else answer
+            yield list(repo.objects.diff(*pair)) if answer is None else answer
 
 
 def own_changes(repo: Repo, commits: Sequence[Commit]) -> Generator[list[Change], None, None]:
@@ -62,7 +40,7 @@ def own_changes(repo: Repo, commits: Sequence[Commit]) -> Generator[list[Change]
     trees = {commit.id: commit.tree for commit in commits}
 
     def pairs(commit: Commit) -> list[Pair]:
-        before = [trees.get(parent) or objects.tree_of(repo, parent) for parent in commit.parents]
+        before = [trees.get(parent) or repo.objects.tree_of(parent) for parent in commit.parents]
         return [(tree, commit.tree) for tree in before] or [(None, commit.tree)]
 
     with closing(diffs(repo, [pair for commit in commits for pair in pairs(commit)])) as answers:
@@ -87,8 +65,9 @@ def _ask_git(repo: Repo, pairs: Sequence[Pair]) -> Generator[list[Change] | None
         # Git repeats each question above its answer, and only the next one shows that an answer is whole.
         given.write(_question(None, _EMPTY_TREE))
         given.seek(0)
-        unchecked = _loose_ids(repo)
-        with repo.piped(*_DIFF_TREE, stdin=given, env=_OFFLINE) as git:
+        unchecked = repo.objects.loose_ids()
+        offline = repo.git.with_variables(**_OFFLINE)
+        with offline.start(*_DIFF_TREE, stdin=given, stderr=subprocess.DEVNULL) as git:
             lines = git.stdout or iter(())
             line = next(lines, b"")
             for pair in pairs:
@@ -103,7 +82,7 @@ def _ask_git(repo: Repo, pairs: Sequence[Pair]) -> Generator[list[Change] | None
                 changes = _parse(answer, opened)
                 # Git does not check that a tree has the hash that names it. A pack's were checked on arrival.
                 for tree in unchecked.intersection(opened):
-                    objects.read_object(repo, tree)
+                    repo.objects.read(tree)
                     unchecked.remove(tree)
                 yield changes
 

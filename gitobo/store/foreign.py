@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 
 from gitobo.errors import InvalidInput
-from gitobo.git.repo import Repo
+from gitobo.git.objects import TREE_MODE, Damaged
 from gitobo.limits import BATCH_ITEMS, RECORD_BYTES
-from gitobo.store import objects
-from gitobo.store.records import Damaged, decode, split_path
+from gitobo.store.records import decode, split_path
+from gitobo.store.repo import StateRepo
 from gitobo.store.snapshot import Snapshot
 from gitobo.store.store import Store
 
@@ -26,21 +26,21 @@ def foreign_view(store: Store, ours: Snapshot, tip: str) -> Iterator[Snapshot]:
         yield Snapshot(store.repo, store.kinds, db, tip, ours.caller)
 
 
-def _small(repo: Repo, blob: str | None) -> bytes | None:
-    if blob and blob in repo.git and repo.git.odb.read_header(blob)[1] <= RECORD_BYTES:
-        return objects.read_object(repo, blob)
+def _small(repo: StateRepo, blob: str | None) -> bytes | None:
+    if blob and blob in repo.libgit2 and repo.libgit2.odb.read_header(blob)[1] <= RECORD_BYTES:
+        return repo.objects.read(blob)
     return None
 
 
-def _additions(repo: Repo, ours: str | None, tip: str) -> list[tuple[str, str]]:
+def _additions(repo: StateRepo, ours: str | None, tip: str) -> list[tuple[str, str]]:
     """Only the three levels that hold records are opened, so no tree costs more than the limit allows."""
     added: list[tuple[str, str]] = []
     seen = 0
 
     def walk(old: str | None, new: str, prefix: str) -> None:
         nonlocal seen
-        held = {name: (mode, oid) for mode, name, oid in objects.entries(repo, old)}
-        for mode, name, oid in objects.entries(repo, new):
+        held = {name: (mode, oid) for mode, name, oid in repo.objects.entries(old)}
+        for mode, name, oid in repo.objects.entries(new):
             if held.get(name) == (mode, oid):
                 continue
             if (seen := seen + 1) > 2 * BATCH_ITEMS:
@@ -49,10 +49,10 @@ def _additions(repo: Repo, ours: str | None, tip: str) -> list[tuple[str, str]]:
                     "Ask its owner to publish a smaller one.",
                 )
             path, (was, below) = prefix + name.decode(errors="replace"), held.get(name, (b"", b""))
-            if mode == objects.TREE_MODE and prefix.count("/") < 2:
+            if mode == TREE_MODE and prefix.count("/") < 2:
                 walk(below.hex() if was == mode else None, oid.hex(), f"{path}/")
             elif name not in held:
                 added.append((path, oid.hex()))
 
-    walk(objects.tree_of(repo, ours), objects.read_commit(repo, tip).tree, "")
+    walk(repo.objects.tree_of(ours), repo.objects.read_commit(tip).tree, "")
     return list(dict(added).items())

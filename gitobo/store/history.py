@@ -10,12 +10,12 @@ from typing import NamedTuple
 
 from pydantic import ValidationError
 
+from gitobo.git.objects import Commit, Damaged
 from gitobo.git.repo import Repo
-from gitobo.store import bulk, objects
+from gitobo.store import bulk
 from gitobo.store.events import Actor, Event, clone_of
 from gitobo.store.index_file import in_bulk
-from gitobo.store.objects import Commit
-from gitobo.store.records import EVENT_FILE, Damaged, split_path
+from gitobo.store.records import EVENT_FILE, split_path
 from gitobo.store.walk import parents_first
 from gitobo.times import sortable
 
@@ -53,8 +53,8 @@ class Entry:
 def read_event(repo: Repo, commit: Commit, blob: str | None = None) -> Event:
     """`blob` saves looking for it. A commit made by hand, with no valid event, is still history."""
     try:
-        blob = blob or objects.find(repo, commit.tree, EVENT_FILE)
-        return Event.model_validate_json(objects.read_object(repo, blob) if blob else b"")
+        blob = blob or repo.objects.find(commit.tree, EVENT_FILE)
+        return Event.model_validate_json(repo.objects.read(blob) if blob else b"")
     except (ValidationError, Damaged):
         return Event(action="unknown", at="", by=Actor())
 
@@ -84,7 +84,7 @@ def catch_up(db: sqlite3.Connection, repo: Repo, logged: str | None, tip: str | 
         # The ref was set back or replaced.
         db.execute("DELETE FROM commits")
         db.execute("DELETE FROM changes")
-    with bulk.loose_listed(repo):
+    with repo.objects.reading_many():
         _append(db, repo, list(parents_first(repo, tip)))
 
 

@@ -11,21 +11,20 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from gitobo.git.repo import Repo
-from gitobo.store import history, objects
+from gitobo.git.objects import Change, Damaged
+from gitobo.store import history
 from gitobo.store.index_file import BUSY_MS, SharedFile, connect, in_bulk
 from gitobo.store.kind import Kind
-from gitobo.store.objects import Change
 from gitobo.store.records import (
     FORMAT_FILE,
     FORMAT_VERSION,
-    Damaged,
     check_format,
     decode,
     path_of,
     split_path,
 )
 from gitobo.store.ref import StateRef
+from gitobo.store.repo import StateRepo
 
 # FTS5 flushes at the end of every statement, so rows go in many at a time.
 _ROWS_AT_ONCE = 500
@@ -77,7 +76,7 @@ def _insert(db: sqlite3.Connection, folder: str, rows: dict[str, tuple[object, .
 class Index:
     """The index that all processes share, or a private one in memory while that is out of reach."""
 
-    def __init__(self, repo: Repo, ref: StateRef, kinds: Sequence[Kind[Any]]) -> None:
+    def __init__(self, repo: StateRepo, ref: StateRef, kinds: Sequence[Kind[Any]]) -> None:
         self._repo, self._ref = repo, ref
         self._kinds = {kind.model.folder: kind for kind in kinds}
         self._schema = [
@@ -132,17 +131,17 @@ class Index:
             # History follows along while that is one commit's work, and otherwise waits for a query.
             behind = [logged] if logged else []
             if logged != tip and (
-                with_history or not tip or objects.read_commit(self._repo, tip).parents == behind
+                with_history or not tip or self._repo.objects.read_commit(tip).parents == behind
             ):
                 history.catch_up(db, self._repo, logged, tip)
                 db.execute("UPDATE labels SET history = ?", (tip,))
 
     def _apply(self, db: sqlite3.Connection, label: str | None, tip: str | None) -> None:
         repo = self._repo
-        tree = objects.tree_of(repo, tip)
+        tree = repo.objects.tree_of(tip)
         if tree:
-            check_format(objects.read_top_file(repo, tree, FORMAT_FILE))
-        changes = list(objects.diff(repo, objects.tree_of(repo, label), tree))
+            check_format(repo.objects.read_file(tree, FORMAT_FILE))
+        changes = list(repo.objects.diff(repo.objects.tree_of(label), tree))
         with in_bulk(db, "Indexing", len(changes)) as step:
             self._apply_changes(db, changes, step)
             db.execute(
@@ -165,7 +164,7 @@ class Index:
             try:
                 if key is None:
                     raise Damaged("its path is not that of a record")
-                row = (key, new, *kind.row(decode(kind.model, key, objects.read_record(repo, new))))
+                row = (key, new, *kind.row(decode(kind.model, key, repo.objects.read_blob(new))))
             except (Damaged, OverflowError) as problem:
                 db.execute("INSERT OR REPLACE INTO damaged VALUES (?, ?)", (path, str(problem)))
                 continue
@@ -229,7 +228,9 @@ class Index:
 
     def build(self, commit: str | None) -> sqlite3.Connection:
         """A new index of one commit's records, in memory."""
-        self._repo.recent.clear()  # whoever asks for this doubts what is on disk
+        # Whoever asks for this doubts what is on disk, so it is all read again.
+        self._repo.records.clear()
+        self._repo.objects.clear_cache()
         db = connect(":memory:")
         self._create(db)
         with _writing(db):

@@ -8,7 +8,6 @@ that matters is only this, so each round's syncs run at once and share that wait
 3. Their folders are synced. Only then does the caller move the ref.
 """
 
-import hashlib
 import os
 import secrets
 import zlib
@@ -19,7 +18,8 @@ from functools import cache, partial
 from pathlib import Path
 from typing import TypeVar
 
-from gitobo.git.repo import Repo
+from gitobo.git.objects import id_of, with_header
+from gitobo.store.repo import StateRepo
 
 T = TypeVar("T")
 _AT_ONCE = 8
@@ -29,26 +29,18 @@ _FOLDER_TRIES = 8
 _BLOCK_BYTES = 4096
 
 
-def framed(kind: bytes, content: bytes) -> bytes:
-    """An object as git hashes and stores it."""
-    return b"%b %d\0%b" % (kind, len(content), content)
-
-
-def id_of(data: bytes) -> str:
-    return hashlib.sha1(data, usedforsecurity=False).hexdigest()
-
-
-def add(repo: Repo, kind: bytes, content: bytes) -> str:
-    """Write an object and return its id. Inside `together`, it is written when that block ends."""
-    data = framed(kind, content)
+def add(repo: StateRepo, kind: bytes, content: bytes) -> str:
+    """Write an object and return its id. Inside `batch`, it is written when that block ends."""
+    data = with_header(kind, content)
     oid = id_of(data)
-    with together(repo) as pending:
+    with batch(repo) as pending:
         pending[oid] = data
     return oid
 
 
 @contextmanager
-def together(repo: Repo) -> Iterator[dict[str, bytes]]:
+def batch(repo: StateRepo) -> Iterator[dict[str, bytes]]:
+    """Collect the objects that are added in this block, and write them all when it ends."""
     if repo.unwritten is not None:
         yield repo.unwritten
         return
@@ -66,12 +58,12 @@ def together(repo: Repo) -> Iterator[dict[str, bytes]]:
         _at_once(partial(_sync_folder, repo), [str(repo.objects_dir), *folders])
 
 
-def _sync_folder(repo: Repo, folder: str) -> None:
+def _sync_folder(repo: StateRepo, folder: str) -> None:
     with suppress(FileNotFoundError):  # gc has found all its objects in a pack, and removed it
         repo.sync_folder(folder)
 
 
-def _write(repo: Repo, objects: list[tuple[str, bytes]]) -> None:
+def _write(repo: StateRepo, objects: list[tuple[str, bytes]]) -> None:
     drafts: list[tuple[str, str]] = []
     descriptors: list[int] = []
     try:

@@ -16,6 +16,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from pydantic_core import to_json
 
 from gitobo.errors import StorageError
+from gitobo.git.objects import Damaged
 
 FORMAT_VERSION = 1
 # A purged state differs only in this number, which stops a version that would bring the text back.
@@ -72,10 +73,6 @@ class Record(Stored):
 
 
 R = TypeVar("R", bound=Record)
-
-
-class Damaged(Exception):
-    """An object that is missing, unreadable or not what its place in the tree calls for."""
 
 
 def changed_fields(before: Record, after: Record) -> set[str]:

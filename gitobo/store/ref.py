@@ -21,9 +21,10 @@ from typing import NamedTuple
 import pygit2
 
 from gitobo.errors import InvalidInput
-from gitobo.git.repo import GitFailed, Repo
+from gitobo.git.command import GitFailed
+from gitobo.git.objects import Damaged
 from gitobo.locks import lock, touch
-from gitobo.store.records import Damaged
+from gitobo.store.repo import StateRepo
 
 REF = "refs/oboe/state"
 GRACE_SECONDS = 2.0
@@ -71,38 +72,28 @@ class LockPolicy(NamedTuple):
 
 
 class StateRef:
-    def __init__(self, repo: Repo) -> None:
+    def __init__(self, repo: StateRepo) -> None:
         self._repo = repo
         self.file = repo.common_dir / REF
-        self.lock_file = repo.common_dir / ("reftable/tables.list.lock" if repo.odb_only else f"{REF}.lock")
+        self.lock_file = repo.common_dir / (
+            "reftable/tables.list.lock" if repo.uses_reftable else f"{REF}.lock"
+        )
         self._move_lock = repo.local_dir / "move.lock"
         self._markers = repo.local_dir / "moving"
 
     def read(self) -> str | None:
         try:
-            if self._repo.odb_only:
-                return self._read_with_git()
-            return str(self._repo.git.references[REF].resolve().target)
-        except KeyError:
-            return None
+            return self._repo.read_ref(REF)
         except (pygit2.GitError, GitFailed) as error:
             raise Damaged(f"{REF} is unreadable ({error})") from error
-
-    def _read_with_git(self) -> str | None:
-        # Not for-each-ref, to which a ref on a lost commit is no ref: the state would seem empty.
-        try:
-            return self._repo.run("rev-parse", "--quiet", "--verify", REF)
-        except GitFailed as error:
-            if str(error):
-                raise
-            return None
 
     def move(self, old: str | None, new: str) -> None:
         """Point the ref at `new` if it is still at `old`. Raises Lost or Locked."""
         try:
-            if self._repo.odb_only:
-                fsync = "core.fsync=" + ("all" if self._repo.fsync else "none")
-                self._repo.run("-c", fsync, "update-ref", "--create-reflog", REF, new, old or "")
+            if self._repo.uses_reftable:
+                self._repo.run(
+                    *self._repo.fsync_options, "update-ref", "--create-reflog", REF, new, old or ""
+                )
                 self._repo.sync_folder(self.lock_file.parent)
                 return
             # Staying off `move.lock` while the ref is locked keeps it free for a recoverer.
@@ -119,7 +110,7 @@ class StateRef:
                 raise
 
     def _swap(self, old: str | None, new: str) -> None:
-        git = self._repo.git
+        git = self._repo.libgit2
         if old is None:
             # The reflog is how a repair finds the commits behind a damaged one.
             pygit2.RefdbFsBackend(git).ensure_log(REF)

@@ -14,10 +14,12 @@ from typing import IO, NamedTuple
 
 from gitobo import progress
 from gitobo.errors import StorageError
-from gitobo.git.repo import GitFailed, Repo
+from gitobo.git.command import Git, GitFailed
+from gitobo.git.objects import Change
+from gitobo.git.repo import Repo
 from gitobo.limits import MB
-from gitobo.store import bulk, objects
-from gitobo.store.objects import Change
+from gitobo.store import bulk
+from gitobo.store.repo import StateRepo
 from gitobo.text import one_line
 
 _BRANCH = b"refs/heads/rewritten"
@@ -35,7 +37,7 @@ class RawCommit(NamedTuple):
 
 
 def read_commit(repo: Repo, oid: str) -> RawCommit:
-    head, _, message = objects.read_object(repo, oid).partition(b"\n\n")
+    head, _, message = repo.objects.read(oid).partition(b"\n\n")
     lines = head.split(b"\n")
     parents = [line[7:].decode() for line in lines if line.startswith(b"parent ")]
     people = b"".join(line + b"\n" for line in lines if line.startswith((b"author ", b"committer ")))
@@ -55,7 +57,7 @@ def read_commits(repo: Repo, tip: str, known: Iterable[str]) -> Iterator[RawComm
     trees = {commit.id: commit.tree for commit in commits}
     firsts = (next(iter(commit.parents), "") for commit in commits)
     pairs = [
-        (trees.get(first) or objects.tree_of(repo, first), commit.tree)
+        (trees.get(first) or repo.objects.tree_of(first), commit.tree)
         for first, commit in zip(firsts, commits, strict=True)
     ]
     with closing(bulk.diffs(repo, pairs)) as diffs:
@@ -103,22 +105,23 @@ class Importer:
 
 
 @contextmanager
-def importing(repo: Repo) -> Iterator[Importer]:
+def importing(repo: StateRepo) -> Iterator[Importer]:
     """The objects are in the repository, and synced, when the block ends. No ref of the repository moves."""
     # Git insists on a branch, so it gets an empty repository of its own that shares only the objects.
     with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile() as complaints:
         Path(folder, "refs").mkdir()
         Path(folder, "HEAD").write_bytes(b"ref: %b\n" % _BRANCH)
-        settings = ["-c", f"core.fsync={'all' if repo.fsync else 'none'}", "-c", "fastimport.unpackLimit=0"]
-        settings += ["-c", "core.ignoreCase=false"]
+        settings = [*repo.fsync_options, "-c", "fastimport.unpackLimit=0", "-c", "core.ignoreCase=false"]
         options = ("--quiet", "--done", "--force", "--date-format=raw-permissive")
-        places = {"GIT_COMMON_DIR": folder, "GIT_OBJECT_DIRECTORY": os.fspath(repo.objects_dir)}
+        places = {"GIT_DIR": folder, "GIT_OBJECT_DIRECTORY": os.fspath(repo.objects_dir)}
         # Without this, glibc returns zlib's buffers to the system after each object, a quarter of the time.
         tuning = {"MALLOC_TOP_PAD_": str(8 * MB)}
-        command = (f"--git-dir={folder}", *settings, "fast-import", *options)
+        separate = Git(Path(folder), places | tuning)
         with (
             suppress(BrokenPipeError),
-            repo.piped(*command, stdin=subprocess.PIPE, stderr=complaints, env=places | tuning) as git,
+            separate.start(
+                *settings, "fast-import", *options, stdin=subprocess.PIPE, stderr=complaints
+            ) as git,
         ):
             assert git.stdin and git.stdout
             yield Importer(git.stdin, git.stdout)

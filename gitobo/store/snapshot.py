@@ -11,16 +11,17 @@ from typing import Any, cast
 from weakref import WeakSet
 
 from gitobo.git.checkout import Checkout
-from gitobo.git.repo import Repo
+from gitobo.git.objects import Change, Damaged
 from gitobo.limits import RECORD_BYTES, STEP_BYTES, past_record_limit
 from gitobo.policy import Policy, read_team_file
-from gitobo.store import history, objects, rewritten_ids
+from gitobo.store import history, rewritten_ids
 from gitobo.store.actions import Action
 from gitobo.store.events import Actor, Caller, Event
 from gitobo.store.kind import Kind, actions_of
 from gitobo.store.marks import content_fields
-from gitobo.store.records import Damaged, R, Record, decode, encode, path_of
+from gitobo.store.records import R, Record, decode, encode, path_of
 from gitobo.store.redact import Redactor
+from gitobo.store.repo import StateRepo
 from gitobo.times import stamp
 
 _SUBJECT_WIDTH = 100
@@ -31,7 +32,7 @@ class Snapshot:
 
     def __init__(
         self,
-        repo: Repo,
+        repo: StateRepo,
         kinds: Sequence[Kind[Any]],
         db: sqlite3.Connection,
         commit: str | None,
@@ -97,10 +98,9 @@ class Snapshot:
 
     def unsynced(self, remote: str, most: int) -> int:
         """How many actions the remote lacked at the last sync, counting no further than `most`."""
-        from gitobo.git import transport
-        from gitobo.store import ancestry
+        from gitobo.store import ancestry, tracking
 
-        return ancestry.count_quickly(self._repo, transport.last_seen(self._repo, remote), self.commit, most)
+        return ancestry.count_quickly(self._repo, tracking.last_seen(self._repo, remote), self.commit, most)
 
     def query(self, sql: str, *values: object) -> sqlite3.Cursor:
         """Rows of the index. They show the snapshot, without what a transaction has put."""
@@ -119,10 +119,10 @@ class Snapshot:
         """A record as some commit held it."""
 
         def read() -> tuple[R, int]:
-            data = objects.read_record(self._repo, blob)
+            data = self._repo.objects.read_blob(blob)
             return decode(model, key, data), len(data)
 
-        return self._repo.recent.get((model.folder, key, blob), read)
+        return self._repo.records.get((model.folder, key, blob), read)
 
     def stored(self, model: type[R], key: str) -> R | None:
         """A record as the snapshot holds it, whatever a transaction has put."""
@@ -177,16 +177,16 @@ class Snapshot:
     def at(self, commit: str, model: type[R], key: str) -> R | None:
         """A record as it was in some commit. None if it was not there, or was damaged."""
         with suppress(Damaged):
-            blob = objects.find(self._repo, objects.tree_of(self._repo, commit), path_of(model.folder, key))
+            blob = self._repo.objects.find(self._repo.objects.tree_of(commit), path_of(model.folder, key))
             return self.version(model, key, blob) if blob else None
         return None
 
-    def changes(self, old: str | None, new: str | None) -> Iterator[objects.Change]:
+    def changes(self, old: str | None, new: str | None) -> Iterator[Change]:
         """The files that differ between two commits of the state."""
-        return objects.diff(self._repo, objects.tree_of(self._repo, old), objects.tree_of(self._repo, new))
+        return self._repo.objects.diff(self._repo.objects.tree_of(old), self._repo.objects.tree_of(new))
 
     def entry(self, commit: str) -> history.Entry:
-        return history.read_entry(self._repo, objects.read_commit(self._repo, commit))
+        return history.read_entry(self._repo, self._repo.objects.read_commit(commit))
 
 
 class Transaction(Snapshot):
@@ -194,7 +194,7 @@ class Transaction(Snapshot):
 
     def __init__(
         self,
-        repo: Repo,
+        repo: StateRepo,
         kinds: Sequence[Kind[Any]],
         db: sqlite3.Connection,
         commit: str | None,

@@ -15,7 +15,9 @@ import pygit2
 from gitobo import cancellation
 from gitobo.errors import Busy, InvalidInput, OboeError, StorageError
 from gitobo.git.checkout import Checkout
-from gitobo.git.repo import GitFailed, Repo
+from gitobo.git.command import GitFailed
+from gitobo.git.discovery import Location
+from gitobo.git.objects import Damaged
 from gitobo.limits import MB
 from gitobo.locks import lock
 from gitobo.store import loose, objects
@@ -23,9 +25,10 @@ from gitobo.store.events import Caller
 from gitobo.store.history import HistoryBehind
 from gitobo.store.index import Index
 from gitobo.store.kind import Kind
-from gitobo.store.records import EVENT_FILE, FORMAT_FILE, FORMAT_VERSION, Damaged, encode
+from gitobo.store.records import EVENT_FILE, FORMAT_FILE, FORMAT_VERSION, encode
 from gitobo.store.redact import Redactor
 from gitobo.store.ref import REF, Locked, LockPolicy, Lost, StateRef
+from gitobo.store.repo import StateRepo
 from gitobo.store.snapshot import Snapshot, Transaction, event_of
 from gitobo.store.timed_acquire import TimedAcquire
 from gitobo.times import now
@@ -64,9 +67,14 @@ class Store:
     """The state of one repository. Calls from several threads take turns."""
 
     def __init__(
-        self, git_dir: Path, kinds: Sequence[Kind[Any]], *, queue: bool = True, scratch: Path | None = None
+        self,
+        location: Location,
+        kinds: Sequence[Kind[Any]],
+        *,
+        queue: bool = True,
+        scratch: Path | None = None,
     ) -> None:
-        self._git_dir, self.kinds, self._scratch = git_dir, kinds, scratch
+        self._location, self.kinds, self._scratch = location, kinds, scratch
         self._queue = TimedAcquire[BinaryIO]() if queue else None
         self._turn = threading.RLock()
         self._depth = 0
@@ -77,7 +85,7 @@ class Store:
             self._open()
 
     def _open(self) -> None:
-        self.repo = Repo(self._git_dir, self._scratch)
+        self.repo = StateRepo(self._location, self._scratch)
         self.ref = StateRef(self.repo)
         self.index = Index(self.repo, self.ref, self.kinds)
         self._queue_file = self.repo.local_dir / "queue.lock"
@@ -106,7 +114,7 @@ class Store:
             for part in ("info", "pack"):
                 Path(name, part).mkdir()
             Path(name, "info/alternates").write_bytes(b"..\n")
-            with closing(Store(self._git_dir, self.kinds, scratch=Path(name))) as store:
+            with closing(Store(self._location, self.kinds, scratch=Path(name))) as store:
                 yield store
 
     @contextmanager
@@ -130,7 +138,7 @@ class Store:
         except (OSError, pygit2.GitError, GitFailed) as error:
             untouched = "" if verb == "repair" else "Nothing was changed. "
             raise StorageError(
-                f"Cannot {verb} the state in {self._git_dir}: {error}.",
+                f"Cannot {verb} the state in {self._location.git_dir}: {error}.",
                 f"{untouched}Check free space and permissions, then run `git oboe doctor`.",
             ) from error
 
@@ -282,8 +290,8 @@ class Store:
         repo = self.repo
         repo.apply_fsync()
 
-        with loose.together(repo):
-            base = objects.tree_of(repo, parents[-1] if parents else None)
+        with loose.batch(repo):
+            base = repo.objects.tree_of(parents[-1] if parents else None)
             tree = objects.write_tree(repo, base, {**blobs, **objects.write_blobs(repo, files)})
             return objects.write_commit(repo, tree, list(parents), f"{subject}\n")
 
@@ -318,12 +326,12 @@ class Store:
             self.catch_up()
         # The commit's id serves as a random number, so that there is no counter to keep.
         if commit.startswith("00"):
-            self.repo.run_in_background("gc", "--auto", "--quiet")
+            self.repo.git.run_in_background("gc", "--auto", "--quiet")
         # `gc --auto` counts objects and not their bytes, and each version of a large record is a whole copy.
         elif largest > max(_LARGE_BYTES, int(commit[-8:], 16) % _LOOSE_BYTES):
             with suppress(InvalidInput):
                 if self.repo.flag("maintenance.auto", True):
-                    self.repo.run_in_background("maintenance", "run", "--task=loose-objects", "--quiet")
+                    self.repo.git.run_in_background("maintenance", "run", "--task=loose-objects", "--quiet")
 
 
 def _busy(cause: str, policy: LockPolicy) -> Busy:

@@ -3,12 +3,10 @@
 from collections.abc import Container, Iterator
 from contextlib import suppress
 
-from gitobo.git.repo import GitFailed, Repo
-from gitobo.store import objects
-from gitobo.store.objects import Commit
+from gitobo.git.command import GitFailed
+from gitobo.git.objects import Commit
+from gitobo.git.repo import Repo
 from gitobo.store.ref import REF
-
-_REMOTES, _STATE = "refs/oboe-remotes/", "/state"
 
 
 def parents_first(repo: Repo, tip: str | None, known: Container[str] = ()) -> Iterator[Commit]:
@@ -21,20 +19,13 @@ def parents_first(repo: Repo, tip: str | None, known: Container[str] = ()) -> It
             yield top
         elif top not in seen and top not in known:
             seen.add(top)
-            commit = objects.read_commit(repo, top)
+            commit = repo.objects.read_commit(top)
             stack += [commit, *reversed(commit.parents)]
 
 
 def is_cut_off(repo: Repo, commit: str) -> bool:
     """Whether a commit that shows no parent has one, hidden by a shallow fetch or a graft."""
-    return b"\nparent " in objects.read_object(repo, commit).partition(b"\n\n")[0]
-
-
-def remote_tips(repo: Repo) -> dict[str, str]:
-    """The state that each remote had when we last looked, by the remote's name."""
-    lines = repo.run("for-each-ref", "--format=%(refname) %(objectname)", _REMOTES).splitlines()
-    refs = dict(line.rsplit(" ", 1) for line in lines)
-    return {ref[len(_REMOTES) : -len(_STATE)]: tip for ref, tip in refs.items() if ref.endswith(_STATE)}
+    return b"\nparent " in repo.objects.read(commit).partition(b"\n\n")[0]
 
 
 def former_tips(repo: Repo) -> set[str]:

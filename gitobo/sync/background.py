@@ -11,6 +11,7 @@ from contextlib import closing
 
 from gitobo import cancellation
 from gitobo.errors import OboeError
+from gitobo.git.discovery import locate
 from gitobo.git.repo import Repo
 from gitobo.git.transport import stop_git
 from gitobo.kinds import KINDS
@@ -27,7 +28,7 @@ _WAITING_SECONDS, _IDLE_SECONDS, _LONGEST_PAUSE = 3.0, 60.0, 300.0
 class AutoSync:
     def __init__(self, repo: Repo, via: str) -> None:
         self._common_dir, self._caller = repo.common_dir, Caller(via)
-        self._worktree = repo.git_dir, repo.root
+        self._worktree = repo.location
         self._branch: str | None = None
         self._eager_until = 0.0
         self._stop = threading.Event()
@@ -38,7 +39,7 @@ class AutoSync:
 
     def serve(self, repo: Repo) -> None:
         """Sync from the worktree of the latest call, whose `.oboe.toml` may name the state's branch."""
-        self._worktree = repo.git_dir, repo.root
+        self._worktree = repo.location
 
     def expect_news(self, seconds: float) -> None:
         """Someone is waiting for this long."""
@@ -66,9 +67,9 @@ class AutoSync:
     def _sync(self) -> bool:
         """Once its worktree is removed, it syncs from the main one, and to the same branch as before."""
         worktree = self._worktree
-        exists = all(folder.is_dir() for folder in worktree)
+        exists = worktree.git_dir.is_dir() and worktree.root.is_dir()
         try:
-            with closing(Store(worktree[0] if exists else self._common_dir, KINDS)) as store:
+            with closing(Store(worktree if exists else locate(self._common_dir), KINDS)) as store:
                 if syncs_by_itself(store.repo):
                     branch = None if exists else state_branch(store.repo) or self._branch
                     target = choose(store.repo, branch=branch)

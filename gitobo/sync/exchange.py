@@ -15,14 +15,24 @@ from typing import Generic, NamedTuple, TypeVar
 
 from gitobo import cancellation
 from gitobo.errors import Busy, OboeError
-from gitobo.git.transport import PushRefused, Remote, Unreachable, last_seen
-from gitobo.store import Caller, LockPolicy, Receipt, Store, Transaction, ancestry, objects, split_path, walk
+from gitobo.git.transport import Unreachable
+from gitobo.store import (
+    Caller,
+    LockPolicy,
+    Receipt,
+    Store,
+    Transaction,
+    ancestry,
+    split_path,
+    tracking,
+)
 from gitobo.sync.conflict import Conflict
 from gitobo.sync.merge import Merged, differ_only_in_merges, merge
 from gitobo.sync.purge import cleanup
 from gitobo.sync.purge.history import markers_at
 from gitobo.sync.purge.marker import Marker
 from gitobo.sync.purge.rewriter import Aligned, Rewriter, require_accounted_for
+from gitobo.sync.remote import PushRefused, Remote
 from gitobo.sync.target import Target
 from gitobo.text import counted
 
@@ -147,7 +157,7 @@ class Exchange:
     def _receive(self, remote: Remote, outcome: Outcome, *, may_stay_apart: bool = False) -> _Fetched:
         """Fetch, and bring the remote's tip into our ref."""
         repo = self.store.repo
-        seen = last_seen(repo, remote.name)  # before the fetch: another sync may see something newer
+        seen = tracking.last_seen(repo, remote.name)  # before the fetch: another sync may see something newer
         try:
             tip, ours = remote.fetch(), self.store.ref.read()
         finally:
@@ -177,7 +187,7 @@ class Exchange:
             ours
             and theirs
             and differ_only_in_merges(repo, ours, theirs)
-            and ours in walk.remote_tips(repo).values()
+            and ours in tracking.remote_tips(repo).values()
         )
 
     def _join(self, ours: str | None, tip: str | None, aligned: Aligned, outcome: Outcome) -> str | None:
@@ -215,7 +225,7 @@ class Exchange:
     def _flow(self, flow: Flow, old: str | None, source: str | None, new: str | None) -> Flow:
         """Add the actions that `source` has beyond `old`, and the records in which `new` differs from it."""
         repo = self.store.repo
-        changes = objects.diff(repo, objects.tree_of(repo, old), objects.tree_of(repo, new))
+        changes = repo.objects.diff(repo.objects.tree_of(old), repo.objects.tree_of(new))
         flow.actions += ancestry.count_between(repo, old, source)
         flow.paths.update(change.path for change in changes)
         return flow

@@ -12,11 +12,11 @@ from functools import cached_property, reduce
 from typing import NamedTuple
 
 from gitobo.board.ticket import Ticket
+from gitobo.git.objects import Change
 from gitobo.git.repo import Repo
 from gitobo.sessions.models import Item, Session
 from gitobo.store import Caller, Damaged, Store, ancestry, objects, split_path
 from gitobo.store.actions import FIRST_SYNC, MERGE
-from gitobo.store.objects import Change
 from gitobo.store.records import EVENT_FILE, decode, encode, path_of
 from gitobo.sync import delegated
 from gitobo.sync.conflict import Conflict
@@ -58,7 +58,7 @@ def merge(store: Store, caller: Caller, ours: str | None, theirs: str | None, re
 
 def differ_only_in_merges(repo: Repo, ours: str, theirs: str) -> bool:
     """Whether two tips have diverged, and yet hold the same actions and the same records."""
-    changes = objects.diff(repo, objects.tree_of(repo, ours), objects.tree_of(repo, theirs))
+    changes = repo.objects.diff(repo.objects.tree_of(ours), repo.objects.tree_of(theirs))
     return (
         all(change.path == EVENT_FILE for change in changes)
         and {ours, theirs}.isdisjoint(ancestry.merge_bases(repo, ours, theirs))
@@ -74,7 +74,7 @@ class _Side(NamedTuple):
 
     @classmethod
     def at(cls, store: Store, commit: str) -> "_Side":
-        return cls(objects.tree_of(store.repo, commit), (commit,))
+        return cls(store.repo.objects.tree_of(commit), (commit,))
 
 
 class _Base:
@@ -92,9 +92,9 @@ class _Base:
         """A base that lacks the record is older than it, and has no say."""
 
         def held_in(trees: Iterable[str | None]) -> set[str]:
-            return {blob for tree in trees if (blob := objects.find(self._repo, tree, path))}
+            return {blob for tree in trees if (blob := self._repo.objects.find(tree, path))}
 
-        found = held_in(objects.tree_of(self._repo, commit) for commit in self.commits)
+        found = held_in(self._repo.objects.tree_of(commit) for commit in self.commits)
         return held_in(self._virtual_trees) or found if len(found) > 1 else found
 
     @cached_property
@@ -116,7 +116,7 @@ class _Merge:
     def __init__(self, store: Store, ours: _Side, theirs: _Side, base: _Base) -> None:
         self._repo, self._sides, self._base = store.repo, (ours, theirs), base
         self._kinds = {kind.model.folder: kind for kind in store.kinds}
-        changes = objects.diff(self._repo, ours.tree, theirs.tree)
+        changes = self._repo.objects.diff(ours.tree, theirs.tree)
         self.differences = {each.path: each for each in changes if each.path != EVENT_FILE}
         # What goes on top of their tree: our blobs as they are, and documents that are new.
         self._blobs: dict[str, str] = {}
@@ -163,10 +163,10 @@ class _Merge:
         for side in self._sides:
             added: dict[str, set[str]] = defaultdict(set)
             for oid in ancestry.commits_between(repo, self._base.commits, *side.commits):
-                commit = objects.read_commit(repo, oid)
+                commit = repo.objects.read_commit(oid)
                 if len(commit.parents) < 2:
-                    parent = objects.tree_of(repo, next(iter(commit.parents), None))
-                    for path, old, new in objects.diff(repo, parent, commit.tree):
+                    parent = repo.objects.tree_of(next(iter(commit.parents), None))
+                    for path, old, new in repo.objects.diff(parent, commit.tree):
                         if new and not old:
                             added[path].add(new)
             sides.append(added)
@@ -176,7 +176,7 @@ class _Merge:
         """None for what is damaged, or is no record."""
         with suppress(Damaged, ValueError, RecursionError):
             if blob and (place := split_path(path)):
-                data = objects.read_object(self._repo, blob)
+                data = self._repo.objects.read(blob)
                 if kind := self._kinds.get(place[0]):
                     decode(kind.model, place[1], data)
                 document = json.loads(data)

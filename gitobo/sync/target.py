@@ -3,7 +3,8 @@
 from typing import NamedTuple
 
 from gitobo.errors import InvalidInput, NotFound
-from gitobo.git.repo import GitFailed, Repo
+from gitobo.git.command import GitFailed
+from gitobo.git.repo import Repo
 from gitobo.policy import read_team_file
 from gitobo.store import REF
 from gitobo.text import listed, quoted

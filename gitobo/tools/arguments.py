@@ -15,8 +15,8 @@ from pydantic import (
 )
 from pydantic.json_schema import SkipJsonSchema
 
+from gitobo.cache import as_path
 from gitobo.errors import InvalidInput
-from gitobo.git.repo import as_path
 from gitobo.json_input import parse_json
 from gitobo.limits import check_batch, check_json
 from gitobo.sessions import checks

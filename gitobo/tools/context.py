@@ -9,11 +9,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeVar
 
 from gitobo import replies
+from gitobo.cache import as_path
 from gitobo.errors import NotFound
-from gitobo.git.repo import as_path
+from gitobo.git.discovery import DiscoveryCache, Location
 from gitobo.kinds import KINDS
 from gitobo.sessions.models import SESSION_FOLDERS
-from gitobo.store import Caller, LockPolicy, Receipt, Snapshot, Store, Transaction, discover
+from gitobo.store import Caller, LockPolicy, Receipt, Snapshot, Store, Transaction
 from gitobo.sync.target import UNATTENDED_SECONDS, Target, choose, syncs_by_itself
 from gitobo.text import one_line
 
@@ -47,13 +48,15 @@ class OpenStores:
     """The stores that one thread keeps open between calls."""
 
     def __init__(self, *, indexes_later: bool = False) -> None:
-        self._stores: dict[Path, Store] = {}
+        self._stores: dict[Location, Store] = {}
+        self._locations = DiscoveryCache()
         self._indexes_later = indexes_later
 
-    def get(self, git_dir: Path) -> Store:
-        store = self._stores.pop(git_dir) if git_dir in self._stores else Store(git_dir, KINDS)
+    def get(self, folder: Path, *, named: bool) -> Store:
+        location = self._locations.discover(folder, named=named)
+        store = self._stores.pop(location) if location in self._stores else Store(location, KINDS)
         store.indexes_later = self._indexes_later
-        self._stores[git_dir] = store  # the most recently used comes last
+        self._stores[location] = store  # the most recently used comes last
         if len(self._stores) > _MOST_OPEN_STORES:
             self._stores.pop(next(iter(self._stores))).close()
         return store
@@ -157,11 +160,7 @@ class Context:
             ) from error
 
     def store(self) -> Store:
-        is_named = self._base_dir or self.repo or self._home
-        # The variable is set by `git --git-dir=… oboe`.
-        store = self.stores.get(
-            discover(self._folder(self._base_dir if is_named else os.environ.get("GIT_DIR")))
-        )
+        store = self.stores.get(self.folder(), named=bool(self._base_dir or self.repo or self._home))
         self.auto_sync(store)
         return store
 

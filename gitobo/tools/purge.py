@@ -11,9 +11,9 @@ from gitobo.audit.log import record_names
 from gitobo.errors import InvalidInput, NotFound, OboeError
 from gitobo.replies import with_warnings
 from gitobo.sessions.handles import find_session
-from gitobo.store import REF, Record, Snapshot, Store, objects, path_of, split_path
+from gitobo.store import REF, Record, Snapshot, Store, path_of, split_path
 from gitobo.store.marks import text_fields
-from gitobo.store.walk import remote_tips
+from gitobo.store.tracking import remote_tips
 from gitobo.sync.exchange import Exchange
 from gitobo.sync.purge import cleanup
 from gitobo.sync.purge.free_text import MODELS, is_within, strings
@@ -151,11 +151,11 @@ def purge(context: Context, args: Purge) -> Reply:
 
 def _has_value(store: Store, key: str, name: str) -> bool:
     """Read from git, because the index has just been deleted."""
-    tree = objects.tree_of(store.repo, store.ref.read()) or ""
+    tree = store.repo.objects.tree_of(store.ref.read()) or ""
     return any(
         is_within(each.name, name) and not each.is_key and each.value.strip() not in ("", REPLACEMENT)
         for path in (path_of(folder, key) for folder in MODELS)
-        if (data := objects.read_top_file(store.repo, tree, path))
+        if (data := store.repo.objects.read_file(tree, path))
         for each in strings(path, as_text(data))
     )
 

@@ -13,7 +13,7 @@ from timing import SESSION, WORK, Contender, take_turns
 from workload import OURS, git, items, lengthen_history, new_repository, oboe, write_board
 
 import gitobo
-from gitobo.git.transport import Remote
+from gitobo.sync.remote import Remote
 
 SIZES = (10_000, 100_000)
 CALLS = 10_000

@@ -125,7 +125,9 @@ def halt(point, signal_name):
             signal.raise_signal(getattr(signal, signal_name))
 
     def stop_on_lock(state, old, new):
-        with store.repo.git.transaction() as transaction:  # libgit2's own lock file, as set_target makes it
+        with (
+            store.repo.libgit2.transaction() as transaction
+        ):  # libgit2's own lock file, as set_target makes it
             transaction.lock_ref(REF)
             stop()
 

@@ -12,8 +12,10 @@ from support import REF, Repository
 
 from gitobo import progress
 from gitobo.errors import StorageError
-from gitobo.git.repo import Repo
-from gitobo.store import Caller, Store, bulk, loose, objects, path_of
+from gitobo.git.command import Git
+from gitobo.git.objects import ObjectReader
+from gitobo.store import Caller, Store, bulk, discover, loose, objects, path_of
+from gitobo.store.repo import StateRepo
 
 PATHS = [path_of(folder, f"{a:02x}{b:010}") for folder in ("items", "links") for a in (1, 2) for b in (1, 2)]
 ODD_PATHS = ["items/01/not-a-key.json", "notes é.txt", '"items/a\\nb\\t:c"', f'"{PATHS[0]}\\n"', "a/b/c/d"]
@@ -87,7 +89,7 @@ def tables(repo, *, by_git, stops=()):
         return [view.query(f"SELECT * FROM {name}").fetchall() for name in ("commits", "changes")]
 
     shutil.rmtree(repo.path / ".git/oboe", ignore_errors=True)
-    with pytest.MonkeyPatch.context() as patch, closing(Store(repo.path / ".git", [])) as store:
+    with pytest.MonkeyPatch.context() as patch, closing(Store(discover(repo.path), [])) as store:
         patch.setattr(bulk, "_GIT_FROM", 0 if by_git else 10**9)
         for stop in stops:
             repo.git("update-ref", REF, stop)
@@ -105,13 +107,13 @@ def outcome(repo, *, by_git):
 @pytest.fixture
 def own_diffs(monkeypatch):
     """The pairs of root trees that we have compared ourselves."""
-    made, diff = [], objects.diff
+    made, diff = [], ObjectReader.diff
 
-    def noting(repo, old, new, *rest):
+    def noting(reader, old, new, *rest):
         made.extend([] if rest else [(old, new)])
-        return diff(repo, old, new, *rest)
+        return diff(reader, old, new, *rest)
 
-    monkeypatch.setattr(objects, "diff", noting)
+    monkeypatch.setattr(ObjectReader, "diff", noting)
     return made
 
 
@@ -157,21 +159,26 @@ def test_git_answers_for_ordinary_commits_whatever_its_settings(repo, own_diffs)
 
 
 def test_git_may_stop_at_any_point_of_its_answers(repo, monkeypatch):
-    expected, piped = tables(line(repo), by_git=False), Repo.piped
+    expected, start = tables(line(repo), by_git=False), Git.start
     for length in range(0, 3000, 70):
 
         def stopping(*arguments, length=length, **options):
-            output = piped(*arguments, **options).communicate()[0]
+            git = start(*arguments, **options)
+            if "diff-tree" not in arguments:
+                return git
+            output = git.communicate()[0]
             return nullcontext(SimpleNamespace(stdout=io.BytesIO(output[:length])))
 
-        monkeypatch.setattr(Repo, "piped", stopping)
+        monkeypatch.setattr(Git, "start", stopping)
         assert tables(repo, by_git=True) == expected
 
 
-def test_the_history_is_read_without_git_too(repo, monkeypatch):
+def test_the_history_is_read_when_git_cannot_compare_trees(repo, monkeypatch, own_diffs):
     expected = tables(grow(repo, 0), by_git=True)
-    monkeypatch.setenv("PATH", "")
+    monkeypatch.setattr(bulk, "_DIFF_TREE", ("diff-tree", "--no-such-option"))
+    own_diffs.clear()
     assert tables(repo, by_git=True) == expected
+    assert len(own_diffs) > len(expected[0])
 
 
 @pytest.mark.parametrize("how", ["missing", "emptied", "cut", "swapped"])
@@ -200,7 +207,7 @@ def test_a_partial_clone_fetches_nothing(repo, tmp_path):
 
 @pytest.mark.parametrize("names", [(0, 0), (0, 0, 1), (1, 0)])
 def test_a_tree_that_is_out_of_order_or_repeats_a_name_cannot_disguise_the_next_change(repo, names):
-    with closing(Repo(repo.path / ".git")) as git:
+    with closing(StateRepo(discover(repo.path))) as git:
         blobs = list(objects.write_blobs(git, {str(n): b"%d" % n for n in range(3)}).values())
         version = objects.write_blobs(git, {"format.json": b'{"version": 1}'})
 

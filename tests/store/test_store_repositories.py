@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 import subprocess
 from contextlib import ExitStack
 
@@ -174,18 +173,6 @@ def test_sha256_is_refused_by_name(repo, tmp_path):
     repo.git("init", "-q", "--object-format=sha256", tmp_path / "new")
     refused = Repository(tmp_path / "new").oboe("add", "A")
     assert (refused.code, "is a SHA-256 repository" in refused.err) == (1, True)
-
-
-@pytest.fixture
-def new_git(monkeypatch):
-    """Puts git 2.48 or later first on PATH."""
-    if folder := os.environ.get("NEWEST_GIT_BIN"):
-        assert shutil.which("git", path=folder), "NEWEST_GIT_BIN holds no git"
-        monkeypatch.setenv("PATH", folder, prepend=os.pathsep)
-        return
-    version = subprocess.run(["git", "--version"], capture_output=True, text=True).stdout
-    if [int(number) for number in re.findall(r"\d+", version)[:2]] < [2, 48]:
-        pytest.skip("needs git 2.48 or later, on PATH or in the folder NEWEST_GIT_BIN")
 
 
 @pytest.fixture

@@ -23,7 +23,7 @@ from pathlib import Path
 from unittest import mock
 
 import gitobo
-from gitobo.git.transport import Remote
+from gitobo.sync.remote import Remote
 
 STEPS = 24
 REF, SESSION = "refs/oboe/state", "session_20270101_090000.json"

@@ -290,8 +290,8 @@ main()
         ("gitobo.store.ref.StateRef.move", "before"),
         ("gitobo.store.ref.StateRef.move", "after"),
         ("gitobo.store.index.Index.discard", "before"),
-        ("gitobo.git.transport.Remote.push", "before"),
-        ("gitobo.git.transport.Remote.push", "after"),
+        ("gitobo.sync.remote.Remote.push", "before"),
+        ("gitobo.sync.remote.Remote.push", "after"),
     ],
 )
 def test_a_killed_purge_leaves_the_old_state_or_the_new_and_can_be_run_again(pair, hub, target, when):

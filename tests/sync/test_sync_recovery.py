@@ -8,7 +8,8 @@ from sync_support import Clone, converge, until
 from wire import Server
 
 from gitobo import Busy, Refused
-from gitobo.git.transport import Remote, Unreachable
+from gitobo.git.transport import Unreachable
+from gitobo.sync.remote import Remote
 
 
 def retitle(clone, title, item=1):

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from gitobo.errors import OboeError
+from gitobo.git.objects import Damaged
 from gitobo.store.events import Caller
-from gitobo.store.records import Damaged, Record, split_path
+from gitobo.store.records import Record, split_path
 from gitobo.store.ref import GRACE_SECONDS, REF
 from gitobo.store.repair import state as repair_state
 from gitobo.store.repair.finding import FIX, NOT_YET, Finding

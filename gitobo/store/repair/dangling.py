@@ -11,19 +11,18 @@ import pygit2
 from pygit2.enums import ObjectType
 
 from gitobo.clone_id import clone_id
+from gitobo.git.objects import Commit, Damaged
 from gitobo.git.repo import Repo
-from gitobo.store import history, objects
+from gitobo.store import history
 from gitobo.store.events import clone_of
-from gitobo.store.objects import Commit
-from gitobo.store.records import Damaged
 
 
 def _by_first_parent(repo: Repo) -> dict[str | None, list[Commit]]:
     children = defaultdict(list)
-    for oid in repo.git.odb:
+    for oid in repo.libgit2.odb:
         with suppress(Damaged, pygit2.GitError, KeyError, ValueError, OSError):
-            if repo.git.odb.read_header(oid)[0] == ObjectType.COMMIT:
-                commit = objects.read_commit(repo, str(oid))
+            if repo.libgit2.odb.read_header(oid)[0] == ObjectType.COMMIT:
+                commit = repo.objects.read_commit(str(oid))
                 children[next(iter(commit.parents), None)].append(commit)
     return children
 

@@ -3,10 +3,10 @@
 from collections.abc import Collection
 from pathlib import Path
 
-from gitobo.git.repo import GitFailed, Repo
+from gitobo.git.command import GitFailed
+from gitobo.git.objects import Damaged
+from gitobo.git.repo import Repo
 from gitobo.limits import RECORD_BYTES
-from gitobo.store.objects import read_object
-from gitobo.store.records import Damaged
 
 _LARGEST_OF_OURS = 2 * RECORD_BYTES
 
@@ -62,7 +62,7 @@ def only_filtered(repo: Repo, tip: str) -> bool:
 
 def _is_readable(repo: Repo, oid: str) -> bool:
     try:
-        read_object(repo, oid)
+        repo.objects.read(oid)
     except Damaged:
         return False
     return True

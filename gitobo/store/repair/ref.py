@@ -4,8 +4,8 @@ import os
 import re
 from contextlib import suppress
 
+from gitobo.git.objects import Damaged
 from gitobo.git.repo import Repo
-from gitobo.store.records import Damaged
 from gitobo.store.ref import REF, Locked, Lost, StateRef
 
 _REFLOG_LINE = re.compile(rb"^\0*([0-9a-f]{40}) ([0-9a-f]{40}) ", re.MULTILINE)
@@ -56,8 +56,8 @@ def moves(repo: Repo) -> list[tuple[str, str | None]]:
 def drop_stale_moves(repo: Repo, ref: StateRef) -> None:
     """Take damaged commits out of this ref's reflog, and nothing else."""
     if ref.read() is None:
-        if not repo.odb_only:
+        if not repo.uses_reftable:
             (repo.common_dir / "logs" / REF).unlink(missing_ok=True)
-    elif repo.odb_only or moves(repo):
+    elif repo.uses_reftable or moves(repo):
         keep = ("--expire=never", "--expire-unreachable=never")
         repo.run("reflog", "expire", "--stale-fix", *keep, REF)

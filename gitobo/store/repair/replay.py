@@ -9,7 +9,7 @@ from collections.abc import Mapping
 
 from pygit2.enums import FileMode
 
-from gitobo.git.repo import Repo
+from gitobo.git.objects import SUBMODULE_MODE, TREE_MODE, Damaged
 from gitobo.store import objects
 from gitobo.store.records import (
     EVENT_FILE,
@@ -17,10 +17,10 @@ from gitobo.store.records import (
     FORMAT_VERSION,
     PURGED_FORMAT_VERSION,
     PURGES_FOLDER,
-    Damaged,
     encode,
 )
 from gitobo.store.repair.survey import Survey
+from gitobo.store.repo import StateRepo
 from gitobo.text import counted
 
 _Folder = dict[bytes, tuple[bytes, str]]
@@ -29,7 +29,9 @@ _Folder = dict[bytes, tuple[bytes, str]]
 class Replay:
     """`indexed` gives each record's blob at the commit `label`, which finds those under a lost tree."""
 
-    def __init__(self, repo: Repo, survey: Survey, label: str | None, indexed: Mapping[str, str]) -> None:
+    def __init__(
+        self, repo: StateRepo, survey: Survey, label: str | None, indexed: Mapping[str, str]
+    ) -> None:
         self._repo, self._survey = repo, survey
         self._label, self._indexed = label, indexed
         self._new: dict[str, list[str]] = {oid: [oid] for oid in survey.whole}
@@ -45,7 +47,7 @@ class Replay:
         repo, commit = self._repo, self._survey.commits[oid]
         parents = [new for old in self._survey.parents[oid] for new in self._new.get(old, [])]
         parents = list(dict.fromkeys(parents))
-        earlier = [objects.read_commit(repo, parent).tree for parent in parents]
+        earlier = [repo.objects.read_commit(parent).tree for parent in parents]
         own = commit.tree if commit else None
         if commit is None and oid != self._label:
             return parents
@@ -53,8 +55,8 @@ class Replay:
         tree = self._mend(own, earlier, "")
         if oid == self._label:
             tree = self._with_indexed(tree)
-        if objects.read_top_file(repo, tree, FORMAT_FILE) is None:
-            version = PURGED_FORMAT_VERSION if objects.find(repo, tree, PURGES_FOLDER) else FORMAT_VERSION
+        if repo.objects.read_file(tree, FORMAT_FILE) is None:
+            version = PURGED_FORMAT_VERSION if repo.objects.find(tree, PURGES_FOLDER) else FORMAT_VERSION
             files = {FORMAT_FILE: encode({"version": version})}
             tree = objects.write_tree(repo, tree, objects.write_blobs(repo, files))
         self.replayed += 1
@@ -63,7 +65,7 @@ class Replay:
 
     def _folder(self, tree: str | None) -> _Folder | None:
         try:
-            found = objects.entries(self._repo, tree)
+            found = self._repo.objects.entries(tree)
         except Damaged:
             return None
         return {name: (mode, oid.hex()) for mode, name, oid in found} if tree else None
@@ -79,14 +81,14 @@ class Replay:
         if own is None and tree:
             self._missing.add(prefix)
         inherited = {name: entry for folder in reversed(before) for name, entry in folder.items()}
-        builder = self._repo.git.TreeBuilder()
+        builder = self._repo.libgit2.TreeBuilder()
         for name, (mode, oid) in (inherited if own is None else own).items():
             path = prefix + name.decode(errors="replace")
-            if mode == objects.TREE_MODE:
+            if mode == TREE_MODE:
                 below = [folder[name][1] for folder in before if name in folder and folder[name][0] == mode]
                 if own is not None or len(set(below)) > 1:
                     oid = self._mend(None if own is None else oid, below, f"{path}/")
-            elif mode != objects.SUBMODULE_MODE and not self._survey.sound(oid):
+            elif mode != SUBMODULE_MODE and not self._survey.sound(oid):
                 self._missing.add(path)
                 if name not in inherited:
                     continue
@@ -106,8 +108,8 @@ class Replay:
     def losses(self) -> list[str]:
         """What the new history lacks, a sentence each."""
         survey = self._survey
-        tree = objects.tree_of(self._repo, self.tip)
-        held = {change.path for change in objects.diff(self._repo, None, tree)}
+        tree = self._repo.objects.tree_of(self.tip)
+        held = {change.path for change in self._repo.objects.diff(None, tree)}
         lines = []
         for path in sorted(self._missing - {FORMAT_FILE, EVENT_FILE}):
             if not path or path.endswith("/"):

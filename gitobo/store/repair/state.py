@@ -4,10 +4,11 @@ from dataclasses import replace
 from datetime import UTC, datetime
 
 from gitobo.errors import StorageError
-from gitobo.git.repo import GitFailed
+from gitobo.git.command import GitFailed
+from gitobo.git.objects import Damaged
 from gitobo.store import objects
 from gitobo.store.events import Actor, Caller, Event
-from gitobo.store.records import EVENT_FILE, FORMAT_FILE, Damaged, check_format, encode
+from gitobo.store.records import EVENT_FILE, FORMAT_FILE, check_format, encode
 from gitobo.store.redact import Redactor
 from gitobo.store.ref import REF, Locked, Lost
 from gitobo.store.repair import files
@@ -61,7 +62,7 @@ def _not_ours_to_mend(store: Store, survey: Survey) -> tuple[Finding, Finding] |
     """A repair would only do harm to another format, or to objects that a remote still holds."""
     if tip := survey.commits.get(survey.tip or ""):
         try:
-            check_format(objects.read_top_file(store.repo, tip.tree, FORMAT_FILE))
+            check_format(store.repo.objects.read_file(tip.tree, FORMAT_FILE))
         except StorageError as error:
             return (
                 Finding("ref", "problem", error.message, error.hint),
@@ -149,6 +150,6 @@ def _record_repair(store: Store, caller: Caller, tip: str, survey: Survey) -> st
     by = Actor(via=caller.via, agent=caller.agent, client=caller.client, place=repo.place())
     event = Event(action="state.repair", at=stamp(datetime.now(UTC)), by=by)
     blobs = objects.write_blobs(repo, {EVENT_FILE: encode(redactor.clean(event.document()))})
-    tree = objects.write_tree(repo, objects.tree_of(repo, tip), blobs)
+    tree = objects.write_tree(repo, repo.objects.tree_of(tip), blobs)
     subject = f"repair: rebuild the history without {counted(len(survey.lost), 'damaged object')}"
     return objects.write_commit(repo, tree, [tip], f"{subject}\n\nIt was at {survey.tip}.\n")

@@ -2,10 +2,9 @@
 
 from contextlib import suppress
 
-from gitobo.git.repo import GitFailed, Repo
-from gitobo.store import objects
-from gitobo.store.objects import Commit
-from gitobo.store.records import Damaged
+from gitobo.git.command import GitFailed
+from gitobo.git.objects import SUBMODULE_MODE, TREE_MODE, Commit, Damaged
+from gitobo.git.repo import Repo
 from gitobo.store.ref import StateRef
 from gitobo.store.repair import ref as repair_ref
 from gitobo.store.repair.dangling import longest_history
@@ -70,7 +69,7 @@ class Survey:
 
     def _commit(self, oid: str) -> Commit | None:
         with suppress(Damaged):
-            return objects.read_commit(self._repo, oid)
+            return self._repo.objects.read_commit(oid)
         return None
 
     def _behind(self, lost: str) -> list[str]:
@@ -87,11 +86,11 @@ class Survey:
         sound = True
         try:
             if folder:
-                for mode, _, inner in objects.entries(self._repo, oid.hex()):
-                    if not self._sound.get(inner) and mode != objects.SUBMODULE_MODE:
-                        sound &= self._check(inner, mode == objects.TREE_MODE)
+                for mode, _, inner in self._repo.objects.entries(oid.hex()):
+                    if not self._sound.get(inner) and mode != SUBMODULE_MODE:
+                        sound &= self._check(inner, mode == TREE_MODE)
             else:
-                objects.read_object(self._repo, oid.hex())
+                self._repo.objects.read(oid.hex())
         except Damaged:
             self.lost.add(oid.hex())
             sound = False

@@ -6,12 +6,12 @@ so that if the process is killed, the next sync or purge finishes the cleaning.
 
 from contextlib import suppress
 
-from gitobo.git.repo import GitFailed, Repo
+from gitobo.git.command import GitFailed
+from gitobo.git.repo import Repo
 from gitobo.locks import touch
-from gitobo.store import REF, Store, ancestry, rewritten_ids
+from gitobo.store import REF, Store, ancestry, rewritten_ids, tracking
 
 _UNFINISHED = "purge-unfinished"
-_OUR_TRACKING_REFS = "refs/oboe-remotes/"
 PARTIAL_CLONE = "This is a partial clone, in which gc keeps the old objects. Sync it, then clone afresh."
 _CACHES = ("index-*.sqlite*", "vectors-*.sqlite*", "offered", "damaged/*")
 
@@ -29,7 +29,7 @@ def finish(store: Store, branch: str) -> list[str]:
     refs = dict(line.rsplit(" ", 1) for line in listing.splitlines())
     new_ids, left = rewritten_ids.latest(repo.local_dir, set(refs.values())), []
     for ref, commit in refs.items():
-        tracks_state = ref.startswith(_OUR_TRACKING_REFS) or bool(
+        tracks_state = ref.startswith(tracking.PREFIX) or bool(
             branch and ref.startswith("refs/remotes/") and ref.endswith(f"/{branch}")
         )
         if (tracks_state or commit in new_ids) and not _is_in(repo, commit, tip):
@@ -58,7 +58,7 @@ def _is_in(repo: Repo, commit: str, tip: str | None) -> bool:
 
 
 def _clear_reflog(repo: Repo, ref: str) -> None:
-    if repo.odb_only:
+    if repo.uses_reftable:
         with suppress(GitFailed):  # it has none
             repo.run("reflog", "expire", "--expire=all", ref)
     elif (file := repo.common_dir / "logs" / ref).exists():

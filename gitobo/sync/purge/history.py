@@ -9,8 +9,9 @@ from typing import NamedTuple
 from gitobo import progress
 from gitobo.errors import Refused
 from gitobo.git.repo import Repo
-from gitobo.store import Damaged, bulk, objects, rewrite, split_path
+from gitobo.store import Damaged, rewrite, split_path
 from gitobo.store.records import EVENT_FILE, decode
+from gitobo.store.repo import StateRepo
 from gitobo.store.rewrite import RawCommit
 from gitobo.sync.purge import free_text
 from gitobo.sync.purge.marker import MESSAGE, Marker
@@ -33,12 +34,12 @@ def as_text(data: bytes) -> str:
 
 def markers_at(repo: Repo, tip: str | None) -> dict[str, Marker]:
     """By key. A damaged one is left out, like any damaged record."""
-    folder = objects.find(repo, objects.tree_of(repo, tip), Marker.folder)
+    folder = repo.objects.find(repo.objects.tree_of(tip), Marker.folder)
     found = {}
-    for path, _, blob in objects.diff(repo, None, folder, prefix=f"{Marker.folder}/"):
+    for path, _, blob in repo.objects.diff(None, folder, prefix=f"{Marker.folder}/"):
         with suppress(Damaged):
             if blob and (place := split_path(path)):
-                found[place[1]] = decode(Marker, place[1], objects.read_object(repo, blob))
+                found[place[1]] = decode(Marker, place[1], repo.objects.read(blob))
     return found
 
 
@@ -52,27 +53,27 @@ class Commit(NamedTuple):
 class History:
     """The commits that `tip` reaches and none of `known` does. They have had the markers at `tip`."""
 
-    def __init__(self, repo: Repo, tip: str, known: Iterable[str], markers: Iterable[Marker]) -> None:
+    def __init__(self, repo: StateRepo, tip: str, known: Iterable[str], markers: Iterable[Marker]) -> None:
         self.repo, self.tip, self.applied = repo, tip, Spans(markers)
-        with bulk.loose_listed(repo):
+        with repo.objects.reading_many():
             self.commits = [self._named(raw) for raw in rewrite.read_commits(repo, tip, known)]
 
     def _named(self, raw: RawCommit) -> Commit:
         blob = next((change.new for change in raw.changes if change.path == EVENT_FILE), None)
-        event = objects.read_record(self.repo, blob) if blob else b""
+        event = self.repo.objects.read_blob(blob) if blob else b""
         return Commit(raw, name_of(raw.people, event), event if _UNDOES.search(event) else None)
 
     def read(self, commit: Commit, path: str) -> bytes:
         if path == MESSAGE:
             return commit.raw.message
-        blob = objects.find(self.repo, commit.raw.tree, path) if split_path(path) else None
-        return objects.read_record(self.repo, blob) if blob else b""
+        blob = self.repo.objects.find(commit.raw.tree, path) if split_path(path) else None
+        return self.repo.objects.read_blob(blob) if blob else b""
 
     def records(self, commit: Commit) -> dict[str, str]:
         """The blobs that a commit wrote, by path, even those that a purge has since made like the last."""
         found = {path: new for path, _, new in commit.raw.changes if new and path != EVENT_FILE}
         for path in self.applied.of(commit.name).keys() - found.keys() - {MESSAGE}:
-            if split_path(path) and (blob := objects.find(self.repo, commit.raw.tree, path)):
+            if split_path(path) and (blob := self.repo.objects.find(commit.raw.tree, path)):
                 found[path] = blob
         return found
 

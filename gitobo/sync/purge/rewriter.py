@@ -9,10 +9,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from gitobo.errors import Refused
-from gitobo.git.repo import Repo
-from gitobo.store import Caller, LockPolicy, Store, bulk, objects, rewritten_ids
+from gitobo.store import Caller, LockPolicy, Store, rewritten_ids
 from gitobo.store.records import FORMAT_FILE, PURGED_FORMAT_VERSION, encode
 from gitobo.store.redact import Redactor
+from gitobo.store.repo import StateRepo
 from gitobo.sync.purge import cleanup
 from gitobo.sync.purge.history import History, markers_at
 from gitobo.sync.purge.marker import ACTION, Marker, Occurrence
@@ -110,7 +110,7 @@ class Rewriter:
 
     def align(self, ours: str | None, theirs: str | None) -> Aligned:
         repo = self._store.repo
-        folders = {objects.find(repo, objects.tree_of(repo, tip), Marker.folder) for tip in (ours, theirs)}
+        folders = {repo.objects.find(repo.objects.tree_of(tip), Marker.folder) for tip in (ours, theirs)}
         if ours is None or theirs is None or len(folders) == 1:
             return Aligned(ours, theirs)
         mine, other = markers_at(repo, ours), markers_at(repo, theirs)
@@ -134,7 +134,7 @@ class Rewriter:
     def _apply(self, sides: list[_Side], markers: dict[str, Marker], doubted: Sequence[Marker] = ()) -> None:
         """The first side is ours. A `doubted` marker may take nothing out of it that would stay otherwise."""
         trusted = {key: each for key, each in markers.items() if key not in {m.key for m in doubted}}
-        with bulk.loose_listed(self._store.repo):
+        with self._store.repo.objects.reading_many():
             for history, lacks in sides:
                 for marker in lacks:
                     if marker.key in trusted:
@@ -166,7 +166,7 @@ class Rewriter:
         return self._store.write_commit(self._caller, ACTION.name, subject, [tip], {}, files)
 
 
-def require_accounted_for(repo: Repo, aligned: Aligned, remote: str, has_lost_commits: bool) -> None:
+def require_accounted_for(repo: StateRepo, aligned: Aligned, remote: str, has_lost_commits: bool) -> None:
     """Refuse a remote's rewrite that does more than its markers say: it drops a commit, or alters one."""
 
     def names(tip: str | None, opposite: str | None) -> set[str]:

@@ -7,8 +7,9 @@ from functools import lru_cache
 
 from gitobo import progress
 from gitobo.errors import InvalidInput
+from gitobo.git.objects import blob_id
 from gitobo.limits import BATCH_ITEMS
-from gitobo.store import Damaged, bulk, loose, objects, split_path
+from gitobo.store import Damaged, split_path
 from gitobo.store.records import EVENT_FILE, decode
 from gitobo.sync.purge import free_text
 from gitobo.sync.purge.free_text import String
@@ -45,7 +46,7 @@ class Search:
     def start(self, history: History, whole: str | None, text: str | None) -> list[Occurrence]:
         """The search for a new purge: of a text, or of every version of what is named `whole`."""
         self._whole = whole
-        with bulk.loose_listed(history.repo):
+        with history.repo.objects.reading_many():
             for each in [text] if text else self._versions(history):
                 self._add(each)
             found = self.run(history, history.applied)
@@ -102,7 +103,7 @@ class Search:
         # The id that each blob will have, and the commits that go on to write just that.
         new_blobs: dict[str, str] = {}
         for commit, path, blob in progress.counted(suspects, "Checking"):
-            text = as_text(objects.read_record(history.repo, blob) if blob else commit.raw.message)
+            text = as_text(history.repo.objects.read_blob(blob) if blob else commit.raw.message)
             before = history.applied.behind(commit.name, path, text)
             named = known.of_file(commit.name, path, before.size)
             is_reached = reached is None or self._is_reached(history, commit, path, reached)
@@ -115,7 +116,7 @@ class Search:
                     found.append(file.but(field=field, start=start, end=end, source=is_source))
             if blob and spans:
                 new = before.replace(text, Replaced(before.size, named.spans + spans))
-                new_blobs[blob] = loose.id_of(loose.framed(b"blob", new.encode(errors="surrogateescape")))
+                new_blobs[blob] = blob_id(new.encode(errors="surrogateescape"))
             if len(found) > BATCH_ITEMS:
                 raise InvalidInput(
                     f"The text stands in more than {BATCH_ITEMS:,} places, which is the limit for a purge.",
@@ -130,7 +131,7 @@ class Search:
                 yield commit, MESSAGE, None
             event = {path: new for path, _, new in commit.raw.changes if new and path == EVENT_FILE}
             for path, blob in (history.records(commit) | ({} if self.record else event)).items():
-                if self._matcher.may_be_in(data := objects.read_record(history.repo, blob)):
+                if self._matcher.may_be_in(data := history.repo.objects.read_blob(blob)):
                     self._note_copies(path, data)
                     yield commit, path, blob
 
@@ -157,8 +158,7 @@ class Search:
         if path != MESSAGE:
             return key_in(path) in reached
         return any(
-            key_in(written) in reached
-            or f'"{self.record}"'.encode() in objects.read_record(history.repo, blob)
+            key_in(written) in reached or f'"{self.record}"'.encode() in history.repo.objects.read_blob(blob)
             for written, blob in history.records(commit).items()
         )
 

@@ -1,0 +1,42 @@
+"""The user's repository, with what the store needs on top: its cache of records, and how it syncs to disk."""
+
+import os
+from pathlib import Path
+
+import pygit2
+
+from gitobo.cache import ObjectCache
+from gitobo.clone_id import place_of
+from gitobo.git.discovery import Location
+from gitobo.git.repo import Repo
+
+
+class StateRepo(Repo):
+    def __init__(self, location: Location, scratch: Path | None = None) -> None:
+        super().__init__(location, scratch)
+        self.records = ObjectCache()
+        # The objects of the commit that is being made; see `loose.batch`.
+        self.unwritten: dict[str, bytes] | None = None
+        # libgit2 reads this switch once for refs, on their first use, and at every write for objects.
+        self.apply_fsync()
+
+    def place(self) -> str:
+        return place_of(self.location)
+
+    def apply_fsync(self) -> None:
+        self.fsync = self.flag("oboe.fsync", True)
+        pygit2.settings.enable_fsync_gitdir(self.fsync)
+
+    @property
+    def fsync_options(self) -> tuple[str, str]:
+        """What makes a git command sync its files as we do ours."""
+        return "-c", f"core.fsync={'all' if self.fsync else 'none'}"
+
+    def sync_folder(self, folder: Path | str) -> None:
+        """Git syncs a file before it names it, but not the folder that holds the name."""
+        if self.fsync and os.name == "posix":
+            descriptor = os.open(folder, os.O_RDONLY)
+            try:
+                os.fsync(descriptor)
+            finally:
+                os.close(descriptor)
