@@ -9,6 +9,7 @@ import os
 from contextlib import nullcontext, suppress
 from pathlib import Path
 
+from gitobo import permissions
 from gitobo.git.discovery import Location
 from gitobo.locks import lock
 
@@ -28,7 +29,8 @@ def _recorded(file: str) -> list[str]:
 
 
 def _replace(file: str, text: str) -> None:
-    Path(f"{file}.new").write_text(f"{text}\n", encoding="ascii", newline="\n")
+    with permissions.creating(f"{file}.new"):
+        Path(f"{file}.new").write_text(f"{text}\n", encoding="ascii", newline="\n")
     os.replace(f"{file}.new", file)
 
 

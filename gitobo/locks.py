@@ -6,6 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
 
+from gitobo import permissions
+
 if sys.platform == "win32":
     import portalocker
 
@@ -27,10 +29,11 @@ else:
 
 def _open(path: Path | str) -> BinaryIO:
     """Its folder is made if need be: anyone may delete that at any moment."""
-    with suppress(FileNotFoundError):
+    with permissions.creating(path):
+        with suppress(FileNotFoundError):
+            return open(path, "ab", buffering=0)
+        Path(path).parent.mkdir(exist_ok=True)
         return open(path, "ab", buffering=0)
-    Path(path).parent.mkdir(exist_ok=True)
-    return open(path, "ab", buffering=0)
 
 
 def touch(path: Path | str) -> None:

@@ -9,7 +9,8 @@ import gitobo
 
 PACKAGE = Path(gitobo.__file__).parent
 LAYERS = [
-    "errors text times limits json_input graph policy process progress locks cache cancellation replies",
+    "errors text times limits json_input graph policy process progress cache cancellation replies",
+    "permissions locks",
     "git",
     "clone_id",
     "store",

@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from gitobo import permissions
 from gitobo.audit import trailers
 from gitobo.audit.link import Link
 from gitobo.board.ticket import Ticket
@@ -217,5 +218,10 @@ def _closed(
 
 def remember(local_dir: Path, commits: Iterable[str]) -> None:
     """Tell hooks/post-rewrite that these commits have links, which it cannot see if they have no trailer."""
-    with suppress(OSError), (local_dir / "linked-commits").open("a", encoding="ascii", newline="\n") as file:
+    path = local_dir / "linked-commits"
+    with (
+        suppress(OSError),
+        permissions.creating(path),
+        path.open("a", encoding="ascii", newline="\n") as file,
+    ):
         file.writelines(f"{commit}\n" for commit in commits)

@@ -19,8 +19,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from gitobo import permissions
 from gitobo.clone_id import place_of
 from gitobo.git.command import GitFailed
+from gitobo.git.config import Config
 from gitobo.git.discovery import locate
 
 Json = dict[str, Any]
@@ -52,6 +54,7 @@ def _part(record: Json, name: str) -> Json:
 class Worktree:
     def __init__(self, git_dir: Path) -> None:
         location = locate(git_dir)
+        Config(location)  # reading it tells `permissions` how this repository is shared
         self._git = location.git_in_work_tree()
         self._note = location.git_dir / "oboe" / "due"
         self._place = ""
@@ -171,7 +174,7 @@ class Worktree:
             lines.append(f"{path} {entry.linked:d} {entry.where}")
             if wanted and (found := _WORK.fullmatch(path)):
                 due.append(Due(found[1], found[2], str(record.get("title", ""))))
-        with suppress(OSError):
+        with suppress(OSError), permissions.creating(self._note):
             self._note.parent.mkdir(exist_ok=True)
             fresh = self._note.with_suffix(f".{os.getpid()}")
             fresh.write_text("\n".join(lines) + "\n", "utf-8", newline="\n")

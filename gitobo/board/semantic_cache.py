@@ -11,6 +11,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
+from gitobo import permissions
+
 _BUSY_SECONDS = 2.0
 _DAMAGED = {sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_CORRUPT}
 _TABLE = "CREATE TABLE IF NOT EXISTS vectors (fingerprint PRIMARY KEY, vector, checksum)"
@@ -25,7 +27,11 @@ class VectorCache:
     def _opened(self) -> Iterator[sqlite3.Connection]:
         """For one transaction only, so that anyone may delete the file between calls."""
         try:
-            with closing(sqlite3.connect(self._file, timeout=_BUSY_SECONDS)) as db, db:
+            with (
+                permissions.creating(self._file),
+                closing(sqlite3.connect(self._file, timeout=_BUSY_SECONDS)) as db,
+                db,
+            ):
                 yield db
         except sqlite3.Error as error:
             if getattr(error, "sqlite_errorcode", 0) & 0xFF in _DAMAGED:

@@ -13,6 +13,7 @@ from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
+from gitobo import permissions
 from gitobo.board import presence
 from gitobo.board.events import KINDS, Happening, happenings, strandings
 from gitobo.board.rights import Member
@@ -40,7 +41,8 @@ class _Cursor(BaseModel):
 
     def save(self, file: Path) -> None:
         draft = file.with_suffix(f".{os.getpid()}")
-        with suppress(OSError):  # on a full disk, telling the events twice beats not telling them
+        # On a full disk, telling the events twice beats not telling them.
+        with suppress(OSError), permissions.creating(file):
             draft.parent.mkdir(exist_ok=True)
             draft.write_text(self.model_dump_json(), encoding="utf-8")
             draft.replace(file)

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from gitobo import permissions
 from gitobo.audit.linking_due import Worktree
 from gitobo.audit.trailers import Draft, trailer
 from gitobo.errors import Busy, OboeError
@@ -63,7 +64,8 @@ def _prepare_commit_msg(git_dir: Path, file: str, source: str) -> None:
         return
     template = draft.words if source == "template" else ""
     offer = {"comment": draft.comment, "trailers": lines, "template": template}
-    (git_dir / "oboe" / "offered").write_text(json.dumps(offer), "ascii")
+    with permissions.creating(offered := git_dir / "oboe" / "offered"):
+        offered.write_text(json.dumps(offer), "ascii")
     _save(file, draft.offer(lines))
 
 

@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
 
+from gitobo import permissions
 from gitobo.locks import lock
 
 # A younger file may be one that its server has made and not locked yet.
@@ -22,7 +23,8 @@ def register(local_dir: Path, server: str) -> None:
     file = local_dir / "servers" / server
     with _turn, suppress(OSError):
         if file not in _held or not file.exists():
-            local_dir.mkdir(exist_ok=True)
+            with permissions.creating(local_dir):
+                local_dir.mkdir(exist_ok=True)
             if held := lock(file, wait=True):
                 held.write(f"{os.getpid()}\n".encode())
                 _held[file] = held

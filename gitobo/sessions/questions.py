@@ -9,6 +9,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
+from gitobo import permissions
 from gitobo.sessions.answers import answer_on
 from gitobo.sessions.models import Item
 from gitobo.store import Snapshot, Stored, Watch
@@ -55,7 +56,7 @@ class Slot:
         return None
 
     def write(self, question: Question) -> None:
-        with suppress(OSError):
+        with suppress(OSError), permissions.creating(self._file):
             self._file.parent.mkdir(exist_ok=True)
             self._file.write_text(question.model_dump_json(), encoding="utf-8")
 
@@ -64,7 +65,7 @@ class Slot:
             self._file.unlink()
 
     def renew(self) -> None:
-        with suppress(OSError):
+        with suppress(OSError), permissions.creating(self._file):
             self._file.touch()
 
     @property

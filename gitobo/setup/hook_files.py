@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from gitobo import permissions
 from gitobo.errors import Refused, StorageError
 from gitobo.setup.plan import Change, Plan
 from gitobo.setup.site import read
@@ -47,7 +48,8 @@ class HookPlan(Plan):
         try:
             try:
                 for hook, kept in self.aside.items():
-                    kept.parent.mkdir(exist_ok=True)
+                    with permissions.creating(kept.parent):
+                        kept.parent.mkdir(exist_ok=True)
                     hook.rename(kept)
                     moved.append(hook)
                 folders = super().apply()
@@ -57,7 +59,7 @@ class HookPlan(Plan):
                 raise
             for hook, kept in self.aside.items():
                 # Some hooks act on the name that they are called by. Without links, they get the new one.
-                with suppress(OSError):
+                with suppress(OSError), permissions.creating(_twin(hook).parent):
                     _twin(hook).parent.mkdir(exist_ok=True)
                     _twin(hook).symlink_to(os.path.relpath(kept, _twin(hook).parent))
             for kept, hook in self.back.items():

@@ -15,6 +15,7 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
+from gitobo import permissions
 from gitobo.errors import OboeError, Refused, StorageError
 from gitobo.git.command import GitFailed
 from gitobo.setup.site import Site, decode, read
@@ -166,14 +167,16 @@ class Plan:
             )
         mode = path.stat().st_mode if change.before is not None else None
         undo.append(lambda: self._write(path, change.before, mode))
-        self._write(path, change.after, mode, executable=change.executable)
+        with permissions.creating(path):
+            self._write(path, change.after, mode, executable=change.executable)
 
     def _back_up(self) -> list[Path]:
         stamp, folders = f"{datetime.now(UTC):%Y%m%dT%H%M%S.%fZ}", []
         for path, change in self.changes.items():
             if change.before is not None:
                 folder, name = self.site.backup(path)
-                (folder / stamp).mkdir(0o700, parents=True, exist_ok=True)  # configs hold tokens
+                with permissions.creating(folder):
+                    (folder / stamp).mkdir(0o700, parents=True, exist_ok=True)  # configs hold tokens
                 (folder / stamp / name).parent.mkdir(parents=True, exist_ok=True)
                 shutil.copy(path, folder / stamp / name)
                 folders.append(folder / stamp)

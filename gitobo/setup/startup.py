@@ -9,6 +9,7 @@ from typing import Any
 
 import portalocker
 
+from gitobo import permissions
 from gitobo.board.briefing import briefing
 from gitobo.board.budget import CHARS_A_TOKEN
 from gitobo.store import Snapshot, derive_key
@@ -37,6 +38,7 @@ def _is_first(local_dir: Path, event: dict[str, Any]) -> bool:
     key, now = derive_key(ascii(session), ascii(event.get("source") == "compact")), time.time()
     with (
         suppress(OSError, portalocker.LockException),
+        permissions.creating(local_dir / "briefed"),
         portalocker.Lock(local_dir / "briefed", "a+", timeout=5, check_interval=0.01) as file,
     ):
         file.seek(0)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 
-from gitobo import progress
+from gitobo import permissions, progress
 from gitobo.locks import lock
 from gitobo.store.timed_acquire import TimedAcquire
 
@@ -91,7 +91,8 @@ class SharedFile:
             if not self.file.exists() or not self.file.stat().st_size:
                 self._unlink()  # a log left from another database must not be replayed into this one
                 self._remove_unused()
-            db = connect(self.file)
+            with permissions.creating(self.file):  # SQLite gives its other files the same permissions
+                db = connect(self.file)
             try:
                 db.execute(f"PRAGMA synchronous = {'NORMAL' if self._fsync else 'OFF'}")
                 db.execute("PRAGMA journal_mode = WAL")

@@ -18,6 +18,7 @@ from functools import cache, partial
 from pathlib import Path
 from typing import TypeVar
 
+from gitobo import permissions
 from gitobo.git.objects import id_of, with_header
 from gitobo.store.repo import StateRepo
 
@@ -71,7 +72,8 @@ def _write(repo: StateRepo, objects: list[tuple[str, bytes]]) -> None:
             for oid, data in objects:
                 folder = f"{repo.objects_dir}/{oid[:2]}"
                 draft = f"{folder}/tmp_obj_{secrets.token_hex(6)}"  # git ignores this name, and gc clears it
-                descriptors.append(_create(folder, draft))
+                with permissions.creating(draft):
+                    descriptors.append(_create(folder, draft))
                 drafts.append((draft, f"{folder}/{oid[2:]}"))
                 # Compressing would save no block of a small object, and a tree's ids do not shrink.
                 rest = zlib.compress(data, int(len(data) > _BLOCK_BYTES and data.startswith(b"blob")))

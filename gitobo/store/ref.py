@@ -20,6 +20,7 @@ from typing import NamedTuple
 
 import pygit2
 
+from gitobo import permissions
 from gitobo.errors import InvalidInput
 from gitobo.git.command import GitFailed
 from gitobo.git.objects import Damaged
@@ -78,6 +79,7 @@ class StateRef:
         self.lock_file = repo.common_dir / (
             "reftable/tables.list.lock" if repo.uses_reftable else f"{REF}.lock"
         )
+        self.reflog = repo.common_dir / "logs" / REF
         self._move_lock = repo.local_dir / "move.lock"
         self._markers = repo.local_dir / "moving"
 
@@ -99,7 +101,7 @@ class StateRef:
             # Staying off `move.lock` while the ref is locked keeps it free for a recoverer.
             if self.lock_file.exists():
                 raise Locked(self.lock_file)
-            with self.marked(new):
+            with self.marked(new), permissions.creating(self.file), permissions.creating(self.reflog):
                 self._swap(old, new)
         except (pygit2.GitError, OSError, GitFailed) as error:
             if any(words in str(error) for words in _LOST):

@@ -112,6 +112,7 @@ def importing(repo: StateRepo) -> Iterator[Importer]:
         Path(folder, "refs").mkdir()
         Path(folder, "HEAD").write_bytes(b"ref: %b\n" % _BRANCH)
         settings = [*repo.fsync_options, "-c", "fastimport.unpackLimit=0", "-c", "core.ignoreCase=false"]
+        settings += ["-c", f"core.sharedRepository={repo.setting('core.sharedRepository') or 'umask'}"]
         options = ("--quiet", "--done", "--force", "--date-format=raw-permissive")
         places = {"GIT_DIR": folder, "GIT_OBJECT_DIRECTORY": os.fspath(repo.objects_dir)}
         # Without this, glibc returns zlib's buffers to the system after each object, a quarter of the time.

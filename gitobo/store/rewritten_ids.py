@@ -3,12 +3,14 @@
 import os
 from pathlib import Path
 
+from gitobo.locks import touch
+
 _FILE = "rewritten"
 
 
 def record(local_dir: Path, new_ids: dict[str, str]) -> None:
     """Call this before the ref moves. A line that a crash cut short is ignored when the file is read."""
-    local_dir.mkdir(exist_ok=True)
+    touch(local_dir / _FILE)
     with (local_dir / _FILE).open("a", encoding="ascii", newline="\n") as file:
         file.writelines(f"\n{old} {new}" for old, new in new_ids.items())
         file.flush()

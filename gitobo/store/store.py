@@ -12,7 +12,7 @@ from typing import Any, BinaryIO, Generic, NamedTuple, TypeVar
 
 import pygit2
 
-from gitobo import cancellation
+from gitobo import cancellation, permissions
 from gitobo.errors import Busy, InvalidInput, OboeError, StorageError
 from gitobo.git.checkout import Checkout
 from gitobo.git.command import GitFailed
@@ -111,8 +111,9 @@ class Store:
             self._explained("sync"),
             TemporaryDirectory(prefix="tmp_objdir-", dir=self.repo.objects_dir) as name,
         ):
-            for part in ("info", "pack"):
-                Path(name, part).mkdir()
+            for folder in (Path(name), Path(name, "info"), Path(name, "pack")):
+                with permissions.creating(folder):
+                    folder.mkdir(exist_ok=True)
             Path(name, "info/alternates").write_bytes(b"..\n")
             with closing(Store(self._location, self.kinds, scratch=Path(name))) as store:
                 yield store

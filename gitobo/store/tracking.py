@@ -4,6 +4,7 @@ from contextlib import suppress
 
 import pygit2
 
+from gitobo import permissions
 from gitobo.git.command import GitFailed
 from gitobo.git.repo import Repo
 from gitobo.locks import lock
@@ -40,7 +41,9 @@ def update(repo: Repo, remote: str, tip: str) -> None:
     # Skipping the write costs no more than a count of unsynced changes that is too high.
     if held := lock(repo.local_dir / "tracking.lock"):
         with held, suppress(OSError, pygit2.GitError):
-            for file in (repo.common_dir / f"{name}.lock", repo.common_dir / name):
-                if file.suffix == ".lock" or (file.exists() and not file.stat().st_size):
-                    file.unlink(missing_ok=True)
-            repo.libgit2.references.create(name, tip, force=True)
+            file, reflog = repo.common_dir / name, repo.common_dir / "logs" / name
+            (repo.common_dir / f"{name}.lock").unlink(missing_ok=True)
+            if file.exists() and not file.stat().st_size:
+                file.unlink(missing_ok=True)
+            with permissions.creating(file), permissions.creating(reflog):
+                repo.libgit2.references.create(name, tip, force=True)

@@ -2,6 +2,7 @@
 
 import os
 import re
+import stat
 import subprocess
 from contextlib import ExitStack
 
@@ -155,18 +156,83 @@ def test_another_repositorys_variables_do_not_divert_a_write(repo, tmp_path, mon
     assert len(repo.records("items")) == 70
 
 
-def test_a_shared_repository_stays_writable_for_its_group(repo):
-    repo.git("config", "core.sharedRepository", "group")
-    before = set((repo.path / ".git").rglob("*"))
-    usual = os.umask(0o002)
-    try:
-        assert_works(repo)
-    finally:
-        os.umask(usual)
-    made = set((repo.path / ".git").rglob("*")) - before
-    needed = [path for path in made if path.is_dir() or path.suffix == ".lock"]
-    assert len(needed) > 3
-    assert [path for path in needed if not path.stat().st_mode & 0o020] == []
+@pytest.fixture
+def umask():
+    """Sets the umask until the test ends."""
+    usual = os.umask(0o022)
+    yield os.umask
+    os.umask(usual)
+
+
+def modes(repo):
+    return {path: stat.S_IMODE(path.lstat().st_mode) for path in (repo.path / ".git").rglob("*")}
+
+
+def use_everything(repo, hub):
+    """Each command that creates a file under .git."""
+    assert_works(repo)
+    (repo.path / ".git/hooks/commit-msg").write_text("#!/bin/sh\n")
+    commands = [
+        "hooks install",
+        "agent join builder",
+        "agent wait --agent builder --timeout 1",
+        "in-progress 2",
+        "update 3 description Sesame-Street",
+        f"purge {repo.oboe('show', 3, '--json').json['item_key']} --field description --yes",
+        "sync --remote origin",
+    ]
+    repo.git("init", "-q", "--bare", hub)
+    repo.git("remote", "add", "origin", hub)
+    for command in commands:
+        done = repo.oboe(*command.split())
+        assert done.code == 0, done.err
+    repo.git("-c", "core.editor=sed -i 1iWork", "commit", "-q", "--allow-empty")
+    (repo.path / ".git" / REF).write_bytes(b"")
+    assert repo.oboe("doctor", "--fix").code == 0
+    assert len(titles(repo)) == 70  # this client stays open, and so does SQLite's log
+
+
+@pytest.mark.parametrize(
+    ("sharing", "mask"), [("group", 0o022), ("all", 0o077), ("0640", 0), ("umask", 0o027)]
+)
+def test_a_shared_repository_gets_the_permissions_that_git_gives(repo, tmp_path, umask, sharing, mask):
+    umask(mask)
+    repo.git("config", "core.sharedRepository", sharing)
+    repo.git("config", "core.logAllRefUpdates", "always")
+    repo.git("update-ref", "refs/by-git/sample", "HEAD")
+    blob = repo.git("hash-object", "-w", "--stdin", stdin="Sample")
+    git_dir, before = repo.path / ".git", modes(repo)
+    folder, file = before[git_dir / "refs/by-git"], before[git_dir / "refs/by-git/sample"]
+    read_only = before[git_dir / "objects" / blob[:2] / blob[2:]]
+    use_everything(repo, tmp_path / "hub.git")
+
+    def expected(path):
+        if path.is_dir():
+            return folder
+        if path.is_relative_to(git_dir / "objects"):
+            return read_only
+        return folder & 0o777 if path.read_bytes().startswith(b"#!") else file
+
+    made = {path: mode for path, mode in modes(repo).items() if path not in before and not path.is_symlink()}
+    del made[git_dir / "hooks/commit-msg.before-oboe"]  # the user's own hook, moved aside
+    names = {path.name for path in made}
+    assert {"state", "clone-id", "rewritten", "due", "linked-commits", "common.sh", "tracking.lock"} <= names
+    assert {".pack", ".sqlite", ".sqlite-wal", ".beat"} <= {path.suffix for path in made}
+    assert {str(path): oct(mode) for path, mode in made.items() if mode != expected(path)} == {}
+
+
+def test_sharing_a_bare_repository_does_not_open_up_a_work_tree_inside_it(origin, umask):
+    bare = clone(origin, "--bare", "--config=core.sharedRepository=group")
+    bare.git("worktree", "add", "-q", "inner")
+    assert Repository(bare.path / "inner").oboe("setup", "claude").code == 0
+    assert stat.S_IMODE((bare.path / "inner/.mcp.json").stat().st_mode) == 0o644
+
+
+@pytest.mark.parametrize("value", ["friends", "0060"])
+def test_a_kind_of_sharing_that_git_refuses_is_named(repo, value):
+    repo.git("config", "core.sharedRepository", value)
+    refused = repo.oboe("add", "A")
+    assert (refused.code, "core.sharedrepository" in refused.err.lower()) == (1, True)
 
 
 def test_sha256_is_refused_by_name(repo, tmp_path):

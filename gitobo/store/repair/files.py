@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from pathlib import Path
 
+from gitobo import permissions
 from gitobo.git.command import GitFailed
 from gitobo.git.objects import Damaged
 from gitobo.git.repo import Repo
@@ -76,7 +77,8 @@ def remove(repo: Repo, oids: Collection[str]) -> None:
             continue
         if file.stat().st_size:
             aside = repo.local_dir / "damaged"
-            aside.mkdir(parents=True, exist_ok=True)
+            with permissions.creating(aside):
+                aside.mkdir(parents=True, exist_ok=True)
             file.replace(aside / oid)
         else:
             file.chmod(0o644)  # Windows does not delete a read-only file

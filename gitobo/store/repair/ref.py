@@ -4,6 +4,7 @@ import os
 import re
 from contextlib import suppress
 
+from gitobo import permissions
 from gitobo.git.objects import Damaged
 from gitobo.git.repo import Repo
 from gitobo.store.ref import REF, Locked, Lost, StateRef
@@ -21,7 +22,7 @@ def overwrite(ref: StateRef, new: str | None) -> None:
     Neither git nor libgit2 writes over a garbled ref file. Deleting it first would let a writer
     start an empty state in between, so this takes git's lock by hand.
     """
-    with ref.marked(new or ""):
+    with ref.marked(new or ""), permissions.creating(ref.file):
         try:
             stream = ref.lock_file.open("x", encoding="ascii", newline="")
         except FileExistsError as error:
@@ -44,10 +45,10 @@ def overwrite(ref: StateRef, new: str | None) -> None:
         ref.lock_file.unlink()
 
 
-def moves(repo: Repo) -> list[tuple[str, str | None]]:
+def moves(ref: StateRef) -> list[tuple[str, str | None]]:
     """The reflog, oldest first: each commit with the one before it. Git's readers skip lost commits."""
     try:
-        lines = _REFLOG_LINE.findall((repo.common_dir / "logs" / REF).read_bytes())
+        lines = _REFLOG_LINE.findall(ref.reflog.read_bytes())
     except (FileNotFoundError, NotADirectoryError):
         return []
     return [(new.decode(), old.decode() if int(old, 16) else None) for old, new in lines if int(new, 16)]
@@ -57,7 +58,7 @@ def drop_stale_moves(repo: Repo, ref: StateRef) -> None:
     """Take damaged commits out of this ref's reflog, and nothing else."""
     if ref.read() is None:
         if not repo.uses_reftable:
-            (repo.common_dir / "logs" / REF).unlink(missing_ok=True)
-    elif repo.uses_reftable or moves(repo):
+            ref.reflog.unlink(missing_ok=True)
+    elif repo.uses_reftable or moves(ref):
         keep = ("--expire=never", "--expire-unreachable=never")
         repo.run("reflog", "expire", "--stale-fix", *keep, REF)

@@ -25,7 +25,7 @@ class Survey:
         self.parents: dict[str, list[str]] = {}
         self.whole: set[str] = set()
         self.guessed = False
-        self.moves = repair_ref.moves(repo)
+        self.moves = repair_ref.moves(ref)
         self._before = dict(reversed(self.moves))
         self._trail = [new for new, _ in self.moves]
         if label and label not in self._before and not self._is_behind_reflog(label):
