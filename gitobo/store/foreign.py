@@ -6,6 +6,7 @@ from contextlib import closing, contextmanager, suppress
 from gitobo.errors import InvalidInput
 from gitobo.git.objects import TREE_MODE, Damaged
 from gitobo.limits import BATCH_ITEMS, RECORD_BYTES
+from gitobo.store import queries
 from gitobo.store.records import decode, split_path
 from gitobo.store.repo import StateRepo
 from gitobo.store.snapshot import Snapshot
@@ -16,13 +17,13 @@ from gitobo.store.store import Store
 def foreign_view(store: Store, ours: Snapshot, tip: str) -> Iterator[Snapshot]:
     """The sound records of a commit from `Remote.fetch` that `ours` lacks. It has no history."""
     kinds = {kind.model.folder: kind for kind in store.kinds}
-    with closing(store.index.build(None)) as db:
+    with closing(store.index.empty()) as db:
         for path, blob in _additions(store.repo, ours.commit, tip):
             folder, key = split_path(path) or ("", "")
             if (kind := kinds.get(folder)) and (data := _small(store.repo, blob)):
                 with suppress(Damaged, OverflowError):
-                    row = (key, blob, *kind.row(decode(kind.model, key, data)))
-                    db.execute(f"INSERT INTO [{folder}] VALUES ({', '.join('?' * len(row))})", row)
+                    row = (None, key, blob, *kind.row(decode(kind.model, key, data)))
+                    queries.insert_records(db, kind, [row])
         yield Snapshot(store.repo, store.kinds, db, tip, ours.caller)
 
 

@@ -2,7 +2,7 @@
 
 import heapq
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import closing
 from dataclasses import dataclass
 from itertools import count, islice
@@ -12,22 +12,13 @@ from pydantic import ValidationError
 
 from gitobo.git.objects import Commit, Damaged
 from gitobo.git.repo import Repo
-from gitobo.store import bulk
+from gitobo.store import bulk, queries
 from gitobo.store.events import Actor, Event, clone_of
 from gitobo.store.index_file import in_bulk
 from gitobo.store.records import EVENT_FILE, split_path
 from gitobo.store.walk import parents_first
 from gitobo.times import sortable
 
-# `seq` puts parents before their children. `who` is the agent's name, or without one the git user's.
-SCHEMA = (
-    "CREATE TABLE commits (seq INTEGER PRIMARY KEY, id UNIQUE, parents, at, who, clone)",
-    "CREATE INDEX commits_by_who ON commits (who, seq)",
-    "CREATE INDEX commits_by_agent ON commits (who, clone, at)",
-    "CREATE INDEX commits_by_time ON commits (at)",
-    "CREATE TABLE changes (seq, folder, key, old, new, PRIMARY KEY (seq, folder, key)) WITHOUT ROWID",
-    "CREATE INDEX changes_by_record ON changes (key, seq)",
-)
 # Enough to be quick, and so few that git does not wait on a full pipe meanwhile.
 _AT_ONCE = 100
 
@@ -64,32 +55,39 @@ def read_entry(repo: Repo, commit: Commit) -> Entry:
     return Entry(commit.id, commit.message.partition("\n")[0], commit.author.name, read_event(repo, commit))
 
 
-class _Table:
-    """The ids in `commits`, for `in`."""
-
+class _IndexedCommits:
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
 
     def __contains__(self, commit: object) -> bool:
-        return bool(self._db.execute("SELECT 1 FROM commits WHERE id = ?", (commit,)).fetchone())
+        return queries.has_commit(self._db, commit)
 
 
 def catch_up(db: sqlite3.Connection, repo: Repo, logged: str | None, tip: str | None) -> None:
     """Bring the tables from the history of `logged` to that of `tip`."""
-    if logged:
-        fresh = list(parents_first(repo, tip, _Table(db)))
-        if any(logged in commit.parents for commit in fresh):
-            _append(db, repo, fresh)
-            return
-        # The ref was set back or replaced.
-        db.execute("DELETE FROM commits")
-        db.execute("DELETE FROM changes")
+    fresh = list(parents_first(repo, tip, _IndexedCommits(db))) if logged else []
+    if any(logged in commit.parents for commit in fresh):
+        _append(db, repo, fresh)
+        queries.label_history(db, tip)
+    else:  # there was no history, or the ref was set back or replaced
+        rebuild(db, repo, tip, {})
+
+
+def rebuild(db: sqlite3.Connection, repo: Repo, tip: str | None, order: Mapping[str, int]) -> None:
+    """Fill the tables anew. The commits are numbered in `order`, if that has them all with parents first."""
+    queries.clear_history(db)
     with repo.objects.reading_many():
-        _append(db, repo, list(parents_first(repo, tip)))
+        commits = list(parents_first(repo, tip))
+        if all(commit.id in order for commit in commits) and all(
+            order[parent] < order[commit.id] for commit in commits for parent in commit.parents
+        ):
+            commits.sort(key=lambda commit: order[commit.id])
+        _append(db, repo, commits)
+    queries.label_history(db, tip)
 
 
 def _append(db: sqlite3.Connection, repo: Repo, fresh: list[Commit]) -> None:
-    first = db.execute("SELECT coalesce(max(seq), 0) + 1 FROM commits").fetchone()[0]
+    first = queries.next_seq(db)
     with in_bulk(db, "History", len(fresh)) as step, closing(bulk.own_changes(repo, fresh)) as changed:
         numbered = zip(count(first), fresh, changed)
         while batch := list(islice(numbered, _AT_ONCE)):
@@ -104,8 +102,7 @@ def _append(db: sqlite3.Connection, repo: Repo, fresh: list[Commit]) -> None:
                     (seq, *record, old, new) for path, old, new in changes if (record := split_path(path))
                 ]
                 step()
-            db.executemany("INSERT INTO commits VALUES (?, ?, ?, ?, ?, ?)", commit_rows)
-            db.executemany("INSERT INTO changes VALUES (?, ?, ?, ?, ?)", change_rows)
+            queries.insert_history(db, commit_rows, change_rows)
 
 
 def beyond(db: sqlite3.Connection, tip: str | None, known: Iterable[str]) -> list[Logged]:
@@ -114,7 +111,7 @@ def beyond(db: sqlite3.Connection, tip: str | None, known: Iterable[str]) -> lis
     Git's own walk goes by commit times, and errs when a clock is wrong. `seq` is exact.
     """
     is_new: dict[str, bool] = {}
-    heap: list[tuple[int, str, str]] = []
+    heap: list[tuple[int, str, list[str]]] = []
     waiting = 0
 
     def visit(commit: str, new: bool) -> int:
@@ -122,11 +119,10 @@ def beyond(db: sqlite3.Connection, tip: str | None, known: Iterable[str]) -> lis
         if commit in is_new:
             was, is_new[commit] = is_new[commit], is_new[commit] and new
             return is_new[commit] - was
-        row = db.execute("SELECT -seq, id, parents FROM commits WHERE id = ?", (commit,)).fetchone()
-        if row is None:
+        if (row := queries.seq_and_parents(db, commit)) is None:
             return 0
         is_new[commit] = new
-        heapq.heappush(heap, row)
+        heapq.heappush(heap, (-row[0], commit, row[1]))
         return new
 
     for commit, new in [(tip or "", True), *((commit, False) for commit in known)]:
@@ -136,6 +132,6 @@ def beyond(db: sqlite3.Connection, tip: str | None, known: Iterable[str]) -> lis
         order, commit, parents = heapq.heappop(heap)
         if is_new[commit]:
             waiting -= 1
-            found.append(Logged(-order, commit, parents.split()))
-        waiting += sum(visit(parent, is_new[commit]) for parent in parents.split())
+            found.append(Logged(-order, commit, parents))
+        waiting += sum(visit(parent, is_new[commit]) for parent in parents)
     return found[::-1]

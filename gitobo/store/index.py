@@ -12,17 +12,11 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 from gitobo.git.objects import Change, Damaged
-from gitobo.store import history
+from gitobo.store import history, queries
 from gitobo.store.index_file import BUSY_MS, SharedFile, connect, in_bulk
 from gitobo.store.kind import Kind
-from gitobo.store.records import (
-    FORMAT_FILE,
-    FORMAT_VERSION,
-    check_format,
-    decode,
-    path_of,
-    split_path,
-)
+from gitobo.store.queries import Row
+from gitobo.store.records import FORMAT_FILE, FORMAT_VERSION, check_format, decode, path_of, split_path
 from gitobo.store.ref import StateRef
 from gitobo.store.repo import StateRepo
 
@@ -40,6 +34,14 @@ _UNAVAILABLE = {
 }
 
 
+# Chooses a record's rowid from its folder and key. With None, SQLite does.
+RowidOf = Callable[[str, str], int | None]
+
+
+def _any_rowid(folder: str, key: str) -> None:
+    return None
+
+
 def _unavailable(error: Exception) -> bool:
     """True if the shared file is out of reach for now, as opposed to damaged."""
     return isinstance(error, OSError) or getattr(error, "sqlite_errorcode", 0) & 0xFF in _UNAVAILABLE
@@ -52,25 +54,16 @@ def _writing(db: sqlite3.Connection) -> Iterator[None]:
         yield
 
 
-def _labels(db: sqlite3.Connection) -> tuple[str | None, str | None]:
-    """The commits that the records and the history stand at."""
-    row = db.execute("SELECT records, history FROM labels").fetchone()
-    if row is None:
-        raise sqlite3.DatabaseError("the index has no label")
-    return row[0], row[1]
-
-
-def _insert(db: sqlite3.Connection, folder: str, rows: dict[str, tuple[object, ...]]) -> None:
-    """Insert rows, given by path."""
-    marks = ", ".join(f"({', '.join('?' * len(row))})" for row in rows.values())
+def _insert(db: sqlite3.Connection, kind: Kind[Any], rows: dict[str, Row]) -> None:
+    """Insert rows, given by path. One with a number too large for SQLite counts as damaged."""
     try:
-        db.execute(f"INSERT INTO [{folder}] VALUES {marks}", [cell for row in rows.values() for cell in row])
+        queries.insert_records(db, kind, list(rows.values()))
     except OverflowError as problem:
         for path, row in rows.items():
             if len(rows) > 1:
-                _insert(db, folder, {path: row})
+                _insert(db, kind, {path: row})
             else:
-                db.execute("INSERT OR REPLACE INTO damaged VALUES (?, ?)", (path, str(problem)))
+                queries.insert_damaged(db, path, str(problem))
 
 
 class Index:
@@ -78,16 +71,9 @@ class Index:
 
     def __init__(self, repo: StateRepo, ref: StateRef, kinds: Sequence[Kind[Any]]) -> None:
         self._repo, self._ref = repo, ref
-        self._kinds = {kind.model.folder: kind for kind in kinds}
-        self._schema = [
-            "CREATE TABLE labels (records, history)",
-            "INSERT INTO labels VALUES (NULL, NULL)",
-            "CREATE TABLE damaged (path PRIMARY KEY, reason)",
-            *history.SCHEMA,
-        ]
-        for folder, kind in self._kinds.items():
-            self._schema.append(f"CREATE TABLE [{folder}] (key UNIQUE, blob, {', '.join(kind.columns)})")
-            self._schema.extend(kind.schema)
+        self._by_folder = {kind.model.folder: kind for kind in kinds}
+        self.kinds, self.folders = kinds, list(self._by_folder)
+        self._schema = queries.schema(kinds)
         # A file for each schema, so that two versions running side by side do not rebuild in turn.
         version = repr((FORMAT_VERSION, self._schema, [kind.revision for kind in kinds]))
         self.file = repo.local_dir / f"index-{zlib.crc32(version.encode()):08x}.sqlite"
@@ -110,12 +96,12 @@ class Index:
         tip = self._ref.read()
         try:
             db.execute("BEGIN")
-            label, logged = _labels(db)
+            label, logged = queries.labels(db)
             if label != tip or (with_history and logged != tip):
                 db.rollback()
                 self._catch_up(db, with_history)
                 db.execute("BEGIN")
-                label = _labels(db)[0]
+                label = queries.labels(db)[0]
         except BaseException:
             db.rollback()
             raise
@@ -125,7 +111,7 @@ class Index:
         with _writing(db):
             # Reading the ref under the write lock keeps a slow process from moving the label back.
             tip = self._ref.read()
-            label, logged = _labels(db)
+            label, logged = queries.labels(db)
             if label != tip:
                 self._apply(db, label, tip)
             # History follows along while that is one commit's work, and otherwise waits for a query.
@@ -134,31 +120,31 @@ class Index:
                 with_history or not tip or self._repo.objects.read_commit(tip).parents == behind
             ):
                 history.catch_up(db, self._repo, logged, tip)
-                db.execute("UPDATE labels SET history = ?", (tip,))
 
-    def _apply(self, db: sqlite3.Connection, label: str | None, tip: str | None) -> None:
+    def _apply(
+        self, db: sqlite3.Connection, label: str | None, tip: str | None, rowid_of: RowidOf = _any_rowid
+    ) -> None:
         repo = self._repo
         tree = repo.objects.tree_of(tip)
         if tree:
             check_format(repo.objects.read_file(tree, FORMAT_FILE))
         changes = list(repo.objects.diff(repo.objects.tree_of(label), tree))
         with in_bulk(db, "Indexing", len(changes)) as step:
-            self._apply_changes(db, changes, step)
-            db.execute(
-                "UPDATE labels SET records = ?", (tip,)
-            )  # a kind's triggers may take this as the batch's end
+            self._apply_changes(db, changes, step, rowid_of)
+            queries.label_records(db, tip)
 
-    def _apply_changes(self, db: sqlite3.Connection, changes: list[Change], step: Callable[[], None]) -> None:
+    def _apply_changes(
+        self, db: sqlite3.Connection, changes: list[Change], step: Callable[[], None], rowid_of: RowidOf
+    ) -> None:
         repo = self._repo
-        pending: dict[str, dict[str, tuple[object, ...]]] = defaultdict(dict)
+        pending: dict[str, dict[str, Row]] = defaultdict(dict)
         for path, old, new in changes:
             step()
             folder, key = split_path(path) or (path.partition("/")[0], None)
-            if (kind := self._kinds.get(folder)) is None:
+            if (kind := self._by_folder.get(folder)) is None:
                 continue
             if old:
-                db.execute(f"DELETE FROM [{folder}] WHERE key = ?", (key,))
-                db.execute("DELETE FROM damaged WHERE path = ?", (path,))
+                queries.delete_record(db, folder, key, path)
             if not new:
                 continue
             try:
@@ -166,13 +152,13 @@ class Index:
                     raise Damaged("its path is not that of a record")
                 row = (key, new, *kind.row(decode(kind.model, key, repo.objects.read_blob(new))))
             except (Damaged, OverflowError) as problem:
-                db.execute("INSERT OR REPLACE INTO damaged VALUES (?, ?)", (path, str(problem)))
+                queries.insert_damaged(db, path, str(problem))
                 continue
-            pending[folder][path] = row
+            pending[folder][path] = (rowid_of(folder, key), *row)
             if len(pending[folder]) == _ROWS_AT_ONCE:
-                _insert(db, folder, pending.pop(folder))
+                _insert(db, kind, pending.pop(folder))
         for folder, rows in pending.items():
-            _insert(db, folder, rows)
+            _insert(db, self._by_folder[folder], rows)
 
     def _create(self, db: sqlite3.Connection) -> None:
         with _writing(db):
@@ -193,7 +179,7 @@ class Index:
         try:
             shared.execute("PRAGMA busy_timeout = 0")  # we have waited once; from now on only look
             shared.execute("BEGIN")
-            _labels(shared)  # with the read lock held, the backup has nothing to wait for
+            queries.labels(shared)  # with the read lock held, the backup has nothing to wait for
             shared.backup(private)
         except sqlite3.Error:
             return False
@@ -213,34 +199,36 @@ class Index:
         self._drop_private()
         self._shared.discard()
 
-    def remains(self) -> tuple[str | None, dict[str, str]]:
+    def salvage(self) -> tuple[str | None, dict[str, str]]:
         """The label as it stands, and each record's blob by path. Git is not asked: it may be damaged."""
         with suppress(sqlite3.Error, OSError):
             if db := self._shared.connection():
                 db.execute("BEGIN")
                 with db:
-                    return _labels(db)[0], {
+                    return queries.labels(db)[0], {
                         path_of(folder, key): blob
-                        for folder in self._kinds
-                        for key, blob in db.execute(f"SELECT key, blob FROM [{folder}]")
+                        for folder in self._by_folder
+                        for key, blob in queries.blobs(db, folder).items()
                     }
         return None, {}
 
-    def build(self, commit: str | None) -> sqlite3.Connection:
-        """A new index of one commit's records, in memory."""
-        # Whoever asks for this doubts what is on disk, so it is all read again.
-        self._repo.records.clear()
-        self._repo.objects.clear_cache()
+    def empty(self) -> sqlite3.Connection:
+        """A new index in memory, with no records."""
         db = connect(":memory:")
         self._create(db)
-        with _writing(db):
-            self._apply(db, None, commit)
         return db
+
+    def fill(self, db: sqlite3.Connection, commit: str | None, rowid_of: RowidOf = _any_rowid) -> None:
+        """Index a commit's records in an empty index. No cache is used, since the disk may be in doubt."""
+        self._repo.records.clear()
+        self._repo.objects.clear_cache()
+        with _writing(db):
+            self._apply(db, None, commit, rowid_of)
 
     def begin_afresh(self, with_history: bool = False) -> tuple[sqlite3.Connection, str | None]:
         """Like `begin`, on a new private index that owes nothing to the shared one."""
         self._drop_private()
-        self._private = self.build(None)
+        self._private = self.empty()
         return self._begin(self._private, with_history)
 
     def close(self) -> None:

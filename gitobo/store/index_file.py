@@ -9,6 +9,7 @@ from pathlib import Path
 
 from gitobo import permissions, progress
 from gitobo.locks import lock
+from gitobo.store import queries
 from gitobo.store.timed_acquire import TimedAcquire
 
 BUSY_MS = 250
@@ -96,7 +97,7 @@ class SharedFile:
             try:
                 db.execute(f"PRAGMA synchronous = {'NORMAL' if self._fsync else 'OFF'}")
                 db.execute("PRAGMA journal_mode = WAL")
-                if not db.execute("SELECT 1 FROM sqlite_schema").fetchone():
+                if not queries.has_schema(db):
                     self._create(db)
             except sqlite3.Error:
                 db.close()

@@ -61,6 +61,11 @@ class Snapshot:
         return actions_of(self._kinds).get(name) or Action(name)
 
     @property
+    def db(self) -> sqlite3.Connection:
+        """For the store's own `queries`."""
+        return self._db
+
+    @property
     def root(self) -> Path:
         return self._repo.root
 

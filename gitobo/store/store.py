@@ -24,6 +24,7 @@ from gitobo.store import loose, objects
 from gitobo.store.events import Caller
 from gitobo.store.history import HistoryBehind
 from gitobo.store.index import Index
+from gitobo.store.index_check import IndexCheck, check
 from gitobo.store.kind import Kind
 from gitobo.store.records import EVENT_FILE, FORMAT_FILE, FORMAT_VERSION, encode
 from gitobo.store.redact import Redactor
@@ -167,7 +168,8 @@ class Store:
             return attempt(self.index.begin)
         except Damaged:
             # This raises if git is at fault. The index is then kept: a repair finds records through it.
-            self.index.build(self.ref.read()).close()
+            with closing(self.index.empty()) as db:
+                self.index.fill(db, self.ref.read())
         except sqlite3.DatabaseError:
             pass
         self.index.discard()
@@ -175,19 +177,16 @@ class Store:
             return attempt(self.index.begin)
         return attempt(self.index.begin_afresh)
 
-    def reindex(self, caller: Caller, look: Callable[[Snapshot], T], *, repair: bool) -> tuple[T, T]:
-        """What `look` sees through the index, and through one built anew at the same commit.
-
-        If the two differ and `repair` is set, the index is rebuilt.
-        """
+    def check_index(self, caller: Caller, look: Callable[[Snapshot], T], *, repair: bool) -> IndexCheck[T]:
+        """Compare the index with a new one, and run `look` on both. With `repair`, a wrong one is rebuilt."""
         with self.using("read"):
-            held, snapshot = self._run(Snapshot, caller, look, False)
-            with closing(self.index.build(snapshot.commit)) as db:
-                fresh = look(Snapshot(self.repo, self.kinds, db, snapshot.commit, caller))
-            if repair and held != fresh:
+            found = self._run(Snapshot, caller, lambda view: check(self.repo, self.index, view, look), False)[
+                0
+            ]
+            if repair and found.differences:
                 self.index.discard()
                 self.index.begin()[0].rollback()
-            return held, fresh
+            return found
 
     def write(
         self,

@@ -1,7 +1,5 @@
 """Tools on the index and the lock policy."""
 
-from collections import defaultdict
-
 from pydantic import Field
 
 from gitobo.store import LockPolicy, Snapshot
@@ -14,37 +12,30 @@ class Reindex(InRepository):
     write: bool = Field(True, description="false only reports")
 
 
-def _indexed(view: Snapshot) -> tuple[dict[str, set[object]], list[str]]:
-    """Every row that the index holds about each session, by name, and the records that it leaves out."""
-    rows: dict[str, set[object]] = defaultdict(set)
-    for table, link, kept in (
-        ("sessions", "key", "1"),
-        ("items", "session", "1"),
-        ("item_counts", "session", "n"),
-    ):
-        sql = f"""SELECT s.name, t.* FROM sessions s JOIN {table} t ON t.{link} = s.key
-            WHERE NOT s.trimmed AND {kept}"""
-        for row in view.query(sql):
-            rows[row[0]].add(row)
-    return dict(rows), list(view.damaged())
+def _indexed(view: Snapshot) -> tuple[dict[str, str], list[str]]:
+    """The name of each session that the index lists, by key, and the records that it leaves out."""
+    return dict(view.query("SELECT key, name FROM sessions WHERE NOT trimmed")), list(view.damaged())
 
 
 @tool("oboe_reindex")
 def reindex(context: Context, args: Reindex) -> Reply:
     """Check the local index against git, and rebuild it if they differ. Rarely needed."""
     store = context.store()
-    held, fresh = store.reindex(context.caller, _indexed, repair=args.write)
-    before, after = held[0], fresh[0]
+    found = store.check_index(context.caller, _indexed, repair=args.write)
+    (old_names, _), (names, unreadable) = found.held, found.fresh
+    before, after = set(old_names.values()), set(names.values())
+    wrong_rows = (row for rows in found.differences.values() for row in rows)
+    affected = {names[cell] for row in wrong_rows for cell in row if cell in names}
     return {
         "sessions_dir": str(store.repo.root / ".github" / "oboe_sessions"),
         "before": len(before),
         "after": len(after),
-        "added": sorted(after.keys() - before.keys()),
-        "removed": sorted(before.keys() - after.keys()),
-        "updated": sorted(name for name in before.keys() & after.keys() if before[name] != after[name]),
-        "unreadable": fresh[1],
-        "changed": held != fresh,
-        "written": held != fresh and args.write,
+        "added": sorted(after - before),
+        "removed": sorted(before - after),
+        "updated": sorted(affected & before),
+        "unreadable": unreadable,
+        "changed": bool(found.differences),
+        "written": bool(found.differences) and args.write,
     }
 
 

@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from gitobo.errors import OboeError
 from gitobo.git.objects import Damaged
+from gitobo.store import queries
 from gitobo.store.events import Caller
 from gitobo.store.records import Record, split_path
 from gitobo.store.ref import GRACE_SECONDS, REF
@@ -58,20 +59,13 @@ def _lock(store: Store, fix: bool) -> Finding:
 
 
 def _index(store: Store, caller: Caller, fix: bool) -> Finding:
-    def contents(view: Snapshot) -> tuple[int, int, object]:
-        """A count and a digest, so that a large index is not held in memory twice over."""
-        count = digest = 0
-        for kind in store.kinds:
-            for row in view.query(f"SELECT * FROM [{kind.model.folder}]"):
-                count, digest = count + 1, digest ^ hash(repr(row))
-        return count, digest, (view.damaged(), view.scalar("PRAGMA integrity_check(1)"))
-
-    held, fresh = store.reindex(caller, contents, repair=fix)
-    if held == fresh:
-        return Finding("index", "ok", f"It agrees with git on {counted(fresh[0], 'record')}.")
+    found = store.check_index(caller, lambda view: None, repair=fix)
+    if not found.differences:
+        return Finding("index", "ok", f"It agrees with git on {counted(found.records, 'record')}.")
     if fix:
         return Finding("index", "fixed", "It differed from git, and is rebuilt.")
-    return Finding("index", "problem", "It differs from git.", FIX)
+    tables = [f"table {table}" for table in found.differences]
+    return Finding("index", "problem", "It differs from git.", FIX, details=tables)
 
 
 def _records(store: Store, caller: Caller, fix: bool) -> Finding:
@@ -108,11 +102,10 @@ def _records(store: Store, caller: Caller, fix: bool) -> Finding:
 def _last_valid(store: Store, view: Snapshot) -> dict[str, Record]:
     """The newest version that can be read of each damaged record that has one, by path."""
     models = {kind.model.folder: kind.model for kind in store.kinds}
-    sql = "SELECT new FROM changes WHERE folder = ? AND key = ? AND new IS NOT NULL ORDER BY seq DESC"
     found = {}
     for path in view.damaged():
         if named := split_path(path):
-            for (blob,) in view.query(sql, *named):
+            for blob in queries.versions(view.db, *named):
                 with suppress(Damaged):
                     found[path] = view.version(models[named[0]], named[1], blob)
                     break

@@ -32,7 +32,7 @@ def _survey(store: Store, label: str | None) -> Survey:
 
 
 def examine(store: Store, caller: Caller, fix: bool) -> tuple[Finding, Finding]:
-    label, indexed = store.index.remains()
+    label, indexed = store.index.salvage()
     survey = _survey(store, label)
     if refusal := _not_ours_to_mend(store, survey):
         return refusal

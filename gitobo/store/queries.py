@@ -1,0 +1,198 @@
+"""The index's schema, and the SQL by which the store fills it and reads it back.
+
+A kind of record gets a table named after its folder, and adds its own SQL indexes, tables and triggers.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from sqlite3 import SQLITE_DELETE, SQLITE_INSERT, SQLITE_OK, SQLITE_UPDATE, Connection, DatabaseError
+from typing import Any
+
+from gitobo.store.kind import Kind
+
+Row = tuple[Any, ...]
+
+_SCHEMA = (
+    # The commits at which the records' tables and the history's tables stand.
+    "CREATE TABLE labels (records, history)",
+    "INSERT INTO labels VALUES (NULL, NULL)",
+    "CREATE TABLE damaged (path PRIMARY KEY, reason)",
+    # `seq` puts parents before their children. `who` is the agent's name, or without one the git user's.
+    "CREATE TABLE commits (seq INTEGER PRIMARY KEY, id UNIQUE, parents, at, who, clone)",
+    "CREATE INDEX commits_by_who ON commits (who, seq)",
+    "CREATE INDEX commits_by_agent ON commits (who, clone, at)",
+    "CREATE INDEX commits_by_time ON commits (at)",
+    "CREATE TABLE changes (seq, folder, key, old, new, PRIMARY KEY (seq, folder, key)) WITHOUT ROWID",
+    "CREATE INDEX changes_by_record ON changes (key, seq)",
+)
+
+
+def schema(kinds: Iterable[Kind[Any]]) -> list[str]:
+    statements = list(_SCHEMA)
+    for kind in kinds:
+        statements.append(f"CREATE TABLE [{kind.model.folder}] (key UNIQUE, blob, {', '.join(kind.columns)})")
+        statements.extend(kind.schema)
+    return statements
+
+
+def has_schema(db: Connection) -> bool:
+    return bool(db.execute("SELECT 1 FROM sqlite_schema").fetchone())
+
+
+def labels(db: Connection) -> tuple[str | None, str | None]:
+    """The commits at which the records and the history stand."""
+    row = db.execute("SELECT records, history FROM labels").fetchone()
+    if row is None:
+        raise DatabaseError("the index has no label")
+    return row[0], row[1]
+
+
+def label_records(db: Connection, commit: str | None) -> None:
+    """A kind's triggers may take this as the end of a batch."""
+    db.execute("UPDATE labels SET records = ?", (commit,))
+
+
+def label_history(db: Connection, commit: str | None) -> None:
+    db.execute("UPDATE labels SET history = ?", (commit,))
+
+
+# Records
+
+
+def insert_records(db: Connection, kind: Kind[Any], rows: Sequence[Row]) -> None:
+    """Each row is a rowid or None, a key, a blob, and the kind's columns."""
+    columns = ("rowid", "key", "blob", *kind.columns)
+    marks = ", ".join([f"({', '.join('?' * len(columns))})"] * len(rows))
+    sql = f"INSERT INTO [{kind.model.folder}] ({', '.join(columns)}) VALUES {marks}"
+    db.execute(sql, [cell for row in rows for cell in row])
+
+
+def delete_record(db: Connection, folder: str, key: str | None, path: str) -> None:
+    db.execute(f"DELETE FROM [{folder}] WHERE key = ?", (key,))
+    db.execute("DELETE FROM damaged WHERE path = ?", (path,))
+
+
+def insert_damaged(db: Connection, path: str, reason: str) -> None:
+    db.execute("INSERT OR REPLACE INTO damaged VALUES (?, ?)", (path, reason))
+
+
+def blobs(db: Connection, folder: str) -> dict[str, str]:
+    """By key."""
+    return dict(db.execute(f"SELECT key, blob FROM [{folder}]"))
+
+
+def rowids(db: Connection, folder: str) -> dict[str, int]:
+    """By key."""
+    return dict(db.execute(f"SELECT key, rowid FROM [{folder}]"))
+
+
+def count_records(db: Connection, folder: str) -> int:
+    return int(db.execute(f"SELECT count(*) FROM [{folder}]").fetchone()[0])
+
+
+# History
+
+
+def has_commit(db: Connection, commit: object) -> bool:
+    return bool(db.execute("SELECT 1 FROM commits WHERE id = ?", (commit,)).fetchone())
+
+
+def seq_and_parents(db: Connection, commit: str) -> tuple[int, list[str]] | None:
+    row = db.execute("SELECT seq, parents FROM commits WHERE id = ?", (commit,)).fetchone()
+    return (row[0], row[1].split()) if row else None
+
+
+def commit_order(db: Connection) -> dict[str, int]:
+    """Each commit's `seq`."""
+    return dict(db.execute("SELECT id, seq FROM commits"))
+
+
+def next_seq(db: Connection) -> int:
+    return int(db.execute("SELECT coalesce(max(seq), 0) + 1 FROM commits").fetchone()[0])
+
+
+def insert_history(db: Connection, commits: Iterable[Row], changes: Iterable[Row]) -> None:
+    db.executemany("INSERT INTO commits VALUES (?, ?, ?, ?, ?, ?)", commits)
+    db.executemany("INSERT INTO changes VALUES (?, ?, ?, ?, ?)", changes)
+
+
+def clear_history(db: Connection) -> None:
+    db.execute("DELETE FROM commits")
+    db.execute("DELETE FROM changes")
+
+
+def versions(db: Connection, folder: str, key: str) -> list[str]:
+    """The blobs that a record has had, newest first."""
+    sql = "SELECT new FROM changes WHERE folder = ? AND key = ? AND new IS NOT NULL ORDER BY seq DESC"
+    return [blob for (blob,) in db.execute(sql, (folder, key))]
+
+
+# Any table, for `index_check`
+
+
+def definitions(db: Connection) -> set[tuple[str, str, str]]:
+    """The type, name and SQL of each table, SQL index and trigger."""
+    return set(db.execute("SELECT type, name, sql FROM sqlite_schema WHERE sql IS NOT NULL"))
+
+
+def is_well_formed(db: Connection) -> bool:
+    """Whether SQLite can read every page, and each SQL index agrees with its table."""
+    return bool(db.execute("PRAGMA integrity_check(1)").fetchone() == ("ok",))
+
+
+def all_rows(db: Connection, table: str) -> Iterator[Row]:
+    return db.execute(f"SELECT * FROM [{table}]")
+
+
+def nonzero_rows(db: Connection, table: str) -> Iterator[Row]:
+    """Without the rows that hold only zeros beside their primary key."""
+    columns = db.execute("SELECT name FROM pragma_table_info(?) WHERE NOT pk", (table,))
+    condition = " OR ".join(f"[{name}] IS NOT 0" for (name,) in columns) or "1"
+    return db.execute(f"SELECT * FROM [{table}] WHERE {condition}")
+
+
+def copy_table(source: Connection, target: Connection, table: str) -> None:
+    """Each row keeps its rowid, to which another table may refer."""
+    names = [name for (name,) in source.execute("SELECT name FROM pragma_table_info(?)", (table,))]
+    [(sql,)] = source.execute("SELECT sql FROM sqlite_schema WHERE name = ?", (table,))
+    columns = [*([] if "WITHOUT ROWID" in sql else ["rowid"]), *(f"[{name}]" for name in names)]
+    listed, marks = ", ".join(columns), ", ".join("?" * len(columns))
+    rows = source.execute(f"SELECT {listed} FROM [{table}]")
+    target.executemany(f"INSERT INTO [{table}] ({listed}) VALUES ({marks})", rows)
+
+
+def full_text_rows(db: Connection, table: str) -> Iterator[Row]:
+    """All that an FTS5 table answers from: the totals that ranking uses, and each term with its places.
+
+    Each term is looked up as a search would, so a fault in the way to it shows too.
+    """
+    for (totals,) in db.execute(f"SELECT hex(block) FROM [{table}_data] WHERE id = 1"):
+        yield (None, totals if totals.strip("0") else "")  # zeros, once the last document is deleted
+    for view in ("row", "instance"):
+        using = f"fts5vocab(main, '{table}', {view})"
+        db.execute(f"CREATE VIRTUAL TABLE IF NOT EXISTS temp.[{table} {view}] USING {using}")
+    yield from db.execute(
+        f"""SELECT term, (
+            SELECT group_concat(printf('%d %s %d', doc, col, offset)) FROM temp.[{table} instance]
+            WHERE term = terms.term
+        ) FROM temp.[{table} row] AS terms"""
+    )
+
+
+def trigger_writes(db: Connection, folders: Iterable[str], *, deleting: bool) -> set[tuple[int, str]]:
+    """What triggers may do when records are added, or deleted: each of SQLite's actions with its table."""
+    found = set()
+
+    def note(action: int, table: str | None, _: object, __: object, trigger: str | None) -> int:
+        if trigger and table and action in (SQLITE_INSERT, SQLITE_UPDATE, SQLITE_DELETE):
+            found.add((action, table))
+        return SQLITE_OK
+
+    each = "DELETE FROM [{}]" if deleting else "INSERT INTO [{}] DEFAULT VALUES"
+    statements = [*map(each.format, folders), *([] if deleting else ["UPDATE labels SET records = NULL"])]
+    db.set_authorizer(note)  # it is asked while a statement is compiled, and EXPLAIN only compiles
+    try:
+        for statement in statements:
+            db.execute(f"EXPLAIN {statement}").close()
+    finally:
+        db.set_authorizer(None)
+    return found
