@@ -1,4 +1,4 @@
-"""The random id by which holds and agents tell one clone from another.
+"""The random id of a clone, which records carry to say where an agent joined or took up work.
 
 A copy of a clone starts with the same `clone-id` file and must get a new id, while a clone that is moved
 keeps its own. So `clone-id.stat` records that file's inode and change time, neither of which a copy has.

@@ -1,8 +1,9 @@
-"""The work that a worktree's next commit is for: what it holds, or has finished and not yet linked.
+"""The items and tickets that a worktree's next commit should name in its trailers.
 
-A commit has time to load the store once, and post-commit needs that. So this module reads the state
-with git's plumbing and imports nothing heavy. It keeps a note in `<git dir>/oboe/due`, from which
-hooks/prepare-commit-msg learns without Python that nothing is due:
+Those are the ones that it holds, or has finished and not yet linked. Importing the store is slow, and
+post-commit must do that already. So this module reads the state with git's plumbing, and imports neither
+pygit2 nor pydantic. It keeps a note in `<git dir>/oboe/due`, from which hooks/prepare-commit-msg learns
+without Python that nothing is due:
 
     COMMIT SINCE         the state was read up to COMMIT; nothing older than SINCE matters
     PATH LINKED WHERE    a record; 1 if it has a link; * if it is held, or the branch it was finished on
@@ -46,12 +47,14 @@ class _Entry:
         self.linked, self.where = linked, where
 
 
-def _part(record: Json, name: str) -> Json:
+def _object_at(record: Json, name: str) -> Json:
     value = record.get(name)
     return value if isinstance(value, dict) else {}
 
 
 class Worktree:
+    """One worktree's note, and the reading of the state that keeps it up to date."""
+
     def __init__(self, git_dir: Path) -> None:
         location = locate(git_dir)
         Config(location)  # reading it tells `permissions` how this repository is shared
@@ -87,7 +90,7 @@ class Worktree:
 
     def _holds(self, record: Json) -> bool:
         started = record.get("status") in ("in_progress", "claimed")
-        return started and _part(record, "hold").get("place") == self._place
+        return started and _object_at(record, "hold").get("place") == self._place
 
     def _changes(self, tip: str, seen: str, since: int) -> Iterator[tuple[Json, str, Json, Json]]:
         """Event, path, and the record before and after, for what was done here. Oldest first."""
@@ -98,7 +101,7 @@ class Worktree:
             commit: event
             for commit, event in zip(commits, events.values(), strict=True)
             if (action := str(event.get("action"))) != "import"
-            and (_part(event, "by").get("place") == self._place or "undo" in action)
+            and (_object_at(event, "by").get("place") == self._place or "undo" in action)
         }
         listing = (
             self._run("diff-tree", "--stdin", "--root", "-r", stdin="\n".join(ours) + "\n") if ours else b""
@@ -114,10 +117,12 @@ class Worktree:
         blobs = self._read(blob for change in changes for blob in change[2:])
         return ((event, path, blobs[old], blobs[new]) for event, path, old, new in changes)
 
-    def _follow(self, entries: dict[str, _Entry], tip: str, seen: str, since: int, head: str = "") -> None:
-        """Apply what was done here. With `head`, work that was finished at another commit is let go."""
+    def _apply_changes(
+        self, entries: dict[str, _Entry], tip: str, seen: str, since: int, head: str = ""
+    ) -> None:
+        """Apply what was done here. With `head`, leave out work that was finished at another commit."""
         for event, path, old, new in self._changes(tip, seen, since):
-            action, by, status = str(event.get("action")), _part(event, "by"), new.get("status")
+            action, by, status = str(event.get("action")), _object_at(event, "by"), new.get("status")
             if path.startswith("links/"):
                 key = str(new.get("work"))
                 if _WORK.fullmatch(path := f"{new.get('kind')}s/{key[:2]}/{key}.json"):
@@ -139,7 +144,7 @@ class Worktree:
             rows = (line.split(" ", 2) for line in lines)
             entries = {path: _Entry(linked == "1", where) for path, linked, where in rows}
             if seen != tip:
-                self._follow(entries, tip, seen, int(since))
+                self._apply_changes(entries, tip, seen, int(since))
             return entries
         pattern = f'"place": "{self._place}"'
         holding = self.git(
@@ -147,7 +152,7 @@ class Worktree:
         )
         entries = {found[0]: _Entry() for found in _WORK.finditer(holding)}
         head, _, made = self.git("log", "-1", "--no-show-signature", "--format=%H %ct").partition(" ")
-        self._follow(entries, tip, _NOTHING, int(made or 0), head)
+        self._apply_changes(entries, tip, _NOTHING, int(made or 0), head)
         return entries
 
     def due(self, agent: str | None = None) -> list[Due]:
@@ -162,7 +167,7 @@ class Worktree:
         for (path, entry), record in zip(entries.items(), records.values(), strict=True):
             if self._holds(record):
                 entry.where = _HELD
-                wanted = not agent or _part(record, "hold").get("agent") in (None, agent)
+                wanted = not agent or _object_at(record, "hold").get("agent") in (None, agent)
             elif record.get("status") in ("completed", "submitted", "closed"):
                 if entry.linked or entry.where in ("", _HELD):
                     continue

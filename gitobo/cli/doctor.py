@@ -8,17 +8,17 @@ from gitobo.cli.frame import Json, Run, command
 from gitobo.cli.params import flag
 from gitobo.cli.terminal import Part, Styled, dim, say
 from gitobo.store.repair import checks as repair
-from gitobo.store.repair.finding import Finding
+from gitobo.store.repair.result import CheckResult
 
 _STYLES = {"ok": "green", "fixed": "yellow", "problem": "red", "skipped": "dim"}
 _SHOWN = 10
 
 
-def _state(run: Run, fix: bool) -> Iterable[Finding]:
+def _state(run: Run, fix: bool) -> Iterable[CheckResult]:
     return repair.examine(run.context.store(), run.context.caller, fix=fix)
 
 
-def _clients(run: Run, fix: bool) -> Iterable[Finding]:
+def _clients(run: Run, fix: bool) -> Iterable[CheckResult]:
     """Repairs nothing: only `setup` writes a client's files."""
     from gitobo.setup import probe
     from gitobo.setup.site import Site
@@ -27,7 +27,7 @@ def _clients(run: Run, fix: bool) -> Iterable[Finding]:
 
 
 # Each is told whether to repair, and gives a finding for every check that it makes.
-EXAMINERS: list[Callable[[Run, bool], Iterable[Finding]]] = [_state, _clients]
+EXAMINERS: list[Callable[[Run, bool], Iterable[CheckResult]]] = [_state, _clients]
 
 
 def _render(reply: Json) -> None:

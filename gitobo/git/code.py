@@ -1,4 +1,4 @@
-"""The user's commits, as links describe them, and the commit that a line comes from."""
+"""The user's commits as links need them: their messages, their patch ids, and blame for a line."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""The user's commits, read for a report: ranges, messages, changes and ancestry. Nothing is checked out."""
+"""Ranges, changes and ancestry of the user's commits, for `check` and reports. Nothing is checked out."""
 
 import os
 from collections.abc import Sequence

@@ -21,7 +21,7 @@ from gitobo.setup.clients import CLIENTS, Client, is_personal
 from gitobo.setup.configs import Config
 from gitobo.setup.install import server_keys
 from gitobo.setup.site import Site, decode, read
-from gitobo.store.repair.finding import Finding
+from gitobo.store.repair.result import CheckResult
 from gitobo.text import counted, one_line
 
 PATIENCE_SECONDS = 60
@@ -121,13 +121,13 @@ def count_tools(words: list[str], folder: Path, environment: dict[str, str]) -> 
         raise _NoAnswer(f"no answer in {PATIENCE_SECONDS} s" if silent else said or "it does not speak MCP")
 
 
-def _check(site: Site, found: _Found) -> Finding:
+def _check(site: Site, found: _Found) -> CheckResult:
     name, words = found.client.name, launch.words_of(found.entry)
     if found.entry.get("disabled") is True or found.entry.get("enabled") is False:
-        return Finding(name, "skipped", f"{found.label}: the server is switched off.")
+        return CheckResult(name, "skipped", f"{found.label}: the server is switched off.")
     if not _is_safe(found):
         message = f"{found.label}: not started, since a project's config may name anyone's code."
-        return Finding(name, "skipped", message, "If you trust it, try it by hand.", [shlex.join(words)])
+        return CheckResult(name, "skipped", message, "If you trust it, try it by hand.", [shlex.join(words)])
     given = found.entry.get("env")
     own = {
         variable: str(value)
@@ -142,11 +142,11 @@ def _check(site: Site, found: _Found) -> Finding:
         tools = count_tools(words, folder, inherited | {"PATH": short_path()} | own)
     except _NoAnswer as error:
         message = f"{found.label}: the server does not answer when PATH is short."
-        return Finding(name, "problem", message, found.hint, [f"{shlex.join(words)}: {error}"])
-    return Finding(name, "ok", f"{found.label}: the server answers, with {counted(tools, 'tool')}.")
+        return CheckResult(name, "problem", message, found.hint, [f"{shlex.join(words)}: {error}"])
+    return CheckResult(name, "ok", f"{found.label}: the server answers, with {counted(tools, 'tool')}.")
 
 
-def _entries(site: Site) -> Iterator[_Found | Finding]:
+def _entries(site: Site) -> Iterator[_Found | CheckResult]:
     seen = set()
     for client in CLIENTS.values():
         for servers in (*(client.project.servers if site.repo else ()), *client.user.servers):
@@ -160,20 +160,20 @@ def _entries(site: Site) -> Iterator[_Found | Finding]:
                 entries = Config(text, servers.is_toml).get(server_keys(site, servers), dict)
             except OboeError as error:
                 if "oboe" in text:  # a config that never mentions us is not ours to judge
-                    yield Finding(client.name, "problem", f"{label}: {error.message}", error.hint)
+                    yield CheckResult(client.name, "problem", f"{label}: {error.message}", error.hint)
                 continue
             for entry in entries.values():
                 if not (ours := launch.recognise(entry)):
                     continue
                 if client.plain_json and not jsonc.is_plain(text):
                     message = f"{label}: {client.title} does not accept comments or trailing commas."
-                    yield Finding(client.name, "problem", message, "Remove them.")
+                    yield CheckResult(client.name, "problem", message, "Remove them.")
                 else:
                     yield _Found(client, label, not is_personal(servers.file), entry, ours)
 
 
-def examine(site: Site) -> list[Finding]:
-    """One finding for each entry of ours, in the project's configs and the user's."""
+def examine(site: Site) -> list[CheckResult]:
+    """One result for each entry of ours, in the project's configs and the user's."""
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         return list(
             pool.map(lambda each: _check(site, each) if isinstance(each, _Found) else each, _entries(site))

@@ -1,4 +1,4 @@
-"""How commits of the state are related. These take any commits, not only those that the ref reaches."""
+"""Merge bases and counts of the state's commits, including fetched ones that the index does not have."""
 
 from collections.abc import Iterable
 from contextlib import suppress
@@ -36,7 +36,7 @@ def count_between(repo: Repo, known: str | None, tip: str | None) -> int:
     return int(repo.run("rev-list", "--count", "--no-merges", f"{known}..{tip}" if known else tip, "--"))
 
 
-def count_quickly(repo: Repo, known: str | None, tip: str | None, most: int) -> int:
+def count_up_to(repo: Repo, known: str | None, tip: str | None, most: int) -> int:
     """`count_between` up to `most`, without starting a process."""
     count = 0
     if tip and tip != known:

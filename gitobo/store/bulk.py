@@ -1,7 +1,7 @@
-"""Reading a long history quickly. Git compares the trees, ten times as fast as `objects.diff`.
+"""Comparing many pairs of trees with `git diff-tree`, which is ten times as fast as `ObjectReader.diff`.
 
-`objects.diff` stays the judge. Whatever git cannot read, or might read otherwise, goes to it, so damage
-gives the same errors either way. Asking git for only some records' history would be no faster: it opens
+Whatever git cannot read, or might read differently, still goes to `ObjectReader.diff`, so damage gives
+the same errors either way. Asking git for only some records' history would be no faster: it opens
 nearly the same trees for one path as for all, and takes three times as long for ten.
 """
 
@@ -57,7 +57,7 @@ def _question(old: str | None, new: str) -> bytes:
 
 
 def _ask_git(repo: Repo, pairs: Sequence[Pair]) -> Generator[list[Change] | None, None, None]:
-    """An answer for each pair of trees, or None for one in doubt. The answers end early on any failure."""
+    """An answer for each pair of trees, or None where git may differ from us. Any failure ends them."""
     if len(pairs) < _GIT_FROM:
         return
     with suppress(OSError, Damaged), tempfile.TemporaryFile() as given:

@@ -1,4 +1,4 @@
-"""A stranger's state, read where it lies: through a private index, with no ref and no merge."""
+"""Reading a fork's fetched state through an index in memory, without merging it or giving it a ref."""
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
@@ -15,19 +15,19 @@ from gitobo.store.store import Store
 
 @contextmanager
 def foreign_view(store: Store, ours: Snapshot, tip: str) -> Iterator[Snapshot]:
-    """The sound records of a commit from `Remote.fetch` that `ours` lacks. It has no history."""
+    """The valid records that a commit from `Remote.fetch` has and `ours` lacks. The view has no history."""
     kinds = {kind.model.folder: kind for kind in store.kinds}
     with closing(store.index.empty()) as db:
         for path, blob in _additions(store.repo, ours.commit, tip):
             folder, key = split_path(path) or ("", "")
-            if (kind := kinds.get(folder)) and (data := _small(store.repo, blob)):
+            if (kind := kinds.get(folder)) and (data := _read_if_small(store.repo, blob)):
                 with suppress(Damaged, OverflowError):
                     row = (None, key, blob, *kind.row(decode(kind.model, key, data)))
                     queries.insert_records(db, kind, [row])
         yield Snapshot(store.repo, store.kinds, db, tip, ours.caller)
 
 
-def _small(repo: StateRepo, blob: str | None) -> bytes | None:
+def _read_if_small(repo: StateRepo, blob: str | None) -> bytes | None:
     if blob and blob in repo.libgit2 and repo.libgit2.odb.read_header(blob)[1] <= RECORD_BYTES:
         return repo.objects.read(blob)
     return None

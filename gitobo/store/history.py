@@ -28,6 +28,8 @@ class HistoryBehind(Exception):
 
 
 class Logged(NamedTuple):
+    """A commit as the `commits` table has it."""
+
     seq: int
     commit: str
     parents: list[str]
@@ -51,7 +53,7 @@ def read_event(repo: Repo, commit: Commit, blob: str | None = None) -> Event:
 
 
 def read_entry(repo: Repo, commit: Commit) -> Entry:
-    """What a commit says of itself."""
+    """A commit's subject, author and event."""
     return Entry(commit.id, commit.message.partition("\n")[0], commit.author.name, read_event(repo, commit))
 
 

@@ -1,4 +1,4 @@
-"""A disposable SQLite index of the records at one commit, its label.
+"""A disposable SQLite index of the records. Its label is the commit whose records it holds.
 
 It holds the columns that queries need and each record's blob id. The records themselves are read
 from git, so a damaged index can never put wrong bytes into the state.
@@ -114,7 +114,7 @@ class Index:
             label, logged = queries.labels(db)
             if label != tip:
                 self._apply(db, label, tip)
-            # History follows along while that is one commit's work, and otherwise waits for a query.
+            # The history is updated now if it is only one commit behind, and otherwise when a query needs it.
             behind = [logged] if logged else []
             if logged != tip and (
                 with_history or not tip or self._repo.objects.read_commit(tip).parents == behind
@@ -200,7 +200,7 @@ class Index:
         self._shared.discard()
 
     def salvage(self) -> tuple[str | None, dict[str, str]]:
-        """The label as it stands, and each record's blob by path. Git is not asked: it may be damaged."""
+        """The label and each record's blob by path, without updating them from git, which may be damaged."""
         with suppress(sqlite3.Error, OSError):
             if db := self._shared.connection():
                 db.execute("BEGIN")
@@ -226,7 +226,7 @@ class Index:
             self._apply(db, None, commit, rowid_of)
 
     def begin_afresh(self, with_history: bool = False) -> tuple[sqlite3.Connection, str | None]:
-        """Like `begin`, on a new private index that owes nothing to the shared one."""
+        """Like `begin`, on a new private index that is not copied from the shared one."""
         self._drop_private()
         self._private = self.empty()
         return self._begin(self._private, with_history)

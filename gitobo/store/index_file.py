@@ -1,4 +1,4 @@
-"""The index's file, which every process shares and anyone may delete or spoil at any moment."""
+"""Opening the index's SQLite file, which all processes share and anyone may delete or damage."""
 
 import os
 import sqlite3
@@ -28,7 +28,7 @@ def connect(target: Path | str) -> sqlite3.Connection:
 
 @contextmanager
 def in_bulk(db: sqlite3.Connection, stage: str, total: int) -> Iterator[Callable[[], None]]:
-    """Much work gets a large page cache while it lasts, and shows its progress."""
+    """For a large `total`, use a large page cache and show progress. Yields what counts a step."""
     if total < _BULK_FROM:
         yield lambda: None
         return

@@ -85,7 +85,7 @@ def _write(repo: StateRepo, objects: list[tuple[str, bytes]]) -> None:
             for descriptor in descriptors:
                 os.close(descriptor)
         while drafts:
-            _name(*drafts[0])
+            _rename(*drafts[0])
             del drafts[0]
     finally:
         for draft, _ in drafts:
@@ -103,8 +103,8 @@ def _create(folder: str, draft: str) -> int:
     return os.open(draft, _CREATE, 0o444)
 
 
-def _name(draft: str, name: str) -> None:
-    """A copy that is already there is replaced: that mends a damaged one, and keeps gc off an old one."""
+def _rename(draft: str, name: str) -> None:
+    """A copy that is already there is replaced: that repairs a damaged one, and gc sees it as new."""
     try:
         os.replace(draft, name)
     except PermissionError:  # Windows will not replace a read-only file

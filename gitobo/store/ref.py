@@ -38,7 +38,7 @@ _LOST = ("old reference value does not match", "but expected", "already exists",
 _LOCKED = ("failed to lock file", "File exists", "cannot lock references")
 
 
-class Lost(Exception):
+class RaceLost(Exception):
     """The ref no longer points at the commit that the change was built on."""
 
 
@@ -90,7 +90,7 @@ class StateRef:
             raise Damaged(f"{REF} is unreadable ({error})") from error
 
     def move(self, old: str | None, new: str) -> None:
-        """Point the ref at `new` if it is still at `old`. Raises Lost or Locked."""
+        """Point the ref at `new` if it is still at `old`. Raises RaceLost or Locked."""
         try:
             if self._repo.uses_reftable:
                 self._repo.run(
@@ -105,7 +105,7 @@ class StateRef:
                 self._swap(old, new)
         except (pygit2.GitError, OSError, GitFailed) as error:
             if any(words in str(error) for words in _LOST):
-                raise Lost from error
+                raise RaceLost from error
             if any(words in str(error) for words in _LOCKED):
                 raise Locked(self.lock_file) from error
             if self.read() != new:  # syncing the folder can still fail once the ref has moved
@@ -120,19 +120,20 @@ class StateRef:
             with git.transaction() as transaction:
                 transaction.lock_ref(REF)
                 if self.read() is not None:
-                    raise Lost
+                    raise RaceLost
                 transaction.set_target(REF, pygit2.Oid(hex=new))
             return
         try:
             reference = git.references[REF].resolve()
             if str(reference.target) != old:
-                raise Lost
+                raise RaceLost
             reference.set_target(new)  # compares against the value that `reference` was read with
         except KeyError as error:
-            raise Lost from error
+            raise RaceLost from error
 
     @contextmanager
     def marked(self, commit: str) -> Iterator[None]:
+        """Hold `move.lock` shared, and keep a marker for this commit, while the ref is moved."""
         self.sweep()
         held = lock(self._move_lock, shared=True)
         if held is None:
@@ -163,6 +164,7 @@ class StateRef:
             yield self._list_markers()
 
     def sweep(self) -> None:
+        """Delete dead writers' markers, unless there is a lock file that one of them may account for."""
         with self._dead_markers() as markers:
             if markers and not self.lock_file.exists():
                 for marker in markers:
@@ -175,7 +177,7 @@ class StateRef:
             return None
         return status.st_ino, status.st_mtime_ns
 
-    def _orphan(self, markers: list[Path]) -> tuple[int, int] | None:
+    def _stale_lock(self, markers: list[Path]) -> tuple[int, int] | None:
         """The identity of the lock file, if one of these markers accounts for it."""
         with suppress(FileNotFoundError):
             if identity := self._lock_identity():
@@ -194,7 +196,7 @@ class StateRef:
             held.close()
         return False
 
-    def _obstacle(self) -> tuple[Path, object] | None:
+    def _blocking_lock(self) -> tuple[Path, object] | None:
         if identity := self._lock_identity():
             return self.lock_file, identity
         with suppress(OSError):
@@ -205,21 +207,22 @@ class StateRef:
 
     def lasting_lock(self, seconds: float) -> Path | None:
         """The lock file that keeps writers out, if it stays the same for this long."""
-        first, until = self._obstacle(), time.monotonic() + seconds
-        while first and self._obstacle() == first:
+        first, until = self._blocking_lock(), time.monotonic() + seconds
+        while first and self._blocking_lock() == first:
             if time.monotonic() >= until:
                 return first[0]
             time.sleep(_POLL_SECONDS)
         return None
 
     def is_stale(self) -> bool:
+        """Whether the ref's lock file seems to be a dead writer's."""
         with self._dead_markers() as markers:
-            return self._orphan(markers) is not None
+            return self._stale_lock(markers) is not None
 
     def recover(self) -> bool:
         """Remove the lock file if a dead writer left it. True if the lock that we suspected is gone."""
         with self._dead_markers() as markers:
-            suspect = self._orphan(markers)
+            suspect = self._stale_lock(markers)
         if suspect is None:
             return False
         # The wait is outside `move.lock`, so that a recoverer who is stopped here holds up nobody.
@@ -229,7 +232,7 @@ class StateRef:
             if self._lock_identity() != suspect:
                 return True
         with self._dead_markers() as markers:
-            if self._orphan(markers) == suspect:
+            if self._stale_lock(markers) == suspect:
                 self.lock_file.unlink()
         self.sweep()
         return self._lock_identity() != suspect

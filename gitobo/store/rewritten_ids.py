@@ -1,4 +1,4 @@
-"""Which commit has replaced which in a purge. Local files and running processes may name the old one."""
+"""The map from old to new commit ids after a purge, for local files and processes that hold an old id."""
 
 import os
 from pathlib import Path

@@ -105,7 +105,7 @@ class Snapshot:
         """How many actions the remote lacked at the last sync, counting no further than `most`."""
         from gitobo.store import ancestry, tracking
 
-        return ancestry.count_quickly(self._repo, tracking.last_seen(self._repo, remote), self.commit, most)
+        return ancestry.count_up_to(self._repo, tracking.last_seen(self._repo, remote), self.commit, most)
 
     def query(self, sql: str, *values: object) -> sqlite3.Cursor:
         """Rows of the index. They show the snapshot, without what a transaction has put."""

@@ -28,7 +28,7 @@ from gitobo.store.index_check import IndexCheck, check
 from gitobo.store.kind import Kind
 from gitobo.store.records import EVENT_FILE, FORMAT_FILE, FORMAT_VERSION, encode
 from gitobo.store.redact import Redactor
-from gitobo.store.ref import REF, Locked, LockPolicy, Lost, StateRef
+from gitobo.store.ref import REF, Locked, LockPolicy, RaceLost, StateRef
 from gitobo.store.repo import StateRepo
 from gitobo.store.snapshot import Snapshot, Transaction, event_of
 from gitobo.store.timed_acquire import TimedAcquire
@@ -302,7 +302,7 @@ class Store:
             cancellation.check()
             try:
                 self.ref.move(old, new)
-            except Lost:
+            except RaceLost:
                 return False
             except Locked as locked:
                 if self.ref.recover():

@@ -1,4 +1,4 @@
-"""The history as git's objects tell it, for a reader that must not trust the index."""
+"""Walking the state's history in git's objects, without the index."""
 
 from collections.abc import Container, Iterator
 from contextlib import suppress

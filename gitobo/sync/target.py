@@ -1,4 +1,4 @@
-"""Where the state goes. Nothing leaves the machine until the user has named a remote."""
+"""Choosing the remote and branch to sync with. Nothing is pushed until the user has named a remote."""
 
 from typing import NamedTuple
 
@@ -14,7 +14,7 @@ UNATTENDED_SECONDS = 15.0
 
 
 class Target(NamedTuple):
-    """A remote that the user has not `named` is only read."""
+    """A remote, and the branch if the state is kept on one. Unless the user has `named` it, we only fetch."""
 
     remote: str
     branch: str
@@ -40,7 +40,7 @@ def state_branch(repo: Repo) -> str:
 
 
 def choose(repo: Repo, remote: str | None = None, branch: str | None = None) -> Target:
-    """What is given, else what was remembered, else the team's file and the usual remote."""
+    """The arguments come first, then git config, then `.oboe.toml` and `origin` or the only remote."""
     named = remote or chosen_remote(repo)
     if named is None or repo.setting(f"remote.{named}.url") is None:
         known = repo.run("remote").splitlines()
@@ -71,7 +71,7 @@ def choose(repo: Repo, remote: str | None = None, branch: str | None = None) -> 
 
 
 def remember(repo: Repo, remote: str | None, branch: str | None) -> bool:
-    """Keep what the user gave. True if the state now goes to another remote than before."""
+    """Store the user's choice in git config. True if the state now goes to another remote than before."""
     moved = remote is not None and remote != chosen_remote(repo)
     if moved and remote:
         repo.run("config", "--local", "oboe.remote", remote)

@@ -138,7 +138,7 @@ def halt(point, signal_name):
         "objects": (objects, "write_commit", stop),
         "marker": (ref.StateRef, "_swap", stop),
         "state.lock": (ref.StateRef, "_swap", stop_on_lock),
-        "move.lock": (ref.StateRef, "_orphan", stop),
+        "move.lock": (ref.StateRef, "_stale_lock", stop),
     }
     with before(*points[point]):
         say(write(store))

@@ -1,4 +1,4 @@
-"""The checks of `doctor`, and their repairs. Each relies on those before it."""
+"""Running `doctor`'s checks of the store in order, with those of the lock, the index and the records."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -10,47 +10,47 @@ from gitobo.store.events import Caller
 from gitobo.store.records import Record, split_path
 from gitobo.store.ref import GRACE_SECONDS, REF
 from gitobo.store.repair import state as repair_state
-from gitobo.store.repair.finding import FIX, NOT_YET, Finding
+from gitobo.store.repair.result import FIX, NOT_YET, CheckResult
 from gitobo.store.snapshot import Snapshot, Transaction
 from gitobo.store.store import Store
 from gitobo.text import counted
 
 
-def examine(store: Store, caller: Caller, *, fix: bool = False) -> Iterator[Finding]:
-    """One finding each for the lock, the ref, the objects, the index and the records."""
+def examine(store: Store, caller: Caller, *, fix: bool = False) -> Iterator[CheckResult]:
+    """One result each for the lock, the ref, the objects, the index and the records."""
     with store.using("repair" if fix else "check"):
         yield _lock(store, fix)
         state = repair_state.examine(store, caller, fix)
         yield from state
-        # Opening the index moves its label, and the label may be what a repair needs.
-        blocked = any(finding.status == "problem" for finding in state)
+        # Opening the index updates it, and a repair may still need what it holds now.
+        blocked = any(result.status == "problem" for result in state)
         for name, check in (("index", _index), ("records", _records)):
             if blocked:
-                yield Finding(name, "skipped", NOT_YET)
+                yield CheckResult(name, "skipped", NOT_YET)
                 continue
             try:
                 yield check(store, caller, fix)
             except OboeError as error:
-                yield Finding(name, "problem", error.message, error.hint)
+                yield CheckResult(name, "problem", error.message, error.hint)
 
 
-def _lock(store: Store, fix: bool) -> Finding:
+def _lock(store: Store, fix: bool) -> CheckResult:
     ref = store.ref
     if ref.is_stale():
         if not fix:
-            return Finding("lock", "problem", f"A writer died and left {ref.lock_file}.", FIX)
+            return CheckResult("lock", "problem", f"A writer died and left {ref.lock_file}.", FIX)
         if ref.recover():
-            return Finding("lock", "fixed", f"Removed {ref.lock_file}, which a dead writer had left.")
+            return CheckResult("lock", "fixed", f"Removed {ref.lock_file}, which a dead writer had left.")
     if (held := ref.lasting_lock(GRACE_SECONDS)) is None:
-        return Finding("lock", "ok", "Nothing holds up writers.")
+        return CheckResult("lock", "ok", "Nothing holds up writers.")
     if ref.is_moving():
-        return Finding(
+        return CheckResult(
             "lock",
             "problem",
             f"A gitobo process that is alive, and probably stopped, holds {held}.",
             "Resume it or end it; the next write then goes through. Do not delete the file.",
         )
-    return Finding(
+    return CheckResult(
         "lock",
         "problem",
         f"{held} blocks all writes, and nothing shows that gitobo left it.",
@@ -58,20 +58,20 @@ def _lock(store: Store, fix: bool) -> Finding:
     )
 
 
-def _index(store: Store, caller: Caller, fix: bool) -> Finding:
+def _index(store: Store, caller: Caller, fix: bool) -> CheckResult:
     found = store.check_index(caller, lambda view: None, repair=fix)
     if not found.differences:
-        return Finding("index", "ok", f"It agrees with git on {counted(found.records, 'record')}.")
+        return CheckResult("index", "ok", f"It agrees with git on {counted(found.records, 'record')}.")
     if fix:
-        return Finding("index", "fixed", "It differed from git, and is rebuilt.")
+        return CheckResult("index", "fixed", "It differed from git, and is rebuilt.")
     tables = [f"table {table}" for table in found.differences]
-    return Finding("index", "problem", "It differs from git.", FIX, details=tables)
+    return CheckResult("index", "problem", "It differs from git.", FIX, details=tables)
 
 
-def _records(store: Store, caller: Caller, fix: bool) -> Finding:
+def _records(store: Store, caller: Caller, fix: bool) -> CheckResult:
     damaged = store.read(caller, Snapshot.damaged)
     if not damaged:
-        return Finding("records", "ok", "None is damaged.")
+        return CheckResult("records", "ok", "None is damaged.")
     earlier = store.read(caller, lambda view: _last_valid(store, view), history=True)
 
     def restore(tx: Transaction) -> list[str]:
@@ -84,9 +84,9 @@ def _records(store: Store, caller: Caller, fix: bool) -> Finding:
     left = {path: reason for path, reason in damaged.items() if path not in restored}
     if not left:
         done = f"Set {counted(len(restored), 'record')} back to the last valid version."
-        return Finding("records", "fixed", done, lost=lost)
+        return CheckResult("records", "fixed", done, lost=lost)
     by_hand = next((path for path in left if path not in earlier), None)
-    return Finding(
+    return CheckResult(
         "records",
         "problem",
         f"{counted(len(left), 'record is', 'records are')} damaged, and left out of every list.",

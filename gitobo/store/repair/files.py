@@ -1,4 +1,4 @@
-"""Object files that hold no object. While one has the name, git will not write that object again."""
+"""Finding and removing empty or garbled object files, which keep git from writing those objects again."""
 
 from collections.abc import Collection
 from pathlib import Path
@@ -16,8 +16,8 @@ def _loose(repo: Repo, oid: str) -> Path:
     return repo.objects_dir / oid[:2] / oid[2:]
 
 
-def spoilt_objects(repo: Repo) -> set[str]:
-    """The empty and garbled files, named by a tree or not. None is under way: a file is named when whole."""
+def corrupt_objects(repo: Repo) -> set[str]:
+    """The empty and garbled loose objects, reachable or not. One still being written has another name."""
     found = set()
     for file in repo.objects_dir.glob("[0-9a-f][0-9a-f]/" + "[0-9a-f]" * 38):
         try:
@@ -29,18 +29,18 @@ def spoilt_objects(repo: Repo) -> set[str]:
     return found
 
 
-def users_own(repo: Repo, spoilt: set[str]) -> set[str]:
+def needed_by_user(repo: Repo, corrupt: set[str]) -> set[str]:
     """Those that the user's own refs or staged files need, or all of them if git cannot tell."""
-    if not spoilt:
+    if not corrupt:
         return set()
     listing = ("rev-list", "--objects", "--no-object-names", "--missing=allow-promisor", "--indexed-objects")
     try:
-        return spoilt.intersection(repo.run(*listing, "--exclude=refs/oboe*", "--all").split())
+        return corrupt.intersection(repo.run(*listing, "--exclude=refs/oboe*", "--all").split())
     except GitFailed:
-        return spoilt
+        return corrupt
 
 
-def require_packs(repo: Repo) -> None:
+def require_readable_packs(repo: Repo) -> None:
     """Raise OSError if a pack is out of this user's reach. To libgit2, its objects are simply missing."""
     packs = repo.objects_dir / "pack"
     for file in packs.iterdir() if packs.exists() else ():

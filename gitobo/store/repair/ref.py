@@ -1,4 +1,4 @@
-"""What only a repair does to the ref and its reflog."""
+"""Repairing the state ref and its reflog, where git and libgit2 refuse to read or write them."""
 
 import os
 import re
@@ -7,7 +7,7 @@ from contextlib import suppress
 from gitobo import permissions
 from gitobo.git.objects import Damaged
 from gitobo.git.repo import Repo
-from gitobo.store.ref import REF, Locked, Lost, StateRef
+from gitobo.store.ref import REF, Locked, RaceLost, StateRef
 
 _REFLOG_LINE = re.compile(rb"^\0*([0-9a-f]{40}) ([0-9a-f]{40}) ", re.MULTILINE)
 
@@ -17,7 +17,7 @@ def remove(repo: Repo, old: str) -> None:
 
 
 def overwrite(ref: StateRef, new: str | None) -> None:
-    """Replace a ref that is unreadable, or with no `new` remove it. Raises Lost or Locked.
+    """Replace a ref that is unreadable, or with no `new` remove it. Raises RaceLost or Locked.
 
     Neither git nor libgit2 writes over a garbled ref file. Deleting it first would let a writer
     start an empty state in between, so this takes git's lock by hand.
@@ -34,7 +34,7 @@ def overwrite(ref: StateRef, new: str | None) -> None:
                 os.fsync(stream.fileno())
             with suppress(Damaged):
                 ref.read()
-                raise Lost
+                raise RaceLost
             if new:
                 ref.lock_file.replace(ref.file)
                 return
@@ -45,7 +45,7 @@ def overwrite(ref: StateRef, new: str | None) -> None:
         ref.lock_file.unlink()
 
 
-def moves(ref: StateRef) -> list[tuple[str, str | None]]:
+def reflog(ref: StateRef) -> list[tuple[str, str | None]]:
     """The reflog, oldest first: each commit with the one before it. Git's readers skip lost commits."""
     try:
         lines = _REFLOG_LINE.findall(ref.reflog.read_bytes())
@@ -54,11 +54,11 @@ def moves(ref: StateRef) -> list[tuple[str, str | None]]:
     return [(new.decode(), old.decode() if int(old, 16) else None) for old, new in lines if int(new, 16)]
 
 
-def drop_stale_moves(repo: Repo, ref: StateRef) -> None:
+def drop_stale_entries(repo: Repo, ref: StateRef) -> None:
     """Take damaged commits out of this ref's reflog, and nothing else."""
     if ref.read() is None:
         if not repo.uses_reftable:
             ref.reflog.unlink(missing_ok=True)
-    elif repo.uses_reftable or moves(ref):
+    elif repo.uses_reftable or reflog(ref):
         keep = ("--expire=never", "--expire-unreachable=never")
         repo.run("reflog", "expire", "--stale-fix", *keep, REF)

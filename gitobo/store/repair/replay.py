@@ -1,4 +1,4 @@
-"""A whole history in place of a damaged one.
+"""Rebuilding a damaged history from what can still be read of it.
 
 Whole commits keep their ids. Each later one is written again with its message and author, and with
 whatever of its tree can be read; an unreadable file or folder stays as it was one commit earlier.
@@ -43,7 +43,7 @@ class Replay:
         self.tip = next(iter(self._new.get(survey.tip or "", [])), None)
 
     def _replay(self, oid: str) -> list[str]:
-        """What stands for this commit in the new history."""
+        """What takes this commit's place in the new history: its copy, or if it is lost its parents."""
         repo, commit = self._repo, self._survey.commits[oid]
         parents = [new for old in self._survey.parents[oid] for new in self._new.get(old, [])]
         parents = list(dict.fromkeys(parents))
@@ -71,7 +71,7 @@ class Replay:
         return {name: (mode, oid.hex()) for mode, name, oid in found} if tree else None
 
     def _mend(self, tree: str | None, earlier: list[str], prefix: str) -> str:
-        if tree and self._survey.sound(tree, folder=True):
+        if tree and self._survey.is_readable(tree, folder=True):
             return tree
         before = [self._folder(each) or {} for each in earlier]
         if not prefix:
@@ -88,7 +88,7 @@ class Replay:
                 below = [folder[name][1] for folder in before if name in folder and folder[name][0] == mode]
                 if own is not None or len(set(below)) > 1:
                     oid = self._mend(None if own is None else oid, below, f"{path}/")
-            elif mode != SUBMODULE_MODE and not self._survey.sound(oid):
+            elif mode != SUBMODULE_MODE and not self._survey.is_readable(oid):
                 self._missing.add(path)
                 if name not in inherited:
                     continue
@@ -97,11 +97,11 @@ class Replay:
         return str(builder.write())
 
     def _with_indexed(self, tree: str) -> str:
-        """Only where a tree is lost: one that can be read outranks the index."""
+        """Fill in the records under each lost tree from the index. A readable tree is left as it is."""
         known = self._survey.commits[self._label or ""] is not None
         gaps = tuple(path for path in self._missing if not path or path.endswith("/")) if known else ("",)
         wanted = {path: blob for path, blob in self._indexed.items() if path.startswith(gaps)}
-        found = {path: blob for path, blob in wanted.items() if self._survey.sound(blob)}
+        found = {path: blob for path, blob in wanted.items() if self._survey.is_readable(blob)}
         self._missing = self._missing - set(gaps) | wanted.keys() - found.keys()
         return objects.write_tree(self._repo, tree, found)
 

@@ -1,4 +1,4 @@
-"""The checks of the ref and of the objects behind it, which one repair mends together."""
+"""`doctor`'s checks of the ref and of the objects that it reaches. One repair covers both."""
 
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -10,11 +10,11 @@ from gitobo.store import objects
 from gitobo.store.events import Actor, Caller, Event
 from gitobo.store.records import EVENT_FILE, FORMAT_FILE, check_format, encode
 from gitobo.store.redact import Redactor
-from gitobo.store.ref import REF, Locked, Lost
+from gitobo.store.ref import REF, Locked, RaceLost
 from gitobo.store.repair import files
 from gitobo.store.repair import ref as repair_ref
-from gitobo.store.repair.finding import FIX, NOT_YET, Finding
 from gitobo.store.repair.replay import Replay
+from gitobo.store.repair.result import FIX, NOT_YET, CheckResult
 from gitobo.store.repair.survey import Survey
 from gitobo.store.store import Store
 from gitobo.text import counted
@@ -27,51 +27,51 @@ def _survey(store: Store, label: str | None) -> Survey:
     store.reopen()  # libgit2 remembers objects that it has read, whatever has become of their files
     survey = Survey(store.repo, store.ref, label)
     if survey.lost:
-        files.require_packs(store.repo)
+        files.require_readable_packs(store.repo)
     return survey
 
 
-def examine(store: Store, caller: Caller, fix: bool) -> tuple[Finding, Finding]:
+def examine(store: Store, caller: Caller, fix: bool) -> tuple[CheckResult, CheckResult]:
     label, indexed = store.index.salvage()
     survey = _survey(store, label)
-    if refusal := _not_ours_to_mend(store, survey):
+    if refusal := _unrepairable(store, survey):
         return refusal
     ref = _ref(survey)
-    spoilt = files.spoilt_objects(store.repo) - survey.lost
-    foreign = files.users_own(store.repo, spoilt)
-    stored = _objects(survey, spoilt - foreign)
+    corrupt = files.corrupt_objects(store.repo) - survey.lost
+    theirs = files.needed_by_user(store.repo, corrupt)
+    stored = _objects(survey, corrupt - theirs)
     if fix and "problem" in (ref.status, stored.status):
-        files.remove(store.repo, survey.lost | spoilt - foreign)
+        files.remove(store.repo, survey.lost | corrupt - theirs)
         try:
             ref, stored = _mend(store, caller, _survey(store, label), label, indexed, (ref, stored))
-        except (Lost, Locked):
-            ref = Finding("ref", "problem", f"Another process moved or locked {REF} meanwhile.", _AGAIN)
-    if foreign and stored.status != "problem":
+        except (RaceLost, Locked):
+            ref = CheckResult("ref", "problem", f"Another process moved or locked {REF} meanwhile.", _AGAIN)
+    if theirs and stored.status != "problem":
         stored = replace(
             stored,
             status="problem",
-            message=f"{counted(len(foreign), 'object file is', 'object files are')} damaged, and may be part "
+            message=f"{counted(len(theirs), 'object file is', 'object files are')} damaged, and may be part "
             "of your own history. Those are left alone.",
             hint="Run `git fsck` to see what needs them.",
-            details=sorted(foreign),
+            details=sorted(theirs),
         )
     return ref, stored
 
 
-def _not_ours_to_mend(store: Store, survey: Survey) -> tuple[Finding, Finding] | None:
-    """A repair would only do harm to another format, or to objects that a remote still holds."""
+def _unrepairable(store: Store, survey: Survey) -> tuple[CheckResult, CheckResult] | None:
+    """The results for a state that must be left alone: in another format, or filtered by a partial clone."""
     if tip := survey.commits.get(survey.tip or ""):
         try:
             check_format(store.repo.objects.read_file(tip.tree, FORMAT_FILE))
         except StorageError as error:
             return (
-                Finding("ref", "problem", error.message, error.hint),
-                Finding("objects", "skipped", NOT_YET),
+                CheckResult("ref", "problem", error.message, error.hint),
+                CheckResult("objects", "skipped", NOT_YET),
             )
         except Damaged:
             pass
     if survey.lost and survey.tip and files.only_filtered(store.repo, survey.tip):
-        return _ref(survey), Finding(
+        return _ref(survey), CheckResult(
             "objects",
             "problem",
             f"This partial clone fetched the state without {counted(len(survey.lost), 'object')}.",
@@ -80,25 +80,25 @@ def _not_ours_to_mend(store: Store, survey: Survey) -> tuple[Finding, Finding] |
     return None
 
 
-def _ref(survey: Survey) -> Finding:
+def _ref(survey: Survey) -> CheckResult:
     if survey.ref_unreadable:
-        return Finding("ref", "problem", f"{REF} is empty or garbled.", FIX)
+        return CheckResult("ref", "problem", f"{REF} is empty or garbled.", FIX)
     if survey.tip is None:
-        return Finding("ref", "ok", "There is no state yet. The first write makes it.")
+        return CheckResult("ref", "ok", "There is no state yet. The first write makes it.")
     if survey.ref_target is None:
-        return Finding("ref", "problem", f"{REF} is gone. It was last at {survey.tip[:12]}.", FIX)
+        return CheckResult("ref", "problem", f"{REF} is gone. It was last at {survey.tip[:12]}.", FIX)
     if survey.commits[survey.tip] is None:
-        return Finding("ref", "problem", f"{REF} is at {survey.tip[:12]}, which cannot be read.", FIX)
+        return CheckResult("ref", "problem", f"{REF} is at {survey.tip[:12]}, which cannot be read.", FIX)
     if survey.tip in survey.whole and survey.reflog_is_stale():
-        return Finding("ref", "problem", f"The reflog of {REF} names a damaged commit.", FIX)
-    return Finding("ref", "ok", f"{REF} is at {survey.tip[:12]}.")
+        return CheckResult("ref", "problem", f"The reflog of {REF} names a damaged commit.", FIX)
+    return CheckResult("ref", "ok", f"{REF} is at {survey.tip[:12]}.")
 
 
-def _objects(survey: Survey, spoilt: set[str]) -> Finding:
-    if damaged := survey.lost | spoilt:
+def _objects(survey: Survey, corrupt: set[str]) -> CheckResult:
+    if damaged := survey.lost | corrupt:
         message = f"{counted(len(damaged), 'object is', 'objects are')} empty, garbled or missing."
-        return Finding("objects", "problem", message, FIX, details=sorted(damaged))
-    return Finding("objects", "ok", f"All can be read, in {counted(len(survey.whole), 'commit')}.")
+        return CheckResult("objects", "problem", message, FIX, details=sorted(damaged))
+    return CheckResult("objects", "ok", f"All can be read, in {counted(len(survey.whole), 'commit')}.")
 
 
 def _mend(
@@ -107,8 +107,8 @@ def _mend(
     survey: Survey,
     label: str | None,
     indexed: dict[str, str],
-    found: tuple[Finding, Finding],
-) -> tuple[Finding, Finding]:
+    found: tuple[CheckResult, CheckResult],
+) -> tuple[CheckResult, CheckResult]:
     ref, stored = found
     replay = Replay(store.repo, survey, label, indexed)
     tip = replay.tip
@@ -128,14 +128,14 @@ def _mend(
         if survey.guessed:
             now += " The reflog and the index did not lead there: it was found among this clone's objects."
         lost = [] if tip else ["The whole state. If a remote has a copy, fetch it."]
-        ref = Finding("ref", "fixed", now, lost=lost)
+        ref = CheckResult("ref", "fixed", now, lost=lost)
     if stored.status == "problem":
         done = f"Cleared {counted(len(stored.details), 'damaged object')}."
         if tip != survey.tip:
             done += f" Kept {counted(len(survey.whole), 'whole commit')} and replayed {replay.replayed:,}."
-        stored = Finding("objects", "fixed", done, lost=replay.losses())
+        stored = CheckResult("objects", "fixed", done, lost=replay.losses())
     try:
-        repair_ref.drop_stale_moves(store.repo, store.ref)
+        repair_ref.drop_stale_entries(store.repo, store.ref)
     except GitFailed as error:
         message = f"{REF} is whole, but git could not clean its reflog: {error}."
         ref = replace(ref, status="problem", message=message, hint=f"Mend what `git fsck` names. {FIX}")

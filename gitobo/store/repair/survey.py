@@ -1,4 +1,4 @@
-"""Which commits of the state are whole, and where history goes on behind one that is lost. Reads only."""
+"""Walking the state's history to find its unreadable objects, and the parent of each lost commit."""
 
 from contextlib import suppress
 
@@ -14,40 +14,40 @@ class Survey:
     """The history behind the ref, or behind the last commit known to have been on it.
 
     `commits` has parents first, and None for a commit that cannot be read. A commit is `whole` when
-    everything that it reaches can be read. `lost` holds each object that was named and cannot be.
+    everything that it reaches can be read. `lost` holds each object that is needed and unreadable.
     """
 
     def __init__(self, repo: Repo, ref: StateRef, label: str | None) -> None:
         self._repo = repo
-        self._sound: dict[bytes, bool] = {}
+        self._readable: dict[bytes, bool] = {}
         self.lost: set[str] = set()
         self.commits: dict[str, Commit | None] = {}
         self.parents: dict[str, list[str]] = {}
         self.whole: set[str] = set()
         self.guessed = False
-        self.moves = repair_ref.moves(ref)
-        self._before = dict(reversed(self.moves))
-        self._trail = [new for new, _ in self.moves]
+        self.reflog = repair_ref.reflog(ref)
+        self._before = dict(reversed(self.reflog))
+        self._tips = [new for new, _ in self.reflog]
         if label and label not in self._before and not self._is_behind_reflog(label):
-            if self._trail:
-                self._before[label] = self._trail[-1]
-            self._trail.append(label)
+            if self._tips:
+                self._before[label] = self._tips[-1]
+            self._tips.append(label)
         self.ref_unreadable = False
         try:
             self.ref_target = ref.read()
         except Damaged:
             self.ref_target, self.ref_unreadable = None, True
-        self.tip = self.ref_target or next(reversed(self._trail), None)
+        self.tip = self.ref_target or next(reversed(self._tips), None)
         if self.tip is None and self.ref_unreadable:
             self.tip = self._guess()
-        if self.tip and self._trail and self.tip not in self._trail:
-            self._before[self.tip] = self._trail[-1]
+        if self.tip and self._tips and self.tip not in self._tips:
+            self._before[self.tip] = self._tips[-1]
         self._walk()
 
     def _is_behind_reflog(self, commit: str) -> bool:
         with suppress(GitFailed):
-            if self._trail:
-                self._repo.run("merge-base", "--is-ancestor", commit, self._trail[-1])
+            if self._tips:
+                self._repo.run("merge-base", "--is-ancestor", commit, self._tips[-1])
                 return True
         return False
 
@@ -58,13 +58,17 @@ class Survey:
             if isinstance(top, tuple):
                 oid, commit = top
                 self.commits[oid] = commit
-                if commit and self.sound(commit.tree, folder=True) and self.whole.issuperset(commit.parents):
+                if (
+                    commit
+                    and self.is_readable(commit.tree, folder=True)
+                    and self.whole.issuperset(commit.parents)
+                ):
                     self.whole.add(oid)
             elif top not in self.parents:
                 commit = self._commit(top)
                 if commit is None:
                     self.lost.add(top)
-                self.parents[top] = commit.parents if commit else self._behind(top)
+                self.parents[top] = commit.parents if commit else self._parents_of_lost(top)
                 stack += [(top, commit), *reversed(self.parents[top])]
 
     def _commit(self, oid: str) -> Commit | None:
@@ -72,36 +76,36 @@ class Survey:
             return self._repo.objects.read_commit(oid)
         return None
 
-    def _behind(self, lost: str) -> list[str]:
+    def _parents_of_lost(self, lost: str) -> list[str]:
         earlier = self._before[lost] if lost in self._before else self._guess()
         return [earlier] if earlier else []
 
-    def sound(self, oid: str, *, folder: bool = False) -> bool:
+    def is_readable(self, oid: str, *, folder: bool = False) -> bool:
         """Whether a blob, or a tree with all that is in it, can be read."""
         return self._check(bytes.fromhex(oid), folder)
 
     def _check(self, oid: bytes, folder: bool) -> bool:
-        if (known := self._sound.get(oid)) is not None:
+        if (known := self._readable.get(oid)) is not None:
             return known
-        sound = True
+        readable = True
         try:
             if folder:
                 for mode, _, inner in self._repo.objects.entries(oid.hex()):
-                    if not self._sound.get(inner) and mode != SUBMODULE_MODE:
-                        sound &= self._check(inner, mode == TREE_MODE)
+                    if not self._readable.get(inner) and mode != SUBMODULE_MODE:
+                        readable &= self._check(inner, mode == TREE_MODE)
             else:
                 self._repo.objects.read(oid.hex())
         except Damaged:
             self.lost.add(oid.hex())
-            sound = False
-        self._sound[oid] = sound
-        return sound
+            readable = False
+        self._readable[oid] = readable
+        return readable
 
     def reflog_is_stale(self) -> bool:
         """Whether the reflog names a commit that is off this history and damaged, which stops `git gc`."""
-        named = {oid for move in self.moves for oid in move if oid} - self.whole
+        named = {oid for move in self.reflog for oid in move if oid} - self.whole
         return not all(
-            (commit := self._commit(oid)) and self.sound(commit.tree, folder=True) for oid in named
+            (commit := self._commit(oid)) and self.is_readable(commit.tree, folder=True) for oid in named
         )
 
     def _guess(self) -> str | None:

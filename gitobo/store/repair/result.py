@@ -1,4 +1,4 @@
-"""What a check of `doctor` reports, whichever layer it looks at."""
+"""The result of one of `doctor`'s checks, whether of the store or of an agent's client."""
 
 from dataclasses import dataclass, field
 from typing import Literal
@@ -8,7 +8,7 @@ NOT_YET = "Not checked until the above is mended."
 
 
 @dataclass(frozen=True)
-class Finding:
+class CheckResult:
     """`details` lists the things that are wrong, and `lost` what a repair could not bring back."""
 
     check: str
