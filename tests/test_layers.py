@@ -1,6 +1,7 @@
 """Imports point down, and only the store knows the git libraries."""
 
 import ast
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -29,6 +30,9 @@ OWNERS = {
     "starlette": "web",
     "uvicorn": "web",
 }
+STARTERS = re.compile(
+    r"subprocess\.\w+|Popen|check_(call|output)|os\.(system|popen|\w*spawn\w*|exec\w+)|.*_subprocess_\w+"
+)
 
 
 def imports():
@@ -53,6 +57,24 @@ def test_no_module_imports_from_a_layer_above_its_own():
 def test_only_git_and_the_store_know_the_git_libraries():
     users = {part for part, _, module in imports() if module.partition(".")[0] in ("pygit2", "git")}
     assert users <= {"git", "store"}
+
+
+def starts_a_process(node):
+    return isinstance(node, ast.Call) and STARTERS.fullmatch(ast.unparse(node.func))
+
+
+def test_git_is_started_in_one_place():
+    started = {
+        (file.relative_to(PACKAGE).as_posix(), ast.unparse(node.args[0]))
+        for file in PACKAGE.rglob("*.py")
+        for node in ast.walk(ast.parse(file.read_bytes()))
+        if starts_a_process(node)
+    }
+    assert started == {
+        ("git/command.py", "command"),
+        ("audit/signatures.py", "['ssh-keygen', '-Y', *arguments]"),
+        ("setup/probe.py", "[program, *words[1:]]"),  # the server, as an agent's client would start it
+    }
 
 
 def test_what_a_hook_reads_before_a_commit_needs_no_slow_library():

@@ -4,7 +4,6 @@ import io
 import json
 import os
 import shlex
-import subprocess
 import tempfile
 from contextlib import chdir, nullcontext, redirect_stdout
 from pathlib import Path
@@ -13,6 +12,7 @@ from gitobo.cli import main
 from gitobo.cli.frame import Run, command
 from gitobo.cli.terminal import bold, dim, say
 from gitobo.errors import StorageError
+from gitobo.git.command import Git, GitFailed
 
 _FILES = {
     "findings.json": [
@@ -76,10 +76,8 @@ def demo(run: Run) -> None:
         os.environ.pop(variable, None)
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder, chdir(folder):
         try:
-            subprocess.run(
-                ["git", "init", "--quiet", "--initial-branch=main", "--object-format=sha1"], check=True
-            )
-        except (OSError, subprocess.CalledProcessError) as error:
+            Git(Path(folder)).run("init", "--initial-branch=main", "--object-format=sha1")
+        except (OSError, GitFailed) as error:
             raise StorageError(f"`git init` failed: {error}.", "Put git 2.39 or later on PATH.") from error
         for name, items in _FILES.items():
             Path(name).write_text(json.dumps(items), encoding="utf-8")
