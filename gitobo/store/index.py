@@ -20,8 +20,6 @@ from gitobo.store.records import FORMAT_FILE, FORMAT_VERSION, check_format, deco
 from gitobo.store.ref import StateRef
 from gitobo.store.repo import StateRepo
 
-# FTS5 flushes at the end of every statement, so rows go in many at a time.
-_ROWS_AT_ONCE = 500
 _UNAVAILABLE = {
     sqlite3.SQLITE_BUSY,
     sqlite3.SQLITE_LOCKED,
@@ -155,7 +153,7 @@ class Index:
                 queries.insert_damaged(db, path, str(problem))
                 continue
             pending[folder][path] = (rowid_of(folder, key), *row)
-            if len(pending[folder]) == _ROWS_AT_ONCE:
+            if len(pending[folder]) == queries.ROWS_AT_ONCE:
                 _insert(db, kind, pending.pop(folder))
         for folder, rows in pending.items():
             _insert(db, self._by_folder[folder], rows)

@@ -10,6 +10,8 @@ from typing import Any
 from gitobo.store.kind import Kind
 
 Row = tuple[Any, ...]
+# FTS5 flushes at the end of every statement, so rows go in many at a time.
+ROWS_AT_ONCE = 500
 
 _SCHEMA = (
     # The commits at which the records' tables and the history's tables stand.
@@ -55,15 +57,18 @@ def label_history(db: Connection, commit: str | None) -> None:
     db.execute("UPDATE labels SET history = ?", (commit,))
 
 
+def _insert(db: Connection, table: str, columns: Sequence[str], rows: Sequence[Row]) -> None:
+    marks = ", ".join([f"({', '.join('?' * len(columns))})"] * len(rows))
+    sql = f"INSERT INTO [{table}] ({', '.join(columns)}) VALUES {marks}"
+    db.execute(sql, [cell for row in rows for cell in row])
+
+
 # Records
 
 
 def insert_records(db: Connection, kind: Kind[Any], rows: Sequence[Row]) -> None:
     """Each row is a rowid or None, a key, a blob, and the kind's columns."""
-    columns = ("rowid", "key", "blob", *kind.columns)
-    marks = ", ".join([f"({', '.join('?' * len(columns))})"] * len(rows))
-    sql = f"INSERT INTO [{kind.model.folder}] ({', '.join(columns)}) VALUES {marks}"
-    db.execute(sql, [cell for row in rows for cell in row])
+    _insert(db, kind.model.folder, ("rowid", "key", "blob", *kind.columns), rows)
 
 
 def delete_record(db: Connection, folder: str, key: str | None, path: str) -> None:
@@ -155,9 +160,9 @@ def copy_table(source: Connection, target: Connection, table: str) -> None:
     names = [name for (name,) in source.execute("SELECT name FROM pragma_table_info(?)", (table,))]
     [(sql,)] = source.execute("SELECT sql FROM sqlite_schema WHERE name = ?", (table,))
     columns = [*([] if "WITHOUT ROWID" in sql else ["rowid"]), *(f"[{name}]" for name in names)]
-    listed, marks = ", ".join(columns), ", ".join("?" * len(columns))
-    rows = source.execute(f"SELECT {listed} FROM [{table}]")
-    target.executemany(f"INSERT INTO [{table}] ({listed}) VALUES ({marks})", rows)
+    rows = source.execute(f"SELECT {', '.join(columns)} FROM [{table}]")
+    while batch := rows.fetchmany(ROWS_AT_ONCE):
+        _insert(target, table, columns, batch)
 
 
 def full_text_rows(db: Connection, table: str) -> Iterator[Row]:
