@@ -1,52 +1,10 @@
-"""A line that runs without typer means what typer would have made of it."""
+"""What every command has in common: unreadable paths, what is imported, and Ctrl-C."""
 
-import inspect
 import os
-import random
 import subprocess
 import sys
 
 import pytest
-
-from gitobo.cli.direct import plain_command
-from gitobo.cli.frame import Run
-from gitobo.cli.params import common
-from gitobo.cli.root import root_command
-from gitobo.cli.sections import MODULES, declared
-
-WORDS = ["1", "a b", "", "é", "-", "--", "-1", "-h", "--nope", "--json=1", "list", "next", "\udcff", "x\ny"]
-COMMANDS = [(name, verb) for name in MODULES for verb in declared(name).functions]
-
-
-def spellings(annotations):
-    return [
-        spelling
-        for name, annotation in annotations.items()
-        for spelling in annotation.__metadata__[0].names or [f"--{name.replace('_', '-')}"]
-    ]
-
-
-def test_a_plain_line_gives_the_values_that_typer_gives(monkeypatch):
-    performed = []
-    monkeypatch.setattr(
-        Run, "perform", lambda run, function, values: performed.append((run, function, values))
-    )
-    rng, shared, plain = random.Random(1), spellings(common(session=True)), set()
-    for name, verb in COMMANDS:
-        _, *own = inspect.signature(declared(name).functions[verb][0]).parameters.values()
-        options = spellings({each.name: each.annotation for each in own})
-        for _ in range(30):
-            before = rng.choice([[], [], [rng.choice(shared)], [rng.choice(shared), rng.choice(WORDS)]])
-            after = rng.choices([*options, *options, *shared, *WORDS, *WORDS[:4] * 4], k=rng.randrange(5))
-            line = [*before, *dict.fromkeys([name, verb]), *after]
-            if command := plain_command(line):
-                command()
-                ours = performed[-1]
-                plain.add(ours[1])
-                with pytest.raises(SystemExit, match=r"^0$"):
-                    root_command().main(line)
-                assert performed[-1] == ours, line
-    assert len(plain) > 0.9 * len(COMMANDS)
 
 
 @pytest.mark.parametrize("line", ["sessions --repo", "create --title T -i", "report -o"])
@@ -66,11 +24,10 @@ def test_next_loads_none_of_the_slow_libraries(repo):
         [sys.executable, "-c", script], cwd=repo.path, capture_output=True, text=True
     ).stdout
     assert "First" in said
-    assert {"typer", "git", "mcp", "rich", "portalocker"}.isdisjoint(said.split())
+    assert {"git", "mcp", "rich", "portalocker"}.isdisjoint(said.split())
 
 
-@pytest.mark.parametrize("line", ["list", "list -n 5"], ids=["plain", "through typer"])
-def test_ctrl_c_keeps_what_was_printed(repo, monkeypatch, line):
+def test_ctrl_c_keeps_what_was_printed(repo, monkeypatch):
     repo.call("oboe_create", title="Review", items=[{"title": "First"}])
     monkeypatch.delenv("PYTHONUNBUFFERED", raising=False)
     script = """
@@ -81,7 +38,7 @@ terminal.more = interrupt
 main.main()
 """
     done = subprocess.run(
-        [sys.executable, "-c", script, *line.split()], cwd=repo.path, capture_output=True, text=True
+        [sys.executable, "-c", script, "list"], cwd=repo.path, capture_output=True, text=True
     )
     assert (done.returncode, done.stderr) == (130, "")
     assert "First" in done.stdout

@@ -23,25 +23,16 @@ def run(arguments: list[str]) -> int:
         return run_hook(arguments[1:])
 
     from gitobo.cli import terminal
-    from gitobo.cli.direct import plain_command
     from gitobo.cli.frame import BadUsage
+    from gitobo.cli.root import root_command
 
     try:
-        if command := plain_command(arguments):
-            command()
-        else:
-            from gitobo.cli.root import root_command
-
-            root_command().main(arguments, prog_name="git oboe", complete_var="_GIT_OBOE_COMPLETE")
+        root_command().main(arguments, prog_name="git oboe", complete_var="_GIT_OBOE_COMPLETE")
     except SystemExit as ended:
         return ended.code if isinstance(ended.code, int) else int(bool(ended.code))
     except OboeError as error:
         terminal.complain("error", error.message, error.hint)
         return BAD_USAGE if isinstance(error, BadUsage) else REFUSED
-    except KeyboardInterrupt:  # here too, so that what was printed is flushed
-        return INTERRUPTED
-    except BrokenPipeError:
-        return REFUSED
     except Exception:
         import traceback
 

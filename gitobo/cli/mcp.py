@@ -4,8 +4,10 @@ import gc
 from dataclasses import replace
 from typing import Annotated
 
+from typer import Option
+
 from gitobo.cli.frame import BadUsage, Run, command
-from gitobo.cli.params import Param, text_option
+from gitobo.cli.params import text_option
 from gitobo.text import quoted
 from gitobo.tools import TOOLSETS
 
@@ -15,7 +17,7 @@ def mcp(
     run: Run,
     tools: Annotated[str, text_option("sessions, board, or both.", metavar="SET,SET")] = "sessions,board",
     reply_chars: Annotated[
-        int, Param(min=1000, metavar="N", help="Cut a list that has no limit at this length.")
+        int, Option(min=1000, metavar="N", help="Cut a list that has no limit at this length.")
     ] = 40_000,
 ) -> None:
     """Serve the tools to an MCP client, on standard input and output."""

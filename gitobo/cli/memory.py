@@ -2,11 +2,13 @@
 
 from typing import Annotated
 
+from typer import Option
+
 from gitobo.board import markdown, memories, values, views
 from gitobo.cli import terminal
 from gitobo.cli.board_text import Files, Tags, relay, repeated, show_markdown
 from gitobo.cli.frame import BadUsage, Json, Run, command, noun
-from gitobo.cli.params import DryRun, Offset, Param, argument, flag, text_option
+from gitobo.cli.params import DryRun, Offset, argument, flag, text_option
 from gitobo.cli.terminal import dim, say
 from gitobo.errors import NotFound
 from gitobo.text import quoted
@@ -208,10 +210,10 @@ def bootstrap(
     background: Annotated[str | None, text_option("More that agents should know.")] = None,
     task: Annotated[str | None, text_option("What is to be done now.")] = None,
     warnings: Annotated[list[str] | None, repeated("A known trap", "--warning")] = None,
-    readme: Annotated[bool, Param(help="Read the README.")] = True,
-    git: Annotated[bool, Param(help="Read recent commits.")] = True,
-    structure: Annotated[bool, Param(help="List the files.")] = True,
-    config: Annotated[bool, Param(help="Read the manifests.")] = True,
+    readme: Annotated[bool, Option(help="Read the README.")] = True,
+    git: Annotated[bool, Option(help="Read recent commits.")] = True,
+    structure: Annotated[bool, Option(help="List the files.")] = True,
+    config: Annotated[bool, Option(help="Read the manifests.")] = True,
 ) -> None:
     """Describe the project and seed an empty board from the repository."""
     said = {

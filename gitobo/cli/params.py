@@ -1,32 +1,26 @@
-"""A command's options and arguments, declared without importing typer. `root` hands them over to it."""
+"""The options and arguments that several commands share, and short ways to declare others."""
 
 from pathlib import Path
 from typing import Annotated, Any
 
-
-class Param:
-    """The arguments of `typer.Option`, or if it is `positional` of `typer.Argument`."""
-
-    def __init__(self, *names: str, positional: bool = False, **settings: Any) -> None:
-        self.names, self.positional, self.settings = names, positional, settings
+from typer import Argument, Option
 
 
-def flag(help_text: str, *names: str) -> Param:
-    return Param(*names, help=help_text)
+def flag(help_text: str, *names: str) -> Any:
+    return Option(*names, help=help_text)
 
 
-def text_option(help_text: str, *names: str, metavar: str = "TEXT", hidden: bool = False) -> Param:
-    return Param(*names, metavar=metavar, help=help_text, show_default=False, hidden=hidden)
+def text_option(help_text: str, *names: str, metavar: str = "TEXT") -> Any:
+    return Option(*names, metavar=metavar, help=help_text, show_default=False)
 
 
-def argument(metavar: str, help_text: str | None = None) -> Param:
+def argument(metavar: str, help_text: str | None = None) -> Any:
     """`metavar` is as the usage line shows it. Typer puts the brackets and dots back."""
-    bare = metavar.removesuffix("...").strip("[]")
-    return Param(positional=True, metavar=bare, help=help_text, show_default=False)
+    return Argument(metavar=metavar.removesuffix("...").strip("[]"), help=help_text, show_default=False)
 
 
-Limit = Annotated[int | None, Param("--limit", "-n", min=0, metavar="N", help="At most N; 0 for all.")]
-Offset = Annotated[int, Param(min=0, metavar="N", help="Leave out the first N.", show_default=False)]
+Limit = Annotated[int | None, Option("--limit", "-n", min=0, metavar="N", help="At most N; 0 for all.")]
+Offset = Annotated[int, Option(min=0, metavar="N", help="Leave out the first N.", show_default=False)]
 DryRun = Annotated[bool, flag("Only say what would happen.", "--dry-run")]
 Sign = Annotated[bool, flag("Show the text, and sign it with oboe.signingKey.", "--sign")]
 

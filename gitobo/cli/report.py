@@ -6,9 +6,11 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
+from typer import Option
+
 from gitobo.cli import terminal
 from gitobo.cli.frame import BadUsage, Json, Run, command
-from gitobo.cli.params import Param, argument, flag, text_option
+from gitobo.cli.params import argument, flag, text_option
 from gitobo.errors import InvalidInput
 
 Range = Annotated[
@@ -49,7 +51,7 @@ def report(
     span: Range = None,
     form: Annotated[
         Format | None,
-        Param("--format", help="By default the file's own, or markdown.", case_sensitive=False),
+        Option("--format", help="By default the file's own, or markdown.", case_sensitive=False),
     ] = None,
     output: Annotated[
         Path | None, text_option("Write to this file.", "--output", "-o", metavar="FILE")

@@ -1,4 +1,4 @@
-"""The declared commands as typer's, which parses their lines and writes their help."""
+"""Builds the typer application from the declared commands, importing each only when it is needed."""
 
 import inspect
 from collections.abc import Callable
@@ -10,14 +10,8 @@ from typer.core import TyperGroup
 
 from gitobo import __version__
 from gitobo.cli.frame import Declared, Run
-from gitobo.cli.params import Param, common, flag
+from gitobo.cli.params import common, flag
 from gitobo.cli.sections import MODULES, SECTIONS, declared
-
-
-def _for_typer(annotation: Any) -> Any:
-    param: Param = annotation.__metadata__[0]
-    make: Any = typer.Argument if param.positional else typer.Option
-    return Annotated[annotation.__origin__, make(*param.names, **param.settings)]
 
 
 def _as_callback(function: Callable[..., None], session: bool) -> Callable[..., None]:
@@ -38,7 +32,7 @@ def _as_callback(function: Callable[..., None], session: bool) -> Callable[..., 
     own += [inspect.Parameter(name, kind, default=None, annotation=each) for name, each in shared.items()]
     parameters = [
         inspect.Parameter("invocation", kind, annotation=typer.Context),
-        *(each.replace(kind=kind, annotation=_for_typer(each.annotation)) for each in own),
+        *(each.replace(kind=kind) for each in own),
     ]
     invoke.__dict__["__signature__"] = inspect.Signature(parameters)
     invoke.__annotations__ = {each.name: each.annotation for each in parameters}

@@ -3,9 +3,11 @@
 from dataclasses import replace
 from typing import Annotated
 
+from typer import Option
+
 from gitobo.cli import terminal
 from gitobo.cli.frame import BadUsage, Json, Run, command
-from gitobo.cli.params import DryRun, Param, argument, flag, text_option
+from gitobo.cli.params import DryRun, argument, flag, text_option
 from gitobo.cli.terminal import Styled, bold, dim, say
 from gitobo.store import Snapshot, Transaction
 from gitobo.sync import disputes, settling
@@ -59,7 +61,7 @@ def sync(
     accept_purge: Annotated[bool, flag("Follow a purge that sync has refused.", "--accept-purge")] = False,
     timeout: Annotated[
         float | None,
-        Param(min=0.1, max=86_400, metavar="SECONDS", help="Limit git's time, and never prompt."),
+        Option(min=0.1, max=86_400, metavar="SECONDS", help="Limit git's time, and never prompt."),
     ] = None,
 ) -> None:
     """Exchange the state with a remote: fetch, merge and push.

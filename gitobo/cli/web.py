@@ -5,9 +5,11 @@ import threading
 from contextlib import closing
 from typing import Annotated
 
+from typer import Option
+
 from gitobo.cli import terminal
 from gitobo.cli.frame import Json, Run, command
-from gitobo.cli.params import Param, flag
+from gitobo.cli.params import flag
 
 
 def _announce(reply: Json) -> None:
@@ -27,7 +29,7 @@ def _open(url: str) -> None:
 def web(
     run: Run,
     port: Annotated[
-        int, Param(min=0, max=65535, metavar="N", help="By default a free one.", show_default=False)
+        int, Option(min=0, max=65535, metavar="N", help="By default a free one.", show_default=False)
     ] = 0,
     read_only: Annotated[bool, flag("Refuse every verdict.", "--read-only")] = False,
     open_browser: Annotated[bool, flag("Open the page in your browser.", "--open")] = False,
