@@ -3,8 +3,8 @@
 from itertools import groupby
 from pathlib import Path
 
-from gitobo.cli.manual import man_page
-from gitobo.cli.outline import outlines
+from gitobo.cli.setup.manual import man_page
+from gitobo.cli.setup.outline import outlines
 from gitobo.server.schemas import _Lean
 from gitobo.tools import TOOLSETS, all_tools
 

@@ -18,13 +18,13 @@ _ECHO_SECONDS = 1.0
 def run(arguments: list[str]) -> int:
     """Run one command line in this process, and return its exit code."""
     if arguments[:1] == ["hook"]:  # the scripts in hooks/ call this, and have no time for the parser
-        from gitobo.cli.hook_run import run_hook
+        from gitobo.cli.setup.hook_run import run_hook
 
         return run_hook(arguments[1:])
 
     from gitobo.cli import terminal
-    from gitobo.cli.frame import BadUsage
     from gitobo.cli.root import root_command
+    from gitobo.cli.run import BadUsage
 
     try:
         root_command().main(arguments, prog_name="git oboe", complete_var="_GIT_OBOE_COMPLETE")

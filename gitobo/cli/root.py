@@ -9,8 +9,8 @@ import typer
 from typer.core import TyperGroup
 
 from gitobo import __version__
-from gitobo.cli.frame import Declared, Run
 from gitobo.cli.params import common, flag
+from gitobo.cli.run import Declared, Run
 from gitobo.cli.sections import MODULES, SECTIONS, declared
 
 

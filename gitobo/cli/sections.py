@@ -2,41 +2,51 @@
 
 from importlib import import_module
 
-from gitobo.cli.frame import REGISTRY, Declared
+from gitobo.cli.run import REGISTRY, Declared
 
-# Section of the help, then module, then its commands.
+# Each section of the help is a folder. Below it are that folder's modules, and each module's commands.
 SECTIONS = {
     "Sessions": {
-        "sessions": "sessions create merge status create-child complete-child complete-session "
+        "sessions.commands": "sessions create merge status create-child complete-child complete-session "
         "cancel-session trim-sessions",
     },
     "Items": {
-        "items": "add list next show approve in-progress complete skip defer block update update-items",
-        "review": "review",
+        "items.commands": "add list next show approve in-progress complete skip defer block update "
+        "update-items",
+        "items.review": "review",
     },
-    "Board": {"brief": "brief", "ticket": "ticket", "memory": "memory", "agent": "agent"},
-    "Moving data": {"transfer": "import export", "migrate": "migrate", "sync": "sync conflicts"},
+    "Board": {
+        "board.brief": "brief",
+        "board.ticket": "ticket",
+        "board.memory": "memory",
+        "board.agent": "agent",
+    },
+    "Moving data": {
+        "data.import_export": "import export",
+        "data.migrate": "migrate",
+        "data.sync": "sync conflicts",
+    },
     "Audit": {
-        "log": "log",
-        "why": "why",
-        "undo": "undo",
-        "purge": "purge",
-        "links": "link unlink",
-        "report": "report",
-        "check": "check",
-        "adopt": "adopt",
-        "verify": "verify",
+        "audit.log": "log",
+        "audit.why": "why",
+        "audit.undo": "undo",
+        "audit.purge": "purge",
+        "audit.links": "link unlink",
+        "audit.report": "report",
+        "audit.check": "check",
+        "audit.adopt": "adopt",
+        "audit.verify": "verify",
     },
     "Set-up": {
-        "demo": "demo",
-        "init": "init",
-        "setup": "setup",
-        "hooks": "hooks",
-        "mcp": "mcp",
-        "web": "web",
-        "doctor": "doctor",
-        "upkeep": "reindex",
-        "manual": "manual completion",
+        "setup.demo": "demo",
+        "setup.init": "init",
+        "setup.clients": "setup",
+        "setup.hooks": "hooks",
+        "setup.mcp": "mcp",
+        "setup.web": "web",
+        "setup.doctor": "doctor",
+        "setup.reindex": "reindex",
+        "setup.manual": "manual completion",
     },
 }
 MODULES = {

@@ -10,7 +10,7 @@ from gitobo.board import moves
 from gitobo.board.queue import find_ticket
 from gitobo.board.rights import member
 from gitobo.cli import terminal
-from gitobo.cli.frame import BadUsage, Json, Run
+from gitobo.cli.run import BadUsage, Json, Run
 from gitobo.errors import InvalidInput
 from gitobo.sessions.approvals import as_stored, verdict_changes
 from gitobo.sessions.covered import Covered, covered, labelled

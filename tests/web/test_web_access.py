@@ -112,5 +112,5 @@ def test_open_gives_the_browser_an_address_that_works_once(repo, tmp_path):
 
 
 def test_the_page_does_not_load_the_mcp_library():
-    code = "import sys, gitobo.cli.web, gitobo.web.server; sys.exit('mcp' in sys.modules)"
+    code = "import sys, gitobo.cli.setup.web, gitobo.web.server; sys.exit('mcp' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

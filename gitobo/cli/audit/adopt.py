@@ -1,0 +1,43 @@
+"""`git oboe adopt`: take in the records behind a fork's pull request."""
+
+from typing import Annotated
+
+from gitobo.cli import terminal
+from gitobo.cli.audit.report import Range
+from gitobo.cli.params import DryRun, text_option
+from gitobo.cli.run import Json, Run, command
+from gitobo.cli.terminal import bold, dim, say
+from gitobo.text import counted, listed, one_line, quoted
+
+
+def _show(reply: Json) -> None:
+    done = "Would adopt" if reply["dry_run"] else "Adopted"
+    say(
+        f"{done} {counted(reply['records'], 'record')}." if reply["records"] else "There is nothing to adopt."
+    )
+    for work in reply["adopted"]:
+        say("  ", bold(work["name"]), " ", one_line(work["title"], 100))
+        if not reply["dry_run"]:
+            say("    ", dim(work["command"]))
+    if reply["already_here"]:
+        say(f"Kept our own record of {listed(reply['already_here'])}.")
+    if reply["adopted"] and not reply["dry_run"]:
+        say("The fork's approvals count as imported. Read and approve each, then run `git oboe sync`.")
+    if reply["missing"]:
+        terminal.complain("warning", f"Nobody has a record for {listed(map(quoted, reply['missing']))}.")
+
+
+@command("adopt")
+def adopt(
+    run: Run,
+    url: Annotated[str, text_option("The fork: a remote's name or a URL.", "--from", metavar="URL")],
+    span: Range = None,
+    dry_run: DryRun = False,
+) -> None:
+    """Copy the records that a fork's commits name, to approve them here."""
+    from gitobo.gate import adopt as adoption
+
+    store = run.context.store()
+    request = adoption.Request.fetch(store, run.context.caller, span, url)
+    reply = run.context.write(lambda tx: adoption.adopt(store, tx, request), dry_run=dry_run)
+    run.show(reply | {"dry_run": dry_run}, _show)

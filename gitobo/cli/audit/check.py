@@ -1,0 +1,78 @@
+"""`git oboe check`: the gate."""
+
+import os
+import sys
+from pathlib import Path
+
+from gitobo.cli import terminal
+from gitobo.cli.audit.report import From, Range, write
+from gitobo.cli.run import Json, Run, command
+from gitobo.cli.terminal import Styled, dim, say, word
+from gitobo.errors import OboeError
+from gitobo.text import one_line
+
+_STYLES = {"passed": "green", "failed": "red", "unchecked": "yellow"}
+
+
+def _in_actions() -> bool:
+    return os.environ.get("GITHUB_ACTIONS") == "true"
+
+
+def _line(*parts: str) -> str:
+    """The runner obeys `::` only at the start of a line, and its older `##[` anywhere in one."""
+    line = one_line(" ".join(parts))
+    return line.replace("##[", "## [") if _in_actions() else line
+
+
+def _annotate(level: str, *parts: str) -> None:
+    # On standard error, which the runner reads too, so that --json still prints only JSON.
+    print(f"::{level} title=gitobo::{_line(*parts).replace('%', '%25')}", file=sys.stderr)
+
+
+def _said(finding: Json) -> str:
+    return f"{finding['about']} — {finding['message']}" if finding["about"] else str(finding["message"])
+
+
+def _show(document: Json) -> None:
+    from gitobo.gate.wording import HEADLINES, scope
+
+    for finding in [] if _in_actions() else document["attention"]:  # the log shows annotations already
+        say(word(finding["level"]), ": ", _line(finding["about"] or finding["message"]))
+        if finding["about"]:
+            terminal.paragraph(_line(finding["message"]), 2)
+        if finding["hint"]:
+            say("  ", dim(_line(finding["hint"])))
+        if finding["command"]:
+            say("    ", _line(finding["command"]))
+    verdict = document["verdict"]
+    say(
+        Styled(HEADLINES[verdict], _STYLES[verdict]), " ", _line(f"({scope(document)}).", document["summary"])
+    )
+
+
+@command("check")
+def check(run: Run, span: Range = None, fork: From = None) -> None:
+    """Hold some commits to the base branch's .oboe.toml.
+
+    Exits 1 if they fall short. In GitHub Actions it also writes annotations and the step summary.
+    """
+    from gitobo.gate.markdown import to_markdown
+    from gitobo.gate.report import range_report
+
+    try:
+        document = range_report(run.context.store(), run.context.caller, span, fork)
+    except OboeError as error:
+        if not _in_actions():
+            raise
+        _annotate("error", error.message, error.hint)
+        raise SystemExit(1) from error
+    if _in_actions():
+        for finding in document["attention"]:
+            _annotate(finding["level"], _said(finding), finding["hint"], finding["command"])
+        if document["verdict"] == "unchecked":
+            _annotate("notice", "Nothing was checked.", document["summary"])
+        if summary := os.environ.get("GITHUB_STEP_SUMMARY"):
+            write(Path(summary), to_markdown(document), "a")
+    run.show(document, _show)
+    if document["verdict"] == "failed":
+        raise SystemExit(1)

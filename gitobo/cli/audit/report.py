@@ -1,0 +1,90 @@
+"""`git oboe report`: the trail of a range or a session, on one page."""
+
+import json
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from gitobo.cli import terminal
+from gitobo.cli.params import argument, flag, text_option
+from gitobo.cli.run import BadUsage, Json, Run, command
+from gitobo.errors import InvalidInput
+
+Range = Annotated[
+    str | None, argument("RANGE", "BASE..HEAD or BASE; by default this branch against the default one.")
+]
+From = Annotated[str | None, text_option("Also read this fork's records.", "--from", metavar="URL")]
+
+
+class Format(StrEnum):
+    markdown = "markdown"
+    html = "html"
+    json = "json"
+
+
+_SUFFIXES = {".html": Format.html, ".htm": Format.html, ".json": Format.json}
+
+
+def write(file: Path, text: str, mode: str = "w") -> None:
+    try:
+        with file.open(mode, encoding="utf-8", newline="\n") as stream:
+            stream.write(text)
+    except OSError as error:
+        raise InvalidInput(f"Cannot write {file}: {error.strerror}.", "Check the path.") from error
+
+
+def _rendered(document: Json, form: Format) -> str:
+    from gitobo.gate.markdown import to_markdown
+    from gitobo.gate.page import to_html
+
+    if form == Format.json:
+        return json.dumps(document, indent=2) + "\n"
+    return to_html(document) if form == Format.html else to_markdown(document)
+
+
+@command("report")
+def report(
+    run: Run,
+    span: Range = None,
+    form: Annotated[
+        Format | None,
+        Option("--format", help="By default the file's own, or markdown.", case_sensitive=False),
+    ] = None,
+    output: Annotated[
+        Path | None, text_option("Write to this file.", "--output", "-o", metavar="FILE")
+    ] = None,
+    full: Annotated[bool, flag("List skipped and open items too.", "--full")] = False,
+    fork: From = None,
+    session: Annotated[
+        str | None, text_option("Show this session's work, not a range's.", "--session", "-s", metavar="NAME")
+    ] = None,
+) -> None:
+    """Show the work behind some commits, and who approved it.
+
+    The exit code is 0 whatever the verdict; see `git oboe check`.
+    """
+    from gitobo.gate.report import range_report, session_report
+
+    session = run.session if session is None else session  # -s may also stand before the command
+    if session and (span or fork):
+        raise BadUsage("--session goes with neither a range nor --from.", "Give one or the other.")
+    if run.as_json and not output and form not in (None, Format.json):
+        raise BadUsage(f"--json and --format {form} both want standard output.", "Add -o FILE, or drop one.")
+    store, caller = run.context.store(), run.context.caller
+    if session:
+        document = session_report(store, caller, session, full)
+    else:
+        document = range_report(store, caller, span, fork, full)
+    if output:
+        write(output, _rendered(document, form or _SUFFIXES.get(output.suffix.lower(), Format.markdown)))
+        run.tell(document, f"Wrote {output}.")
+    elif form or run.as_json or not terminal.width():
+        sys.stdout.write(_rendered(document, form or (Format.json if run.as_json else Format.markdown)))
+    else:
+        from rich.console import Console
+        from rich.markdown import Markdown
+
+        Console().print(Markdown(_rendered(document, Format.markdown).replace("\u200b", "")))

@@ -1,0 +1,37 @@
+"""`git oboe undo`"""
+
+from typing import Annotated
+
+from gitobo.audit.undo import undo as undo_action
+from gitobo.cli import terminal
+from gitobo.cli.params import DryRun, argument
+from gitobo.cli.run import Json, Run, command
+from gitobo.cli.terminal import Styled, dim, say
+from gitobo.text import one_line
+
+_SHOWN_CHANGES = 8
+
+
+def show_undo(reply: Json) -> None:
+    undone, changes = reply["undone"], reply["changes"]
+    verb = "Would undo " if reply.get("dry_run") else "Undid "
+    say(verb, Styled(undone["commit"][:8], "yellow"), " ", one_line(undone["subject"]))
+    for change in changes[:_SHOWN_CHANGES]:
+        say(f"  {one_line(change['name'])}: {change['outcome']}")
+    if len(changes) > _SHOWN_CHANGES:
+        say(dim(f"  and {len(changes) - _SHOWN_CHANGES:,} more records"))
+    for note in reply["notes"][:_SHOWN_CHANGES]:
+        terminal.complain("note", note)
+
+
+@command("undo")
+def undo(
+    run: Run,
+    commit: Annotated[
+        str | None, argument("[COMMIT]", "From `git oboe log`; by default the latest action.")
+    ] = None,
+    dry_run: DryRun = False,
+) -> None:
+    """Reverse one action in a new commit. Run it again to go further back."""
+    reply = run.context.write(lambda tx: undo_action(tx, commit), dry_run=dry_run)
+    run.show(reply | {"dry_run": dry_run}, show_undo)

@@ -1,0 +1,49 @@
+"""`git oboe verify`"""
+
+from gitobo.audit.verify import verify as verify_history
+from gitobo.cli import terminal
+from gitobo.cli.run import Json, Run, command
+from gitobo.cli.terminal import Styled, dim, say
+from gitobo.text import counted, listed, one_line
+
+_SHOWN = 50
+
+
+def _finding(finding: Json) -> None:
+    level = Styled(finding["level"], "red" if finding["level"] == "failure" else "yellow")
+    say(level, f" in commit {finding['commit'][:8]}:" if finding["commit"] else ":")
+    terminal.paragraph(one_line(f"{finding['message']} {finding['hint']}"), 2)
+
+
+def _summary(reply: Json) -> None:
+    findings = sorted(reply["findings"], key=lambda finding: finding["level"])
+    for finding in findings[:_SHOWN]:
+        _finding(finding)
+    if len(findings) > _SHOWN:
+        say(dim(f"and {len(findings) - _SHOWN:,} more, which --json lists"))
+    if findings:
+        say()
+    elif reply["tip"] is None:
+        say("There is no state yet, so nothing was checked.")
+        return
+    checked = [counted(reply["commits"], "commit"), counted(reply["signatures"], "signature")]
+    if reply["remotes"]:
+        checked.append(f"the state last seen on {listed(reply['remotes'])}")
+    failures = sum(finding["level"] == "failure" for finding in findings)
+    verdict = (
+        Styled(counted(failures, "failure"), "red") if failures else Styled("The history is sound", "green")
+    )
+    say(verdict, f". Checked {', '.join(checked[:-1])} and {checked[-1]}.")
+    if reply["signatures"] and not reply["signers_file"]:
+        say(dim("There is no signers file, so whose keys signed was not checked."))
+    if failures:
+        say(dim("See what a commit did with `git show COMMIT`."))
+
+
+@command("verify")
+def verify(run: Run) -> None:
+    """Check the whole history: its format, records, events and signatures."""
+    reply = verify_history(run.context.store())
+    run.show(reply, _summary)
+    if not reply["ok"]:
+        raise SystemExit(1)

@@ -1,0 +1,68 @@
+"""`git oboe brief`."""
+
+import json
+import sys
+import threading
+from contextlib import suppress
+from typing import Annotated
+
+from gitobo.cli.board.common import relay
+from gitobo.cli.params import flag, text_option
+from gitobo.cli.run import BadUsage, Json, Run, command
+from gitobo.errors import OboeError
+from gitobo.limits import MB
+from gitobo.text import quoted
+
+_EVENT_SECONDS = 2
+
+
+def _event() -> Json:
+    """What the client wrote on standard input. One that never closes it must not be kept waiting."""
+    found: Json = {}
+
+    def read() -> None:
+        with suppress(OSError, ValueError, TypeError, AttributeError, RecursionError):
+            if not sys.stdin.isatty():
+                found.update(json.loads(sys.stdin.buffer.read(MB)))
+
+    reader = threading.Thread(target=read, daemon=True)
+    reader.start()
+    reader.join(_EVENT_SECONDS)
+    return found
+
+
+def _as_hook(run: Run, client: str) -> None:
+    from gitobo.setup import startup
+    from gitobo.setup.clients import CLIENTS
+    from gitobo.tools.context import Origin
+
+    if client not in (known := [name for name, each in CLIENTS.items() if each.project.hook]):
+        raise BadUsage(f"--hook is {quoted(client)}.", f"Give one of {', '.join(known)}.")
+    event = _event()
+    # Whatever is wrong, the agent must start. `doctor` is where the user hears of it.
+    with suppress(OboeError, OSError):
+        origin = Origin(None if run.repo else startup.folder_of(event))
+        if reply := run.context.for_call(origin).read(lambda view: startup.reply(view, client, event)):
+            print(json.dumps(reply))
+
+
+@command("brief")
+def brief(
+    run: Run,
+    mode: Annotated[
+        str, text_option("handoff-only, brief, normal or deep.", "--mode", metavar="MODE")
+    ] = "normal",
+    ticket: Annotated[str | None, text_option("Add this ticket in full.", metavar="ID")] = None,
+    focus: Annotated[str | None, text_option("Add memories on this topic.")] = None,
+    full_history: Annotated[bool, flag("Add every live memory.", "--full-history")] = False,
+    tokens: Annotated[int | None, text_option("The budget, 500 to 50000.", metavar="N")] = None,
+    hook: Annotated[
+        str | None, text_option("Print 2 KB for this client's start-up hook, or nothing.", metavar="CLIENT")
+    ] = None,
+) -> None:
+    """Show where the project stands: handoff, tickets, sessions, agents and memory."""
+    if hook is not None:
+        _as_hook(run, hook.lower())
+        return
+    wanted = {"ticket_id": ticket, "focus_area": focus, "include_full_history": full_history}
+    relay(run, "memory_get_briefing", mode=mode, token_budget=tokens, suppress_protocol=True, **wanted)

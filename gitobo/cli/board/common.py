@@ -1,0 +1,54 @@
+"""What the board's commands share: options, and a tool's Markdown on a terminal."""
+
+import re
+import textwrap
+from typing import Annotated, Any
+
+from gitobo.cli import terminal
+from gitobo.cli.params import text_option
+from gitobo.cli.run import Json, Run
+from gitobo.text import printable
+
+_BULLET = re.compile(" *- ")
+
+Tags = Annotated[list[str] | None, text_option("A tag; repeat for more.", "--tag", metavar="TAG")]
+Files = Annotated[list[str] | None, text_option("A related file; repeat for more.", "--file", metavar="PATH")]
+
+
+def repeated(help_text: str, name: str, metavar: str = "TEXT") -> Any:
+    return text_option(f"{help_text}; repeat for more.", name, metavar=metavar)
+
+
+def _hanging(line: str, indent: int) -> None:
+    """A list's entry, wrapped so that only its bullet stands out."""
+    if (columns := terminal.width()) is None or indent > columns // 2:
+        terminal.paragraph(line)
+        return
+    terminal.say(
+        textwrap.fill(printable(line), columns, subsequent_indent=" " * indent, break_on_hyphens=False)
+    )
+
+
+def show_markdown(text: str) -> None:
+    for line in text.splitlines():
+        marks, _, title = line.partition(" ")
+        if marks in ("#", "##", "###"):
+            terminal.say(terminal.bold(title))
+        elif bullet := _BULLET.match(line):
+            _hanging(line, bullet.end())
+        else:
+            terminal.paragraph(line or "\n")
+
+
+def relay(run: Run, tool: str, /, **arguments: Any) -> None:
+    """Call a tool and print its message."""
+    from gitobo.tools import find_tool
+
+    def deliver(reply: Json) -> None:
+        try:
+            run.show(reply, lambda reply: show_markdown(reply["message"]))
+            print(end="", flush=True)
+        except OSError:
+            raise SystemExit(1) from None
+
+    find_tool(tool).call(run.context, arguments, deliver)

@@ -1,0 +1,1 @@
+"""The commands that import, export, migrate and sync."""

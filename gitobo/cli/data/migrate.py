@@ -1,0 +1,82 @@
+"""`git oboe migrate`."""
+
+from gitobo.cli.data.import_export import first_notes
+from gitobo.cli.run import Json, Run, command
+from gitobo.cli.setup.clients import ONLY_SHOWN, Diff, carry_out, conclude, show_changes, show_remarks
+from gitobo.cli.terminal import bold, dim, paragraph, say, table
+from gitobo.text import counted, listed, operand
+
+_SHOWN = 20
+_SYNC = (
+    "State now lives on refs/oboe/state, which git push and git pull do not carry. To share it, run "
+    "`git oboe sync --remote origin` once and `git oboe sync` from then on. Whoever can read that remote "
+    "can read all of it."
+)
+
+
+def _show_imports(imports: list[Json], dry_run: bool) -> list[str]:
+    """Returns the notes that go with them."""
+    say(bold("Would import" if dry_run else "Imported"))
+    rows, notes = [], []
+    for each in imports:
+        tools = listed(each["tools"])
+        rows.append([each["worktree"], tools, *(f"{each[name]:,}" for name in ("added", "same", "differs"))])
+        notes += each["notes"]
+        if each["differs"]:
+            notes.append(
+                f"{counted(each['differs'], 'record differs', 'records differ')} in {each['worktree']}; the "
+                f"version imported first stays. See `git oboe import --dry-run {operand(each['worktree'])}`."
+            )
+        if each["redacted"]:
+            notes.append(f"Secrets were left out of the records: {listed(each['redacted'])}.")
+    table(["Worktree", "From", "Added", "Same", "Differs"], rows)
+    say()
+    return notes
+
+
+def _render(reply: Json) -> None:
+    dry_run, notes = reply["action"] == "dry_run", []
+    if not any(reply[part] for part in ("imports", "changes", "scripts", "problems")):
+        say(bold("Nothing to migrate."), " This project shows no sign of oboe-mcp or On Board.")
+    if reply["imports"]:
+        notes = _show_imports(reply["imports"], dry_run)
+    if reply["changes"]:
+        say(bold("Would change" if dry_run else "Changed"))
+        show_changes(reply, diffs=dry_run)
+        say()
+    if scripts := reply["scripts"]:
+        say(bold("Yours to change:"), " `git oboe` takes the commands and options of oboe-cli.")
+        for each in scripts[:_SHOWN]:
+            say(f"  {each['path']}:{each['line']}  ", dim(each["text"]))
+        if len(scripts) > _SHOWN:
+            say(dim(f"  and {len(scripts) - _SHOWN:,} more, which --json lists"))
+        say()
+    if reply["imports"] or reply["servers"]:
+        paragraph(_SYNC)
+        if dry_run:
+            say(ONLY_SHOWN)
+        else:
+            paragraph(
+                "Restart your clients and run `git oboe doctor`. The old data folders are as they were."
+            )
+    show_remarks(reply | {"notes": first_notes(notes) + reply["notes"]})
+
+
+@command("migrate")
+def migrate(run: Run, dry_run: Diff = False) -> None:
+    """Move this project off oboe-mcp and On Board: data, server entries and tool names."""
+    from gitobo.setup import migration, peers_data
+    from gitobo.setup.site import Site
+    from gitobo.tools.declare import ok
+
+    site = Site(run.context.store().repo)
+    data = peers_data.find_data(site)
+    plan, servers = migration.plan_migration(site, has_data=bool(data))
+    scripts = migration.callers_of_oboe_cli(site)
+    # The data goes first: a client must not be turned to a state that lacks it.
+    imports = peers_data.import_data(run.context, data, dry_run=dry_run)
+    files = carry_out(plan, dry_run)
+    reply = ok(
+        "dry_run" if dry_run else "migrated", imports=imports, servers=servers, scripts=scripts, **files
+    )
+    conclude(run, reply, _render)

@@ -1,0 +1,1 @@
+"""The commands on a session's items, and the interactive review."""

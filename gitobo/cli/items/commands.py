@@ -1,0 +1,264 @@
+"""Commands on the items of a session."""
+
+import shlex
+from collections.abc import Callable
+from typing import Annotated
+
+from gitobo.cli import terminal
+from gitobo.cli.items.display import item_page, item_table, plain
+from gitobo.cli.params import Limit, Offset, Sign, argument, flag, text_option
+from gitobo.cli.run import BadUsage, Json, Run, command
+from gitobo.cli.sessions.options import InputFile, Items, given_items, one_of, only_session, session_of
+from gitobo.cli.terminal import Part, bold, dim, say, word
+from gitobo.json_input import read_json
+from gitobo.sessions.fields import CHECKS
+from gitobo.sessions.models import ITEM_STATUSES, MODES, VERDICTS
+from gitobo.text import comma_list, counted, listed, one_line, operand, quoted
+
+Id = Annotated[str, argument("ID")]
+Reason = Annotated[list[str] | None, argument("[REASON]...")]
+Factor = Annotated[int | None, text_option("A factor of the score.", metavar="0-5")]
+TakeOver = Annotated[bool, flag("Even if another agent or worktree holds it.", "--take-over")]
+
+
+def _words(words: list[str] | None) -> str | None:
+    return " ".join(words) if words else None
+
+
+def _done(reply: Json) -> str:
+    return f"{reply['progress']['completed']:,} of {reply['progress']['total']:,} done"
+
+
+def _outcome(run: Run, reply: Json, outcome: str, *rest: Part) -> None:
+    run.tell(reply, f"Item {one_line(str(reply['item_id']))}: ", word(outcome), *rest, ".")
+
+
+def _show_item(run: Run, item: Json, render: Callable[[Json], object]) -> None:
+    """An item's extra keys may have any name, so `Run.show` must not read them as notes on the reply."""
+    if run.as_json:
+        run.show(item, render)
+    else:
+        render(item)
+
+
+@command("add", session=True)
+def add(
+    run: Run,
+    title: Annotated[list[str], argument("TITLE...")],
+    description: Annotated[str | None, text_option("The details.")] = None,
+    category: Annotated[str | None, text_option("Any word.")] = None,
+    urgency: Factor = None,
+    importance: Factor = None,
+    effort: Factor = None,
+    dependencies: Factor = None,
+    depends_on: Annotated[str | None, text_option("Items to close first.", metavar="ID,ID")] = None,
+    item_id: Annotated[str | None, text_option("By default, the next number.", "--id", metavar="ID")] = None,
+) -> None:
+    """Add one item. With no session under way, this starts one."""
+    given = {"id": item_id, "title": _words(title), "description": description, "category": category}
+    factors = {"urgency": urgency, "importance": importance, "effort": effort, "dependencies": dependencies}
+    needs = {"depends_on": comma_list(depends_on) if depends_on else None}
+    item = {name: value for name, value in (given | factors | needs).items() if value is not None}
+    if session := only_session(run):
+        reply = run.call("oboe_merge_items", session_file=session, items=[item])
+        run.tell(reply, "Added item ", bold(listed(reply["item_ids"])), f" to {reply['session_file']}.")
+    else:
+        reply = run.call("oboe_create", title="Review", items=[item])
+        run.tell(
+            reply,
+            "Added item ",
+            bold(one_line(item_id or "1")),
+            f" to a new session, {reply['session_file']}.",
+        )
+
+
+@command("list", session=True)
+def list_items(
+    run: Run,
+    status: Annotated[str | None, text_option("Only items in this status.", metavar="STATUS")] = None,
+    limit: Limit = None,
+    offset: Offset = 0,
+    brief: Annotated[bool, flag("With --json, only the main fields.", "--brief")] = False,
+) -> None:
+    """List a session's items, highest score first."""
+
+    def render(reply: Json) -> None:
+        if reply["items"]:
+            item_table(reply["items"])
+        else:
+            say(f"No item is {status}." if status else "No items.")
+        terminal.more(reply)
+
+    one_of("--status", status, ITEM_STATUSES)
+    shape = {"limit": limit, "offset": offset, "brief": brief or not run.as_json}
+    run.show(run.call("oboe_list_items", session_file=session_of(run), status_filter=status, **shape), render)
+
+
+@command("next", session=True)
+def next_item(
+    run: Run,
+    mark_in_progress: Annotated[bool, flag("Also start it.", "--mark-in-progress")] = False,
+    after: Annotated[str | None, text_option("Show the item after this one.", metavar="ID")] = None,
+) -> None:
+    """Show the item to work on next."""
+    session = session_of(run)
+
+    def render(reply: Json) -> None:
+        if "id" in reply:
+            item_page({name: value for name, value in reply.items() if name != "progress"})
+            say()
+            say(dim(f"{_done(reply)} in {session}"))
+        elif child := reply.get("active_child_session"):
+            advice = f"Work through it, then run `git oboe complete-child -s {child}`."
+            terminal.complain("error", reply["message"], advice)
+        else:
+            say(reply["message"])
+            terminal.fields((f"Item {each['item_id']}", each["reason"]) for each in reply.get("waiting", []))
+            if "action_required" in reply and "waiting" not in reply:
+                say(f"Resume the parent with `git oboe complete-child -s {session}`.")
+
+    reply = run.call("oboe_next", session_file=session, mark_in_progress=mark_in_progress, after=after)
+    if "id" in reply:
+        _show_item(run, reply, render)
+        return
+    run.show(reply, render)
+    if reply.get("status") == "paused":
+        raise SystemExit(1)
+
+
+@command("show", session=True)
+def show(
+    run: Run,
+    item_id: Id,
+    fields: Annotated[str | None, text_option("Only these fields.", metavar="NAME,NAME")] = None,
+) -> None:
+    """Show one item."""
+    item = run.call("oboe_get_item", session_file=session_of(run), item_id=item_id)
+    if not fields:
+        _show_item(run, item, item_page)
+        return
+    names = comma_list(fields)
+    # Only a warning: a script may ask every item for an extra key that some of them lack.
+    if unknown := [name for name in names if name not in item and name not in CHECKS]:
+        terminal.complain("warning", f"Item {one_line(item_id)} has no field {listed(map(quoted, unknown))}.")
+    chosen = {name: item.get(name) for name in names if name not in unknown}
+    _show_item(
+        run, chosen, lambda _: terminal.fields(((name, plain(value)) for name, value in chosen.items()), 0)
+    )
+
+
+@command("approve", session=True)
+def approve(
+    run: Run,
+    item_id: Id,
+    verdict: Annotated[str, argument("[approved|denied|unreviewed]")] = "approved",
+    approval_mode: Annotated[
+        str | None,
+        text_option("immediate, or delayed to defer it too.", "--approval-mode", "--mode", metavar="MODE"),
+    ] = None,
+    approval_note: Annotated[str | None, text_option("Why.", "--approval-note", "--note")] = None,
+    lifecycle_status: Annotated[
+        str | None, text_option("Also move it; denied usually goes with skipped.", metavar="STATUS")
+    ] = None,
+    sign: Sign = False,
+) -> None:
+    """Approve or deny an item, or withdraw the decision."""
+    given = {
+        "session_file": session_of(run),
+        "item_id": item_id,
+        "approval_status": one_of("The verdict", verdict, VERDICTS),
+        "approval_mode": one_of("--approval-mode", approval_mode, MODES),
+        "approval_note": approval_note,
+        "lifecycle_status": one_of("--lifecycle-status", lifecycle_status, ITEM_STATUSES),
+    }
+    if sign:
+        from gitobo.cli.signing import sign_item
+
+        reply = sign_item(run, given)
+    else:
+        reply = run.call("oboe_set_approval", **given)
+    later = (" for later" if reply["approval_mode"] == "delayed" else "") + (", and signed" if sign else "")
+    _outcome(run, reply, reply["approval_status"], f"{later}. It is ", word(reply["lifecycle_status"]))
+
+
+@command("in-progress", session=True)
+def in_progress(run: Run, item_id: Id, take_over: TakeOver = False) -> None:
+    """Start an item and hold it."""
+    reply = run.call(
+        "oboe_mark_in_progress", session_file=session_of(run), item_id=item_id, take_over=take_over
+    )
+    waits = (
+        f", although it depends on open item {listed(reply['waiting_on'])}" if "waiting_on" in reply else ""
+    )
+    _outcome(run, reply, "in_progress", waits)
+
+
+@command("complete", session=True)
+def complete(
+    run: Run,
+    item_id: Id,
+    text: Annotated[list[str] | None, argument("[RESOLUTION]...")] = None,
+    resolution: Annotated[str | None, text_option("What was done.")] = None,
+) -> None:
+    """Close an item as done."""
+    if (resolution is None) == (not text):
+        named = f"-s {shlex.quote(run.session)} " if run.session else ""
+        line = f'git oboe complete {named}--resolution "TEXT" {operand(item_id)}'
+        raise BadUsage("Say once what was done.", f"Run `{line}`.")
+    said = _words(text) or resolution
+    reply = run.call("oboe_mark_complete", session_file=session_of(run), item_id=item_id, resolution=said)
+    _outcome(run, reply, "completed", f". {_done(reply)}")
+
+
+@command("skip", session=True)
+def skip(run: Run, item_id: Id, reason: Reason = None) -> None:
+    """Close an item without doing it."""
+    reply = run.call("oboe_mark_skip", session_file=session_of(run), item_id=item_id, reason=_words(reason))
+    _outcome(run, reply, "skipped")
+
+
+@command("defer", session=True)
+def defer(
+    run: Run,
+    item_id: Id,
+    reason: Reason = None,
+    until: Annotated[str | None, text_option("A hint; it orders nothing.", metavar="ISO_DATE")] = None,
+) -> None:
+    """Put an item behind the pending ones."""
+    given = {"reason": _words(reason), "deferred_until": until}
+    reply = run.call("oboe_mark_deferred", session_file=session_of(run), item_id=item_id, **given)
+    _outcome(run, reply, "deferred", f" until {reply['deferred_until']}" if until else "")
+
+
+@command("block", session=True)
+def block(run: Run, item_id: Id, blocker: Annotated[list[str], argument("BLOCKER...")]) -> None:
+    """Take an item out of the queue until its status is changed."""
+    reply = run.call(
+        "oboe_mark_blocked", session_file=session_of(run), item_id=item_id, blocker=_words(blocker)
+    )
+    _outcome(run, reply, "blocked")
+
+
+@command("update", session=True)
+def update(
+    run: Run, item_id: Id, field: Annotated[str, argument("FIELD")], value: Annotated[str, argument("VALUE")]
+) -> None:
+    """Change one field of an item. Status pending reopens or unblocks it."""
+    reply = run.call(
+        "oboe_update_field", session_file=session_of(run), item_id=item_id, field=field, value=value
+    )
+    score = f". Its score is {reply['priority_score']}" if "priority_score" in reply else ""
+    stale = ". Its approval is stale" if reply.get("approval_stale") else ""
+    _outcome(run, reply, f"{one_line(field)} is {quoted(reply['new_value'])}", score, stale)
+
+
+@command("update-items", session=True)
+def update_items(
+    run: Run, items: Items = None, input_file: InputFile = None, take_over: TakeOver = False
+) -> None:
+    """Change many items in one commit. Each entry is an id and new values."""
+    given = given_items(items, input_file)
+    batch = read_json(input_file) if input_file else given["items"]
+    reply = run.call("oboe_update_items", session_file=session_of(run), items=batch, take_over=take_over)
+    stale = f" Approvals are stale on {listed(reply['stale_approvals'])}." if reply["stale_approvals"] else ""
+    run.tell(reply, f"Updated {counted(reply['updated_count'], 'item')}. {_done(reply)}.{stale}")

@@ -1,0 +1,196 @@
+"""Commands on whole sessions."""
+
+from typing import Annotated
+
+from gitobo.cli import terminal
+from gitobo.cli.params import DryRun, Limit, Offset, argument, flag, text_option
+from gitobo.cli.run import BadUsage, Json, Run, command
+from gitobo.cli.sessions.options import (
+    InputFile,
+    Items,
+    given_items,
+    new_name,
+    one_of,
+    only_session,
+    session_of,
+)
+from gitobo.cli.terminal import bold, dim, say, word
+from gitobo.sessions.models import ITEM_STATUSES, SESSION_STATUSES
+from gitobo.sessions.standing import awaited_children
+from gitobo.text import counted, listed, one_line
+
+Title = Annotated[str, text_option("By default, the session's name.", "--title")]
+Description = Annotated[str, text_option("What the session is for.", "--description")]
+
+
+@command("sessions")
+def sessions(
+    run: Run,
+    status: Annotated[
+        str | None, text_option("active, paused, completed, cancelled or incomplete.", metavar="STATUS")
+    ] = None,
+    active: Annotated[bool, flag("The same as --status active.", "--active")] = False,
+    limit: Limit = None,
+    offset: Offset = 0,
+) -> None:
+    """List sessions, oldest first."""
+    status = "active" if active else one_of("--status", status, (*SESSION_STATUSES, "incomplete"))
+
+    def render(reply: Json) -> None:
+        if not reply["total"]:
+            say(f"No session is {status}." if status else 'No sessions yet. Try `git oboe add "A title"`.')
+            return
+        rows = [[s["file"], word(s["status"]), s["open"], s["done"], s["title"]] for s in reply["sessions"]]
+        terminal.table(["Session", "Status", "Open", "Done", "Title"], rows, spare=["Done", "Open"])
+        terminal.more(reply)
+
+    run.show(run.call("oboe_list_sessions", status_filter=status, limit=limit, offset=offset), render)
+
+
+def _known(reply: Json) -> str:
+    known = reply.get("known_findings")
+    return f" {counted(known, 'finding was', 'findings were')} already there." if known else ""
+
+
+@command("create", session=True)
+def create(
+    run: Run,
+    items: Items = None,
+    input_file: InputFile = None,
+    title: Title = "",
+    description: Description = "",
+) -> None:
+    """Start a session from JSON items or a SARIF scan."""
+    batch = given_items(items, input_file)
+    reply = run.call(
+        "oboe_create", title=title, description=description, session_file=new_name(run.session), **batch
+    )
+    run.tell(
+        reply, "Created ", bold(reply["session_file"]), f" with {counted(reply['items_created'], 'item')}."
+    )
+
+
+@command("merge", session=True)
+def merge(run: Run, items: Items = None, input_file: InputFile = None) -> None:
+    """Add JSON items, or a later scan's new findings, to a session."""
+    batch = given_items(items, input_file)
+    reply = run.call("oboe_merge_items", session_file=session_of(run), **batch)
+    added = f"Added {counted(reply['merged_count'], 'item')} to {reply['session_file']}"
+    run.tell(reply, added, f", which now has {reply['total_items']:,}.", _known(reply))
+
+
+def _compact(reply: Json) -> None:
+    counts = f"{reply['in_progress']} in-progress, {reply['pending']} pending, {reply['blocked']} blocked"
+    deferred = f", {reply['deferred']} deferred" if reply["deferred"] else ""
+    say(f"{reply['done']}/{reply['total']} done ({reply['pct_done']}%) — {counts}{deferred}")
+
+
+def _counts(counts: Json) -> str:
+    return ", ".join(f"{number:,} {name.replace('_', ' ')}" for name, number in counts.items() if number)
+
+
+def _status(reply: Json) -> None:
+    say(bold(one_line(reply["title"])), "  ", dim(reply["session_file"]))
+    parent = reply["parent_session_file"]
+    if parent and reply["parent_item_id"] is not None:
+        parent += f", item {one_line(str(reply['parent_item_id']))}"
+    terminal.fields(
+        [
+            ("Status", word(reply["status"])),
+            ("Done", f"{reply['done']:,} of {reply['total']:,} ({reply['pct_done']}%)"),
+            ("Items", _counts({status: reply[status] for status in ITEM_STATUSES})),
+            ("Approval", _counts(reply["approval"] | {"stale": reply["stale_approvals"]})),
+            ("Parent", parent),
+            ("Waits for", reply["active_child_session"]),
+        ]
+    )
+    if len(reply["categories"]) > 1:
+        say()
+        rows = [[name, each["completed"], each["total"]] for name, each in reply["categories"].items()]
+        terminal.table(["Category", "Completed", "Total"], rows)
+
+
+@command("status", session=True)
+def status(run: Run, compact: Annotated[bool, flag("One line.", "--compact")] = False) -> None:
+    """Show a session's progress."""
+    run.show(run.call("oboe_session_status", session_file=session_of(run)), _compact if compact else _status)
+
+
+@command("create-child", session=True)
+def create_child(
+    run: Run,
+    items: Items = None,
+    input_file: InputFile = None,
+    title: Title = "",
+    description: Description = "",
+    parent_item_id: Annotated[str | None, text_option("Block this item meanwhile.", metavar="ID")] = None,
+    child_session: Annotated[str | None, text_option("The child's name.", metavar="NAME")] = None,
+) -> None:
+    """Pause a session for a detour in a child session."""
+    batch = given_items(items, input_file)
+    reply = run.call(
+        "oboe_create_child_session",
+        parent_session_file=session_of(run),
+        title=title,
+        description=description,
+        parent_item_id=parent_item_id,
+        session_file=new_name(child_session),
+        **batch,
+    )
+    created = f" with {counted(reply['items_created'], 'item')}. {reply['parent_session_file']} is paused."
+    run.tell(reply, "Created child ", bold(reply["child_session_file"]), created)
+
+
+@command("complete-child", session=True)
+def complete_child(
+    run: Run,
+    resolution: Annotated[
+        list[str] | None, argument("[RESOLUTION]...", "Noted on the parent's item.")
+    ] = None,
+    disposition: Annotated[str, text_option("completed, or cancelled.", metavar="WORD")] = "completed",
+) -> None:
+    """End a child session and resume its parent."""
+    child = only_session(run, awaited_children)
+    if child is None:
+        raise BadUsage("No session is waiting for a child.", "See them all with `git oboe sessions`.")
+    reply = run.call(
+        "oboe_complete_child_session",
+        child_session_file=child,
+        resolution=" ".join(resolution or []),
+        disposition=one_of("--disposition", disposition, ("completed", "cancelled")),
+    )
+    parent = f" {reply['parent_session_file']} is {reply['parent_status']}." if reply["parent_status"] else ""
+    run.tell(reply, f"Child {reply['child_session_file']} is ", word(reply["child_status"]), ".", parent)
+
+
+@command("complete-session", session=True)
+def complete_session(run: Run) -> None:
+    """Confirm that a session is finished."""
+    reply = run.call("oboe_complete_session", session_file=session_of(run))
+    counts = f": {reply['completed']:,} completed, {reply['skipped']:,} skipped."
+    run.tell(reply, f"{reply['session_file']} is ", word("completed"), counts)
+
+
+@command("cancel-session", session=True)
+def cancel_session(run: Run, reason: Annotated[list[str] | None, argument("[REASON]...")] = None) -> None:
+    """Abandon a session, leaving its items as they are."""
+    reply = run.call(
+        "oboe_cancel_session", session_file=session_of(run), cancel_reason=" ".join(reason or [])
+    )
+    left = counted(reply["open_items_remaining"], "item")
+    run.tell(reply, f"{reply['session_file']} is cancelled, with {left} left open.")
+
+
+@command("trim-sessions")
+def trim_sessions(
+    run: Run,
+    before: Annotated[str | None, text_option("Only those created earlier.", metavar="ISO_DATE")] = None,
+    status: Annotated[str, text_option("A status, or any [completed].", metavar="STATUS")] = "completed",
+    dry_run: DryRun = False,
+) -> None:
+    """Remove old sessions from every list. They stay in the history."""
+    one_of("--status", status, (*SESSION_STATUSES, "any"))
+    reply = run.call("oboe_trim_sessions", before=before, status_filter=status, dry_run=dry_run)
+    names = f": {listed(reply['deleted'], 50)}" if reply["deleted"] else ""
+    trimmed = f"{'Would trim' if dry_run else 'Trimmed'} {counted(reply['total_deleted'], 'session')}"
+    run.tell(reply, f"{trimmed} and {'keep' if dry_run else 'kept'} {reply['total_retained']:,}{names}.")

@@ -1,0 +1,1 @@
+"""The commands that set gitobo up, serve it and check it."""

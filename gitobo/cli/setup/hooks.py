@@ -1,0 +1,78 @@
+"""`git oboe hooks …`"""
+
+from dataclasses import asdict
+from pathlib import PurePath
+from typing import Annotated
+
+from gitobo.audit.linking_due import Worktree
+from gitobo.cli import terminal
+from gitobo.cli.params import flag
+from gitobo.cli.run import Json, Run, command, noun
+from gitobo.cli.setup.clients import ONLY_SHOWN, Diff, carry_out, conclude, show_changes, show_remarks
+from gitobo.cli.terminal import Styled, bold, say
+from gitobo.setup import hooks
+from gitobo.setup.hook_files import SCRIPTS
+from gitobo.setup.plan import Plan
+from gitobo.tools.declare import ok
+
+noun("hooks", "Link commits to work, and sync on push, through git hooks.")
+
+Server = Annotated[bool, flag("The pre-receive hook, in a server's repository.", "--server")]
+
+
+def without_scripts(changes: list[Json]) -> list[Json]:
+    """Our own scripts are one line, and no diff: they are not the user's to review."""
+    own = [each for each in changes if PurePath(each["path"]).parent.name == SCRIPTS]
+    folder = [each | {"path": f"{PurePath(each['path']).parent}/", "diff": ""} for each in own[:1]]
+    return [each for each in changes if each not in own] + folder
+
+
+def _render(reply: Json) -> None:
+    dry_run, changes = reply["action"] == "dry_run", without_scripts(reply["changes"])
+    if not changes and not reply["problems"]:
+        say(bold("Nothing to change."))
+    elif changes and not dry_run:
+        say(bold("Partly done." if reply["problems"] else f"The hooks are {reply['action']}."))
+    show_changes(reply | {"changes": changes, "backups": []}, diffs=dry_run)
+    if changes and dry_run:
+        say(ONLY_SHOWN)
+    show_remarks(reply)
+
+
+def _finish(run: Run, plan: Plan, action: str, dry_run: bool) -> None:
+    conclude(run, ok("dry_run" if dry_run else action, **carry_out(plan, dry_run)), _render)
+
+
+@command("hooks install")
+def install(run: Run, server: Server = False, dry_run: Diff = False) -> None:
+    """Install the hooks, beside any that are there."""
+    repo = run.context.store().repo
+    plan = hooks.plan_install(repo, server=server)
+    if not server and not dry_run:
+        Worktree(repo.git_dir).due()  # so that the first commit need not
+    _finish(run, plan, "installed", dry_run)
+
+
+@command("hooks uninstall")
+def uninstall(run: Run, dry_run: Diff = False) -> None:
+    """Remove the hooks, and put back what was there."""
+    _finish(run, hooks.plan_uninstall(run.context.store().repo), "removed", dry_run)
+
+
+@command("hooks status")
+def status(run: Run, server: Server = False) -> None:
+    """Show which hooks git would run in this worktree."""
+
+    def render(reply: Json) -> None:
+        words = {True: Styled("installed", "green"), False: Styled("missing", "red")}
+        rows = (
+            [each["hook"], words[each["installed"]], each["via"], each["path"]] for each in reply["hooks"]
+        )
+        terminal.table(["Hook", "State", "Through", "File"], rows, spare=["File"])
+        if reply["outdated"]:
+            say("The scripts are those of another version of gitobo.")
+        if reply["outdated"] or not reply["installed"]:
+            say(f"Run `git oboe hooks install{' --server' if server else ''}`.")
+
+    found = hooks.status(run.context.store().repo, server=server)
+    run.show({"installed": found.installed, **asdict(found)}, render)

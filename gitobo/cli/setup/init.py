@@ -1,0 +1,154 @@
+"""`git oboe init`: clients, hooks, a remote and CI. Every question comes before any change."""
+
+from dataclasses import dataclass, field
+from typing import Annotated, Any, get_args
+
+import typer
+
+from gitobo.audit.linking_due import Worktree
+from gitobo.cli import terminal
+from gitobo.cli.data.sync import show_sync
+from gitobo.cli.params import flag, text_option
+from gitobo.cli.run import BadUsage, Json, Run, command
+from gitobo.cli.setup.clients import ONLY_SHOWN, Diff, carry_out, conclude, show_changes, show_remarks
+from gitobo.cli.setup.hooks import without_scripts
+from gitobo.cli.terminal import bold, say
+from gitobo.errors import InvalidInput
+from gitobo.git.repo import Repo
+from gitobo.policy import POLICY_FILE, Level
+from gitobo.setup import gate, hooks, install
+from gitobo.setup.clients import Client, named
+from gitobo.setup.plan import Plan
+from gitobo.setup.site import Site
+from gitobo.sync.target import chosen_remote
+from gitobo.templates.ci import Host
+from gitobo.text import listed, quoted
+from gitobo.tools.declare import ok
+
+
+@dataclass
+class _Wishes:
+    clients: list[Client] = field(default_factory=list)
+    hooks: bool = False
+    remote: str | None = None
+    host: Any = None
+    approval: Any = None
+    source: str | None = None
+    signing_key: str | None = None
+
+
+def _one_of(flag: str, given: str | None, words: Any) -> str | None:
+    if given is not None and given.lower() not in get_args(words):
+        raise BadUsage(f"{flag} is {quoted(given)}.", f"Give one of {listed(get_args(words))}.")
+    return given and given.lower()
+
+
+def _pick(question: str, words: Any, default: str) -> str:
+    choices = get_args(words)
+    while (answer := typer.prompt(f"  {question} ({', '.join(choices)})", default).lower()) not in choices:
+        say("  That is not one of them.")
+    return str(answer)
+
+
+def _ask(repo: Repo, site: Site) -> _Wishes:
+    wishes, done = _Wishes(), install.clients_set_up(site)
+    found = [client for client in install.clients_in_use(site) if client not in done]
+    if not found and not done:
+        say("No agent client was found. Add one later with `git oboe setup CLIENT`.")
+    wishes.clients = [client for client in found if typer.confirm(f"Set up {client.title}?", True)]
+    if not hooks.status(repo).installed:
+        wishes.hooks = typer.confirm("Install git hooks, which link commits to the work they are for?", True)
+    remotes = repo.run("remote").split()
+    if remotes and not chosen_remote(repo):
+        remote = "origin" if "origin" in remotes else remotes[0]
+        if typer.confirm(f"Sync the state with {remote}? Whoever can read it can read all the state.", False):
+            wishes.remote = remote
+    if not site.path(POLICY_FILE).exists() and typer.confirm(
+        "Have CI check approvals on pull requests?", False
+    ):
+        wishes.host = _pick("Where", Host, gate.likely_host(Plan(site)))
+        wishes.approval = _pick("Which approvals count", Level, "human")
+        if wishes.approval == "signed":
+            wishes.signing_key = typer.prompt(
+                "  Your ssh key for signing, which agents must not be able to use"
+            )
+        wishes.source = typer.prompt("  The URL that CI installs gitobo from", "", show_default=False) or None
+    return wishes
+
+
+def _plans(repo: Repo, site: Site, wishes: _Wishes) -> list[Plan]:
+    plan = install.plan_setup(site, wishes.clients) if wishes.clients else Plan(site)
+    if wishes.host or wishes.approval:
+        gate.add_policy(plan, wishes.approval or ("signed" if wishes.signing_key else "human"))
+    if wishes.signing_key:
+        gate.add_signer(plan, wishes.signing_key, repo.user()[1])
+    if wishes.host:
+        gate.add_workflow(plan, wishes.host, wishes.source)
+    return [plan, hooks.plan_install(repo)] if wishes.hooks else [plan]
+
+
+def _render(reply: Json) -> None:
+    dry_run = reply["action"] == "dry_run"
+    if not reply["changes"] and not reply["remote_sync"]:
+        say(bold("Nothing to change."))
+    show_changes(reply | {"changes": without_scripts(reply["changes"])}, diffs=dry_run)
+    if reply["remote_sync"]:
+        show_sync(reply["remote_sync"])
+    if dry_run:
+        say(ONLY_SHOWN)
+    elif reply["next"]:
+        say()
+        say(bold("Next"))
+        terminal.fields([*reply["next"].items(), ("To check", "git oboe doctor")])
+    show_remarks(reply)
+
+
+@command("init")
+def init(
+    run: Run,
+    clients: Annotated[
+        list[str] | None,
+        text_option("Set up this client; found means all in use.", "--client", metavar="NAME"),
+    ] = None,
+    with_hooks: Annotated[bool, flag("Install the git hooks.", "--hooks")] = False,
+    remote: Annotated[str | None, text_option("Sync the state with this remote.", metavar="NAME")] = None,
+    ci: Annotated[str | None, text_option("Write a workflow: github or gitlab.", metavar="HOST")] = None,
+    approval: Annotated[str | None, text_option("The policy: any, human or signed.", metavar="LEVEL")] = None,
+    signing_key: Annotated[str | None, text_option("List this ssh key as a signer.", metavar="FILE")] = None,
+    source: Annotated[str | None, text_option("Where CI installs gitobo from.", metavar="URL")] = None,
+    dry_run: Diff = False,
+) -> None:
+    """Set a repository up: agent clients, hooks, a remote and CI.
+
+    At a terminal and with no options, it asks. Nothing else needs it: the first write creates the state.
+    """
+    repo = run.context.store().repo
+    site = Site(repo)
+    install.require_work_tree(site)
+    try:
+        chosen = named(name for name in clients or [] if name != "found")
+    except InvalidInput as error:
+        raise BadUsage(error.message, error.hint) from error
+    if "found" in (clients or []):
+        chosen += [client for client in install.clients_in_use(site) if client not in chosen]
+    host, level = _one_of("--ci", ci, Host), _one_of("--approval", approval, Level)
+    wishes = _Wishes(chosen, with_hooks, remote, host, level, source, signing_key)
+    if wishes == _Wishes() and not clients:
+        if not terminal.is_attended() or run.as_json:
+            in_use = listed(client.name for client in install.clients_in_use(site)) or "none"
+            raise BadUsage(
+                f"With no terminal, init cannot ask what you want. Clients in use: {in_use}.",
+                "Say it with options, as in `git oboe init --client found --hooks`.",
+            )
+        wishes = _ask(repo, site)
+        say()
+    plans = _plans(repo, site, wishes)
+    # The sync goes first: it is the step most likely to be refused, and then no file has been touched.
+    synced = run.call("oboe_sync", remote=wishes.remote, dry_run=dry_run) if wishes.remote else None
+    done = [carry_out(plan, dry_run) for plan in plans]
+    if wishes.hooks and not dry_run:
+        Worktree(repo.git_dir).due()  # so that the first commit need not
+    reply = {name: [entry for each in done for entry in each[name]] for name in done[0]}
+    steps = {client.title: client.next_step for client in wishes.clients}
+    action = "dry_run" if dry_run else "initialized"
+    conclude(run, ok(action, **reply, remote_sync=synced, next=steps), _render)

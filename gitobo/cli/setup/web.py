@@ -1,0 +1,55 @@
+"""`git oboe web`."""
+
+import sys
+import threading
+from contextlib import closing
+from typing import Annotated
+
+from typer import Option
+
+from gitobo.cli import terminal
+from gitobo.cli.params import flag
+from gitobo.cli.run import Json, Run, command
+
+
+def _announce(reply: Json) -> None:
+    terminal.say(terminal.bold(reply["url"]))
+    can = "read the state" if reply["read_only"] else "read the state and approve in your name"
+    terminal.say(f"Whoever has this address on this machine can {can}. Ctrl-C stops it.")
+
+
+def _open(url: str) -> None:
+    import webbrowser
+
+    if not webbrowser.open(url):
+        terminal.complain("warning", "No browser could be started.", "Open the address yourself.")
+
+
+@command("web")
+def web(
+    run: Run,
+    port: Annotated[
+        int, Option(min=0, max=65535, metavar="N", help="By default a free one.", show_default=False)
+    ] = 0,
+    read_only: Annotated[bool, flag("Refuse every verdict.", "--read-only")] = False,
+    open_browser: Annotated[bool, flag("Open the page in your browser.", "--open")] = False,
+) -> None:
+    """Serve a live page of the state, on this machine only.
+
+    On it you can approve items and review tickets. The address that is printed holds the token.
+    """
+    from gitobo.store import Caller
+    from gitobo.web.guard import Access
+    from gitobo.web.server import HOST, listen, serve
+    from gitobo.web.verdicts import Person
+
+    with closing(Person(Caller("web"), run.repo, shared=run.context.shared)) as person:
+        person.store()  # outside a repository, fail before an address is printed
+        with listen(port) as listener:
+            access, port = Access(read_only), listener.getsockname()[1]
+            site = f"http://{HOST}:{port}"
+            run.show({"url": f"{site}/{access.token}/", "port": port, "read_only": read_only}, _announce)
+            sys.stdout.flush()
+            if open_browser:  # some browsers keep their caller waiting
+                threading.Thread(target=_open, args=[f"{site}/{access.invite()}/"], daemon=True).start()
+            serve(person, access, listener)
