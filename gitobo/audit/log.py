@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NotRequired, TypedDict, cast
 
 from gitobo.board.models import Agent, Memory, Value
 from gitobo.board.ticket import Ticket
@@ -19,14 +19,48 @@ Json = dict[str, Any]
 _MODELS: dict[str, type[Record]] = {kind.model.folder: kind.model for kind in KINDS}
 
 
-def record_names(view: Snapshot, record: Record | None) -> Json:
+class RecordNames(TypedDict, total=False):
+    session_file: str | None
+    item_id: int | str
+    id: str
+    title: str
+
+
+FieldChange = TypedDict("FieldChange", {"from": Any, "to": Any})
+
+
+class RecordChange(RecordNames):
+    kind: str
+    key: str
+    # added, removed or changed. Only a record that was changed has `fields`.
+    change: str
+    fields: NotRequired[dict[str, FieldChange]]
+
+
+class LogEntry(TypedDict):
+    commit: str
+    at: str
+    action: str
+    subject: str
+    agent: str | None
+    user: str
+    via: str
+    client: str | None
+    place: str
+    branch: str | None
+    head: str | None
+    total_changes: int
+    changes: NotRequired[list[RecordChange]]
+
+
+def record_names(view: Snapshot, record: Record | None) -> RecordNames:
     """The handle and title by which a reader knows a record."""
     if isinstance(record, Session):
         return {"session_file": session_handle(view, record), "title": record.title}
     if isinstance(record, Item):
         session = view.get(Session, record.session)
         return {
-            "session_file": session and session_handle(view, session),
+            "session_file": session_handle(view, session) if session else None,
             "item_id": item_handle(view, record),
             "title": record.title,
         }
@@ -74,14 +108,14 @@ class Log:
         condition, values = self._commits()
         return int(self.view.scalar(f"SELECT count(*) FROM commits WHERE {condition}", *values))
 
-    def entries(self, offset: int = 0, most_changes: int | None = None) -> Iterator[Json]:
+    def entries(self, offset: int = 0, most_changes: int | None = None) -> Iterator[LogEntry]:
         condition, values = self._commits()
         sql = f"SELECT seq, id FROM commits WHERE {condition} ORDER BY seq DESC LIMIT -1 OFFSET ?"
         for seq, commit in self.view.query(sql, *values, offset):
             entry = self.view.entry(commit)
             by = entry.event.by
             changes = self._changes(seq)
-            shown = {
+            shown: LogEntry = {
                 "commit": commit,
                 "at": entry.event.at,
                 "action": entry.event.action,
@@ -107,11 +141,12 @@ class Log:
         record, session = self.record and self.record.key, self.session and self.session.key
         return self.view.query(sql, seq, record, record, session, session).fetchall()
 
-    def _change(self, folder: str, key: str, old: str | None, new: str | None) -> Json:
+    def _change(self, folder: str, key: str, old: str | None, new: str | None) -> RecordChange:
         before, after = self._version(folder, key, old), self._version(folder, key, new)
         kind = _MODELS[folder].__name__.lower() if folder in _MODELS else folder
-        change = {"kind": kind, "key": key, **record_names(self.view, after or before)}
-        change["change"] = "added" if old is None else "removed" if new is None else "changed"
+        what = "added" if old is None else "removed" if new is None else "changed"
+        names = record_names(self.view, after or before)
+        change = cast(RecordChange, {"kind": kind, "key": key, **names, "change": what})
         if before and after:
             was, now = self._flat(before), self._flat(after)
             change["fields"] = {

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
-from typing import Any
+from typing import Any, NotRequired, TypedDict
 
 from gitobo.audit import linking, trailers
 from gitobo.audit.link import Link
@@ -12,16 +12,64 @@ from gitobo.board.ticket import Ticket
 from gitobo.board.views import memory_view
 from gitobo.errors import NotFound
 from gitobo.git.code import SUBJECT_WIDTH, Blamed, Code, CodeCommit
+from gitobo.replies import Reply
 from gitobo.sessions.handles import item_handle, session_handle
 from gitobo.sessions.models import Item, Session
 from gitobo.store import Snapshot
 from gitobo.text import one_line
 
-Json = dict[str, Any]
 # How each kind and key was found.
 Traced = dict[tuple[str, str], str]
 
 _MEMORIES = 5
+
+
+class WorkApproval(TypedDict):
+    verdict: str
+    note: str | None
+    self_reviewed: NotRequired[bool]
+    stale: bool
+    by: str | None
+    at: str | None
+    channel: str
+
+
+class ExplainedWork(TypedDict):
+    """Only an item has `session_file`, and only a ticket `from_item`, which lacks `traced_by`."""
+
+    kind: str
+    key: str
+    title: str
+    description: str
+    id: int | str
+    session_file: NotRequired[str | None]
+    status: str
+    outcome: str | None
+    approval: WorkApproval | None
+    from_item: NotRequired["ExplainedWork | None"]
+    traced_by: NotRequired[str]
+
+
+class BlamedCommit(TypedDict):
+    id: str
+    subject: str
+    author: str
+    at: str
+
+
+class MissingWork(TypedDict):
+    kind: str
+    key: str
+
+
+class Explanation(Reply):
+    file: str
+    line: int
+    text: str
+    commit: BlamedCommit | None
+    work: list[ExplainedWork]
+    missing: list[MissingWork]
+    memories: list[dict[str, Any]]
 
 
 def _named(view: Snapshot, commit: CodeCommit) -> Traced:
@@ -68,41 +116,58 @@ def _trace(view: Snapshot, code: Code, commit: CodeCommit, blamed: Blamed) -> Tr
     return {(kind, key): how for (kind, key), how in traced.items() if key not in overruled}
 
 
-def _item(view: Snapshot, item: Item) -> Json:
+def _item(view: Snapshot, item: Item) -> ExplainedWork:
     session, approval = view.get(Session, item.session), item.approval
     return {
+        "kind": "item",
+        "key": item.key,
+        "title": item.title,
+        "description": item.description,
         "id": item_handle(view, item),
-        "session_file": session and session_handle(view, session),
+        "session_file": session_handle(view, session) if session else None,
         "status": item.status,
         "outcome": item.resolution or item.skip_reason,
-        "approval": approval
-        and {"verdict": approval.status, "note": approval.note, "stale": item.is_stale}
-        | {"by": approval.by, "at": approval.at, "channel": approval.channel},
+        "approval": {
+            "verdict": approval.status,
+            "note": approval.note,
+            "stale": item.is_stale,
+            "by": approval.by,
+            "at": approval.at,
+            "channel": approval.channel,
+        }
+        if approval
+        else None,
     }
 
 
-def _ticket(view: Snapshot, ticket: Ticket) -> Json:
-    submission, review, item = (
-        ticket.latest_submission,
-        ticket.latest_review,
-        view.get(Item, ticket.from_item),
-    )
+def _ticket(view: Snapshot, ticket: Ticket) -> ExplainedWork:
+    submission, review = ticket.latest_submission, ticket.latest_review
+    item = view.get(Item, ticket.from_item)
     return {
+        "kind": "ticket",
+        "key": ticket.key,
+        "title": ticket.title,
+        "description": ticket.description,
         "id": ticket.id,
         "status": ticket.shown_status,
-        "outcome": submission and submission.summary,
-        "approval": review
-        and {"verdict": review.verdict, "note": review.notes or None, "self_reviewed": review.self_reviewed}
-        | {"stale": review.verdict == "approved" and review.digest != ticket.digest(submission)}
-        | {"by": review.by, "at": review.at, "channel": review.channel},
-        "from_item": item and _work(view, item),
+        "outcome": submission.summary if submission else None,
+        "approval": {
+            "verdict": review.verdict,
+            "note": review.notes or None,
+            "self_reviewed": review.self_reviewed,
+            "stale": review.verdict == "approved" and review.digest != ticket.digest(submission),
+            "by": review.by,
+            "at": review.at,
+            "channel": review.channel,
+        }
+        if review
+        else None,
+        "from_item": _item(view, item) if item else None,
     }
 
 
-def _work(view: Snapshot, work: linking.Work) -> Json:
-    facts = _item(view, work) if isinstance(work, Item) else _ticket(view, work)
-    text = {"title": work.title, "description": work.description}
-    return {"kind": linking.kind_of(work), "key": work.key, **text, **facts}
+def _work(view: Snapshot, work: linking.Work) -> ExplainedWork:
+    return _item(view, work) if isinstance(work, Item) else _ticket(view, work)
 
 
 def _related(view: Snapshot, works: Iterable[linking.Work], paths: Iterable[str]) -> Iterator[Memory]:
@@ -117,7 +182,7 @@ def _related(view: Snapshot, works: Iterable[linking.Work], paths: Iterable[str]
     )
 
 
-def explain(view: Snapshot, code: Code, path: str, line: int) -> Json:
+def explain(view: Snapshot, code: Code, path: str, line: int) -> Explanation:
     blamed = code.blame(path, line)
     commit = code.get(blamed.commit) if blamed.commit else None
     if blamed.commit and commit is None:
@@ -134,14 +199,15 @@ def explain(view: Snapshot, code: Code, path: str, line: int) -> Json:
         "file": path,
         "line": line,
         "text": blamed.text,
-        "commit": commit
-        and {
+        "commit": {
             "id": commit.id,
             "subject": one_line(commit.subject, SUBJECT_WIDTH),
             "author": commit.author,
             "at": commit.at,
-        },
-        "work": [_work(view, work) | {"traced_by": traced[name]} for name, work in works.items()],
+        }
+        if commit
+        else None,
+        "work": [{**_work(view, work), "traced_by": traced[name]} for name, work in works.items()],
         "missing": [{"kind": kind, "key": key} for kind, key in traced if (kind, key) not in works],
         "memories": [memory_view(memory) for memory in islice(fresh, _MEMORIES)],
     }

@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -12,11 +12,11 @@ from gitobo import progress
 from gitobo.cli import terminal
 from gitobo.cli.progress import bar
 from gitobo.errors import OboeError
-from gitobo.replies import warnings_of
+from gitobo.replies import R, warnings_of
 from gitobo.text import listed
 
 if TYPE_CHECKING:
-    from gitobo.tools import Context
+    from gitobo.tools import Context, Tool
 
 F = TypeVar("F", bound=Callable[..., None])
 Json = dict[str, Any]
@@ -55,35 +55,38 @@ class Run:
             if "context" in vars(self):
                 self.context.close()
 
-    def call(self, tool: str, /, **arguments: Any) -> Any:
-        from gitobo.tools import find_tool
+    def call(self, tool: "Tool[R]", /, **arguments: Any) -> R:
+        return tool.call(self.context, arguments)
 
-        return find_tool(tool).call(self.context, arguments)
-
-    def show(self, reply: Any, render: Callable[[Any], object]) -> None:
-        """Print a reply: as it is under --json, and otherwise for a person."""
+    def show(self, reply: R, render: Callable[[R], object]) -> None:
+        """Print a reply: as it is under --json, and otherwise for a person, with its notices after it."""
         if self.as_json:
             sys.stdout.write(json.dumps(reply, indent=2) + "\n")
             return
         render(reply)
-        notes = reply if isinstance(reply, dict) else {}
-        if notes.get("provisional") and "advice" in notes:
-            terminal.complain("warning", notes["advice"])
-        for warning in warnings_of(notes):
-            terminal.complain("warning", warning)
-        for note in notes.get("sync", {}).get("notes", []) if "message" not in notes else ():
-            terminal.complain("note", note)
-        if notes.get("redacted"):
-            terminal.complain("note", f"Secrets were left out of the record: {listed(notes['redacted'])}.")
-        if notes.get("unreadable"):
-            damaged = listed(notes["unreadable"], 3)
-            terminal.complain(
-                "warning", f"Damaged records are left out: {damaged}.", "Run `git oboe doctor`."
-            )
+        _show_notices(reply)
 
-    def tell(self, reply: Any, *line: terminal.Part) -> None:
+    def show_line(self, reply: Mapping[str, Any], *line: terminal.Part) -> None:
         """`show`, for a reply that comes to one line."""
         self.show(reply, lambda _: terminal.say(*line))
+
+
+def show_warnings(warnings: Iterable[str]) -> None:
+    for warning in warnings:
+        terminal.complain("warning", warning)
+
+
+def _show_notices(reply: Mapping[str, Any]) -> None:
+    if reply.get("provisional") and "advice" in reply:
+        terminal.complain("warning", reply["advice"])
+    show_warnings(warnings_of(reply))
+    for note in reply.get("sync", {}).get("notes", []) if "message" not in reply else ():
+        terminal.complain("note", note)
+    if reply.get("redacted"):
+        terminal.complain("note", f"Secrets were left out of the record: {listed(reply['redacted'])}.")
+    if reply.get("unreadable"):
+        damaged = listed(reply["unreadable"], 3)
+        terminal.complain("warning", f"Damaged records are left out: {damaged}.", "Run `git oboe doctor`.")
 
 
 @dataclass

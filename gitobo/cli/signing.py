@@ -17,6 +17,8 @@ from gitobo.sessions.covered import Covered, covered, labelled
 from gitobo.sessions.edits import edit
 from gitobo.store import Record, Seal, Transaction
 from gitobo.times import now
+from gitobo.tools import items as item_tools
+from gitobo.tools.board import tickets as ticket_tools
 from gitobo.tools.board.tickets import ReviewTicket
 from gitobo.tools.common import item_of
 from gitobo.tools.items import SetApproval
@@ -98,7 +100,7 @@ def sign_item(run: Run, given: Json) -> Json:
         return item, covered(item)
 
     with _signed(run, args.approval_status, read, lambda tx: edit(tx, *item_of(tx, args), changes)):
-        return dict(run.call("oboe_set_approval", **given))
+        return dict(run.call(item_tools.set_approval, **given))
 
 
 def sign_review(run: Run, given: Json) -> Json:
@@ -118,4 +120,4 @@ def sign_review(run: Run, given: Json) -> Json:
         moves.review(tx, member(tx), find_ticket(tx, args.ticket_id), approve, "", "", args.allow_self_review)
 
     with _signed(run, "approved" if approve else "rejected", read, rehearse):
-        return dict(run.call("memory_review_ticket", **given))
+        return dict(run.call(ticket_tools.review_ticket, **given))

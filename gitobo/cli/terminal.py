@@ -4,7 +4,7 @@ import os
 import shutil
 import sys
 import textwrap
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext, suppress
 from typing import Any, NamedTuple, TextIO
 
@@ -195,7 +195,7 @@ def _fit(widths: dict[int, int], columns: int, spare: list[int]) -> None:
 when = local_minute
 
 
-def more(reply: dict[str, object]) -> None:
+def more(reply: Mapping[str, object]) -> None:
     """The last line of a list that was cut short."""
     if (offset := reply.get("next_offset")) is not None:
         say(dim(f"{offset} of {reply['total']} so far. Go on with --offset {offset}, or see all with -n 0."))

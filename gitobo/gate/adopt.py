@@ -1,23 +1,43 @@
 """Copy from a fork the records that a range names, and no others, so that a maintainer can sign them."""
 
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import TypedDict, TypeVar
 
 from gitobo.audit.link import Link
 from gitobo.audit.linking import Work, kind_of
 from gitobo.board.ticket import Review, Ticket
 from gitobo.errors import Refused
+from gitobo.gate.document import ForkState
 from gitobo.gate.findings import Gate, name_of
 from gitobo.gate.forks import Fork, sources_of
 from gitobo.gate.sources import Sources
 from gitobo.gate.span import UNSHALLOW, Rules, Span, find_span
 from gitobo.gate.tracing import Tracer
 from gitobo.git.ranges import Graph
+from gitobo.replies import Reply
 from gitobo.sessions.models import Approval, Item, Session
 from gitobo.store import Caller, Store, Transaction
 from gitobo.text import counted
 
 Given = TypeVar("Given", Approval, Review)
+
+
+class AdoptedWork(TypedDict):
+    """`command` approves it."""
+
+    kind: str
+    key: str
+    name: str
+    title: str
+    command: str
+
+
+class Adoption(Reply):
+    fork: ForkState
+    adopted: list[AdoptedWork]
+    already_here: list[str]
+    missing: list[str]
+    records: int
 
 
 @dataclass(frozen=True)
@@ -51,7 +71,7 @@ def _ours(work: Work, sources: Sources, coming: set[str]) -> Work:
     return work.but(reviews=[_imported(review) for review in work.reviews])
 
 
-def adopt(store: Store, tx: Transaction, request: Request) -> dict[str, Any]:
+def adopt(store: Store, tx: Transaction, request: Request) -> Adoption:
     code, span, fork = Graph(store.repo), request.span, request.fork
     with sources_of(store, tx, fork) as sources:
         commits = Tracer(code, sources).trace(code.between(span.base.commit, span.head.commit))

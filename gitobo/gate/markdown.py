@@ -4,7 +4,14 @@ import re
 from collections.abc import Iterator
 
 from gitobo.gate import wording
-from gitobo.gate.wording import Json
+from gitobo.gate.document import (
+    Problem,
+    Report,
+    ReportedApproval,
+    ReportedCommit,
+    ReportedSession,
+    ReportedWork,
+)
 from gitobo.templates import minute
 from gitobo.text import counted, one_line
 
@@ -26,20 +33,20 @@ def _code(value: str) -> str:
     return f"{fence} {one_line(value)} {fence}" if "`" in value else f"`{one_line(value)}`"
 
 
-def _finding(finding: Json) -> str:
+def _finding(finding: Problem) -> str:
     about = f"**{_text(finding['about'])}** — " if finding["about"] else ""
     command = _code(finding["command"]) if finding["command"] else ""
     said = f"{about}{_text(finding['message'], 600)} {_text(finding['hint'])} {command}"
     return f"- {_MARKS[finding['level']]} {said}".rstrip()
 
 
-def _decision(approval: Json) -> str:
+def _decision(approval: ReportedApproval) -> str:
     when = f", {_text(minute(approval['at']), 40)} UTC" if approval["at"] else ""
     note = f". Note: {_text(approval['note'])}" if approval["note"] else ""
     return f"{_text(wording.decision(approval))}{when}{note}"
 
 
-def _work(work: Json, detailed: bool) -> Iterator[str]:
+def _work(work: ReportedWork, detailed: bool) -> Iterator[str]:
     status = work["status"].replace("_", " ") + (", in the fork" if work["in_fork"] else "")
     yield f"- **{_text(work['name'])}: {_text(work['title'], 200)}** ({status}; {wording.standing(work)})"
     yield f"  - Decision: {_decision(work['approval'])}"
@@ -61,7 +68,7 @@ def _work(work: Json, detailed: bool) -> Iterator[str]:
         yield f"  - Timeline: {'… → ' if len(steps) > len(told) else ''}{' → '.join(told)}"
 
 
-def _commit(commit: Json) -> str:
+def _commit(commit: ReportedCommit) -> str:
     names = [
         _text(each["name"]) + (f" ({how})" if (how := wording.HOW[each["how"]]) else "")
         for each in commit["work"]
@@ -70,7 +77,7 @@ def _commit(commit: Json) -> str:
     return f"- {_code(commit['commit'][:10])} {_text(commit['subject'], 100)} — {work}"
 
 
-def _session(session: Json) -> Iterator[str]:
+def _session(session: ReportedSession) -> Iterator[str]:
     yield f"- Session **{_text(session['title'], 200) or _text(session['name'])}**: {wording.tally(session)}"
     for item in session.get("rest", []):
         reason = f". {_text(item['reason'])}" if item["reason"] else ""
@@ -97,7 +104,7 @@ def _fitted(sections: dict[str, list[str]], room: int) -> dict[str, list[str]]:
     return kept
 
 
-def to_markdown(report: Json) -> str:
+def to_markdown(report: Report) -> str:
     facts = [_code(one_line(wording.scope(report), 200)), counted(len(report["commits"]), "commit")]
     facts.append(_code(f'approval = "{report["policy"]["approval"]}"'))
     lines = [f"## {_MARKS[report['verdict']]} gitobo: {wording.HEADLINES[report['verdict']]}", ""]

@@ -1,9 +1,10 @@
 """The report as one HTML file that needs nothing else, and runs nothing."""
 
 from gitobo.gate import wording
+from gitobo.gate.document import Report
 from gitobo.templates import render
 
 
-def to_html(report: wording.Json) -> str:
+def to_html(report: Report) -> str:
     subjects = {commit["commit"]: commit["subject"] for commit in report["commits"]}
     return render("report.html", report=report, words=wording, subjects=subjects) + "\n"

@@ -4,11 +4,21 @@ import shlex
 from collections import Counter
 from contextlib import ExitStack
 from dataclasses import asdict
-from typing import Any
+from typing import cast
 
 from gitobo.audit.linking import kind_of
 from gitobo.board.ticket import Ticket
 from gitobo.errors import InvalidInput, OboeError
+from gitobo.gate.document import (
+    OtherItem,
+    Problem,
+    Range,
+    Report,
+    ReportedApproval,
+    ReportedSession,
+    ReportedWork,
+    WorkOfCommit,
+)
 from gitobo.gate.findings import Finding, Gate, Named, name_of
 from gitobo.gate.forks import Fork, sources_of, state_ref
 from gitobo.gate.sources import Sources
@@ -21,12 +31,10 @@ from gitobo.sessions.models import CLOSED, Item, Session
 from gitobo.store import Caller, Snapshot, Store
 from gitobo.text import counted
 
-Json = dict[str, Any]
-
 
 def range_report(
     store: Store, caller: Caller, given: str | None, url: str | None = None, full: bool = False
-) -> Json:
+) -> Report:
     with store.using("read"):
         code = Graph(store.repo)
         span = find_span(code, given)
@@ -39,7 +47,7 @@ def range_report(
         except OboeError as error:
             unread = error
 
-    def look(view: Snapshot) -> Json:
+    def look(view: Snapshot) -> Report:
         with ExitStack() as stack:
             used, problem = fork, unread
             try:
@@ -56,8 +64,8 @@ def range_report(
     return store.read(caller, look, history=True)
 
 
-def session_report(store: Store, caller: Caller, name: str, full: bool = False) -> Json:
-    def look(view: Snapshot) -> Json:
+def session_report(store: Store, caller: Caller, name: str, full: bool = False) -> Report:
+    def look(view: Snapshot) -> Report:
         code, session = Graph(store.repo), find_session(view, name, trimmed=True)
         base = default_base(code) or (find_end(code, "HEAD") if code.resolve("HEAD") else None)
         survey = Survey(code, Gate(Rules(code, base), Sources(view)))
@@ -69,25 +77,27 @@ def session_report(store: Store, caller: Caller, name: str, full: bool = False) 
 
 def _document(
     survey: Survey, span: Span | None, session: Session | None, fork: Fork | None, full: bool
-) -> Json:
+) -> Report:
     sources = survey.sources
     items = [each.work for named in survey.work.values() for each in (named, named.origin) if each]
     sessions = [session.key] if session else [item.session for item in items if isinstance(item, Item)]
     shown = {item.key for item in items}
     verdict, summary = _verdict(survey)
-    named_by: dict[str, list[Json]] = {traced.commit.id: [] for traced in survey.commits}
+    named_by: dict[str, list[WorkOfCommit]] = {traced.commit.id: [] for traced in survey.commits}
     for key, named in survey.work.items():
         for commit, how in named.commits.items():
             named_by[commit].append({"key": key, "name": name_of(sources, named.work), "how": how})
     return {
         "verdict": verdict,
         "summary": summary,
-        "range": span and {"base": asdict(span.base), "head": asdict(span.head)},
-        "session": session and session_handle(sources.ours, session),
+        "range": cast(Range, asdict(span)) if span else None,
+        "session": session_handle(sources.ours, session) if session else None,
         "state": sources.ours.commit,
-        "fork": fork and {"url": fork.url, "state": fork.tip},
+        "fork": {"url": fork.url, "state": fork.tip} if fork else None,
         "policy": survey.rules.policy.model_dump(),
-        "attention": [asdict(each) for each in sorted(survey.findings, key=lambda each: each.level)],
+        "attention": [
+            cast(Problem, asdict(each)) for each in sorted(survey.findings, key=lambda each: each.level)
+        ],
         "work": [_work(survey, named) for named in survey.work.values()],
         "commits": [
             {
@@ -124,15 +134,17 @@ def _verdict(survey: Survey) -> tuple[str, str]:
     return "unchecked", f"No commit names work, and the policy does not require these to.{warnings}"
 
 
-def _approval(named: Named) -> Json:
-    return {name: value for name, value in asdict(named.verdict).items() if name != "signature"}
+def _approval(named: Named) -> ReportedApproval:
+    fields = asdict(named.verdict)
+    del fields["signature"]
+    return cast(ReportedApproval, fields)
 
 
-def _work(survey: Survey, named: Named) -> Json:
+def _work(survey: Survey, named: Named) -> ReportedWork:
     work, sources, origin = named.work, survey.sources, named.origin
     ours = sources.is_ours(work.key)
     if isinstance(work, Ticket):
-        outcome = work.latest_submission and work.latest_submission.summary
+        outcome = work.latest_submission.summary if work.latest_submission else None
     else:
         outcome = work.resolution or work.skip_reason or work.defer_reason
     shortfall = survey.gate.shortfall(named)
@@ -148,26 +160,27 @@ def _work(survey: Survey, named: Named) -> Json:
         "in_fork": not ours,
         "problem": shortfall and shortfall[0],
         "approval": _approval(named),
-        "from_item": origin
-        and {
+        "from_item": {
             "key": origin.work.key,
             "name": name_of(sources, origin.work),
             "title": origin.work.title,
             "approval": _approval(origin),
-        },
+        }
+        if origin
+        else None,
         "commits": [{"commit": commit, "how": how} for commit, how in named.commits.items()],
         "timeline": list(timeline(sources.ours, work)) if ours else [],
     }
 
 
-def _session(sources: Sources, key: str, shown: set[str], full: bool) -> Json:
+def _session(sources: Sources, key: str, shown: set[str], full: bool) -> ReportedSession:
     """Open and skipped findings may be vulnerabilities, so without `full` they are only counted."""
     session, counts = sources.get(Session, key), Counter[str]()
     for view in sources.views:
         counts.update(
             dict(view.query("SELECT status, sum(n) FROM item_counts WHERE session = ? GROUP BY status", key))
         )
-    summary = {
+    summary: ReportedSession = {
         "key": key,
         "name": session_handle(sources.ours, session) if session else key,
         "title": session.title if session else "",
@@ -178,20 +191,22 @@ def _session(sources: Sources, key: str, shown: set[str], full: bool) -> Json:
     if not full:
         return summary
     clause = "WHERE session = ? AND status != 'completed' ORDER BY number, id, key"
-    rest = [
+    rest: list[OtherItem] = [
         {
             "key": item.key,
             "name": name_of(sources, item),
             "title": item.title,
             "status": item.status,
             "verdict": item.verdict,
-            "reason": item.skip_reason or item.defer_reason or (item.approval and item.approval.note),
+            "reason": item.skip_reason
+            or item.defer_reason
+            or (item.approval.note if item.approval else None),
         }
         for view in sources.views
         for item in view.select(Item, clause, key)
         if item.key not in shown
     ]
-    return summary | {"rest": rest}
+    return {**summary, "rest": rest}
 
 
 def _commands(survey: Survey, span: Span | None, fork: Fork | None) -> list[str]:

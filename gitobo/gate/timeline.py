@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from gitobo.audit.linking import Work
+from gitobo.gate.document import TimelineStep
 from gitobo.gate.verdicts import stated, versions
 from gitobo.store import Mark, Snapshot
 from gitobo.store.marks import values_marked
@@ -10,7 +11,7 @@ from gitobo.store.marks import values_marked
 _CHANNELS = {"signed": "with a signature", "agent": "through an agent", "imported": "elsewhere"}
 
 
-def timeline(view: Snapshot, work: Work) -> Iterator[dict[str, str]]:
+def timeline(view: Snapshot, work: Work) -> Iterator[TimelineStep]:
     for version in versions(view, work):
         if what := ", ".join(_steps(version.old, version.new)):
             yield {"at": version.at, "by": version.who, "what": what, "commit": version.commit}

@@ -1,10 +1,13 @@
 """The words that the Markdown, the HTML and the terminal share."""
 
-from typing import Any
-
+from gitobo.gate.document import (
+    Report,
+    ReportedApproval,
+    ReportedCommit,
+    ReportedSession,
+    ReportedWork,
+)
 from gitobo.text import one_line
-
-Json = dict[str, Any]
 
 HEADLINES = {"passed": "Passed", "failed": "Failed", "unchecked": "Nothing was checked"}
 HOW = {"trailer": "", "link": "linked", "patch": "same patch", "squash": "squashed"}
@@ -25,13 +28,13 @@ _CHANNELS = {
 _PROBLEMS = {"unapproved": "no approval", "weak": "approval too weak", "merged": "already merged"}
 
 
-def scope(report: Json) -> str:
+def scope(report: Report) -> str:
     if ends := report["range"]:
         return f"{ends['base']['name']}..{ends['head']['name']}"
     return str(report["session"])
 
 
-def standing(work: Json) -> str:
+def standing(work: ReportedWork) -> str:
     """One or two words for a piece of work's approval."""
     if problem := work["problem"]:
         return _PROBLEMS.get(problem, str(problem))
@@ -39,30 +42,31 @@ def standing(work: Json) -> str:
     return "signed" if any(approval["signer"] for approval in approvals) else "approved"
 
 
-def decision(approval: Json) -> str:
+def decision(approval: ReportedApproval) -> str:
     """Who decided, and how. A signer's name comes from the signers file, since `by` is not signed."""
     if approval["signer"]:
         return f"Signed by {approval['signer']}"
     if approval["status"] == "unreviewed":
         return "Not reviewed"
     verb = "Denied" if approval["status"] == "denied" else "Approved"
-    how = _CHANNELS.get(approval["channel"]) or one_line(approval["channel"], 30)
+    channel = approval["channel"] or ""
+    how = _CHANNELS.get(channel) or one_line(channel, 30)
     remarks = {"stale": "the text has changed since", "void": "later denied or withdrawn"}
     remark = remarks.get(approval["status"], approval["doubt"])
     by = f" by {one_line(approval['by'], 60)}" if approval["by"] else ""
     return f"{verb}{by}, {how}" + (f"; {remark}" if remark else "")
 
 
-def unnamed(commit: Json) -> str:
+def unnamed(commit: ReportedCommit) -> str:
     """What stands in a commit's row in place of work."""
-    return _EXEMPT.get(commit["exempt"], "no work")
+    return _EXEMPT.get(commit["exempt"] or "", "no work")
 
 
-def tally(session: Json) -> str:
+def tally(session: ReportedSession) -> str:
     return f"{session['completed']:,} completed, {session['skipped']:,} skipped, {session['open']:,} open"
 
 
-def withheld(report: Json) -> str:
+def withheld(report: Report) -> str:
     """Why the skipped and open items are not listed, if there are any."""
     hidden = sum(each["skipped"] + each["open"] for each in report["sessions"] if "rest" not in each)
     return "Open findings may be vulnerabilities, so only --full lists them." if hidden else ""

@@ -13,6 +13,7 @@ from gitobo.importers.board_file import BOARD_FILE, MODELS
 from gitobo.importers.fields import Json
 from gitobo.importers.oboe_files import INDEX_FILE, TRUE_NAME
 from gitobo.json_input import read_json
+from gitobo.replies import Reply
 from gitobo.sessions.lifecycle import free_name
 from gitobo.sessions.models import CLOSED, ITEM_STATUSES, SESSION_NAME, Item, Session
 from gitobo.sessions.standing import children, standing
@@ -114,7 +115,20 @@ def _holds(path: Path, document: Json) -> bool:
         return False
 
 
-def write_files(folder: Path, sessions: dict[str, Json], board: Json | None) -> Json:
+class ExportReport(Reply):
+    path: str
+    total_sessions: int
+    total_items: int
+    # How many records of each kind the board's file holds.
+    board: dict[str, int]
+    written: list[str]
+    unchanged: list[str]
+    # The name of each session whose file has another, by the file's.
+    renamed: dict[str, str]
+    notes: list[str]
+
+
+def write_files(folder: Path, sessions: dict[str, Json], board: Json | None) -> ExportReport:
     """Write all that the folder lacks, or nothing. Returns the report."""
     files = sessions | ({BOARD_FILE: board} if board else {})
     there = [name for name in files if os.path.lexists(folder / name)]

@@ -9,14 +9,39 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Generic, Protocol
+from typing import Any, Generic, Protocol, TypedDict
 
 from gitobo.errors import InvalidInput
+from gitobo.replies import Reply
 from gitobo.store import Record, Transaction
 from gitobo.store.records import R
 from gitobo.text import counted, listed
 
 OUTCOMES = ("added", "same", "differs", "updated")
+
+
+class SourcePath(TypedDict):
+    tool: str
+    path: str
+
+
+class Difference(TypedDict):
+    kind: str
+    key: str
+    name: str
+    fields: list[str]
+
+
+class ImportReport(Reply):
+    sources: list[SourcePath]
+    added: int
+    same: int
+    differs: int
+    updated: int
+    # For each kind of record, how many had each of the outcomes.
+    kinds: dict[str, dict[str, int]]
+    differences: list[Difference]
+    notes: list[str]
 
 
 @dataclass(frozen=True)
@@ -87,10 +112,10 @@ def reconcile(
     *,
     update: bool = False,
     step: Callable[[], None] = lambda: None,
-) -> dict[str, Any]:
+) -> ImportReport:
     """Put what is new, and with `update` what differs. `step` follows each record. Returns the report."""
     counts: dict[str, Counter[str]] = defaultdict(Counter)
-    differences = []
+    differences: list[Difference] = []
     notes: list[str] = []
     offered: set[str] = set()
     for source in sources:
@@ -119,7 +144,10 @@ def reconcile(
     tx.describe("import", f"import: {listed(done)} (from {listed(source.tool for source in sources)})")
     return {
         "sources": [{"tool": source.tool, "path": str(path)} for source in sources for path in source.paths],
-        **{outcome: totals[outcome] for outcome in OUTCOMES},
+        "added": totals["added"],
+        "same": totals["same"],
+        "differs": totals["differs"],
+        "updated": totals["updated"],
         "kinds": {kind: {outcome: each[outcome] for outcome in OUTCOMES} for kind, each in counts.items()},
         "differences": differences,
         "notes": notes,

@@ -1,17 +1,18 @@
-"""The audit trail as a tool."""
+"""The tool that lists who changed what in the state."""
 
-from typing import Annotated
+from typing import Annotated, cast
 
 from pydantic import Field
 
-from gitobo.audit.log import Log
+from gitobo.audit.log import Log, LogEntry
 from gitobo.board.queue import find_ticket
 from gitobo.errors import InvalidInput
+from gitobo.replies import Reply
 from gitobo.sessions.handles import find_item, find_session
 from gitobo.store import Snapshot
 from gitobo.tools.arguments import InRepository, ItemId, NotBlank, Paged, moment, session_name
 from gitobo.tools.context import Context, Origin
-from gitobo.tools.declare import Reply, page, tool
+from gitobo.tools.declare import page, tool
 
 # An import is one commit of any size, and a reply with a budget must still hold it.
 _CHANGES_IN_A_BUDGET = 20
@@ -30,8 +31,14 @@ class History(Paged, InRepository):
         return self.origin_of(self.session_file)
 
 
+class HistoryReply(Reply):
+    total: int
+    next_offset: int | None
+    events: list[LogEntry]
+
+
 @tool("oboe_history", read_only=True)
-def history(context: Context, args: History) -> Reply:
+def history(context: Context, args: History) -> HistoryReply:
     """Who changed what, when and on which branch, with old and new values. Newest first."""
     if args.item_id is not None and not args.session_file:
         raise InvalidInput("item_id needs session_file.", "Name the item's session too.")
@@ -39,7 +46,7 @@ def history(context: Context, args: History) -> Reply:
         raise InvalidInput("A ticket belongs to no session.", "Filter by one or the other.")
     since, until = moment("since", args.since), moment("until", args.until)
 
-    def look(view: Snapshot) -> Reply:
+    def look(view: Snapshot) -> HistoryReply:
         session = (
             find_session(view, session_name(args.session_file), trimmed=True) if args.session_file else None
         )
@@ -48,6 +55,7 @@ def history(context: Context, args: History) -> Reply:
         log = Log(view, session, item or ticket, args.agent or None, since, until)
         budgeted = context.reply_chars and args.limit is None
         most = 0 if args.brief else _CHANGES_IN_A_BUDGET if budgeted else None
-        return page(context, args, "events", log.count(), log.entries(args.offset, most))
+        entries = map(dict, log.entries(args.offset, most))
+        return cast(HistoryReply, page(context, args, "events", log.count(), entries))
 
     return context.read(look, history=True)

@@ -1,15 +1,17 @@
-"""Purging as an operation. No MCP server offers it."""
+"""The tool that takes text out of the state's whole history. No MCP server offers it."""
 
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import Any
+from typing import Literal, NotRequired, TypedDict
+
+from pydantic import Field
 
 from gitobo.audit import signatures
 from gitobo.audit.linking import find_work
 from gitobo.audit.log import record_names
 from gitobo.errors import InvalidInput, NotFound, OboeError
-from gitobo.replies import with_warnings
+from gitobo.replies import Reply, with_warnings
 from gitobo.sessions.handles import find_session
 from gitobo.store import REF, Record, Snapshot, Store, path_of, split_path
 from gitobo.store.marks import text_fields
@@ -26,18 +28,51 @@ from gitobo.sync.target import chosen_remote, state_branch
 from gitobo.text import listed, one_line, quoted
 from gitobo.tools.arguments import InRepository
 from gitobo.tools.context import Context
-from gitobo.tools.declare import Reply, ok, tool
+from gitobo.tools.declare import tool
 
 _SHORTEST_TEXT = 4
 
 
 class Purge(InRepository):
-    key: str | None = None
-    field: str | None = None
-    text: str | None = None
-    session_file: str | None = None
-    sign: bool = False
+    key: str | None = Field(None, description="A record's key, a ticket's id, an item's id or a session")
+    field: str | None = Field(None, description="Take every version of this field of that record")
+    text: str | None = Field(None, description="Take this text, wherever it stands")
+    session_file: str | None = Field(None, description="The item's session, if several are under way")
     dry_run: bool = False
+
+
+class Place(TypedDict):
+    """A field that holds the text. No title is given, since that may hold it too."""
+
+    kind: str
+    key: str | None
+    name: str
+    field: str
+
+
+class PurgedPlace(Place):
+    versions: int
+
+
+class PushError(TypedDict):
+    message: str
+    hint: str
+
+
+class PurgeReply(Reply):
+    status: Literal["ok"]
+    action: Literal["purged", "dry_run"]
+    changes: list[PurgedPlace]
+    elsewhere: list[Place]
+    remote: str | None
+    marker: str | None
+    signed: bool
+    needs_acceptance: bool
+    # A dry run has none of these.
+    pushed: NotRequired[bool]
+    other_remotes: NotRequired[list[str]]
+    push_error: NotRequired[PushError]
+    old_refs: NotRequired[list[str]]
 
 
 def _record(view: Snapshot, handle: str, session: str | None) -> Record:
@@ -86,40 +121,47 @@ def _search(context: Context, args: Purge) -> tuple[Search, str | None]:
     return Search(record.key, field), name
 
 
-def _name(view: Snapshot, path: str) -> dict[str, Any]:
-    """No title is given, since it may hold the text."""
+def _place(view: Snapshot, path: str, field: str) -> Place:
     folder, key = split_path(path) or ("", "")
     if (model := MODELS.get(folder)) is None:
-        return {"kind": "commit", "key": None, "name": "Commits" if path == MESSAGE else path}
+        return {"kind": "commit", "key": None, "name": "Commits" if path == MESSAGE else path, "field": field}
     record = view.get(model, key)
     session = record_names(view, record).get("session_file") if record and folder == "items" else None
     name = (record.label if record else path) + (f" of {session}" if session else "")
-    return {"kind": model.__name__.lower(), "key": key, "name": name}
+    return {"kind": model.__name__.lower(), "key": key, "name": name, "field": field}
 
 
-def _places(view: Snapshot, found: list[Occurrence], search: Search) -> Reply:
+def _places(view: Snapshot, found: list[Occurrence], search: Search) -> tuple[list[PurgedPlace], list[Place]]:
+    """Where the text is purged, and where it stays."""
     versions: dict[tuple[str, str], set[str]] = defaultdict(set)
     for each in found:
         if each.field:
             versions[each.path, each.field].add(each.commit)
     in_order = sorted(versions, key=lambda place: (place[0] == MESSAGE, place))
-    return {
-        "changes": [
-            _name(view, path) | {"field": f, "versions": len(versions[path, f])} for path, f in in_order
-        ],
-        "elsewhere": [_name(view, path) | {"field": name} for path, name in sorted(search.elsewhere)],
-    }
+    return (
+        [{**_place(view, *place), "versions": len(versions[place])} for place in in_order],
+        [_place(view, *place) for place in sorted(search.elsewhere)],
+    )
 
 
 @tool("oboe_purge", destructive=True)
-def purge(context: Context, args: Purge) -> Reply:
+def purge(context: Context, args: Purge) -> PurgeReply:
     """Take a field's values, or a text, out of the whole history, here and on the remote."""
+    return _purge(context, args, sign=False)
+
+
+def signed_purge(context: Context, args: Purge) -> PurgeReply:
+    """`git oboe purge --sign`. A signature speaks for a person, so no argument of the tool asks for one."""
+    return _purge(context, args, sign=True)
+
+
+def _purge(context: Context, args: Purge, *, sign: bool) -> PurgeReply:
     store, caller = context.store(), context.caller
     search, whole = _search(context, args)
     with store.using("purge"):
         repo = store.repo
         is_listed = bool(listed_signers(repo))
-        signs = args.sign or (is_listed and caller.via == "cli" and signatures.has_signing_key(repo))
+        signs = sign or (is_listed and caller.via == "cli" and signatures.has_signing_key(repo))
         key = signatures.signing_key(repo) if signs else None
         exchange = context.exchange() if chosen_remote(repo) else None
         # The sync needs the same rewrite of the remote's commits, which the rewriter remembers.
@@ -128,9 +170,17 @@ def purge(context: Context, args: Purge) -> Reply:
             exchange.follow_purges()
         if tip := store.ref.read():
             found = search.start(rewriter.read(tip), whole, args.text)
-        places = context.read(lambda view: _places(view, found, search))
-        reply = ok("dry_run" if args.dry_run else "purged", **places, remote=chosen_remote(repo), marker=None)
-        reply |= {"signed": bool(key), "needs_acceptance": is_listed and not key}
+        changes, elsewhere = context.read(lambda view: _places(view, found, search))
+        reply: PurgeReply = {
+            "status": "ok",
+            "action": "dry_run" if args.dry_run else "purged",
+            "changes": changes,
+            "elsewhere": elsewhere,
+            "remote": chosen_remote(repo),
+            "marker": None,
+            "signed": bool(key),
+            "needs_acceptance": is_listed and not key,
+        }
         if args.dry_run:
             return reply
         if found and tip:

@@ -1,8 +1,11 @@
-"""Sync as a tool."""
+"""The tool that exchanges the state with a remote."""
+
+from typing import Literal, TypedDict
 
 from pydantic import Field
 
 from gitobo.git.repo import Repo
+from gitobo.replies import Reply, with_keys
 from gitobo.sync.exchange import Flow, Outcome
 from gitobo.sync.purge.cleanup import PARTIAL_CLONE
 from gitobo.sync.target import choose, remember
@@ -11,7 +14,7 @@ from gitobo.times import local_minute
 from gitobo.tools.arguments import InRepository
 from gitobo.tools.common import damage
 from gitobo.tools.context import Context
-from gitobo.tools.declare import Reply, ok, tool
+from gitobo.tools.declare import tool
 
 
 class Sync(InRepository):
@@ -21,7 +24,28 @@ class Sync(InRepository):
     dry_run: bool = False
 
 
-def _flow(flow: Flow) -> Reply:
+class Transferred(TypedDict):
+    """How many actions went one way, and how many records of each kind they changed."""
+
+    actions: int
+    records: dict[str, int]
+
+
+class SyncReply(Reply):
+    status: Literal["ok"]
+    action: Literal["synced", "fetched", "dry_run"]
+    remote: str
+    ref: str
+    received: Transferred
+    sent: Transferred
+    unsent: int
+    conflicts: list[str]
+    unmerged: list[str]
+    purges: list[str]
+    notes: list[str]
+
+
+def _transferred(flow: Flow) -> Transferred:
     return {"actions": flow.actions, "records": dict(flow.records)}
 
 
@@ -47,7 +71,7 @@ def _purge_notes(outcome: Outcome, repo: Repo, dry_run: bool) -> list[str]:
 
 
 @tool("oboe_sync", open_world=True)
-def sync(context: Context, args: Sync) -> Reply:
+def sync(context: Context, args: Sync) -> SyncReply:
     """Exchange sessions, tickets and memory with the git remote."""
     store = context.store()
     with store.using("sync"):
@@ -72,17 +96,18 @@ def sync(context: Context, args: Sync) -> Reply:
         f"Nothing was sent, because no remote is chosen. To share the state with everyone who can read "
         f"{target.remote}, run `git oboe sync {again}`.": waiting and not (target.named or args.fetch_only),
     }
-    return ok(
-        "dry_run" if args.dry_run else "synced" if pushes else "fetched",
-        remote=target.remote,
-        ref=target.ref,
-        received=_flow(outcome.received),
-        sent=_flow(outcome.sent if pushes else Flow()),
-        unsent=waiting,
-        conflicts=[conflict.key for conflict in outcome.conflicts],
-        unmerged=outcome.unmerged,
-        purges=[marker.key for marker in outcome.followed],
-        notes=[text for text, applies in notes.items() if applies]
+    reply: SyncReply = {
+        "status": "ok",
+        "action": "dry_run" if args.dry_run else "synced" if pushes else "fetched",
+        "remote": target.remote,
+        "ref": target.ref,
+        "received": _transferred(outcome.received),
+        "sent": _transferred(outcome.sent if pushes else Flow()),
+        "unsent": waiting,
+        "conflicts": [conflict.key for conflict in outcome.conflicts],
+        "unmerged": outcome.unmerged,
+        "purges": [marker.key for marker in outcome.followed],
+        "notes": [text for text, applies in notes.items() if applies]
         + _purge_notes(outcome, store.repo, args.dry_run),
-        **context.read(damage),
-    )
+    }
+    return with_keys(reply, **context.read(damage))

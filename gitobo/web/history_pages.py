@@ -67,7 +67,7 @@ def timeline(view: Snapshot, query: Query) -> Values:
     view.need_history()
     log = Log(view, agent=query.q or None)
     rest = (
-        event | {"changes": [_change(view, change) for change in event["changes"]]}
+        {**event} | {"changes": [_change(view, dict(change)) for change in event["changes"]]}
         for event in log.entries(query.offset, _CHANGES)
     )
     return {"page": query.paged(rest, log.count())}

@@ -1,16 +1,17 @@
-"""`git oboe adopt`: take in the records behind a fork's pull request."""
+"""`git oboe adopt`: copy the records that a fork's pull request names."""
 
 from typing import Annotated
 
 from gitobo.cli import terminal
 from gitobo.cli.audit.report import Range
 from gitobo.cli.params import DryRun, text_option
-from gitobo.cli.run import Json, Run, command
+from gitobo.cli.run import Run, command
 from gitobo.cli.terminal import bold, dim, say
 from gitobo.text import counted, listed, one_line, quoted
+from gitobo.tools import gate as gate_tools
 
 
-def _show(reply: Json) -> None:
+def _show(reply: gate_tools.AdoptReply) -> None:
     done = "Would adopt" if reply["dry_run"] else "Adopted"
     say(
         f"{done} {counted(reply['records'], 'record')}." if reply["records"] else "There is nothing to adopt."
@@ -35,9 +36,4 @@ def adopt(
     dry_run: DryRun = False,
 ) -> None:
     """Copy the records that a fork's commits name, to approve them here."""
-    from gitobo.gate import adopt as adoption
-
-    store = run.context.store()
-    request = adoption.Request.fetch(store, run.context.caller, span, url)
-    reply = run.context.write(lambda tx: adoption.adopt(store, tx, request), dry_run=dry_run)
-    run.show(reply | {"dry_run": dry_run}, _show)
+    run.show(run.call(gate_tools.adopt, fork=url, range=span, dry_run=dry_run), _show)

@@ -1,4 +1,4 @@
-"""`git oboe check`: the gate."""
+"""`git oboe check`: hold commits to the team's policy, at a terminal or in CI."""
 
 import os
 import sys
@@ -6,10 +6,14 @@ from pathlib import Path
 
 from gitobo.cli import terminal
 from gitobo.cli.audit.report import From, Range, write
-from gitobo.cli.run import Json, Run, command
+from gitobo.cli.run import Run, command
 from gitobo.cli.terminal import Styled, dim, say, word
 from gitobo.errors import OboeError
+from gitobo.gate.document import Problem, Report
+from gitobo.gate.markdown import to_markdown
+from gitobo.gate.wording import HEADLINES, scope
 from gitobo.text import one_line
+from gitobo.tools import gate as gate_tools
 
 _STYLES = {"passed": "green", "failed": "red", "unchecked": "yellow"}
 
@@ -19,7 +23,7 @@ def _in_actions() -> bool:
 
 
 def _line(*parts: str) -> str:
-    """The runner obeys `::` only at the start of a line, and its older `##[` anywhere in one."""
+    """Text that GitHub's runner cannot take for a command: `::` at a line's start, or `##[` anywhere."""
     line = one_line(" ".join(parts))
     return line.replace("##[", "## [") if _in_actions() else line
 
@@ -29,13 +33,11 @@ def _annotate(level: str, *parts: str) -> None:
     print(f"::{level} title=gitobo::{_line(*parts).replace('%', '%25')}", file=sys.stderr)
 
 
-def _said(finding: Json) -> str:
-    return f"{finding['about']} — {finding['message']}" if finding["about"] else str(finding["message"])
+def _description(finding: Problem) -> str:
+    return f"{finding['about']} — {finding['message']}" if finding["about"] else finding["message"]
 
 
-def _show(document: Json) -> None:
-    from gitobo.gate.wording import HEADLINES, scope
-
+def _show(document: Report) -> None:
     for finding in [] if _in_actions() else document["attention"]:  # the log shows annotations already
         say(word(finding["level"]), ": ", _line(finding["about"] or finding["message"]))
         if finding["about"]:
@@ -56,11 +58,8 @@ def check(run: Run, span: Range = None, fork: From = None) -> None:
 
     Exits 1 if they fall short. In GitHub Actions it also writes annotations and the step summary.
     """
-    from gitobo.gate.markdown import to_markdown
-    from gitobo.gate.report import range_report
-
     try:
-        document = range_report(run.context.store(), run.context.caller, span, fork)
+        document = run.call(gate_tools.check, range=span, fork=fork)
     except OboeError as error:
         if not _in_actions():
             raise
@@ -68,7 +67,7 @@ def check(run: Run, span: Range = None, fork: From = None) -> None:
         raise SystemExit(1) from error
     if _in_actions():
         for finding in document["attention"]:
-            _annotate(finding["level"], _said(finding), finding["hint"], finding["command"])
+            _annotate(finding["level"], _description(finding), finding["hint"], finding["command"])
         if document["verdict"] == "unchecked":
             _annotate("notice", "Nothing was checked.", document["summary"])
         if summary := os.environ.get("GITHUB_STEP_SUMMARY"):

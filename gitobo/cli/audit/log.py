@@ -1,13 +1,15 @@
-"""`git oboe log`: the audit trail."""
+"""`git oboe log`: who changed what in the state."""
 
 from typing import Annotated
 
+from gitobo.audit.log import LogEntry, RecordChange
 from gitobo.cli import terminal
 from gitobo.cli.params import Limit, Offset, flag, text_option
-from gitobo.cli.run import Json, Run, command
+from gitobo.cli.run import Run, command
 from gitobo.cli.sessions.options import session_of
 from gitobo.cli.terminal import Styled, dim, say
 from gitobo.text import one_line, quoted
+from gitobo.tools.history import HistoryReply, history
 
 _ON_A_TERMINAL = 20
 _SHOWN_CHANGES = 8
@@ -16,7 +18,7 @@ _BOOKKEEPING = ("_at", ".at", ".place", ".digest", ".signature", ".id", "base", 
 _ONLY_ADDED_TO = ("submissions.", "reviews.", "notes.")
 
 
-def _name(change: Json) -> str:
+def _name(change: RecordChange) -> str:
     handle = change.get("item_id", change.get("id", change.get("session_file") or change["key"]))
     return one_line(f"{change['kind']} {handle}")
 
@@ -31,7 +33,7 @@ def _value(field: str, value: object) -> str:
     )
 
 
-def _change(change: Json, alone: bool) -> None:
+def _change(change: RecordChange, alone: bool) -> None:
     if "fields" not in change:
         say(
             f"  {_name(change)} {change['change']}",
@@ -46,7 +48,7 @@ def _change(change: Json, alone: bool) -> None:
         say("  " if alone else f"  {_name(change)} ", f"{one_line(field)}: ", dim(was), new)
 
 
-def _event(event: Json) -> None:
+def _event(event: LogEntry) -> None:
     say(Styled(event["commit"][:8], "yellow"), " ", event["subject"])
     how = " ".join(filter(None, [event["via"], event["client"] and f"({event['client']})"]))
     facts = [terminal.when(event["at"]), f"by {event['agent'] or event['user']}", how and f"via {how}"]
@@ -57,7 +59,7 @@ def _event(event: Json) -> None:
         say(dim(f"  and {rest:,} more records"))
 
 
-def _log(reply: Json) -> None:
+def _log(reply: HistoryReply) -> None:
     if not reply["events"]:
         say("Nothing is recorded.")
     elif "changes" not in reply["events"][0]:
@@ -93,4 +95,4 @@ def log(
         limit = _ON_A_TERMINAL
     filters = {"session_file": session_of(run) if item else run.session, "item_id": item, "agent": run.agent}
     paging = {"limit": limit, "offset": offset, "brief": brief}
-    run.show(run.call("oboe_history", ticket_id=ticket, since=since, until=until, **filters, **paging), _log)
+    run.show(run.call(history, ticket_id=ticket, since=since, until=until, **filters, **paging), _log)

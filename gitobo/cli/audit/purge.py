@@ -1,17 +1,20 @@
-"""`git oboe purge`"""
+"""`git oboe purge`: take a secret out of the state's history."""
 
 import getpass
 import sys
+from collections.abc import Mapping, Sequence
 from contextlib import redirect_stdout
 from typing import Annotated
 
 from gitobo.cli import terminal
 from gitobo.cli.params import DryRun, argument, flag, text_option
-from gitobo.cli.run import BadUsage, Json, Run, command
+from gitobo.cli.run import BadUsage, Run, command
 from gitobo.cli.terminal import dim, say
 from gitobo.errors import InvalidInput
 from gitobo.limits import MB, RECORD_BYTES
 from gitobo.text import listed
+from gitobo.tools import purge as purge_tools
+from gitobo.tools.purge import Purge, PurgeReply
 
 _SHOWN = 30
 _AFTERWARDS = (
@@ -38,7 +41,7 @@ def _read_text() -> str:
         raise InvalidInput("Standard input is not UTF-8 text.", "Save the text as UTF-8.") from error
 
 
-def _table(rows: list[Json], headers: list[str]) -> None:
+def _table(rows: Sequence[Mapping[str, object]], headers: list[str]) -> None:
     terminal.table(
         headers,
         ([row[name] for name in ("name", "field", "versions")[: len(headers)]] for row in rows[:_SHOWN]),
@@ -47,7 +50,7 @@ def _table(rows: list[Json], headers: list[str]) -> None:
         say(dim(f"and {len(rows) - _SHOWN:,} more, which --json lists"))
 
 
-def _show_plan(reply: Json) -> None:
+def _show_plan(reply: PurgeReply) -> None:
     is_plan = reply["action"] == "dry_run"
     if reply["changes"]:
         say(f"The text {'would become' if is_plan else 'is now'} [purged] in:")
@@ -68,7 +71,7 @@ def _show_plan(reply: Json) -> None:
         )
 
 
-def _show_outcome(reply: Json) -> None:
+def _show_outcome(reply: PurgeReply) -> None:
     if reply["pushed"]:
         say(f"{reply['remote']} has the purged history. Other clones follow on their next sync.")
     elif reply["marker"] and not reply["remote"]:
@@ -114,18 +117,24 @@ def purge(
         "field": field,
         "text": text and _read_text(),
         "session_file": run.session,
-        "sign": sign,
     }
+
+    def call(dry_run: bool) -> PurgeReply:
+        arguments = given | {"dry_run": dry_run}
+        if sign:
+            return purge_tools.signed_purge(run.context, Purge.read("purge", arguments)[0])
+        return run.call(purge_tools.purge, **arguments)
+
     asks = not (yes or dry_run)
     if asks:
-        plan = run.call("oboe_purge", **given, dry_run=True)
+        plan = call(dry_run=True)
         with redirect_stdout(sys.stderr):  # beside the question, and clear of --json
             _show_plan(plan)
         if plan["changes"] and not terminal.confirm("Rewrite the history? This cannot be undone."):
             terminal.complain("note", "Nothing was changed.", "" if terminal.can_ask() else "Add --yes.")
             raise SystemExit(1)
 
-    def render(reply: Json) -> None:
+    def render(reply: PurgeReply) -> None:
         if not asks:
             _show_plan(reply)
         elif reply["marker"]:
@@ -133,7 +142,7 @@ def purge(
         if not dry_run:
             _show_outcome(reply)
 
-    reply = run.call("oboe_purge", **given, dry_run=dry_run)
+    reply = call(dry_run)
     run.show(reply, render)
     if "push_error" in reply:
         raise SystemExit(1)

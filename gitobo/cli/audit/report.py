@@ -1,4 +1,4 @@
-"""`git oboe report`: the trail of a range or a session, on one page."""
+"""`git oboe report`: the work and approvals behind a range or a session, as Markdown, HTML or JSON."""
 
 import json
 import sys
@@ -10,8 +10,12 @@ from typer import Option
 
 from gitobo.cli import terminal
 from gitobo.cli.params import argument, flag, text_option
-from gitobo.cli.run import BadUsage, Json, Run, command
+from gitobo.cli.run import BadUsage, Run, command
 from gitobo.errors import InvalidInput
+from gitobo.gate.document import Report
+from gitobo.gate.markdown import to_markdown
+from gitobo.gate.page import to_html
+from gitobo.tools import gate as gate_tools
 
 Range = Annotated[
     str | None, argument("RANGE", "BASE..HEAD or BASE; by default this branch against the default one.")
@@ -36,10 +40,7 @@ def write(file: Path, text: str, mode: str = "w") -> None:
         raise InvalidInput(f"Cannot write {file}: {error.strerror}.", "Check the path.") from error
 
 
-def _rendered(document: Json, form: Format) -> str:
-    from gitobo.gate.markdown import to_markdown
-    from gitobo.gate.page import to_html
-
+def _rendered(document: Report, form: Format) -> str:
     if form == Format.json:
         return json.dumps(document, indent=2) + "\n"
     return to_html(document) if form == Format.html else to_markdown(document)
@@ -66,21 +67,15 @@ def report(
 
     The exit code is 0 whatever the verdict; see `git oboe check`.
     """
-    from gitobo.gate.report import range_report, session_report
-
     session = run.session if session is None else session  # -s may also stand before the command
     if session and (span or fork):
         raise BadUsage("--session goes with neither a range nor --from.", "Give one or the other.")
     if run.as_json and not output and form not in (None, Format.json):
         raise BadUsage(f"--json and --format {form} both want standard output.", "Add -o FILE, or drop one.")
-    store, caller = run.context.store(), run.context.caller
-    if session:
-        document = session_report(store, caller, session, full)
-    else:
-        document = range_report(store, caller, span, fork, full)
+    document = run.call(gate_tools.report, range=span, fork=fork, session_file=session, full=full)
     if output:
         write(output, _rendered(document, form or _SUFFIXES.get(output.suffix.lower(), Format.markdown)))
-        run.tell(document, f"Wrote {output}.")
+        run.show_line(document, f"Wrote {output}.")
     elif form or run.as_json or not terminal.width():
         sys.stdout.write(_rendered(document, form or (Format.json if run.as_json else Format.markdown)))
     else:

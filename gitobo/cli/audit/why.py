@@ -1,18 +1,15 @@
-"""`git oboe why FILE:LINE`"""
+"""`git oboe why FILE:LINE`: the work that a line of code was written for."""
 
-import os
 import re
-from pathlib import Path
 from typing import Annotated
 
-from gitobo.audit.why import explain
+from gitobo.audit.why import ExplainedWork, Explanation, WorkApproval
 from gitobo.cli import terminal
 from gitobo.cli.params import argument
-from gitobo.cli.run import BadUsage, Json, Run, command
+from gitobo.cli.run import BadUsage, Run, command
 from gitobo.cli.terminal import Styled, bold, dim, say, word
-from gitobo.errors import NotFound
-from gitobo.git.code import Code
 from gitobo.text import one_line, quoted
+from gitobo.tools import why as why_tools
 
 # Compilers and editors add a column, and grep a colon.
 _PLACE = re.compile(r"([^\0]+?):0*([1-9][0-9]{0,8})(?::[0-9]+)?:?")
@@ -24,7 +21,7 @@ _TRACED = {
 }
 
 
-def _approval(approval: Json | None) -> Styled:
+def _approval(approval: WorkApproval | None) -> Styled:
     if approval is None:
         return Styled("none", "yellow")
     marks = ["stale: the text has changed since"] if approval["stale"] else []
@@ -36,9 +33,9 @@ def _approval(approval: Json | None) -> Styled:
     return Styled(one_line(", ".join(filter(None, facts))), "green" if fine else "yellow")
 
 
-def _work(work: Json) -> None:
+def _work(work: ExplainedWork) -> None:
     say()
-    name = f"Item {work['id']}" if work["kind"] == "item" else work["id"]
+    name = f"Item {work['id']}" if work["kind"] == "item" else str(work["id"])
     say(bold(one_line(f"{name}: {work['title']}")))
     terminal.fields(
         [
@@ -46,16 +43,16 @@ def _work(work: Json) -> None:
             ("Status", word(work["status"])),
             ("Outcome", work["outcome"]),
             ("Approval", _approval(work["approval"])),
-            ("Note", (work["approval"] or {}).get("note")),
+            ("Note", work["approval"]["note"] if work["approval"] else None),
             ("Session", work.get("session_file")),
             ("Found by", _TRACED.get(work.get("traced_by", ""), "the ticket that was made from it")),
         ]
     )
-    if work.get("from_item"):
-        _work(work["from_item"])
+    if item := work.get("from_item"):
+        _work(item)
 
 
-def _render(reply: Json) -> None:
+def _render(reply: Explanation) -> None:
     say(dim(one_line(f"{reply['file']}:{reply['line']}")), "  ", one_line(reply["text"], 200))
     if commit := reply["commit"]:
         short, by = commit["id"][:10], one_line(f"{commit['author']}, {terminal.when(commit['at'])}")
@@ -86,12 +83,4 @@ def why(run: Run, place: Annotated[str, argument("FILE:LINE")]) -> None:
         raise BadUsage(
             f"{quoted(place)} is not a file and a line.", "Write it as src/app.py:42; lines start at 1."
         )
-    store = run.context.store()
-    root, given = store.repo.root.resolve(), run.context.folder() / found[1]
-    file = Path(os.path.realpath(given.parent), given.name)
-    if not file.is_relative_to(root):
-        raise NotFound(
-            f"{quoted(found[1])} is outside the work tree {root}.", "Name its repository with --repo."
-        )
-    path = file.relative_to(root).as_posix()
-    run.show(run.context.read(lambda view: explain(view, Code(store.repo), path, int(found[2]))), _render)
+    run.show(run.call(why_tools.why, file=found[1], line=int(found[2])), _render)

@@ -1,18 +1,20 @@
-"""`git oboe agent …`"""
+"""`git oboe agent …`: list agents, and join, wait and hand off as one."""
 
 import sys
 from typing import Annotated
 
-from gitobo.board import markdown, presence, queue, views
+from gitobo.board import markdown
 from gitobo.board.events import KINDS
 from gitobo.cli import terminal
-from gitobo.cli.board.common import relay, repeated, show_markdown
+from gitobo.cli.board.common import call_and_print, repeated, show_markdown
 from gitobo.cli.params import argument, flag, text_option
 from gitobo.cli.run import BadUsage, Json, Run, command, noun
 from gitobo.cli.terminal import bold, say, word
-from gitobo.errors import NotFound
-from gitobo.store import Snapshot
 from gitobo.text import one_line, quoted
+from gitobo.tools.board import agents as agent_tools
+from gitobo.tools.board import lookups
+from gitobo.tools.board import project as project_tools
+from gitobo.tools.board import waiting as waiting_tools
 
 noun("agent", "See who is on the board; join, wait and hand off.")
 
@@ -37,10 +39,10 @@ def _table(reply: Json) -> None:
 @command("agent list")
 def list_agents(run: Run) -> None:
     """List agents, the most recently seen first."""
-    run.show({"agents": run.call("memory_status")["agents"]}, _table)
+    run.show({"agents": run.call(project_tools.status)["agents"]}, _table)
 
 
-def _page(agent: Json) -> None:
+def _page(agent: lookups.AgentReply) -> None:
     say(bold(one_line(agent["agent_name"])))
     terminal.fields(
         [
@@ -63,16 +65,7 @@ def _page(agent: Json) -> None:
 @command("agent show")
 def show(run: Run, name: Annotated[str, argument("NAME")]) -> None:
     """Show an agent and its unfinished tickets."""
-
-    def look(view: Snapshot) -> Json:
-        if (found := presence.presence_of(view, name)) is None:
-            raise NotFound(f"No agent is named {quoted(name)}.", "List them with `git oboe agent list`.")
-        tickets = queue.where(view, "finished = 0 AND ? IN (assignee, holder)", name)[1]
-        return views.agent_view(found) | {
-            "tickets": [views.ticket_row(view, each, brief=True) for each in tickets]
-        }
-
-    run.show(run.context.read(look), _page)
+    run.show(run.call(lookups.get_agent, name=name), _page)
 
 
 def _named(run: Run) -> str:
@@ -89,7 +82,7 @@ def join(
 ) -> None:
     """Put an agent on the board. A person need not join."""
     who = {"agent_role": role, "agent_platform": platform, "task_focus": task}
-    relay(run, "memory_agent_join", agent_name=name or _named(run), **who)
+    call_and_print(run, agent_tools.agent_join, agent_name=name or _named(run), **who)
 
 
 @command("agent onboard")
@@ -104,7 +97,9 @@ def onboard(
 ) -> None:
     """Join, and get the agent's whole context."""
     who = {"agent_role": role, "agent_platform": platform, "task_focus": task}
-    relay(run, "memory_onboard", agent_name=name or _named(run), ticket_id=ticket, focus_area=focus, **who)
+    call_and_print(
+        run, agent_tools.onboard, agent_name=name or _named(run), ticket_id=ticket, focus_area=focus, **who
+    )
 
 
 @command("agent checkpoint")
@@ -117,7 +112,7 @@ def checkpoint(
 ) -> None:
     """Pin where the work stands."""
     lists = {"remaining_tasks": remaining, "blockers": blockers}
-    relay(run, "memory_checkpoint", summary=" ".join(summary), active_branch=branch, **lists)
+    call_and_print(run, agent_tools.checkpoint, summary=" ".join(summary), active_branch=branch, **lists)
 
 
 @command("agent handoff")
@@ -131,7 +126,7 @@ def handoff(
 ) -> None:
     """Leave the board, with what the next agent needs."""
     lists = {"next_steps": steps, "warnings": warnings, "files_modified": modified, "files_created": created}
-    relay(run, "memory_handoff", summary=" ".join(summary), **lists)
+    call_and_print(run, agent_tools.handoff, summary=" ".join(summary), **lists)
 
 
 @command("agent wait")
@@ -151,4 +146,4 @@ def wait(
     if sys.stdout is None:
         raise BadUsage("Standard output is closed, so the events would be lost.", "Leave it open.")
     limits = {"timeout_s": timeout, "long_wait": True, "idle_budget_min": idle_budget}
-    relay(run, "memory_wait_for_event", kinds=kinds, only_mine=not everything, **limits)
+    call_and_print(run, waiting_tools.wait_for_event, kinds=kinds, only_mine=not everything, **limits)

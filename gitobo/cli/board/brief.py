@@ -6,12 +6,13 @@ import threading
 from contextlib import suppress
 from typing import Annotated
 
-from gitobo.cli.board.common import relay
+from gitobo.cli.board.common import call_and_print
 from gitobo.cli.params import flag, text_option
 from gitobo.cli.run import BadUsage, Json, Run, command
 from gitobo.errors import OboeError
 from gitobo.limits import MB
 from gitobo.text import quoted
+from gitobo.tools.board import agents as agent_tools
 
 _EVENT_SECONDS = 2
 
@@ -65,4 +66,6 @@ def brief(
         _as_hook(run, hook.lower())
         return
     wanted = {"ticket_id": ticket, "focus_area": focus, "include_full_history": full_history}
-    relay(run, "memory_get_briefing", mode=mode, token_budget=tokens, suppress_protocol=True, **wanted)
+    call_and_print(
+        run, agent_tools.get_briefing, mode=mode, token_budget=tokens, suppress_protocol=True, **wanted
+    )

@@ -8,6 +8,7 @@ from gitobo.cli import terminal
 from gitobo.cli.params import text_option
 from gitobo.cli.run import Json, Run
 from gitobo.text import printable
+from gitobo.tools import Tool
 
 _BULLET = re.compile(" *- ")
 
@@ -40,9 +41,8 @@ def show_markdown(text: str) -> None:
             terminal.paragraph(line or "\n")
 
 
-def relay(run: Run, tool: str, /, **arguments: Any) -> None:
-    """Call a tool and print its message."""
-    from gitobo.tools import find_tool
+def call_and_print(run: Run, tool: Tool[Json], /, **arguments: Any) -> None:
+    """Call a tool and print its message. If that cannot be printed, a wait keeps its events."""
 
     def deliver(reply: Json) -> None:
         try:
@@ -51,4 +51,4 @@ def relay(run: Run, tool: str, /, **arguments: Any) -> None:
         except OSError:
             raise SystemExit(1) from None
 
-    find_tool(tool).call(run.context, arguments, deliver)
+    tool.call(run.context, arguments, deliver)

@@ -1,17 +1,18 @@
-"""`git oboe memory …`"""
+"""`git oboe memory …`: write, find and archive memories, and describe the project."""
 
 from typing import Annotated
 
 from typer import Option
 
-from gitobo.board import markdown, memories, values, views
+from gitobo.board import markdown
 from gitobo.cli import terminal
-from gitobo.cli.board.common import Files, Tags, relay, repeated, show_markdown
+from gitobo.cli.board.common import Files, Tags, call_and_print, repeated, show_markdown
 from gitobo.cli.params import DryRun, Offset, argument, flag, text_option
 from gitobo.cli.run import BadUsage, Json, Run, command, noun
 from gitobo.cli.terminal import dim, say
-from gitobo.errors import NotFound
-from gitobo.text import quoted
+from gitobo.tools.board import lookups
+from gitobo.tools.board import memories as memory_tools
+from gitobo.tools.board import project as project_tools
 
 noun("memory", "Write, find and tidy what the agents know.")
 
@@ -57,14 +58,14 @@ def list_memories(
 ) -> None:
     """List live memories, newest first."""
     filters = {"memory_type": kind, "tag": tag, "agent_name": author, "since_minutes": since_minutes}
-    run.show(run.call("memory_read", pinned_only=pinned, limit=limit, offset=offset, **filters), _table)
+    run.show(run.call(memory_tools.read, pinned_only=pinned, limit=limit, offset=offset, **filters), _table)
 
 
 @command("memory show")
 def show(run: Run, memory_id: Id) -> None:
     """Show one memory, live or archived."""
-    memory = run.context.read(lambda view: memories.find_memory(view, memory_id, archived=True))
-    run.show(views.memory_view(memory), lambda reply: show_markdown(markdown.memory_page(reply)))
+    memory = run.call(lookups.get_memory, memory_id=memory_id)
+    run.show(memory, lambda reply: show_markdown(markdown.memory_page(dict(reply))))
 
 
 @command("memory create")
@@ -85,7 +86,7 @@ def create(
     """Write a memory."""
     said = {"title": " ".join(title), "content": content or " ".join(title), "pinned_summary": summary}
     links = {"tags": tags, "related_files": files, "related_tickets": tickets, "retracts": retracts}
-    relay(run, "memory_write", memory_type=kind, priority=priority, **said, **links)
+    call_and_print(run, memory_tools.write, memory_type=kind, priority=priority, **said, **links)
 
 
 @command("memory search")
@@ -100,7 +101,13 @@ def search(
     """Find memories by words, a question, a path or part of a word."""
     if archive and semantic:
         raise BadUsage("The archive is searched by keyword only.", "Leave out --semantic.")
-    tool = "memory_search_archive" if archive else "memory_search_vector" if semantic else "memory_search"
+    tool = (
+        memory_tools.search_archive
+        if archive
+        else memory_tools.search_vector
+        if semantic
+        else memory_tools.search_live
+    )
     backend = {"backend": "local"} if semantic else {}
     reply = run.call(tool, query=" ".join(query), limit=limit, offset=offset, **backend)
     run.show(reply, lambda found: _table(found, "No memory matches."))
@@ -111,7 +118,7 @@ def unpin(
     run: Run, memory_id: Id, reason: Annotated[list[str] | None, argument("[REASON]...")] = None
 ) -> None:
     """Take a memory out of briefings' pins."""
-    relay(run, "memory_unpin", memory_id=memory_id, reason=" ".join(reason or []))
+    call_and_print(run, memory_tools.unpin, memory_id=memory_id, reason=" ".join(reason or []))
 
 
 @command("memory links")
@@ -126,11 +133,11 @@ def links(
     """Show the tickets, memories, files and tags that belong together."""
     filters = {"ticket_id": ticket, "file": file, "agent_name": author, "include_archive": archive}
     run.show(
-        run.call("memory_links", limit=limit, **filters), lambda r: show_markdown(markdown.links_page(r))
+        run.call(memory_tools.linked, limit=limit, **filters), lambda r: show_markdown(markdown.links_page(r))
     )
 
 
-def _values(reply: Json) -> None:
+def _values(reply: lookups.StateReply) -> None:
     if reply["values"]:
         terminal.fields(((key, value or "(empty)") for key, value in reply["values"].items()), 0)
     else:
@@ -145,37 +152,33 @@ def state(
 ) -> None:
     """Show the shared values, or set one."""
     if value is not None:
-        relay(run, "memory_update_state", key=key, value=value)
+        call_and_print(run, project_tools.update_state, key=key, value=value)
         return
-    known = run.context.read(lambda view: values.state(view, hidden=True))
-    found = {each.name: each.value for each in known if key in (None, each.name)}
-    if key and not found:
-        raise NotFound(f"There is no value {quoted(key)}.", "List them with `git oboe memory state`.")
-    run.show({"values": found}, _values)
+    run.show(run.call(lookups.get_state, key=key), _values)
 
 
 @command("memory compact")
 def compact(run: Run, dry_run: DryRun = False) -> None:
     """Archive old and surplus memories."""
-    relay(run, "memory_prepare_compaction" if dry_run else "memory_compact")
+    call_and_print(run, project_tools.prepare_compaction if dry_run else project_tools.compact)
 
 
 @command("memory usage")
 def usage(run: Run) -> None:
     """Estimate the tokens that memory and briefings take."""
-    relay(run, "memory_token_usage")
+    call_and_print(run, project_tools.token_usage)
 
 
 @command("memory status")
 def status(run: Run) -> None:
     """Count agents, memories and tickets."""
-    relay(run, "memory_status")
+    call_and_print(run, project_tools.status)
 
 
 @command("memory doctor")
 def doctor(run: Run) -> None:
     """Check the board, and name tickets whose holder has left."""
-    relay(run, "memory_doctor")
+    call_and_print(run, project_tools.doctor)
 
 
 @command("memory context")
@@ -186,10 +189,10 @@ def context(
 ) -> None:
     """List the files in AGENT_MEM_CONTEXT_DIRS, or read one."""
     if name is None:
-        relay(run, "memory_context_dirs")
+        call_and_print(run, project_tools.context_dirs)
         return
-    reply = run.call("memory_context_read", filename=name, max_chars=max_chars)
-    run.tell(reply, reply["message"].rstrip("\n"))
+    reply = run.call(project_tools.context_read, filename=name, max_chars=max_chars)
+    run.show_line(reply, reply["message"].rstrip("\n"))
     if reply["truncated"]:
         terminal.complain("note", f"Cut at {max_chars:,} characters.")
 
@@ -199,7 +202,7 @@ def init(
     run: Run, description: Annotated[list[str], argument("DESCRIPTION...")], stack: Stack = None
 ) -> None:
     """Describe the project, once."""
-    relay(run, "memory_init", description=" ".join(description), tech_stack=stack)
+    call_and_print(run, project_tools.init, description=" ".join(description), tech_stack=stack)
 
 
 @command("memory bootstrap")
@@ -223,4 +226,4 @@ def bootstrap(
         "known_warnings": warnings,
     }
     scans = {"scan_readme": readme, "scan_git": git, "scan_structure": structure, "scan_config": config}
-    relay(run, "memory_bootstrap", description=" ".join(description), **said, **scans)
+    call_and_print(run, project_tools.bootstrap, description=" ".join(description), **said, **scans)

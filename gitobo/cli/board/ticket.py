@@ -1,14 +1,15 @@
-"""`git oboe ticket …`"""
+"""`git oboe ticket …`: create, claim, submit and review tickets."""
 
 from inspect import Parameter, Signature, signature
 from typing import Annotated, Any
 
 from gitobo.board import markdown
 from gitobo.cli import terminal
-from gitobo.cli.board.common import Files, Tags, relay, repeated, show_markdown
+from gitobo.cli.board.common import Files, Tags, call_and_print, repeated, show_markdown
 from gitobo.cli.params import Limit, Offset, Sign, argument, flag, text_option
 from gitobo.cli.run import BadUsage, F, Json, Run, command, noun
 from gitobo.cli.terminal import say, word
+from gitobo.tools.board import tickets as ticket_tools
 
 noun("ticket", "Delegate, claim, submit and review work.")
 
@@ -73,14 +74,15 @@ def list_tickets(
 ) -> None:
     """List unfinished tickets: critical first, then newest."""
     filters = {"status": status, "assigned_to": assigned_to, "include_closed": everything}
-    run.show(run.call("memory_list_tickets", limit=limit, offset=offset, **filters), _table)
+    run.show(run.call(ticket_tools.list_tickets, limit=limit, offset=offset, **filters), _table)
 
 
 @command("ticket show")
 def show(run: Run, ticket_id: Id) -> None:
     """Show a ticket with every round of review."""
     run.show(
-        run.call("memory_get_ticket", ticket_id=ticket_id), lambda t: show_markdown(markdown.ticket_page(t))
+        run.call(ticket_tools.get_ticket, ticket_id=ticket_id),
+        lambda t: show_markdown(markdown.ticket_page(t)),
     )
 
 
@@ -106,7 +108,9 @@ def create(
             "required_fields": ["summary"],
         }
         fields |= {name: value for name, value in usual.items() if not fields[name]}
-    relay(run, "memory_create_ticket", title=words, from_item=from_item, session_file=run.session, **fields)
+    call_and_print(
+        run, ticket_tools.create_ticket, title=words, from_item=from_item, session_file=run.session, **fields
+    )
 
 
 @command("ticket update")
@@ -120,7 +124,15 @@ def update(
     **fields: Any,
 ) -> None:
     """Add a note, release, reassign or edit. A list is replaced, and '' empties it."""
-    relay(run, "memory_update_ticket", ticket_id=ticket_id, release=release, title=title, note=note, **fields)
+    call_and_print(
+        run,
+        ticket_tools.update_ticket,
+        ticket_id=ticket_id,
+        release=release,
+        title=title,
+        note=note,
+        **fields,
+    )
 
 
 @command("ticket claim")
@@ -130,7 +142,7 @@ def claim(
     take_over: Annotated[bool, flag("From an absent holder.", "--take-over")] = False,
 ) -> None:
     """Take a ticket."""
-    relay(run, "memory_claim_ticket", ticket_id=ticket_id, take_over=take_over)
+    call_and_print(run, ticket_tools.claim_ticket, ticket_id=ticket_id, take_over=take_over)
 
 
 @command("ticket submit")
@@ -144,7 +156,7 @@ def submit(
 ) -> None:
     """Hand in a ticket for review, with the current branch and commit."""
     said = {"summary": " ".join(summary), "notes": notes, "files_changed": files}
-    relay(run, "memory_submit_ticket", ticket_id=ticket_id, stay_active=stay, **said)
+    call_and_print(run, ticket_tools.submit_ticket, ticket_id=ticket_id, stay_active=stay, **said)
 
 
 @command("ticket review")
@@ -168,16 +180,16 @@ def review(
             lambda reply: show_markdown(f"{reply['message']}\nYour verdict is signed."),
         )
     else:
-        relay(run, "memory_review_ticket", **given)
+        call_and_print(run, ticket_tools.review_ticket, **given)
 
 
 @command("ticket cancel")
 def cancel(run: Run, ticket_id: Id, reason: Reason = None) -> None:
     """End a ticket that is not needed."""
-    relay(run, "memory_cancel_ticket", ticket_id=ticket_id, reason=" ".join(reason or []))
+    call_and_print(run, ticket_tools.cancel_ticket, ticket_id=ticket_id, reason=" ".join(reason or []))
 
 
 @command("ticket terminate")
 def terminate(run: Run, ticket_id: Id, reason: Reason = None) -> None:
     """Stop work on a ticket for good."""
-    relay(run, "memory_terminate_ticket", ticket_id=ticket_id, reason=" ".join(reason or []))
+    call_and_print(run, ticket_tools.terminate_ticket, ticket_id=ticket_id, reason=" ".join(reason or []))

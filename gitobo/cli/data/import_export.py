@@ -1,17 +1,14 @@
-"""Commands that move data in from other tools' files, and out again."""
+"""`git oboe import` and `git oboe export`."""
 
-import os
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from gitobo.cli import terminal
 from gitobo.cli.params import DryRun, argument, flag
-from gitobo.cli.run import Json, Run, command
+from gitobo.cli.run import Run, command
 from gitobo.cli.terminal import bold, dim, say
+from gitobo.importers.reconcile import OUTCOMES
 from gitobo.text import counted, listed, one_line
-
-if TYPE_CHECKING:
-    from gitobo.store import Snapshot, Transaction
+from gitobo.tools.import_export import ExportReply, ImportReply, export_files, import_files
 
 _SHOWN = 20
 
@@ -32,12 +29,12 @@ def _notes(notes: list[str]) -> None:
         terminal.complain("note", one_line(note))
 
 
-def _imported(reply: Json) -> None:
+def _imported(reply: ImportReply) -> None:
     dry_run, changed = reply["action"] == "dry_run", reply["added"] or reply["updated"]
     opening = "Nothing to add" if not changed else "Would import" if dry_run else "Imported"
     places = listed(f"{source['path']} ({source['tool']})" for source in reply["sources"])
     say(bold(opening), f" from {places}.")
-    outcomes = [outcome for outcome in ("added", "same", "differs", "updated") if reply[outcome]]
+    outcomes = [outcome for outcome in OUTCOMES if reply.get(outcome)]
     rows = [[kind, *(f"{each[name]:,}" for name in outcomes)] for kind, each in reply["kinds"].items()]
     if rows:
         terminal.table(["Kind", *(outcome.capitalize() for outcome in outcomes)], rows)
@@ -61,24 +58,10 @@ def import_(
     update: Annotated[bool, flag("Where a record differs from ours, take the source's.", "--update")] = False,
 ) -> None:
     """Copy oboe-mcp's sessions and On Board's board in, as one commit."""
-    from gitobo import progress
-    from gitobo.importers.reconcile import reconcile
-    from gitobo.importers.sources import find_sources
-    from gitobo.tools.declare import ok
-
-    run.context.store()  # with no repository, say so before reading anything
-    with progress.stage("Reading"):
-        sources = find_sources(Path(os.path.expanduser(path)))
-
-    def change(tx: "Transaction") -> Json:
-        with progress.stage("Importing", sum(source.size for source in sources)) as step:
-            return reconcile(tx, sources, update=update, step=step)
-
-    report = run.context.write(change, dry_run=dry_run)
-    run.show(ok("dry_run" if dry_run else "imported", **report), _imported)
+    run.show(run.call(import_files, path=path, update=update, dry_run=dry_run), _imported)
 
 
-def _exported(reply: Json) -> None:
+def _exported(reply: ExportReply) -> None:
     unchanged = len(reply["unchanged"])
     board, parts = reply["board"], []
     if reply["total_sessions"] or not any(board.values()):
@@ -103,15 +86,4 @@ def export(
     run: Run, folder: Annotated[str, argument("DIR", "oboe-mcp looks in .github/oboe_sessions.")]
 ) -> None:
     """Write every session as a file that oboe-mcp opens, and the board as JSON."""
-    from gitobo.importers.board_file import board_document
-    from gitobo.importers.oboe_export import documents, write_files
-    from gitobo.tools.common import damage
-    from gitobo.tools.declare import ok
-
-    def look(view: "Snapshot") -> tuple[dict[str, Json], Json | None, Json]:
-        return documents(view), board_document(view), damage(view)
-
-    files, board, damaged = run.context.read(look)
-    run.show(
-        ok("exported", **write_files(Path(os.path.expanduser(folder)), files, board), **damaged), _exported
-    )
+    run.show(run.call(export_files, path=folder), _exported)

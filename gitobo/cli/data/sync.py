@@ -13,9 +13,10 @@ from gitobo.store import Snapshot, Transaction
 from gitobo.sync import disputes, settling
 from gitobo.sync.anomalies import tangles
 from gitobo.text import counted, listed, one_line, quoted
+from gitobo.tools import sync as sync_tools
 
 
-def _flow(flow: Json) -> str:
+def _flow(flow: sync_tools.Transferred) -> str:
     singular = {"memories": "memory"}
     records = (
         counted(n, singular.get(name, name.removesuffix("s")), name)
@@ -25,13 +26,14 @@ def _flow(flow: Json) -> str:
     return f"{changes} ({listed(records)})" if flow["records"] else changes
 
 
-def show_sync(reply: Json) -> None:
+def show_sync(reply: sync_tools.SyncReply) -> None:
     dry, remote = reply["action"] == "dry_run", reply["remote"]
-    if reply["received"]["actions"] or reply["received"]["records"]:
+    received, sent = any(reply["received"].values()), any(reply["sent"].values())
+    if received:
         say(f"{'Would receive' if dry else 'Received'} {_flow(reply['received'])} from {remote}.")
-    if reply["sent"]["actions"] or reply["sent"]["records"]:
+    if sent:
         say(f"{'Would send' if dry else 'Sent'} {_flow(reply['sent'])} to {remote}.")
-    if not any(reply[way][what] for way in ("received", "sent") for what in ("actions", "records")):
+    if not (received or sent):
         say(f"Nothing new on {remote}." if reply["unsent"] else f"Up to date with {remote}.")
     if conflicts := len(reply["conflicts"]):
         found = counted(conflicts, "conflict")
@@ -69,7 +71,7 @@ def sync(
     Nothing is sent until a remote has been named with --remote.
     """
     run.context = replace(run.context, git_timeout=timeout, accept_purge=accept_purge)
-    reply = run.call("oboe_sync", remote=remote, branch=branch, fetch_only=fetch_only, dry_run=dry_run)
+    reply = run.call(sync_tools.sync, remote=remote, branch=branch, fetch_only=fetch_only, dry_run=dry_run)
     run.show(reply, show_sync)
     if reply["unsent"] and not fetch_only and not dry_run:
         raise SystemExit(1)
@@ -150,6 +152,6 @@ def conflicts(
         run.show(run.context.read(look), _conflicts)
     else:
         reply = run.context.write(settle)
-        run.tell(reply, f"Conflict {reply['id']} is settled.")
+        run.show_line(reply, f"Conflict {reply['id']} is settled.")
         for note in () if run.as_json else reply["notes"]:
             terminal.complain("note", note)

@@ -14,6 +14,8 @@ from gitobo.json_input import read_json
 from gitobo.sessions.fields import CHECKS
 from gitobo.sessions.models import ITEM_STATUSES, MODES, VERDICTS
 from gitobo.text import comma_list, counted, listed, one_line, operand, quoted
+from gitobo.tools import items as item_tools
+from gitobo.tools import sessions as session_tools
 
 Id = Annotated[str, argument("ID")]
 Reason = Annotated[list[str] | None, argument("[REASON]...")]
@@ -30,7 +32,7 @@ def _done(reply: Json) -> str:
 
 
 def _outcome(run: Run, reply: Json, outcome: str, *rest: Part) -> None:
-    run.tell(reply, f"Item {one_line(str(reply['item_id']))}: ", word(outcome), *rest, ".")
+    run.show_line(reply, f"Item {one_line(str(reply['item_id']))}: ", word(outcome), *rest, ".")
 
 
 def _show_item(run: Run, item: Json, render: Callable[[Json], object]) -> None:
@@ -60,11 +62,11 @@ def add(
     needs = {"depends_on": comma_list(depends_on) if depends_on else None}
     item = {name: value for name, value in (given | factors | needs).items() if value is not None}
     if session := only_session(run):
-        reply = run.call("oboe_merge_items", session_file=session, items=[item])
-        run.tell(reply, "Added item ", bold(listed(reply["item_ids"])), f" to {reply['session_file']}.")
+        reply = run.call(session_tools.merge_items, session_file=session, items=[item])
+        run.show_line(reply, "Added item ", bold(listed(reply["item_ids"])), f" to {reply['session_file']}.")
     else:
-        reply = run.call("oboe_create", title="Review", items=[item])
-        run.tell(
+        reply = run.call(session_tools.create, title="Review", items=[item])
+        run.show_line(
             reply,
             "Added item ",
             bold(one_line(item_id or "1")),
@@ -91,7 +93,9 @@ def list_items(
 
     one_of("--status", status, ITEM_STATUSES)
     shape = {"limit": limit, "offset": offset, "brief": brief or not run.as_json}
-    run.show(run.call("oboe_list_items", session_file=session_of(run), status_filter=status, **shape), render)
+    run.show(
+        run.call(item_tools.list_items, session_file=session_of(run), status_filter=status, **shape), render
+    )
 
 
 @command("next", session=True)
@@ -117,7 +121,9 @@ def next_item(
             if "action_required" in reply and "waiting" not in reply:
                 say(f"Resume the parent with `git oboe complete-child -s {session}`.")
 
-    reply = run.call("oboe_next", session_file=session, mark_in_progress=mark_in_progress, after=after)
+    reply = run.call(
+        item_tools.next_item, session_file=session, mark_in_progress=mark_in_progress, after=after
+    )
     if "id" in reply:
         _show_item(run, reply, render)
         return
@@ -133,7 +139,7 @@ def show(
     fields: Annotated[str | None, text_option("Only these fields.", metavar="NAME,NAME")] = None,
 ) -> None:
     """Show one item."""
-    item = run.call("oboe_get_item", session_file=session_of(run), item_id=item_id)
+    item = run.call(item_tools.get_item, session_file=session_of(run), item_id=item_id)
     if not fields:
         _show_item(run, item, item_page)
         return
@@ -176,7 +182,7 @@ def approve(
 
         reply = sign_item(run, given)
     else:
-        reply = run.call("oboe_set_approval", **given)
+        reply = run.call(item_tools.set_approval, **given)
     later = (" for later" if reply["approval_mode"] == "delayed" else "") + (", and signed" if sign else "")
     _outcome(run, reply, reply["approval_status"], f"{later}. It is ", word(reply["lifecycle_status"]))
 
@@ -185,7 +191,7 @@ def approve(
 def in_progress(run: Run, item_id: Id, take_over: TakeOver = False) -> None:
     """Start an item and hold it."""
     reply = run.call(
-        "oboe_mark_in_progress", session_file=session_of(run), item_id=item_id, take_over=take_over
+        item_tools.mark_in_progress, session_file=session_of(run), item_id=item_id, take_over=take_over
     )
     waits = (
         f", although it depends on open item {listed(reply['waiting_on'])}" if "waiting_on" in reply else ""
@@ -206,14 +212,16 @@ def complete(
         line = f'git oboe complete {named}--resolution "TEXT" {operand(item_id)}'
         raise BadUsage("Say once what was done.", f"Run `{line}`.")
     said = _words(text) or resolution
-    reply = run.call("oboe_mark_complete", session_file=session_of(run), item_id=item_id, resolution=said)
+    reply = run.call(item_tools.mark_complete, session_file=session_of(run), item_id=item_id, resolution=said)
     _outcome(run, reply, "completed", f". {_done(reply)}")
 
 
 @command("skip", session=True)
 def skip(run: Run, item_id: Id, reason: Reason = None) -> None:
     """Close an item without doing it."""
-    reply = run.call("oboe_mark_skip", session_file=session_of(run), item_id=item_id, reason=_words(reason))
+    reply = run.call(
+        item_tools.mark_skip, session_file=session_of(run), item_id=item_id, reason=_words(reason)
+    )
     _outcome(run, reply, "skipped")
 
 
@@ -226,7 +234,7 @@ def defer(
 ) -> None:
     """Put an item behind the pending ones."""
     given = {"reason": _words(reason), "deferred_until": until}
-    reply = run.call("oboe_mark_deferred", session_file=session_of(run), item_id=item_id, **given)
+    reply = run.call(item_tools.mark_deferred, session_file=session_of(run), item_id=item_id, **given)
     _outcome(run, reply, "deferred", f" until {reply['deferred_until']}" if until else "")
 
 
@@ -234,7 +242,7 @@ def defer(
 def block(run: Run, item_id: Id, blocker: Annotated[list[str], argument("BLOCKER...")]) -> None:
     """Take an item out of the queue until its status is changed."""
     reply = run.call(
-        "oboe_mark_blocked", session_file=session_of(run), item_id=item_id, blocker=_words(blocker)
+        item_tools.mark_blocked, session_file=session_of(run), item_id=item_id, blocker=_words(blocker)
     )
     _outcome(run, reply, "blocked")
 
@@ -245,7 +253,7 @@ def update(
 ) -> None:
     """Change one field of an item. Status pending reopens or unblocks it."""
     reply = run.call(
-        "oboe_update_field", session_file=session_of(run), item_id=item_id, field=field, value=value
+        item_tools.update_field, session_file=session_of(run), item_id=item_id, field=field, value=value
     )
     score = f". Its score is {reply['priority_score']}" if "priority_score" in reply else ""
     stale = ". Its approval is stale" if reply.get("approval_stale") else ""
@@ -259,6 +267,6 @@ def update_items(
     """Change many items in one commit. Each entry is an id and new values."""
     given = given_items(items, input_file)
     batch = read_json(input_file) if input_file else given["items"]
-    reply = run.call("oboe_update_items", session_file=session_of(run), items=batch, take_over=take_over)
+    reply = run.call(item_tools.update_items, session_file=session_of(run), items=batch, take_over=take_over)
     stale = f" Approvals are stale on {listed(reply['stale_approvals'])}." if reply["stale_approvals"] else ""
-    run.tell(reply, f"Updated {counted(reply['updated_count'], 'item')}. {_done(reply)}.{stale}")
+    run.show_line(reply, f"Updated {counted(reply['updated_count'], 'item')}. {_done(reply)}.{stale}")

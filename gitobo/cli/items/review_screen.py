@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-from gitobo.audit.log import Log
+from gitobo.audit.log import Log, LogEntry
 from gitobo.cli import terminal
 from gitobo.cli.items.display import item_facts
 from gitobo.cli.items.excerpt import show_excerpt
@@ -64,7 +64,7 @@ class Page:
     text: Covered
     fields: Json
     lacks: str | None
-    events: list[Json]
+    events: list[LogEntry]
     total_events: int
     root: Path
 

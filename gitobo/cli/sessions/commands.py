@@ -18,6 +18,7 @@ from gitobo.cli.terminal import bold, dim, say, word
 from gitobo.sessions.models import ITEM_STATUSES, SESSION_STATUSES
 from gitobo.sessions.standing import awaited_children
 from gitobo.text import counted, listed, one_line
+from gitobo.tools import sessions as session_tools
 
 Title = Annotated[str, text_option("By default, the session's name.", "--title")]
 Description = Annotated[str, text_option("What the session is for.", "--description")]
@@ -44,7 +45,7 @@ def sessions(
         terminal.table(["Session", "Status", "Open", "Done", "Title"], rows, spare=["Done", "Open"])
         terminal.more(reply)
 
-    run.show(run.call("oboe_list_sessions", status_filter=status, limit=limit, offset=offset), render)
+    run.show(run.call(session_tools.list_sessions, status_filter=status, limit=limit, offset=offset), render)
 
 
 def _known(reply: Json) -> str:
@@ -63,9 +64,13 @@ def create(
     """Start a session from JSON items or a SARIF scan."""
     batch = given_items(items, input_file)
     reply = run.call(
-        "oboe_create", title=title, description=description, session_file=new_name(run.session), **batch
+        session_tools.create,
+        title=title,
+        description=description,
+        session_file=new_name(run.session),
+        **batch,
     )
-    run.tell(
+    run.show_line(
         reply, "Created ", bold(reply["session_file"]), f" with {counted(reply['items_created'], 'item')}."
     )
 
@@ -74,9 +79,9 @@ def create(
 def merge(run: Run, items: Items = None, input_file: InputFile = None) -> None:
     """Add JSON items, or a later scan's new findings, to a session."""
     batch = given_items(items, input_file)
-    reply = run.call("oboe_merge_items", session_file=session_of(run), **batch)
+    reply = run.call(session_tools.merge_items, session_file=session_of(run), **batch)
     added = f"Added {counted(reply['merged_count'], 'item')} to {reply['session_file']}"
-    run.tell(reply, added, f", which now has {reply['total_items']:,}.", _known(reply))
+    run.show_line(reply, added, f", which now has {reply['total_items']:,}.", _known(reply))
 
 
 def _compact(reply: Json) -> None:
@@ -113,7 +118,9 @@ def _status(reply: Json) -> None:
 @command("status", session=True)
 def status(run: Run, compact: Annotated[bool, flag("One line.", "--compact")] = False) -> None:
     """Show a session's progress."""
-    run.show(run.call("oboe_session_status", session_file=session_of(run)), _compact if compact else _status)
+    run.show(
+        run.call(session_tools.session_status, session_file=session_of(run)), _compact if compact else _status
+    )
 
 
 @command("create-child", session=True)
@@ -129,7 +136,7 @@ def create_child(
     """Pause a session for a detour in a child session."""
     batch = given_items(items, input_file)
     reply = run.call(
-        "oboe_create_child_session",
+        session_tools.create_child_session,
         parent_session_file=session_of(run),
         title=title,
         description=description,
@@ -138,7 +145,7 @@ def create_child(
         **batch,
     )
     created = f" with {counted(reply['items_created'], 'item')}. {reply['parent_session_file']} is paused."
-    run.tell(reply, "Created child ", bold(reply["child_session_file"]), created)
+    run.show_line(reply, "Created child ", bold(reply["child_session_file"]), created)
 
 
 @command("complete-child", session=True)
@@ -154,31 +161,31 @@ def complete_child(
     if child is None:
         raise BadUsage("No session is waiting for a child.", "See them all with `git oboe sessions`.")
     reply = run.call(
-        "oboe_complete_child_session",
+        session_tools.complete_child_session,
         child_session_file=child,
         resolution=" ".join(resolution or []),
         disposition=one_of("--disposition", disposition, ("completed", "cancelled")),
     )
     parent = f" {reply['parent_session_file']} is {reply['parent_status']}." if reply["parent_status"] else ""
-    run.tell(reply, f"Child {reply['child_session_file']} is ", word(reply["child_status"]), ".", parent)
+    run.show_line(reply, f"Child {reply['child_session_file']} is ", word(reply["child_status"]), ".", parent)
 
 
 @command("complete-session", session=True)
 def complete_session(run: Run) -> None:
     """Confirm that a session is finished."""
-    reply = run.call("oboe_complete_session", session_file=session_of(run))
+    reply = run.call(session_tools.complete_session, session_file=session_of(run))
     counts = f": {reply['completed']:,} completed, {reply['skipped']:,} skipped."
-    run.tell(reply, f"{reply['session_file']} is ", word("completed"), counts)
+    run.show_line(reply, f"{reply['session_file']} is ", word("completed"), counts)
 
 
 @command("cancel-session", session=True)
 def cancel_session(run: Run, reason: Annotated[list[str] | None, argument("[REASON]...")] = None) -> None:
     """Abandon a session, leaving its items as they are."""
     reply = run.call(
-        "oboe_cancel_session", session_file=session_of(run), cancel_reason=" ".join(reason or [])
+        session_tools.cancel_session, session_file=session_of(run), cancel_reason=" ".join(reason or [])
     )
     left = counted(reply["open_items_remaining"], "item")
-    run.tell(reply, f"{reply['session_file']} is cancelled, with {left} left open.")
+    run.show_line(reply, f"{reply['session_file']} is cancelled, with {left} left open.")
 
 
 @command("trim-sessions")
@@ -190,7 +197,7 @@ def trim_sessions(
 ) -> None:
     """Remove old sessions from every list. They stay in the history."""
     one_of("--status", status, (*SESSION_STATUSES, "any"))
-    reply = run.call("oboe_trim_sessions", before=before, status_filter=status, dry_run=dry_run)
+    reply = run.call(session_tools.trim_sessions, before=before, status_filter=status, dry_run=dry_run)
     names = f": {listed(reply['deleted'], 50)}" if reply["deleted"] else ""
     trimmed = f"{'Would trim' if dry_run else 'Trimmed'} {counted(reply['total_deleted'], 'session')}"
-    run.tell(reply, f"{trimmed} and {'keep' if dry_run else 'kept'} {reply['total_retained']:,}{names}.")
+    run.show_line(reply, f"{trimmed} and {'keep' if dry_run else 'kept'} {reply['total_retained']:,}{names}.")

@@ -1,36 +1,18 @@
-"""`git oboe doctor`."""
+"""`git oboe doctor`: check the state, and each client's set-up."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import asdict
 from typing import Annotated
 
 from gitobo.cli.params import flag
-from gitobo.cli.run import Json, Run, command
+from gitobo.cli.run import Run, command
 from gitobo.cli.terminal import Part, Styled, dim, say
-from gitobo.store.repair import checks as repair
-from gitobo.store.repair.result import CheckResult
+from gitobo.tools import doctor as doctor_tools
+from gitobo.tools.internal.repository import repository
 
 _STYLES = {"ok": "green", "fixed": "yellow", "problem": "red", "skipped": "dim"}
 _SHOWN = 10
 
 
-def _state(run: Run, fix: bool) -> Iterable[CheckResult]:
-    return repair.examine(run.context.store(), run.context.caller, fix=fix)
-
-
-def _clients(run: Run, fix: bool) -> Iterable[CheckResult]:
-    """Repairs nothing: only `setup` writes a client's files."""
-    from gitobo.setup import probe
-    from gitobo.setup.site import Site
-
-    return probe.examine(Site(run.context.store().repo))
-
-
-# Each is told whether to repair, and gives a finding for every check that it makes.
-EXAMINERS: list[Callable[[Run, bool], Iterable[CheckResult]]] = [_state, _clients]
-
-
-def _render(reply: Json) -> None:
+def _render(reply: doctor_tools.DoctorReply) -> None:
     width = max(len(finding["check"]) for finding in reply["checks"]) + 2
     column = max(map(len, _STYLES)) + 2
 
@@ -52,8 +34,12 @@ def _render(reply: Json) -> None:
 @command("doctor")
 def doctor(run: Run, fix: Annotated[bool, flag("Repair what can be repaired.", "--fix")] = False) -> None:
     """Check the state for damage, and that each client can start the server; exit 1 on a problem."""
-    findings = [finding for examine in EXAMINERS for finding in examine(run, fix)]
-    healthy = all(finding.status != "problem" for finding in findings)
-    run.show({"healthy": healthy, "checks": [asdict(finding) for finding in findings]}, _render)
-    if not healthy:
+    from gitobo.setup import probe
+    from gitobo.setup.site import Site
+
+    # --fix repairs nothing of a client's: only `setup` writes its files.
+    reply = run.call(doctor_tools.doctor, fix=fix)
+    reply = doctor_tools.with_findings(reply, probe.examine(Site(repository(run.context))))
+    run.show(reply, _render)
+    if not reply["healthy"]:
         raise SystemExit(1)

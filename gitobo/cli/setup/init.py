@@ -23,6 +23,7 @@ from gitobo.setup.site import Site
 from gitobo.sync.target import chosen_remote
 from gitobo.templates.ci import Host
 from gitobo.text import listed, quoted
+from gitobo.tools import sync as sync_tools
 from gitobo.tools.declare import ok
 
 
@@ -144,7 +145,7 @@ def init(
         say()
     plans = _plans(repo, site, wishes)
     # The sync goes first: it is the step most likely to be refused, and then no file has been touched.
-    synced = run.call("oboe_sync", remote=wishes.remote, dry_run=dry_run) if wishes.remote else None
+    synced = run.call(sync_tools.sync, remote=wishes.remote, dry_run=dry_run) if wishes.remote else None
     done = [carry_out(plan, dry_run) for plan in plans]
     if wishes.hooks and not dry_run:
         Worktree(repo.git_dir).due()  # so that the first commit need not

@@ -5,6 +5,7 @@ from typing import Annotated
 from gitobo.cli.params import flag
 from gitobo.cli.run import Run, command
 from gitobo.text import counted, listed
+from gitobo.tools import upkeep as upkeep_tools
 
 
 @command("reindex")
@@ -13,12 +14,12 @@ def reindex(
     check: Annotated[bool, flag("Only look; exit 1 if it is stale.", "--check")] = False,
 ) -> None:
     """Compare the local index with git, and rebuild it if they differ."""
-    reply = run.call("oboe_reindex", write=not check)
+    reply = run.call(upkeep_tools.reindex, write=not check)
     names = listed([*reply["added"], *reply["removed"], *reply["updated"]]) or "some records"
     if not reply["changed"]:
-        run.tell(reply, f"The index is up to date, with {counted(reply['after'], 'session')}.")
+        run.show_line(reply, f"The index is up to date, with {counted(reply['after'], 'session')}.")
     elif check:
-        run.tell(reply, f"The index is wrong about {names}. Rebuild it with `git oboe reindex`.")
+        run.show_line(reply, f"The index is wrong about {names}. Rebuild it with `git oboe reindex`.")
         raise SystemExit(1)
     else:
-        run.tell(reply, f"The index was wrong about {names}, and is rebuilt.")
+        run.show_line(reply, f"The index was wrong about {names}, and is rebuilt.")

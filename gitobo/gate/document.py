@@ -1,0 +1,136 @@
+"""The keys of the report: what `check` and `report` reply with, and what the Markdown and HTML show."""
+
+from typing import Any, NotRequired, TypedDict
+
+from gitobo.replies import Reply
+
+
+class RangeEnd(TypedDict):
+    name: str
+    commit: str
+
+
+class Range(TypedDict):
+    base: RangeEnd
+    head: RangeEnd
+
+
+class ForkState(TypedDict):
+    url: str
+    state: str
+
+
+class Problem(TypedDict):
+    """An error or a warning. `command` puts it right, and can be run as it is shown."""
+
+    level: str
+    code: str
+    message: str
+    hint: str
+    command: str
+    about: str
+    work: str | None
+    commit: str | None
+
+
+class ReportedApproval(TypedDict):
+    """The fields of `verdicts.Verdict`, without the signature."""
+
+    status: str
+    by: str | None
+    at: str | None
+    channel: str | None
+    note: str | None
+    digest: str
+    self_reviewed: bool
+    counts_as: str
+    signer: str | None
+    doubt: str | None
+
+
+class SourceItem(TypedDict):
+    """The item that a ticket was made from."""
+
+    key: str
+    name: str
+    title: str
+    approval: ReportedApproval
+
+
+class CommitOfWork(TypedDict):
+    commit: str
+    how: str
+
+
+class TimelineStep(TypedDict):
+    at: str
+    by: str
+    what: str
+    commit: str
+
+
+class ReportedWork(TypedDict):
+    kind: str
+    key: str
+    name: str
+    title: str
+    description: str
+    status: str
+    outcome: str | None
+    session: str | None
+    in_fork: bool
+    problem: str | None
+    approval: ReportedApproval
+    from_item: SourceItem | None
+    commits: list[CommitOfWork]
+    timeline: list[TimelineStep]
+
+
+class WorkOfCommit(TypedDict):
+    key: str
+    name: str
+    how: str
+
+
+class ReportedCommit(TypedDict):
+    commit: str
+    subject: str
+    author: str
+    work: list[WorkOfCommit]
+    exempt: str | None
+
+
+class OtherItem(TypedDict):
+    """A skipped or open item that no commit names."""
+
+    key: str
+    name: str
+    title: str
+    status: str
+    verdict: str
+    reason: str | None
+
+
+class ReportedSession(TypedDict):
+    key: str
+    name: str
+    title: str
+    completed: int
+    skipped: int
+    open: int
+    rest: NotRequired[list[OtherItem]]
+
+
+class Report(Reply):
+    verdict: str
+    summary: str
+    range: Range | None
+    session: str | None
+    state: str | None
+    fork: ForkState | None
+    policy: dict[str, Any]
+    attention: list[Problem]
+    work: list[ReportedWork]
+    commits: list[ReportedCommit]
+    sessions: list[ReportedSession]
+    commands: list[str]

@@ -1,0 +1,76 @@
+"""Tools that import the files of oboe-mcp and On Board, and export the state as files."""
+
+import os
+from pathlib import Path
+from typing import Literal
+
+from pydantic import Field
+
+from gitobo import progress
+from gitobo.errors import InvalidInput
+from gitobo.importers.board_file import board_document
+from gitobo.importers.oboe_export import ExportReport, documents, write_files
+from gitobo.importers.reconcile import ImportReport, reconcile
+from gitobo.importers.sources import find_sources
+from gitobo.replies import with_keys
+from gitobo.store import Transaction
+from gitobo.tools.arguments import InRepository
+from gitobo.tools.common import damage
+from gitobo.tools.context import Context
+from gitobo.tools.declare import tool
+
+
+def _path(context: Context, given: str) -> Path:
+    """A relative path starts in the call's folder, but one from a shell starts where the shell is."""
+    if "\0" in given:
+        raise InvalidInput("path holds a NUL character, which no path can.", "Check the path.")
+    path = Path(os.path.expanduser(given))
+    return path if context.caller.via == "cli" else context.folder() / path
+
+
+class Import(InRepository):
+    path: str = Field(
+        description="A project root, an oboe-mcp or On Board folder, a session file or an export"
+    )
+    update: bool = Field(False, description="Where a record differs from ours, take the source's")
+    dry_run: bool = False
+
+
+class ImportReply(ImportReport):
+    status: Literal["ok"]
+    action: Literal["imported", "dry_run"]
+
+
+@tool("oboe_import")
+def import_files(context: Context, args: Import) -> ImportReply:
+    """Copy oboe-mcp's sessions and On Board's board in, as one commit."""
+    context.store()  # with no repository, say so before reading anything
+    with progress.stage("Reading"):
+        sources = find_sources(_path(context, args.path))
+
+    def change(tx: Transaction) -> ImportReply:
+        with progress.stage("Importing", sum(source.size for source in sources)) as step:
+            report = reconcile(tx, sources, update=args.update, step=step)
+        return {"status": "ok", "action": "dry_run" if args.dry_run else "imported", **report}
+
+    return context.write(change, dry_run=args.dry_run)
+
+
+class Export(InRepository):
+    path: str = Field(description="The folder to write to")
+
+
+class ExportReply(ExportReport):
+    status: Literal["ok"]
+    action: Literal["exported"]
+
+
+@tool("oboe_export")
+def export_files(context: Context, args: Export) -> ExportReply:
+    """Write every session as a file that oboe-mcp opens, and the board as JSON. No file is overwritten."""
+    sessions, board, damaged = context.read(
+        lambda view: (documents(view), board_document(view), damage(view))
+    )
+    report = write_files(_path(context, args.path), sessions, board)
+    reply: ExportReply = {"status": "ok", "action": "exported", **report}
+    return with_keys(reply, **damaged)

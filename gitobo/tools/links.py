@@ -1,0 +1,75 @@
+"""Tools that link commits to an item or a ticket by hand, and unlink them."""
+
+from typing import Literal, TypedDict
+
+from pydantic import Field
+
+from gitobo.audit import linking
+from gitobo.audit.linking_due import Worktree
+from gitobo.git.code import Code
+from gitobo.replies import Reply
+from gitobo.store import Transaction
+from gitobo.tools.arguments import InRepository, ItemId
+from gitobo.tools.context import Context
+from gitobo.tools.declare import tool
+
+
+class OnCommits(InRepository):
+    id: ItemId = Field(description="An item's id or key, or a ticket's id")
+    commits: list[str] = Field([], description="By default HEAD")
+    session_file: str | None = Field(None, description="The item's session, if several are under way")
+
+
+class LinkedCommit(TypedDict):
+    commit: str
+    subject: str
+    changed: bool
+
+
+class LinkReply(Reply):
+    status: Literal["ok"]
+    action: Literal["linked", "unlinked"]
+    kind: str
+    key: str
+    id: int | str
+    title: str
+    commits: list[LinkedCommit]
+
+
+def _set_links(context: Context, args: OnCommits, *, unlinked: bool) -> LinkReply:
+    store = context.store()
+
+    def change(tx: Transaction) -> LinkReply:
+        code = Code(store.repo)
+        commits = list(dict.fromkeys(code.resolve(revision) for revision in args.commits or ["HEAD"]))
+        work = linking.find_work(tx, str(args.id), args.session_file)
+        links = linking.correct(tx, code, work, commits, unlinked)
+        return {
+            "status": "ok",
+            "action": "unlinked" if unlinked else "linked",
+            "kind": linking.kind_of(work),
+            "key": work.key,
+            "id": work.id,
+            "title": work.title,
+            "commits": [
+                {"commit": each.commit, "subject": each.subject, "changed": each.path in tx.files}
+                for each in links
+            ],
+        }
+
+    reply = context.write(change)
+    linking.remember(store.repo.local_dir, (each["commit"] for each in reply["commits"]))
+    Worktree(store.repo.git_dir).due()
+    return reply
+
+
+@tool("oboe_link")
+def link(context: Context, args: OnCommits) -> LinkReply:
+    """Record that commits were made for an item or a ticket."""
+    return _set_links(context, args, unlinked=False)
+
+
+@tool("oboe_unlink")
+def unlink(context: Context, args: OnCommits) -> LinkReply:
+    """Record that commits were not made for an item or a ticket, whatever their trailers say."""
+    return _set_links(context, args, unlinked=True)
