@@ -8,6 +8,7 @@ from typing import Any, Self
 
 from gitobo.store import Caller
 from gitobo.tools import Context, find_tool
+from gitobo.tools.internal.repository import repository
 
 
 class Client:
@@ -19,13 +20,17 @@ class Client:
     def __init__(self, repo: str | os.PathLike[str] = ".", *, agent: str | None = None) -> None:
         self._context = Context(Caller("api", agent), Path(repo).absolute())
         self._turn = threading.Lock()
-        self._context.store()
+        repository(self._context)
 
     def call(self, tool: str, /, **arguments: Any) -> Any:
-        """Run a tool by its MCP name and return its reply. A refusal raises an `OboeError`."""
+        """Run a tool by its name and return its reply. A refusal raises an `OboeError`."""
+        given = {
+            name: os.fspath(value) if isinstance(value, os.PathLike) else value
+            for name, value in arguments.items()
+        }
         with self._turn:
             # A reply shares its lists with records that the store keeps in memory.
-            return deepcopy(find_tool(tool).call(self._context, arguments))
+            return deepcopy(find_tool(tool).call(self._context, given))
 
     def close(self) -> None:
         with self._turn:

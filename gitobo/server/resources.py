@@ -1,19 +1,16 @@
-"""The board's resources, and telling subscribers of either protocol generation when one changes."""
+"""The MCP resources: list them, read them, and notify subscribers, on old and new protocol versions."""
 
 import asyncio
 import json
-from typing import Any
 
 from mcp import types
 from mcp.server.session import ServerSession
 from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler, ResourceUpdated
 from mcp.shared.exceptions import MCPError
 
-from gitobo.board.summaries import SUMMARIES, summary
 from gitobo.errors import OboeError
 from gitobo.server.worker import Request, Worker
-from gitobo.store import Watch
-from gitobo.tools.context import Context
+from gitobo.tools.internal.resources import DESCRIPTIONS, ResourceWatch, read_resources
 
 _JSON = "application/json"
 # Changes within one interval come as one notification.
@@ -28,16 +25,12 @@ class Resources:
         self._streams = 0
         self._sessions: dict[str, ServerSession] = {}
         self._poller: asyncio.Task[None] | None = None
-        self._watch: Watch | None = None
-        self._seen: dict[str, Any] = {}
 
     async def list_resources(self, request: Request, params: object) -> types.ListResourcesResult:
         return types.ListResourcesResult(
             resources=[
-                types.Resource(
-                    uri=uri, name=uri.partition("//")[2], description=make.__doc__, mime_type=_JSON
-                )
-                for uri, make in SUMMARIES.items()
+                types.Resource(uri=uri, name=uri.partition("//")[2], description=text, mime_type=_JSON)
+                for uri, text in DESCRIPTIONS.items()
             ]
         )
 
@@ -49,7 +42,7 @@ class Resources:
     ) -> types.ReadResourceResult:
         uri = _known(params.uri)
         try:
-            content = (await self._worker.read(lambda context: _read(context, uri)))[uri]
+            content = (await self._worker.read(lambda context: read_resources(context, uri)))[uri]
         except OboeError as error:
             raise MCPError(types.INTERNAL_ERROR, f"{error.message} {error.tool_hint}") from error
         text = json.dumps(content, ensure_ascii=False)
@@ -81,37 +74,22 @@ class Resources:
     async def _start_polling(self) -> None:
         """The first look is taken before the client is answered, so that no later change is missed."""
         if self._poller is None or self._poller.done():
-            self._watch, self._seen = None, {}
-            self._poller = asyncio.create_task(self._poll())
-            await self._worker.read(self._changed)
+            watch = ResourceWatch()
+            self._poller = asyncio.create_task(self._poll(watch))
+            await self._worker.read(watch.changed)
 
-    def _changed(self, context: Context) -> list[str]:
-        before = self._seen
-        try:
-            common_dir = context.for_call().store().repo.common_dir
-            if self._watch is None or self._watch.common_dir != common_dir:
-                self._watch = Watch(common_dir)
-            elif not self._watch.moved():
-                return []
-            self._seen = _read(context, *SUMMARIES)
-        except OboeError:  # there may be no repository until an agent names one
-            self._watch = None  # so that the next poll reads, whether or not the ref moves again
-        return [uri for uri in self._seen if self._seen[uri] != before.get(uri)]
-
-    async def _poll(self) -> None:
+    async def _poll(self, watch: ResourceWatch) -> None:
         while self._streams or self._sessions:
             await asyncio.sleep(_POLL_SECONDS)
-            for uri in await self._worker.read(self._changed):
+            for uri in await self._worker.read(watch.changed):
                 await self._bus.publish(ResourceUpdated(uri=uri))
                 if session := self._sessions.get(uri):
                     await session.send_resource_updated(uri)
 
 
-def _read(context: Context, *uris: str) -> dict[str, Any]:
-    return context.for_call().read(lambda view: {uri: summary(view, uri) for uri in uris})
-
-
 def _known(uri: str) -> str:
-    if uri not in SUMMARIES:
-        raise MCPError(types.INVALID_PARAMS, f"There is no resource {uri}. There are {', '.join(SUMMARIES)}.")
+    if uri not in DESCRIPTIONS:
+        raise MCPError(
+            types.INVALID_PARAMS, f"There is no resource {uri}. There are {', '.join(DESCRIPTIONS)}."
+        )
     return uri

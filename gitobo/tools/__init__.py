@@ -1,16 +1,20 @@
 """The tools, each declared once. The MCP server, the CLI and the Python API all call these."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 from importlib import import_module
 from itertools import chain
 from pkgutil import walk_packages
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from gitobo.errors import NotFound
 from gitobo.text import quoted
-from gitobo.tools.context import Context
-from gitobo.tools.declare import Reply, Tool
+
+if TYPE_CHECKING:
+    from gitobo.tools.context import Context
+    from gitobo.tools.declare import Reply, Tool
 
 # The modules of each set of tools. They are imported on demand, to keep a command's start-up short.
 TOOLSETS = {
@@ -29,6 +33,8 @@ TOOLSETS = {
 
 @cache
 def _declared_in(module: str) -> dict[str, Tool[Any]]:
+    from gitobo.tools.declare import Tool
+
     members = vars(import_module(f"{__name__}.{module}")).values()
     return {tool.name: tool for tool in members if isinstance(tool, Tool)}
 
@@ -61,6 +67,13 @@ def find_tool(name: str, among: Mapping[str, Tool[Any]] | None = None) -> Tool[A
         if current in tools:
             return tools[current]
     raise NotFound(f"There is no tool {quoted(name)}.", f"The tools are {', '.join(among or every_tool())}.")
+
+
+def __getattr__(name: str) -> object:
+    # These load the store, for which the hook that adds trailers to each commit has no time.
+    if module := {"Context": "context", "Reply": "declare", "Tool": "declare"}.get(name):
+        return getattr(import_module(f"{__name__}.{module}"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 
 __all__ = ["TOOLSETS", "Context", "Reply", "Tool", "all_tools", "every_tool", "find_tool"]

@@ -89,8 +89,8 @@ async def test_cache_hints(repo):
 
 @in_a_loop
 async def test_listening_tells_of_what_changed_and_polls_only_meanwhile(repo, monkeypatch):
-    looks, look = [], resources.Resources._changed
-    monkeypatch.setattr(resources.Resources, "_changed", lambda *given: looks.append(1) or look(*given))
+    looks, look = [], resources.ResourceWatch.changed
+    monkeypatch.setattr(resources.ResourceWatch, "changed", lambda *given: looks.append(1) or look(*given))
     monkeypatch.setattr(resources, "_POLL_SECONDS", 0.02)
     repo.call("memory_onboard", agent_name="ada")
     async with connect(repo.path, "auto") as client:

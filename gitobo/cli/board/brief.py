@@ -1,4 +1,4 @@
-"""`git oboe brief`."""
+"""`git oboe brief`: where the project stands, for a person or for a client's start-up hook."""
 
 import json
 import sys
@@ -43,7 +43,7 @@ def _as_hook(run: Run, client: str) -> None:
     # Whatever is wrong, the agent must start. `doctor` is where the user hears of it.
     with suppress(OboeError, OSError):
         origin = Origin(None if run.repo else startup.folder_of(event))
-        if reply := run.context.for_call(origin).read(lambda view: startup.reply(view, client, event)):
+        if reply := startup.reply(run.context.for_call(origin), client, event):
             print(json.dumps(reply))
 
 

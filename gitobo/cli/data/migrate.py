@@ -1,10 +1,12 @@
-"""`git oboe migrate`."""
+"""`git oboe migrate`: move a project off oboe-mcp and On Board."""
 
 from gitobo.cli.data.import_export import first_notes
 from gitobo.cli.run import Json, Run, command
 from gitobo.cli.setup.clients import ONLY_SHOWN, Diff, carry_out, conclude, show_changes, show_remarks
 from gitobo.cli.terminal import bold, dim, paragraph, say, table
 from gitobo.text import counted, listed, operand
+from gitobo.tools.internal.migration import WorktreeImport, import_worktrees, read_worktrees
+from gitobo.tools.internal.repository import repository
 
 _SHOWN = 20
 _SYNC = (
@@ -14,13 +16,13 @@ _SYNC = (
 )
 
 
-def _show_imports(imports: list[Json], dry_run: bool) -> list[str]:
-    """Returns the notes that go with them."""
+def _show_imports(imports: list[WorktreeImport], dry_run: bool) -> list[str]:
+    """Print the table of imports, and return the notes to print at the end."""
     say(bold("Would import" if dry_run else "Imported"))
     rows, notes = [], []
     for each in imports:
-        tools = listed(each["tools"])
-        rows.append([each["worktree"], tools, *(f"{each[name]:,}" for name in ("added", "same", "differs"))])
+        counts = (f"{number:,}" for number in (each["added"], each["same"], each["differs"]))
+        rows.append([each["worktree"], listed(each["tools"]), *counts])
         notes += each["notes"]
         if each["differs"]:
             notes.append(
@@ -69,12 +71,12 @@ def migrate(run: Run, dry_run: Diff = False) -> None:
     from gitobo.setup.site import Site
     from gitobo.tools.declare import ok
 
-    site = Site(run.context.store().repo)
-    data = peers_data.find_data(site)
+    site = Site(repository(run.context))
+    data = read_worktrees(peers_data.worktrees_with_data(site))
     plan, servers = migration.plan_migration(site, has_data=bool(data))
     scripts = migration.callers_of_oboe_cli(site)
     # The data goes first: a client must not be turned to a state that lacks it.
-    imports = peers_data.import_data(run.context, data, dry_run=dry_run)
+    imports = import_worktrees(run.context, data, dry_run=dry_run)
     files = carry_out(plan, dry_run)
     reply = ok(
         "dry_run" if dry_run else "migrated", imports=imports, servers=servers, scripts=scripts, **files

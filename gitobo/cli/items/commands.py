@@ -7,10 +7,11 @@ from typing import Annotated
 from gitobo.cli import terminal
 from gitobo.cli.items.display import item_page, item_table, plain
 from gitobo.cli.params import Limit, Offset, Sign, argument, flag, text_option
-from gitobo.cli.run import BadUsage, Json, Run, command
+from gitobo.cli.run import BadUsage, Json, Run, command, show_warnings
 from gitobo.cli.sessions.options import InputFile, Items, given_items, one_of, only_session, session_of
 from gitobo.cli.terminal import Part, bold, dim, say, word
 from gitobo.json_input import read_json
+from gitobo.replies import own_values, warnings_of
 from gitobo.sessions.fields import CHECKS
 from gitobo.sessions.models import ITEM_STATUSES, MODES, VERDICTS
 from gitobo.text import comma_list, counted, listed, one_line, operand, quoted
@@ -36,11 +37,12 @@ def _outcome(run: Run, reply: Json, outcome: str, *rest: Part) -> None:
 
 
 def _show_item(run: Run, item: Json, render: Callable[[Json], object]) -> None:
-    """An item's extra keys may have any name, so `Run.show` must not read them as notes on the reply."""
+    """Like `Run.show`, which would take an item's extra key for a notice if it had a notice's name."""
     if run.as_json:
         run.show(item, render)
     else:
-        render(item)
+        render(own_values(item))
+        show_warnings(warnings_of(item))
 
 
 @command("add", session=True)
@@ -143,11 +145,11 @@ def show(
     if not fields:
         _show_item(run, item, item_page)
         return
-    names = comma_list(fields)
+    names, values = comma_list(fields), item | own_values(item)
     # Only a warning: a script may ask every item for an extra key that some of them lack.
-    if unknown := [name for name in names if name not in item and name not in CHECKS]:
+    if unknown := [name for name in names if name not in values and name not in CHECKS]:
         terminal.complain("warning", f"Item {one_line(item_id)} has no field {listed(map(quoted, unknown))}.")
-    chosen = {name: item.get(name) for name in names if name not in unknown}
+    chosen = {name: values.get(name) for name in names if name not in unknown}
     _show_item(
         run, chosen, lambda _: terminal.fields(((name, plain(value)) for name, value in chosen.items()), 0)
     )

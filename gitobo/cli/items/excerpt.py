@@ -1,13 +1,13 @@
 """The lines of code that an item points at through its extra keys `file` and `line`."""
 
 import re
+from collections.abc import Mapping
 from pathlib import Path
 
 from gitobo.cli import terminal
 from gitobo.cli.terminal import Styled, dim, say
 from gitobo.limits import MB
 from gitobo.sessions.covered import visible
-from gitobo.sessions.models import Item
 
 _AROUND = 3
 _LARGEST = 8 * MB
@@ -30,10 +30,10 @@ def _lines(root: Path, name: str) -> list[str] | str:
     return "it is not text" if "\0" in text else text.removesuffix("\n").split("\n")
 
 
-def show_excerpt(root: Path, item: Item) -> None:
+def show_excerpt(root: Path, extra: Mapping[str, object]) -> None:
     from rich.cells import cell_len, set_cell_size
 
-    name, given = item.extra.get("file"), re.match(r"\s*([0-9]{1,9})", str(item.extra.get("line")))
+    name, given = extra.get("file"), re.match(r"\s*([0-9]{1,9})", str(extra.get("line")))
     if not isinstance(name, str) or not name.strip():
         return
     line, lines = int(given[1]) if given else 0, _lines(root, name.strip())

@@ -2,27 +2,16 @@
 
 import textwrap
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from itertools import islice
-from pathlib import Path
+from collections.abc import Mapping
 
-from gitobo.audit.log import Log, LogEntry
 from gitobo.cli import terminal
 from gitobo.cli.items.display import item_facts
 from gitobo.cli.items.excerpt import show_excerpt
-from gitobo.cli.run import Json
 from gitobo.cli.terminal import Part, Styled, bold, dim, say
-from gitobo.sessions import views
-from gitobo.sessions.answers import by_key
-from gitobo.sessions.approvals import as_stored, shortfall
-from gitobo.sessions.covered import Covered, covered
-from gitobo.sessions.models import ITEM_STATUSES, Item, Session
-from gitobo.sessions.standing import standing
-from gitobo.store import Snapshot, Transaction
+from gitobo.sessions.models import ITEM_STATUSES
 from gitobo.text import counted, listed, one_line
+from gitobo.tools.internal.review import ItemScreen, Overview
 
-_EVENTS = 4
 _MOST_URGENT = 5
 _WIDEST_RULE = 100
 
@@ -32,8 +21,9 @@ def _heading(text: str) -> None:
         say(bold(line))
 
 
-def show_overview(view: Snapshot, session: Session, queue: Sequence[Item]) -> None:
-    now, level = standing(view, session), view.policy.approval
+def show_overview(overview: Overview) -> None:
+    now, queue, level = overview.standing, overview.undecided, overview.level
+    session = now.session
     categories = Counter(item.category for item in queue).most_common()
     statuses = (f"{now.counts[each]:,} {each}" for each in ITEM_STATUSES if now.counts[each])
     policy = {"none": "", "signed": "approvals are signed with your key"}.get(level, f"approval = {level}")
@@ -56,49 +46,29 @@ def show_overview(view: Snapshot, session: Session, queue: Sequence[Item]) -> No
     )
 
 
-@dataclass(frozen=True)
-class Page:
-    """One item at one moment. An answer is bound to `text`."""
+def show_item(screen: ItemScreen) -> None:
+    head = f"── Item {one_line(str(screen.fields['id']), 20)} · {screen.caption} "
+    say()
+    say(Styled(head.ljust(min(terminal.width() or 0, _WIDEST_RULE), "─"), "cyan"))
+    (_, title), *rest = screen.text.text
+    _heading(title)
+    if screen.item.description:
+        terminal.paragraph(rest.pop(0)[1], 2)
+    say()
+    policy = screen.shortfall and Styled(f"not enough: {screen.shortfall}", "yellow")
+    terminal.fields([*item_facts(screen.fields), ("Policy", policy), *rest])
+    show_excerpt(screen.work_tree, screen.item.extra)
+    say()
+    _show_history(screen)
 
-    item: Item
-    text: Covered
-    fields: Json
-    lacks: str | None
-    events: list[LogEntry]
-    total_events: int
-    root: Path
 
-    @classmethod
-    def of(cls, tx: Transaction, key: str) -> "Page":
-        tx.need_history()
-        session, item = by_key(tx, key)
-        item, log = as_stored(tx, item), Log(tx, session, item)
-        lacks = shortfall(tx, item) if item.verdict == "approved" and not item.is_stale else None
-        events = list(islice(log.entries(most_changes=0), _EVENTS))
-        return cls(item, covered(item), views.item_view(tx, item), lacks, events, log.count(), tx.root)
-
-    def show(self, caption: str) -> None:
-        head = f"── Item {one_line(str(self.fields['id']), 20)} · {caption} "
-        say()
-        say(Styled(head.ljust(min(terminal.width() or 0, _WIDEST_RULE), "─"), "cyan"))
-        (_, title), *rest = self.text.text
-        _heading(title)
-        if self.item.description:
-            terminal.paragraph(rest.pop(0)[1], 2)
-        say()
-        policy = self.lacks and Styled(f"not enough: {self.lacks}", "yellow")
-        terminal.fields([*item_facts(self.fields), ("Policy", policy), *rest])
-        show_excerpt(self.root, self.item)
-        say()
-        self._show_history()
-
-    def _show_history(self) -> None:
-        if earlier := self.total_events - len(self.events):
-            say(dim(f"  {counted(earlier, 'earlier change')}"))
-        for event in reversed(self.events):
-            what = event["subject"].removeprefix(f"item {self.item.id}: ").partition(" (")[0]
-            line = f"{terminal.when(event['at'])} {event['agent'] or event['user']}: {what}"
-            say(dim("  " + one_line(line, (terminal.width() or _WIDEST_RULE) - 2)))
+def _show_history(screen: ItemScreen) -> None:
+    if earlier := screen.total_events - len(screen.events):
+        say(dim(f"  {counted(earlier, 'earlier change')}"))
+    for event in reversed(screen.events):
+        what = event["subject"].removeprefix(f"item {screen.item.id}: ").partition(" (")[0]
+        line = f"{terminal.when(event['at'])} {event['agent'] or event['user']}: {what}"
+        say(dim("  " + one_line(line, (terminal.width() or _WIDEST_RULE) - 2)))
 
 
 def show_menu(*rows: Mapping[str, str]) -> None:

@@ -16,9 +16,9 @@ from gitobo.cli.sessions.options import (
 )
 from gitobo.cli.terminal import bold, dim, say, word
 from gitobo.sessions.models import ITEM_STATUSES, SESSION_STATUSES
-from gitobo.sessions.standing import awaited_children
 from gitobo.text import counted, listed, one_line
 from gitobo.tools import sessions as session_tools
+from gitobo.tools.internal.session_choice import awaited_children
 
 Title = Annotated[str, text_option("By default, the session's name.", "--title")]
 Description = Annotated[str, text_option("What the session is for.", "--description")]

@@ -1,4 +1,4 @@
-"""Which session a command means, and which items it was given."""
+"""Reading the options that name a session and give items."""
 
 import sys
 from collections.abc import Callable, Sequence
@@ -10,20 +10,18 @@ from gitobo.cli.params import text_option
 from gitobo.cli.run import BadUsage, Json, Run
 from gitobo.errors import InvalidInput
 from gitobo.json_input import parse_json, read_json_stream
-from gitobo.sessions.handles import session_handle
-from gitobo.sessions.models import SESSION_NAME, Session
-from gitobo.sessions.standing import live_sessions, session_rows
-from gitobo.store import Snapshot
-from gitobo.sync.notices import sync_notes
+from gitobo.sessions.models import SESSION_NAME
 from gitobo.text import listed, quoted
+from gitobo.tools import Context
 from gitobo.tools.arguments import session_name
+from gitobo.tools.internal.session_choice import Candidate, live_sessions, why_none_is_live
 
 Items = Annotated[str | None, text_option("A JSON array; - reads standard input.", "--items", metavar="JSON")]
 InputFile = Annotated[Path | None, text_option("A file that holds it.", "--input-file", "-i", metavar="FILE")]
 
 
 def one_of(name: str, given: str | None, words: Sequence[str]) -> str | None:
-    """The tools refuse an unknown word too, but on a command line it is bad usage, and has a flag's name."""
+    """Refuse an unknown word as bad usage, and by its flag's name. The tool would refuse it with exit 1."""
     if given is not None and given.strip().lower() not in words:
         raise BadUsage(f"{name} cannot be {quoted(given)}.", f"Use one of: {listed(words)}.")
     return given
@@ -38,39 +36,35 @@ def new_name(given: str | None) -> str | None:
     return given
 
 
-def only_session(run: Run, among: Callable[[Snapshot], list[Session]] = live_sessions) -> str | None:
+def only_session(run: Run, find: Callable[[Context], list[Candidate]] = live_sessions) -> str | None:
     """The session of -s, or else the only candidate. None if there is no candidate."""
-
-    def look(view: Snapshot) -> str | None:
-        found = among(view)
-        if len(found) > 1:
-            choices = listed(f"{session_handle(view, each)} ({quoted(each.title)})" for each in found)
-            raise BadUsage(f"{len(found)} sessions are under way: {choices}.", "Choose one with -s NAME.")
-        return session_handle(view, found[0]) if found else None
-
-    return run.session or run.context.read(look)
+    if run.session:
+        return run.session
+    found = find(run.context)
+    if len(found) > 1:
+        choices = listed(f"{each.name} ({quoted(each.title)})" for each in found)
+        raise BadUsage(f"{len(found)} sessions are under way: {choices}.", "Choose one with -s NAME.")
+    return found[0].name if found else None
 
 
 def session_of(run: Run) -> str:
-    def none_live(view: Snapshot) -> BadUsage:
-        for note in sync_notes(view):
-            terminal.complain("note", note)
-        everything = session_rows(view)
-        latest = view.get(Session, everything[-1].key) if everything else None
-        if latest is None and (damaged := view.damaged()):
-            return BadUsage(
-                f"No session can be read. Damaged: {listed(damaged, 3)}.", "Run `git oboe doctor`."
-            )
-        if latest is None:
-            return BadUsage("There are no sessions yet.", 'Start one with `git oboe add "A title"`.')
-        return BadUsage(
-            f"No session is under way; the latest is {everything[-1].status}.",
-            f"Name it with `-s {session_handle(view, latest)}`, or see them all with `git oboe sessions`.",
-        )
-
+    """The session of -s, or else the only one under way."""
     if name := only_session(run):
         return name
-    raise run.context.read(none_live)
+    why = why_none_is_live(run.context)
+    for note in why.sync_notes:
+        terminal.complain("note", note)
+    if why.latest:
+        name, status = why.latest
+        raise BadUsage(
+            f"No session is under way; the latest is {status}.",
+            f"Name it with `-s {name}`, or see them all with `git oboe sessions`.",
+        )
+    if why.damaged:
+        raise BadUsage(
+            f"No session can be read. Damaged: {listed(why.damaged, 3)}.", "Run `git oboe doctor`."
+        )
+    raise BadUsage("There are no sessions yet.", 'Start one with `git oboe add "A title"`.')
 
 
 def given_items(items: str | None, input_file: Path | None) -> Json:

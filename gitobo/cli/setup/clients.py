@@ -10,6 +10,7 @@ from gitobo.cli.terminal import Styled, bold, complain, dim, fields, say
 from gitobo.errors import InvalidInput, NotFound
 from gitobo.setup.clients import CLIENTS, named
 from gitobo.text import printable
+from gitobo.tools.internal.repository import repository
 
 if TYPE_CHECKING:
     from gitobo.setup.plan import Plan
@@ -99,7 +100,7 @@ def setup(
     except InvalidInput as error:
         raise BadUsage(error.message, error.hint) from error
     try:
-        site = Site(None if user else run.context.store().repo)
+        site = Site(None if user else repository(run.context))
     except NotFound as error:
         raise NotFound(error.message, "Run this in a repository, or add --user for all projects.") from error
     plan = install.plan_removal(site, clients) if remove else install.plan_setup(site, clients, uvx=uvx)

@@ -4,7 +4,6 @@ from dataclasses import asdict
 from pathlib import PurePath
 from typing import Annotated
 
-from gitobo.audit.linking_due import Worktree
 from gitobo.cli import terminal
 from gitobo.cli.params import flag
 from gitobo.cli.run import Json, Run, command, noun
@@ -14,6 +13,8 @@ from gitobo.setup import hooks
 from gitobo.setup.hook_files import SCRIPTS
 from gitobo.setup.plan import Plan
 from gitobo.tools.declare import ok
+from gitobo.tools.internal.commit_links import note_due_work
+from gitobo.tools.internal.repository import repository
 
 noun("hooks", "Link commits to work, and sync on push, through git hooks.")
 
@@ -46,17 +47,17 @@ def _finish(run: Run, plan: Plan, action: str, dry_run: bool) -> None:
 @command("hooks install")
 def install(run: Run, server: Server = False, dry_run: Diff = False) -> None:
     """Install the hooks, beside any that are there."""
-    repo = run.context.store().repo
+    repo = repository(run.context)
     plan = hooks.plan_install(repo, server=server)
     if not server and not dry_run:
-        Worktree(repo.git_dir).due()  # so that the first commit need not
+        note_due_work(run.context)  # so that the first commit need not
     _finish(run, plan, "installed", dry_run)
 
 
 @command("hooks uninstall")
 def uninstall(run: Run, dry_run: Diff = False) -> None:
     """Remove the hooks, and put back what was there."""
-    _finish(run, hooks.plan_uninstall(run.context.store().repo), "removed", dry_run)
+    _finish(run, hooks.plan_uninstall(repository(run.context)), "removed", dry_run)
 
 
 @command("hooks status")
@@ -74,5 +75,5 @@ def status(run: Run, server: Server = False) -> None:
         if reply["outdated"] or not reply["installed"]:
             say(f"Run `git oboe hooks install{' --server' if server else ''}`.")
 
-    found = hooks.status(run.context.store().repo, server=server)
+    found = hooks.status(repository(run.context), server=server)
     run.show({"installed": found.installed, **asdict(found)}, render)

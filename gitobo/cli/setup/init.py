@@ -5,7 +5,6 @@ from typing import Annotated, Any, get_args
 
 import typer
 
-from gitobo.audit.linking_due import Worktree
 from gitobo.cli import terminal
 from gitobo.cli.data.sync import show_sync
 from gitobo.cli.params import flag, text_option
@@ -20,11 +19,12 @@ from gitobo.setup import gate, hooks, install
 from gitobo.setup.clients import Client, named
 from gitobo.setup.plan import Plan
 from gitobo.setup.site import Site
-from gitobo.sync.target import chosen_remote
 from gitobo.templates.ci import Host
 from gitobo.text import listed, quoted
 from gitobo.tools import sync as sync_tools
 from gitobo.tools.declare import ok
+from gitobo.tools.internal.commit_links import note_due_work
+from gitobo.tools.internal.repository import remote_to_offer, repository
 
 
 @dataclass
@@ -51,7 +51,7 @@ def _pick(question: str, words: Any, default: str) -> str:
     return str(answer)
 
 
-def _ask(repo: Repo, site: Site) -> _Wishes:
+def _ask(repo: Repo, site: Site, remote: str | None) -> _Wishes:
     wishes, done = _Wishes(), install.clients_set_up(site)
     found = [client for client in install.clients_in_use(site) if client not in done]
     if not found and not done:
@@ -59,11 +59,10 @@ def _ask(repo: Repo, site: Site) -> _Wishes:
     wishes.clients = [client for client in found if typer.confirm(f"Set up {client.title}?", True)]
     if not hooks.status(repo).installed:
         wishes.hooks = typer.confirm("Install git hooks, which link commits to the work they are for?", True)
-    remotes = repo.run("remote").split()
-    if remotes and not chosen_remote(repo):
-        remote = "origin" if "origin" in remotes else remotes[0]
-        if typer.confirm(f"Sync the state with {remote}? Whoever can read it can read all the state.", False):
-            wishes.remote = remote
+    if remote and typer.confirm(
+        f"Sync the state with {remote}? Whoever can read it can read all the state.", False
+    ):
+        wishes.remote = remote
     if not site.path(POLICY_FILE).exists() and typer.confirm(
         "Have CI check approvals on pull requests?", False
     ):
@@ -123,7 +122,7 @@ def init(
 
     At a terminal and with no options, it asks. Nothing else needs it: the first write creates the state.
     """
-    repo = run.context.store().repo
+    repo = repository(run.context)
     site = Site(repo)
     install.require_work_tree(site)
     try:
@@ -141,14 +140,14 @@ def init(
                 f"With no terminal, init cannot ask what you want. Clients in use: {in_use}.",
                 "Say it with options, as in `git oboe init --client found --hooks`.",
             )
-        wishes = _ask(repo, site)
+        wishes = _ask(repo, site, remote_to_offer(run.context))
         say()
     plans = _plans(repo, site, wishes)
     # The sync goes first: it is the step most likely to be refused, and then no file has been touched.
     synced = run.call(sync_tools.sync, remote=wishes.remote, dry_run=dry_run) if wishes.remote else None
     done = [carry_out(plan, dry_run) for plan in plans]
     if wishes.hooks and not dry_run:
-        Worktree(repo.git_dir).due()  # so that the first commit need not
+        note_due_work(run.context)  # so that the first commit need not
     reply = {name: [entry for each in done for entry in each[name]] for name in done[0]}
     steps = {client.title: client.next_step for client in wishes.clients}
     action = "dry_run" if dry_run else "initialized"

@@ -1,0 +1,46 @@
+"""What the post-commit and post-rewrite hooks do: link new commits to the work that they name."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from gitobo.audit import linking
+from gitobo.audit.linking_due import Worktree
+from gitobo.errors import OboeError
+from gitobo.git.code import Code
+from gitobo.sessions.models import Item
+from gitobo.tools.context import Context
+
+
+@dataclass(frozen=True)
+class Linked:
+    """`problems` are the trailers that could not be followed."""
+
+    completed: list[Item]
+    problems: list[OboeError]
+    warnings: list[str]
+
+
+def note_due_work(context: Context) -> None:
+    """Bring up to date the note from which the hooks learn, without Python, that no trailer is due."""
+    Worktree(context.store().repo.git_dir).due()
+
+
+def _link(context: Context, find: Callable[[Code], list[linking.Made]]) -> Linked:
+    store = context.store()
+    with store.using("write"):
+        code = Code(store.repo)
+        made = find(code)
+        receipt = store.write(context.caller, lambda tx: linking.record(tx, code, made), context.policy)
+    linking.remember(store.repo.local_dir, receipt.value.commits)
+    note_due_work(context)
+    return Linked(receipt.value.completed, receipt.value.problems, receipt.warnings)
+
+
+def link_head(context: Context, *, copied: bool) -> Linked:
+    """A `copied` commit is a cherry-pick, whose trailers close nothing."""
+    return _link(context, lambda code: [linking.Made(code.resolve("HEAD"), copied=copied)])
+
+
+def link_rewritten(context: Context, pairs: Sequence[Sequence[str]], onto: str) -> Linked:
+    """Carry links across an amend or a rebase. Each pair is an old commit and its new one."""
+    return _link(context, lambda code: linking.rewritten(code, pairs, onto))

@@ -1,0 +1,50 @@
+"""The sessions that a command may mean when it names none."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from gitobo.sessions import standing
+from gitobo.sessions.handles import session_handle
+from gitobo.sessions.models import Session
+from gitobo.store import Snapshot
+from gitobo.sync.notices import sync_notes
+from gitobo.tools.context import Context
+
+
+class Candidate(NamedTuple):
+    name: str
+    title: str
+
+
+def _candidates(context: Context, find: Callable[[Snapshot], list[Session]]) -> list[Candidate]:
+    return context.read(
+        lambda view: [Candidate(session_handle(view, each), each.title) for each in find(view)]
+    )
+
+
+def live_sessions(context: Context) -> list[Candidate]:
+    return _candidates(context, standing.live_sessions)
+
+
+def awaited_children(context: Context) -> list[Candidate]:
+    return _candidates(context, standing.awaited_children)
+
+
+@dataclass(frozen=True)
+class NoneLive:
+    """What may explain that no session is under way. `latest` is the newest one's name and status."""
+
+    latest: tuple[str, str] | None
+    damaged: list[str]
+    sync_notes: list[str]
+
+
+def why_none_is_live(context: Context) -> NoneLive:
+    def look(view: Snapshot) -> NoneLive:
+        rows = standing.session_rows(view)
+        session = view.get(Session, rows[-1].key) if rows else None
+        latest = (session_handle(view, session), rows[-1].status) if session else None
+        return NoneLive(latest, list(view.damaged()), sync_notes(view))
+
+    return context.read(look)

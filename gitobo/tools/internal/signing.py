@@ -1,0 +1,93 @@
+"""Signing a verdict: the text to show a person, and their key's signature on it."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from gitobo.audit import signatures
+from gitobo.audit.signers_here import signers_here
+from gitobo.board import moves
+from gitobo.board.queue import find_ticket
+from gitobo.board.rights import member
+from gitobo.errors import InvalidInput, NotFound, OboeError
+from gitobo.sessions.approvals import as_stored, verdict_changes
+from gitobo.sessions.covered import Covered, covered, labelled
+from gitobo.sessions.edits import edit
+from gitobo.store import Seal, Transaction
+from gitobo.times import now
+from gitobo.tools.board.tickets import ReviewTicket
+from gitobo.tools.common import item_of
+from gitobo.tools.context import Context
+from gitobo.tools.items import SetApproval
+
+
+class ToSign(NamedTuple):
+    """A verdict on the text of the record that `label` names."""
+
+    label: str
+    text: Covered
+    verdict: str
+
+
+def signing_key(context: Context) -> str:
+    """Raises if none is set."""
+    return signatures.signing_key(context.store().repo)
+
+
+def _rehearsed(
+    context: Context, read: Callable[[Transaction], ToSign], change: Callable[[Transaction], object]
+) -> ToSign:
+    """Try the change with an empty signature, so that nobody types a passphrase only to be refused."""
+    signing_key(context)
+    found = context.rehearse(read)
+    seal = Seal(found.text.key, found.text.digest, found.verdict, now(), "")
+    context.with_caller(seal=seal).rehearse(change)
+    return found
+
+
+def item_to_sign(context: Context, args: SetApproval) -> ToSign:
+    changes = verdict_changes(args.approval_status, args.approval_mode, args.lifecycle_status)
+
+    def read(tx: Transaction) -> ToSign:
+        item = as_stored(tx, item_of(tx, args)[1])
+        return ToSign(item.label, covered(item), args.approval_status)
+
+    return _rehearsed(context, read, lambda tx: edit(tx, *item_of(tx, args), changes))
+
+
+def ticket_to_sign(context: Context, args: ReviewTicket) -> ToSign:
+    approve = args.verdict == "approve"
+
+    def read(tx: Transaction) -> ToSign:
+        ticket = find_ticket(tx, args.ticket_id)
+        fields = {"Title": ticket.title, "Description": ticket.description}
+        if work := ticket.latest_submission:
+            fields |= {"Summary": work.summary, "Notes": work.notes}
+            fields |= {"Files": "\n".join(work.files_changed), "Commit": work.commit or ""}
+        text = Covered(ticket.key, ticket.digest(work), labelled(fields))
+        return ToSign(ticket.label, text, "approved" if approve else "rejected")
+
+    def change(tx: Transaction) -> None:
+        moves.review(tx, member(tx), find_ticket(tx, args.ticket_id), approve, "", "", args.allow_self_review)
+
+    return _rehearsed(context, read, change)
+
+
+def sign(context: Context, text: Covered, verdict: str) -> Context:
+    """The context in which to record this verdict as signed. This may ask for a passphrase."""
+    return context.with_caller(seal=signatures.sign(signing_key(context), text.key, text.digest, verdict))
+
+
+def signer_problem(context: Context) -> OboeError | None:
+    """Why `check` would not count the caller's signature. The verdict stands all the same."""
+    if (seal := context.caller.seal) is None:
+        return None
+    try:
+        name, signers = signers_here(context.store().repo.root)
+    except InvalidInput as error:
+        return error
+    if signers and signatures.signer(seal, signers) is None:
+        return NotFound(
+            f"Your key is not in {name}, so `git oboe check` will not count this signature.",
+            "Have it added on the base branch.",
+        )
+    return None
