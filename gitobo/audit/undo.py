@@ -4,7 +4,7 @@ The fields that it changed get their old values, and a record that it made is hi
 An undo is a new action: the kinds' guards judge it like any other.
 """
 
-from typing import Any, NoReturn
+from typing import NoReturn, TypedDict
 
 from gitobo.audit import undo_tickets
 from gitobo.audit.undo_later import Since, Step, find_action, named
@@ -14,6 +14,7 @@ from gitobo.board.ticket import Ticket
 from gitobo.errors import Refused
 from gitobo.kinds import KIND_OF
 from gitobo.policy import strength
+from gitobo.replies import Reply
 from gitobo.sessions.approvals import decide
 from gitobo.sessions.models import Approval, Item, Session
 from gitobo.store import Mark, Record, Transaction, clone_of
@@ -24,7 +25,26 @@ from gitobo.text import listed, one_line
 _STAMP = ("status", "channel", "at", "digest")
 
 
-def undo(tx: Transaction, commit: str | None) -> dict[str, Any]:
+class UndoneAction(TypedDict):
+    commit: str
+    action: str
+    subject: str
+
+
+class UndoneChange(TypedDict):
+    kind: str
+    key: str
+    name: str
+    outcome: str
+
+
+class UndoResult(Reply):
+    undone: UndoneAction
+    changes: list[UndoneChange]
+    notes: list[str]
+
+
+def undo(tx: Transaction, commit: str | None) -> UndoResult:
     action = find_action(tx, commit)
     if what := tx.action_named(action.event.action).irreversible:
         raise Refused(f"{named(action)} is {what}.", "Name another commit from `git oboe log --oneline`.")
@@ -37,7 +57,7 @@ def undo(tx: Transaction, commit: str | None) -> dict[str, Any]:
         )
     tx.describe(UNDO.name, f"undo: {action.subject}")
     tx.undoes = action.commit
-    undone = {"commit": action.commit, "action": action.event.action, "subject": action.subject}
+    undone: UndoneAction = {"commit": action.commit, "action": action.event.action, "subject": action.subject}
     return {"undone": undone, "changes": changed, "notes": work.notes}
 
 
@@ -51,8 +71,8 @@ class _Undo:
         if any(isinstance(step.after, Agent) for step in self._steps):
             member(tx)  # asked now, while the agent's record is as it was
 
-    def run(self) -> list[dict[str, str]]:
-        tx, changed = self._tx, []
+    def run(self) -> list[UndoneChange]:
+        tx, changed = self._tx, list[UndoneChange]()
         for step in self._steps:
             now = tx.get(type(step.after), step.after.key)
             if now is None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Set
 from dataclasses import asdict, dataclass, field, replace
 from functools import lru_cache
-from typing import Any, Literal
+from typing import Any, Literal, TypedDict, cast
 
 from pydantic import ValidationError
 
@@ -14,6 +14,7 @@ from gitobo.errors import StorageError
 from gitobo.git.objects import Change, Commit
 from gitobo.git.repo import Repo
 from gitobo.kinds import KINDS
+from gitobo.replies import Reply
 from gitobo.sessions.models import Item
 from gitobo.store import Damaged, Record, Seal, Store, rewrite, split_path, tracking, walk
 from gitobo.store.actions import FIRST_SYNC, MERGE, REPAIR
@@ -215,7 +216,26 @@ def _remotes(seen: _Pass, tips: dict[str, str]) -> Iterable[HistoryProblem]:
             )
 
 
-def verify(store: Store) -> dict[str, Any]:
+class ShownFinding(TypedDict):
+    check: Check
+    message: str
+    commit: str | None
+    path: str | None
+    level: Literal["failure", "note"]
+    hint: str
+
+
+class Verification(Reply):
+    ok: bool
+    tip: str | None
+    commits: int
+    signatures: int
+    signers_file: str | None
+    remotes: list[str]
+    findings: list[ShownFinding]
+
+
+def verify(store: Store) -> Verification:
     with store.using("verify"):
         repo, tip = store.repo, store.ref.read()
         seen = _Pass(repo, {kind.model.folder: kind.model for kind in store.kinds}, Spans(()))
@@ -248,5 +268,5 @@ def verify(store: Store) -> dict[str, Any]:
         "signatures": len(seen.seals),
         "signers_file": None if signers is None else name,
         "remotes": list(remotes),
-        "findings": [asdict(finding) for finding in seen.findings],
+        "findings": [cast(ShownFinding, asdict(finding)) for finding in seen.findings],
     }

@@ -24,7 +24,8 @@ SECTIONS = {
     "Moving data": {
         "data.import_export": "import export",
         "data.migrate": "migrate",
-        "data.sync": "sync conflicts",
+        "data.sync": "sync",
+        "data.conflicts": "conflicts",
     },
     "Audit": {
         "audit.log": "log",

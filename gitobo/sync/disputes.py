@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypedDict
 
-from gitobo.audit.log import record_names
+from gitobo.audit.log import RecordNames, record_names
 from gitobo.board.events import Happening
 from gitobo.board.rights import Member
 from gitobo.errors import Ambiguous, NotFound
@@ -16,6 +16,30 @@ from gitobo.sync.rules import canonical, flatten, group_of, part
 from gitobo.text import listed, one_line, quoted
 
 Json = dict[str, Any]
+
+
+class Author(TypedDict):
+    by: str | None
+    at: str | None
+    commit: str | None
+
+
+_UNKNOWN = Author(by=None, at=None, commit=None)
+
+
+class ShownSide(Author):
+    number: int
+    current: bool
+    value: Json
+
+
+class ShownConflict(TypedDict):
+    id: str
+    kind: str
+    key: str
+    record: RecordNames
+    group: str
+    sides: list[ShownSide]
 
 
 @dataclass(frozen=True)
@@ -45,14 +69,14 @@ class Dispute:
                 return version
         return None
 
-    def authors(self) -> dict[int, Json]:
+    def authors(self) -> dict[int, Author]:
         """For each side, the last action before the merge that wrote it."""
         view = self.view
         view.need_history()
         sql = """SELECT id, old, new FROM changes JOIN commits USING (seq)
             WHERE key = ? AND NOT instr(parents, ' ') AND seq < (SELECT min(seq) FROM changes WHERE key = ?)
             ORDER BY seq DESC"""
-        found: dict[int, Json] = {}
+        found: dict[int, Author] = {}
         for commit, old, new in view.query(sql, self.conflict.record, self.conflict.key):
             side = self.side_of(self._version(new))
             if side is not None and side not in found and side != self.side_of(self._version(old)):
@@ -64,9 +88,9 @@ class Dispute:
                 }
         return found
 
-    def shown(self) -> Json:
+    def shown(self) -> ShownConflict:
         conflict, record, authors = self.conflict, self.record, self.authors()
-        current, unknown = self.side_of(record), dict.fromkeys(("by", "at", "commit"))
+        current = self.side_of(record)
         return {
             "id": conflict.key,
             "kind": self.kind.model.__name__.lower() if self.kind else conflict.record_folder,
@@ -74,7 +98,7 @@ class Dispute:
             "record": record_names(self.view, record),
             "group": conflict.group,
             "sides": [
-                {"number": n + 1, "current": n == current, "value": side, **authors.get(n, unknown)}
+                {"number": n + 1, "current": n == current, "value": side, **authors.get(n, _UNKNOWN)}
                 for n, side in enumerate(conflict.sides)
             ],
         }
@@ -82,9 +106,9 @@ class Dispute:
     def loss_of(self, name: str, record: Record | None) -> str | None:
         """What to tell this name, if the record holds the other side than the one that it wrote."""
         kept, authors = self.side_of(record), self.authors()
-        if record is None or kept is None or authors.get(1 - kept, {}).get("by") != name:
+        if record is None or kept is None or authors.get(1 - kept, _UNKNOWN)["by"] != name:
             return None
-        winner = authors.get(kept, {}).get("by", "another clone")
+        winner = authors.get(kept, _UNKNOWN)["by"] or "another clone"
         side = self.conflict.sides[kept]
         now = side["status"] if "status" in side else quoted(side)
         if holder := (side.get("hold") or {}).get("agent"):

@@ -1,8 +1,9 @@
-"""The routes. Each parses its request, reads one snapshot or makes one change, and renders."""
+"""The routes. Each parses its request, calls a tool, and renders what that returns."""
 
 import threading
 from collections.abc import Awaitable, Callable, Mapping
-from urllib.parse import parse_qsl
+from functools import partial
+from urllib.parse import parse_qsl, urlencode
 
 from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
@@ -10,78 +11,87 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import HTMLResponse, Response, StreamingResponse
 from starlette.routing import Mount, Route
 
-from gitobo.board import queue
 from gitobo.errors import Busy, InvalidInput, NotFound, OboeError, StorageError
-from gitobo.store import Snapshot
-from gitobo.sync.notices import sync_standing
-from gitobo.tools.common import damage
-from gitobo.web import board_pages, history_pages, live, session_pages, verdicts
-from gitobo.web.guard import Access
-from gitobo.web.paging import Query, Values
-from gitobo.web.rendering import render
-from gitobo.web.verdicts import Person
+from gitobo.replies import warnings_of
+from gitobo.text import listed
+from gitobo.tools import Context
+from gitobo.tools.internal.pages import board, history, sessions, verdicts
+from gitobo.tools.internal.pages.common import Summary
+from gitobo.tools.internal.pages.paging import Query
+from gitobo.tools.internal.pages.verdicts import ItemVerdict, TicketVerdict, VerdictReply
+from gitobo.tools.internal.repository import repository
+from gitobo.web import live
+from gitobo.web.access import Access
+from gitobo.web.rendering import Values, render
 
-# A view's template has the name of its function.
-View = Callable[[Snapshot, Query], Values]
-Action = Callable[[Person, str, Mapping[str, str]], str]
+ReadPage = Callable[[Context, Query], tuple[object, Summary]]
+Action = Callable[[Context, str, Mapping[str, str]], VerdictReply]
 
-_VIEWS: dict[str, View] = {
-    "/": session_pages.sessions,
-    "/sessions/{key}": session_pages.session,
-    "/tickets": board_pages.tickets,
-    "/tickets/{key}": board_pages.ticket,
-    "/agents": board_pages.agents,
-    "/memory": board_pages.memory,
-    "/conflicts": history_pages.conflicts,
-    "/timeline": history_pages.timeline,
-}
-_ACTIONS: dict[str, Action] = {
-    "/items/{key}/verdict": verdicts.answer_item,
-    "/tickets/{key}/verdict": verdicts.review_ticket,
+# Each path's template, and the function whose result's fields are that template's variables.
+_PAGES: dict[str, tuple[str, ReadPage]] = {
+    "/": ("sessions", sessions.sessions),
+    "/sessions/{key}": ("session", sessions.session),
+    "/tickets": ("tickets", board.tickets),
+    "/tickets/{key}": ("ticket", board.ticket),
+    "/agents": ("agents", board.agents),
+    "/memory": ("memory", board.memory),
+    "/conflicts": ("conflicts", history.conflicts),
+    "/timeline": ("timeline", history.timeline),
 }
 _CODES = {InvalidInput: 400, NotFound: 404, StorageError: 500, Busy: 503}
 _REFUSED = 409
 
 
-def _standing(view: Snapshot) -> Values:
-    """What every page says of the state as a whole."""
-    sync = sync_standing(view).get("sync", {})
-    return {
-        "user": view.user,
-        "to_review": queue.where(view, "status = 'submitted'")[0],
-        "conflicts": sync.get("conflicts", 0),
-        "notes": sync.get("notes", []),
-        **damage(view),
-    }
+def _answer_item(context: Context, key: str, form: Mapping[str, str]) -> VerdictReply:
+    return verdicts.answer_item(context, key, ItemVerdict.read("The form", form)[0])
 
 
-class Site:
-    def __init__(self, person: Person, access: Access, stopping: Callable[[], bool]) -> None:
-        self._person, self._stopping = person, stopping
-        self._turn = threading.Lock()  # a context is not made for threads
-        repo = person.store().repo
-        self._folders = repo.common_dir, repo.local_dir
-        self._frame = {"root": f"/{access.token}", "project": repo.root.name, "read_only": access.read_only}
+def _review_ticket(context: Context, key: str, form: Mapping[str, str]) -> VerdictReply:
+    return verdicts.review_ticket(context, key, TicketVerdict.read("The form", form)[0])
+
+
+_ACTIONS: dict[str, Action] = {"/items/{key}/verdict": _answer_item, "/tickets/{key}/verdict": _review_ticket}
+
+
+def _link(query: Query, **changes: object) -> str:
+    """The address of the same list, on its first page unless `changes` say otherwise."""
+    values = {"show": query.show, "q": query.q} | changes
+    return "?" + urlencode({name: value for name, value in values.items() if value})
+
+
+def _message(reply: VerdictReply) -> str:
+    secrets = [f"Secrets were left out: {listed(reply['redacted'])}."] if "redacted" in reply else []
+    return "\n".join([reply["message"], *warnings_of(reply), *secrets])
+
+
+class Routes:
+    def __init__(self, context: Context, access: Access, stopping: Callable[[], bool]) -> None:
+        self._context, self._stopping = context, stopping
+        self._lock = threading.Lock()  # a context is not made for threads
+        self._repo = repository(context)
+        self._root = f"/{access.token}"
+        self._layout = {"root": self._root, "project": self._repo.root.name, "read_only": access.read_only}
 
     def app(self) -> Starlette:
         routes = [
-            *(Route(path, self._view(view)) for path, view in _VIEWS.items()),
+            *(Route(path, self._page(*page)) for path, page in _PAGES.items()),
             *(Route(path, self._action(action), methods=["POST"]) for path, action in _ACTIONS.items()),
             Route("/events", self._events),
         ]
         handlers = {OboeError: self._refusal, 404: self._no_page, ClientDisconnect: lambda *_: Response()}
-        return Starlette(routes=[Mount(str(self._frame["root"]), routes=routes)], exception_handlers=handlers)
+        return Starlette(routes=[Mount(self._root, routes=routes)], exception_handlers=handlers)
 
-    def _page(self, name: str, values: Values, code: int = 200) -> Response:
-        return HTMLResponse(render(name, self._frame | {"standing": {}} | values), code)
+    def _html(self, template: str, values: Values, code: int = 200) -> Response:
+        return HTMLResponse(render(template, {**self._layout, "summary": None, **values}), code)
 
-    def _view(self, view: View) -> Callable[[Request], Response]:
+    def _page(self, template: str, read_page: ReadPage) -> Callable[[Request], Response]:
         def endpoint(request: Request) -> Response:
             given = {name: text.strip() for name, text in request.query_params.items() if text.strip()}
             query = Query.read("The address", given | request.path_params)[0]
-            with self._turn:
-                values = self._person.read(lambda at: view(at, query) | {"standing": _standing(at)})
-            return self._page(view.__name__, values | {"query": query})
+            with self._lock:
+                content, summary = read_page(self._context, query)
+            around = {"summary": summary, "query": query, "link": partial(_link, query)}
+            return self._html(template, vars(content) | around)
 
         return endpoint
 
@@ -89,9 +99,9 @@ class Site:
         def act(key: str, body: bytes) -> Response:
             fields = parse_qsl(body.decode(errors="replace"))
             form = {name: text.replace("\r\n", "\n").strip() for name, text in fields}
-            with self._turn:
-                message = action(self._person, key, form)
-            return self._page("message", {"done": True, "message": message, "hint": ""})
+            with self._lock:
+                reply = action(self._context, key, form)
+            return self._html("message", {"done": True, "message": _message(reply), "hint": ""})
 
         async def endpoint(request: Request) -> Response:
             return await run_in_threadpool(act, request.path_params["key"], await request.body())
@@ -99,13 +109,13 @@ class Site:
         return endpoint
 
     async def _events(self, request: Request) -> Response:
-        return StreamingResponse(live.changes(*self._folders, self._stopping), media_type="text/event-stream")
+        return StreamingResponse(live.changes(self._repo, self._stopping), media_type="text/event-stream")
 
     def _refusal(self, request: Request, error: Exception) -> Response:
         assert isinstance(error, OboeError)
-        values = {"done": False, "message": error.message, "hint": error.hint}
+        values: Values = {"done": False, "message": error.message, "hint": error.hint}
         code = next((code for kind, code in _CODES.items() if isinstance(error, kind)), _REFUSED)
-        return self._page("message", values, code)
+        return self._html("message", values, code)
 
     def _no_page(self, request: Request, error: Exception) -> Response:
         return self._refusal(request, NotFound("There is no such page.", "Choose one above."))

@@ -1,4 +1,4 @@
-"""A view's values as HTML. The stylesheet and the script are in the page, allowed by their hashes."""
+"""A page's values as HTML. The stylesheet and the script are in the page, allowed by their hashes."""
 
 from base64 import b64encode
 from functools import cache
@@ -7,10 +7,13 @@ from hashlib import sha256
 from markupsafe import Markup, escape
 
 from gitobo import templates
+from gitobo.board.markdown import code_lines
 from gitobo.sessions.covered import visible
 from gitobo.text import counted, one_line, printable
 from gitobo.times import local_minute
-from gitobo.web.paging import Values
+from gitobo.web.fields import differences, without_bookkeeping
+
+Values = dict[str, object]
 
 _TONES = {
     word: tone
@@ -42,16 +45,19 @@ def _shared() -> Values:
         f"{name}_hash": f"sha256-{b64encode(sha256(text.encode()).digest()).decode()}"
         for name, text in inline.items()
     }
-    helpers = {"local": local_minute, "with_code": _with_code, "visible": visible, "one_line": one_line}
-    return (
-        {name: Markup(text) for name, text in inline.items()}
-        | hashes
-        | helpers
-        | {
-            "counted": counted,
-            "tones": _TONES,
-        }
-    )
+    return {
+        **{name: Markup(text) for name, text in inline.items()},
+        **hashes,
+        "code_lines": code_lines,
+        "counted": counted,
+        "differences": differences,
+        "local": local_minute,
+        "one_line": one_line,
+        "tones": _TONES,
+        "visible": visible,
+        "with_code": _with_code,
+        "without_bookkeeping": without_bookkeeping,
+    }
 
 
 def render(name: str, values: Values) -> bytes:

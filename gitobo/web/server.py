@@ -1,4 +1,4 @@
-"""The socket and the process: listen on loopback until Ctrl-C."""
+"""The HTTP server, which listens on the loopback address until Ctrl-C."""
 
 import errno
 import socket
@@ -7,16 +7,16 @@ from contextlib import suppress
 import uvicorn
 
 from gitobo.errors import Refused
-from gitobo.web.app import Site
-from gitobo.web.guard import Access, Guard
-from gitobo.web.verdicts import Person
+from gitobo.tools import Context
+from gitobo.web.access import Access, AccessControl
+from gitobo.web.app import Routes
 
 HOST = "127.0.0.1"
 _GRACE_SECONDS = 3
 
 
 def listen(port: int) -> socket.socket:
-    """Bound here and not by uvicorn, so that a failure is our error and port 0 can be told."""
+    """Bound here and not by uvicorn, so that we can explain a failure and print the port that was free."""
     try:
         return socket.create_server((HOST, port))
     except OSError as error:
@@ -26,10 +26,10 @@ def listen(port: int) -> socket.socket:
         ) from error
 
 
-def serve(person: Person, access: Access, listener: socket.socket) -> None:
-    site = Site(person, access, stopping=lambda: server.should_exit)
+def serve(context: Context, access: Access, listener: socket.socket) -> None:
+    routes = Routes(context, access, stopping=lambda: server.should_exit)
     config = uvicorn.Config(
-        Guard(site.app(), access),
+        AccessControl(routes.app(), access),
         access_log=False,  # every path holds the token
         log_level="error",
         lifespan="off",

@@ -1,20 +1,20 @@
-"""`git oboe undo`"""
+"""`git oboe undo`: reverse one action."""
 
 from typing import Annotated
 
-from gitobo.audit.undo import undo as undo_action
 from gitobo.cli import terminal
 from gitobo.cli.params import DryRun, argument
-from gitobo.cli.run import Json, Run, command
+from gitobo.cli.run import Run, command
 from gitobo.cli.terminal import Styled, dim, say
 from gitobo.text import one_line
+from gitobo.tools.undo import UndoReply, undo_action
 
 _SHOWN_CHANGES = 8
 
 
-def show_undo(reply: Json) -> None:
+def _show(reply: UndoReply) -> None:
     undone, changes = reply["undone"], reply["changes"]
-    verb = "Would undo " if reply.get("dry_run") else "Undid "
+    verb = "Would undo " if reply["dry_run"] else "Undid "
     say(verb, Styled(undone["commit"][:8], "yellow"), " ", one_line(undone["subject"]))
     for change in changes[:_SHOWN_CHANGES]:
         say(f"  {one_line(change['name'])}: {change['outcome']}")
@@ -33,5 +33,4 @@ def undo(
     dry_run: DryRun = False,
 ) -> None:
     """Reverse one action in a new commit. Run it again to go further back."""
-    reply = run.context.write(lambda tx: undo_action(tx, commit), dry_run=dry_run)
-    run.show(reply | {"dry_run": dry_run}, show_undo)
+    run.show(run.call(undo_action, commit=commit, dry_run=dry_run), _show)

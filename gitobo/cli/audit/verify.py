@@ -1,21 +1,22 @@
-"""`git oboe verify`"""
+"""`git oboe verify`: check the state's whole history."""
 
-from gitobo.audit.verify import verify as verify_history
+from gitobo.audit.verify import ShownFinding, Verification
 from gitobo.cli import terminal
-from gitobo.cli.run import Json, Run, command
+from gitobo.cli.run import Run, command
 from gitobo.cli.terminal import Styled, dim, say
 from gitobo.text import counted, listed, one_line
+from gitobo.tools.verify import verify_history
 
 _SHOWN = 50
 
 
-def _finding(finding: Json) -> None:
+def _finding(finding: ShownFinding) -> None:
     level = Styled(finding["level"], "red" if finding["level"] == "failure" else "yellow")
     say(level, f" in commit {finding['commit'][:8]}:" if finding["commit"] else ":")
     terminal.paragraph(one_line(f"{finding['message']} {finding['hint']}"), 2)
 
 
-def _summary(reply: Json) -> None:
+def _summary(reply: Verification) -> None:
     findings = sorted(reply["findings"], key=lambda finding: finding["level"])
     for finding in findings[:_SHOWN]:
         _finding(finding)
@@ -43,7 +44,7 @@ def _summary(reply: Json) -> None:
 @command("verify")
 def verify(run: Run) -> None:
     """Check the whole history: its format, records, events and signatures."""
-    reply = verify_history(run.context.store())
+    reply = run.call(verify_history)
     run.show(reply, _summary)
     if not reply["ok"]:
         raise SystemExit(1)

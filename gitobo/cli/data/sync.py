@@ -1,4 +1,4 @@
-"""`git oboe sync` and `git oboe conflicts`."""
+"""`git oboe sync`: exchange the state with a remote."""
 
 from dataclasses import replace
 from typing import Annotated
@@ -6,13 +6,10 @@ from typing import Annotated
 from typer import Option
 
 from gitobo.cli import terminal
-from gitobo.cli.params import DryRun, argument, flag, text_option
-from gitobo.cli.run import BadUsage, Json, Run, command
-from gitobo.cli.terminal import Styled, bold, dim, say
-from gitobo.store import Snapshot, Transaction
-from gitobo.sync import disputes, settling
-from gitobo.sync.anomalies import tangles
-from gitobo.text import counted, listed, one_line, quoted
+from gitobo.cli.params import DryRun, flag, text_option
+from gitobo.cli.run import Run, command
+from gitobo.cli.terminal import say
+from gitobo.text import counted, listed
 from gitobo.tools import sync as sync_tools
 
 
@@ -75,83 +72,3 @@ def sync(
     run.show(reply, show_sync)
     if reply["unsent"] and not fetch_only and not dry_run:
         raise SystemExit(1)
-
-
-def _value(side: Json, other: Json, prefix: str = "") -> list[str]:
-    """The fields in which a side differs from the other, without the bookkeeping."""
-    shown = []
-    for name, value in side.items():
-        if isinstance(value, dict):
-            inner = other.get(name)
-            shown += _value(value, inner if isinstance(inner, dict) else {}, f"{name}.")
-        elif name == "status" or (
-            value != other.get(name) and not name.endswith(("at", "place", "digest", "base", "signature"))
-        ):
-            shown.append(f"{prefix}{name}: {value if isinstance(value, str) else quoted(value)}")
-    return shown
-
-
-def _conflict(conflict: Json) -> None:
-    record = conflict["record"]
-    handle = record.get("item_id", record.get("id", record.get("session_file", conflict["key"])))
-    name = f"{conflict['kind']} {handle}"
-    title = f" ({record['title']})" if "title" in record else ""
-    say(Styled(conflict["id"], "yellow"), " ", bold(one_line(f"{conflict['group']} of {name}{title}")))
-    sides = conflict["sides"]
-    for side, other in zip(sides, reversed(sides), strict=True):
-        who = (
-            f"by {one_line(side['by'])}, {terminal.when(side['at'])}" if side["by"] else "by someone unknown"
-        )
-        say(f"  {side['number']}  ", dim(who), Styled("  (current)" if side["current"] else "", "green"))
-        values = _value(side["value"], other["value"]) or [
-            quoted(side["value"]) if side["value"] else "(not set)"
-        ]
-        terminal.paragraph("\n".join(values), 5)
-    say()
-
-
-def _conflicts(reply: Json) -> None:
-    for conflict in reply["conflicts"]:
-        _conflict(conflict)
-    if reply["conflicts"]:
-        say("Settle one with `git oboe conflicts ID --keep 1`, 2 or current.")
-    for tangle in reply["tangles"]:
-        say(tangle["message"], " ", dim(tangle["hint"]))
-    if not reply["conflicts"] and not reply["tangles"]:
-        say("No conflicts.")
-
-
-@command("conflicts")
-def conflicts(
-    run: Run,
-    conflict_id: Annotated[str | None, argument("[ID]", "The start of an id is enough.")] = None,
-    keep: Annotated[str | None, text_option("Settle it: 1, 2 or current.", metavar="SIDE")] = None,
-) -> None:
-    """Show what two clones changed differently, or settle it."""
-    if keep is not None and (conflict_id is None or keep not in ("1", "2", "current")):
-        raise BadUsage(
-            "--keep takes 1, 2 or current, and one conflict.", "List them with `git oboe conflicts`."
-        )
-
-    def look(view: Snapshot) -> Json:
-        if conflict_id:
-            return {"conflicts": [disputes.find_dispute(view, conflict_id).shown()], "tangles": []}
-        return {
-            "conflicts": [each.shown() for each in disputes.unsettled(view)],
-            "tangles": list(tangles(view)),
-        }
-
-    def settle(tx: Transaction) -> Json:
-        dispute = disputes.find_dispute(tx, conflict_id or "")
-        notes = settling.settle(tx, dispute, None if keep == "current" else int(keep or 0) - 1)
-        about = dispute.record.label if dispute.record else dispute.conflict.record
-        tx.describe("conflict.settle", f"conflict: settled ({dispute.conflict.group} of {about})")
-        return {"status": "ok", "action": "settled", "id": dispute.conflict.key, "kept": keep, "notes": notes}
-
-    if keep is None:
-        run.show(run.context.read(look), _conflicts)
-    else:
-        reply = run.context.write(settle)
-        run.show_line(reply, f"Conflict {reply['id']} is settled.")
-        for note in () if run.as_json else reply["notes"]:
-            terminal.complain("note", note)

@@ -1,4 +1,4 @@
-"""`git oboe web`."""
+"""`git oboe web`: serve the live page."""
 
 import sys
 import threading
@@ -39,12 +39,13 @@ def web(
     On it you can approve items and review tickets. The address that is printed holds the token.
     """
     from gitobo.store import Caller
-    from gitobo.web.guard import Access
+    from gitobo.tools import Context
+    from gitobo.tools.internal.repository import repository
+    from gitobo.web.access import Access
     from gitobo.web.server import HOST, listen, serve
-    from gitobo.web.verdicts import Person
 
-    with closing(Person(Caller("web"), run.repo, shared=run.context.shared)) as person:
-        person.store()  # outside a repository, fail before an address is printed
+    with closing(Context(Caller("web"), run.repo, shared=run.context.shared)) as context:
+        repository(context)  # outside a repository, fail before an address is printed
         with listen(port) as listener:
             access, port = Access(read_only), listener.getsockname()[1]
             site = f"http://{HOST}:{port}"
@@ -52,4 +53,4 @@ def web(
             sys.stdout.flush()
             if open_browser:  # some browsers keep their caller waiting
                 threading.Thread(target=_open, args=[f"{site}/{access.invite()}/"], daemon=True).start()
-            serve(person, access, listener)
+            serve(context, access, listener)

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 from gitobo.audit.log import Log, LogEntry
-from gitobo.audit.undo import undo
 from gitobo.errors import OboeError, Refused
 from gitobo.replies import Reply, warnings_of
 from gitobo.sessions import queries, questions, views
@@ -24,6 +23,7 @@ from gitobo.store import Snapshot, Transaction
 from gitobo.tools.arguments import session_name
 from gitobo.tools.context import Context
 from gitobo.tools.internal import signing
+from gitobo.tools.undo import undo_action
 
 _SHOWN_EVENTS = 4
 _SHOWN_RESTORABLE = 15
@@ -205,7 +205,7 @@ class Review:
         step = self._steps[-1]
         undone = Undone(step, [], [])
         if step.commit:
-            reply = self._context.write(lambda tx: undo(tx, step.commit))
+            reply = undo_action.call(self._context, {"commit": step.commit})
             undone = Undone(step, reply["notes"], warnings_of(reply))
         self._steps.pop()
         self._requeue(step.item, again=True)

@@ -1,10 +1,9 @@
-"""What an address asks of a view, and one page of a long list."""
+"""The parameters of a page's address, and one page of a long list."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any, Generic, TypeVar
-from urllib.parse import urlencode
+from typing import Generic, TypeVar
 
 from pydantic import Field
 
@@ -13,7 +12,6 @@ from gitobo.text import listed, quoted
 from gitobo.tools.arguments import Arguments
 
 T = TypeVar("T")
-Values = dict[str, Any]
 PAGE_SIZE = 25
 
 
@@ -47,14 +45,10 @@ class Query(Arguments):
         return Page(entries[:PAGE_SIZE], self.offset, total, has_more)
 
     def choice(self, choices: Iterable[str], default: str = "") -> str:
+        """The filter that `show` names, which must be one of these."""
         known = list(choices)
         if self.show and self.show not in known:
             raise InvalidInput(
                 f"There is no filter {quoted(self.show)}.", f"Use one of: {listed(known, 20)}."
             )
         return self.show or default
-
-    def link(self, **changes: object) -> str:
-        """The same view, on its first page unless `changes` say otherwise."""
-        values = {"show": self.show, "q": self.q} | changes
-        return "?" + urlencode({name: value for name, value in values.items() if value})

@@ -52,7 +52,7 @@ class Access:
 
 
 @dataclass
-class Guard:
+class AccessControl:
     app: ASGIApp
     access: Access
 
@@ -62,9 +62,9 @@ class Guard:
                 MutableHeaders(scope=message).update(_HEADERS)
             await send(message)
 
-        await (self._stop(scope) or self.app)(scope, receive, with_headers)
+        await (self._refusal(scope) or self.app)(scope, receive, with_headers)
 
-    def _stop(self, scope: Scope) -> Response | None:
+    def _refusal(self, scope: Scope) -> Response | None:
         access, headers = self.access, Headers(scope=scope)
         host, writes = headers.get("host", ""), scope["method"] not in ("GET", "HEAD")
         if not _LOOPBACK.fullmatch(host):

@@ -1,36 +1,22 @@
-"""The two things that a person can do on the page. Each is for the text that was shown, or is refused."""
+"""The verdicts that a person can give on a page. Each is refused unless the text is still what was shown."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
 from typing import Literal
 
 from pydantic import Field
 
+from gitobo.board import markdown, moves
 from gitobo.board.queue import find_ticket
+from gitobo.board.rights import member
 from gitobo.board.ticket import Ticket
 from gitobo.errors import InvalidInput, Refused
 from gitobo.policy import POLICY_FILE
+from gitobo.replies import Reply
 from gitobo.sessions.answers import Answer, by_key, record_answer
 from gitobo.sessions.approvals import approve_command, stored_digest
 from gitobo.store import Snapshot, Transaction
-from gitobo.text import listed
-from gitobo.tools import Context, Reply, find_tool
 from gitobo.tools.arguments import Arguments
-from gitobo.tools.context import R
-
-
-@dataclass(frozen=True)
-class Person(Context):
-    """Whoever is at the page. `check` runs first in the transaction of any tool that is called."""
-
-    check: Callable[[Transaction], None] = lambda tx: None
-
-    def write(self, change: Callable[[Transaction], R], **how: bool) -> R:
-        def checked(tx: Transaction) -> R:
-            self.check(tx)
-            return change(tx)
-
-        return super().write(checked, **how)
+from gitobo.tools.board.tickets import ReviewTicket, _aftermath, _done
+from gitobo.tools.context import Context
 
 
 class _Verdict(Arguments):
@@ -38,14 +24,18 @@ class _Verdict(Arguments):
     note: str = Field("", max_length=5000)
 
 
-class _OnItem(_Verdict):
+class ItemVerdict(_Verdict):
     answer: Answer
 
 
-class _OnTicket(_Verdict):
+class TicketVerdict(_Verdict):
     answer: Literal["approve", "reject"]
     fix: str = ""
     own: bool = False
+
+
+class VerdictReply(Reply):
+    message: str
 
 
 def needs_signature(view: Snapshot) -> bool:
@@ -62,15 +52,8 @@ def _unsigned(command: str) -> Refused:
     )
 
 
-def _said(reply: Reply) -> str:
-    secrets = reply.get("redacted")
-    return str(reply["message"]) + (f"\nSecrets were left out: {listed(secrets)}." if secrets else "")
-
-
-def answer_item(person: Person, key: str, form: Mapping[str, str]) -> str:
-    given = _OnItem.read("The form", form)[0]
-
-    def change(tx: Transaction) -> Reply:
+def answer_item(context: Context, key: str, given: ItemVerdict) -> VerdictReply:
+    def change(tx: Transaction) -> VerdictReply:
         session, item = by_key(tx, key)
         if given.answer != "denied" and needs_signature(tx):
             raise _unsigned(approve_command(tx, session, item))
@@ -79,29 +62,32 @@ def answer_item(person: Person, key: str, form: Mapping[str, str]) -> str:
         item = record_answer(tx, key, digest, given.answer, given.note)
         return {"message": f"{item.label} is {given.answer.replace('_', ' ')}."}
 
-    return _said(person.write(change))
+    return context.write(change)
 
 
-def review_ticket(person: Person, key: str, form: Mapping[str, str]) -> str:
-    given = _OnTicket.read("The form", form)[0]
-    if given.answer == "reject" and not given.note:
+def review_ticket(context: Context, key: str, given: TicketVerdict) -> VerdictReply:
+    approve = given.answer == "approve"
+    if not approve and not given.note:
         raise InvalidInput("A rejection needs a reason.", "Say in the notes what is wrong.")
+    notes = {"review_notes": given.note or "Approved", "fix_instructions": given.fix}
+    args = ReviewTicket.read("The form", {"ticket_id": key, "verdict": given.answer, **notes})[0]
 
-    def check(tx: Transaction) -> None:
+    def change(tx: Transaction) -> VerdictReply:
         ticket = find_ticket(tx, key)
         if ticket.digest(ticket.latest_submission) != given.digest:
             raise Refused(
                 f"{ticket.id} changed while it was being read, so the verdict was not recorded.",
                 "Read it again.",
             )
-        if given.answer == "approve" and needs_signature(tx):
+        if approve and needs_signature(tx):
             raise _unsigned(review_command(ticket))
+        ticket = moves.review(
+            tx, member(tx), ticket, approve, args.review_notes, args.fix_instructions, given.own
+        )
+        outcome = (
+            "approved and closed" if approve else f"rejected (attempt {ticket.rejections}) and open again"
+        )
+        outcome = markdown.flagged(outcome, ticket.self_reviewed)
+        return {"message": _done(tx, ticket, given.answer, outcome, *_aftermath(tx, ticket))["message"]}
 
-    arguments = {
-        "ticket_id": key,
-        "verdict": given.answer,
-        "review_notes": given.note or "Approved",
-        "fix_instructions": given.fix,
-        "allow_self_review": given.own,
-    }
-    return _said(find_tool("memory_review_ticket").call(replace(person, check=check), arguments))
+    return context.write(change)

@@ -1,0 +1,73 @@
+"""Tools that show what two clones changed differently, and settle it."""
+
+from typing import Annotated, Literal, TypedDict, cast
+
+from pydantic import BeforeValidator, Field
+
+from gitobo.replies import Reply
+from gitobo.store import Snapshot, Transaction
+from gitobo.sync import disputes, settling
+from gitobo.sync.anomalies import tangles
+from gitobo.sync.disputes import ShownConflict
+from gitobo.tools.arguments import InRepository
+from gitobo.tools.declare import reads, writes
+
+
+class Conflicts(InRepository):
+    conflict_id: str | None = Field(None, description="Only this one; the start of its id is enough")
+
+
+class Anomaly(TypedDict):
+    """What a merge has made and no single action may, such as a cycle of dependencies."""
+
+    kind: str
+    message: str
+    hint: str
+
+
+class ConflictsReply(Reply):
+    conflicts: list[ShownConflict]
+    tangles: list[Anomaly]
+
+
+def anomalies(view: Snapshot) -> list[Anomaly]:
+    return cast(list[Anomaly], list(tangles(view)))
+
+
+@reads("oboe_conflicts")
+def list_conflicts(view: Snapshot, args: Conflicts) -> ConflictsReply:
+    """The open conflicts, each with both values and who wrote them."""
+    if args.conflict_id:
+        return {"conflicts": [disputes.find_dispute(view, args.conflict_id).shown()], "tangles": []}
+    return {"conflicts": [each.shown() for each in disputes.unsettled(view)], "tangles": anomalies(view)}
+
+
+class SettleConflict(InRepository):
+    conflict_id: str
+    keep: Annotated[Literal["1", "2", "current"], BeforeValidator(str)] = Field(
+        description="A side's number, or current to leave the record as it is"
+    )
+
+
+class SettleReply(Reply):
+    status: Literal["ok"]
+    action: Literal["settled"]
+    id: str
+    kept: str
+    notes: list[str]
+
+
+@writes("oboe_settle_conflict")
+def settle_conflict(tx: Transaction, args: SettleConflict) -> SettleReply:
+    """Close a conflict, keeping one of its values."""
+    dispute = disputes.find_dispute(tx, args.conflict_id)
+    notes = settling.settle(tx, dispute, None if args.keep == "current" else int(args.keep) - 1)
+    about = dispute.record.label if dispute.record else dispute.conflict.record
+    tx.describe("conflict.settle", f"conflict: settled ({dispute.conflict.group} of {about})")
+    return {
+        "status": "ok",
+        "action": "settled",
+        "id": dispute.conflict.key,
+        "kept": args.keep,
+        "notes": notes,
+    }

@@ -1,0 +1,1 @@
+"""What each page of `git oboe web` shows, and the verdicts that can be given there."""

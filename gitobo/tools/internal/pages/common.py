@@ -1,0 +1,57 @@
+"""What all pages share: the summary of the state around them, and noticing that they are out of date."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import TypeVar
+
+from gitobo.board import queries
+from gitobo.git.repo import Repo
+from gitobo.store import Snapshot, Watch
+from gitobo.sync.notices import sync_standing
+from gitobo.tools.common import damage
+from gitobo.tools.context import Context
+from gitobo.tools.internal.pages.paging import Query
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Summary:
+    """What every page says of the state as a whole."""
+
+    user: str
+    to_review: int
+    conflicts: int
+    sync_notes: list[str]
+    unreadable: list[str]
+
+
+def _summary(view: Snapshot) -> Summary:
+    sync = sync_standing(view).get("sync", {})
+    return Summary(
+        user=view.user,
+        to_review=queries.in_column(view, "to_review")[0],
+        conflicts=sync.get("conflicts", 0),
+        sync_notes=sync.get("notes", []),
+        unreadable=damage(view).get("unreadable", []),
+    )
+
+
+def page(look: Callable[[Snapshot, Query], T]) -> Callable[[Context, Query], tuple[T, Summary]]:
+    """Declare a page. Its content and the summary are read from one snapshot."""
+    return lambda context, query: context.read(lambda view: (look(view, query), _summary(view)))
+
+
+class PageWatch(Watch):
+    """Notices a move of the state, and also an agent's question, which is a local file."""
+
+    def __init__(self, repo: Repo) -> None:
+        self._questions = repo.local_dir / "questions"
+        super().__init__(repo.common_dir)
+
+    def _look(self) -> object:
+        asked = None
+        with suppress(OSError):
+            asked = {file.name: file.stat().st_mtime_ns for file in self._questions.iterdir()}
+        return super()._look(), asked
