@@ -12,7 +12,7 @@ from gitobo import process
 from gitobo.errors import OboeError
 
 REFUSED, BAD_USAGE, OUR_BUG, INTERRUPTED = 1, 2, 3, 130
-_ECHO_SECONDS = 1.0
+_REPEAT_SECONDS = 1.0
 
 
 def run(arguments: list[str]) -> int:
@@ -42,14 +42,14 @@ def run(arguments: list[str]) -> int:
     return 0
 
 
-def _interrupt_once_a_press() -> None:
-    """Git sends Ctrl-C on to its plugin, which has had it already. That echo must not end a clean-up."""
-    echo_until = 0.0
+def _ignore_repeated_interrupt() -> None:
+    """One Ctrl-C arrives twice, from the terminal and from git. The second must not end a clean-up."""
+    ignored_until = 0.0
 
     def interrupt(*_: object) -> None:
-        nonlocal echo_until
-        if (now := time.monotonic()) >= echo_until:
-            echo_until = now + _ECHO_SECONDS
+        nonlocal ignored_until
+        if (now := time.monotonic()) >= ignored_until:
+            ignored_until = now + _REPEAT_SECONDS
             raise KeyboardInterrupt
 
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:  # a background job goes on ignoring it
@@ -60,7 +60,7 @@ def main() -> NoReturn:
     # Collecting during imports and tearing the interpreter down are a third of a short command's time.
     gc.set_threshold(200_000)
     process.is_ours = True
-    _interrupt_once_a_press()
+    _ignore_repeated_interrupt()
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # the search for them is slow
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):

@@ -9,13 +9,14 @@ import typer
 from typer.core import TyperGroup
 
 from gitobo import __version__
+from gitobo.cli.declare import Declared
 from gitobo.cli.params import common, flag
-from gitobo.cli.run import Declared, Run
+from gitobo.cli.run import Run
 from gitobo.cli.sections import MODULES, SECTIONS, declared
 
 
 def _as_callback(function: Callable[..., None], session: bool) -> Callable[..., None]:
-    """`function` as typer wants it: its first parameter, the `Run`, is spelt out as options."""
+    """Wrap a command for typer, with the common options in place of its first parameter, the `Run`."""
     shared = common(session)
 
     @wraps(function)

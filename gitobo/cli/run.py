@@ -1,12 +1,12 @@
-"""What every command shares: how it is declared, and its way to the tools."""
+"""One run of a command: the common options, calling a tool, and printing its reply."""
 
 import json
 import sys
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from gitobo import progress
 from gitobo.cli import terminal
@@ -18,7 +18,6 @@ from gitobo.text import listed
 if TYPE_CHECKING:
     from gitobo.tools import Context, Tool
 
-F = TypeVar("F", bound=Callable[..., None])
 Json = dict[str, Any]
 
 
@@ -28,7 +27,7 @@ class BadUsage(OboeError):
 
 @dataclass
 class Run:
-    """One run of a command: the common options, wherever on the line they stood."""
+    """What every command is given. The fields are the common options, from before or after its name."""
 
     session: str | None = None
     repo: Path | None = None
@@ -87,31 +86,3 @@ def _show_notices(reply: Mapping[str, Any]) -> None:
     if reply.get("unreadable"):
         damaged = listed(reply["unreadable"], 3)
         terminal.complain("warning", f"Damaged records are left out: {damaged}.", "Run `git oboe doctor`.")
-
-
-@dataclass
-class Declared:
-    """A command, or a noun with its verbs. Each function goes with whether it takes -s."""
-
-    name: str
-    summary: str = ""
-    functions: dict[str, tuple[Callable[..., None], bool]] = field(default_factory=dict)
-
-
-REGISTRY: dict[str, Declared] = {}
-
-
-def noun(name: str, summary: str) -> None:
-    """Declare a group, such as `ticket`, ahead of its commands."""
-    REGISTRY[name] = Declared(name, summary)
-
-
-def command(words: str, *, session: bool = False) -> Callable[[F], F]:
-    """Declare `git oboe WORDS`, and list it in `sections.SECTIONS`. With `session`, it takes -s."""
-
-    def declare(function: F) -> F:
-        path = words.split()
-        REGISTRY.setdefault(path[0], Declared(path[0])).functions[path[-1]] = function, session
-        return function
-
-    return declare

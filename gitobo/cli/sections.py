@@ -2,7 +2,7 @@
 
 from importlib import import_module
 
-from gitobo.cli.run import REGISTRY, Declared
+from gitobo.cli.declare import REGISTRY, Declared
 
 # Each section of the help is a folder. Below it are that folder's modules, and each module's commands.
 SECTIONS = {

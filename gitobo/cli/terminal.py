@@ -154,14 +154,14 @@ def _cut(text: str, cells: int) -> str:
     return set_cell_size(text, cells - 1).rstrip() + "…"
 
 
-def table(headers: Sequence[str], rows: Iterable[Sequence[Any]], *, spare: Collection[str] = ()) -> None:
-    """One line a row. To fit the terminal, wide columns are cut, and then `spare` ones are dropped."""
+def table(headers: Sequence[str], rows: Iterable[Sequence[Any]], *, droppable: Collection[str] = ()) -> None:
+    """One line a row. To fit the terminal, wide columns are cut, and then `droppable` ones are dropped."""
     lines = [[bold(header) for header in headers]]
     lines += [[Styled(one_line(text), style) for text, style in map(_styled, row)] for row in rows]
     widths = {n: max(_cells(line[n].text) for line in lines) for n in range(len(headers))}
     widths = {n: cells for n, cells in widths.items() if any(line[n].text for line in lines[1:])}
     if columns := width():
-        _fit(widths, columns, [headers.index(header) for header in spare])
+        _fit(widths, columns, [headers.index(header) for header in droppable])
     for line in lines:
         parts: list[Part] = []
         for n, cells in widths.items():
@@ -172,7 +172,7 @@ def table(headers: Sequence[str], rows: Iterable[Sequence[Any]], *, spare: Colle
         say(*parts)
 
 
-def _fit(widths: dict[int, int], columns: int, spare: list[int]) -> None:
+def _fit(widths: dict[int, int], columns: int, droppable: list[int]) -> None:
     def excess() -> int:
         return sum(widths.values()) + len(_GAP) * (len(widths) - 1) - columns
 
@@ -184,8 +184,8 @@ def _fit(widths: dict[int, int], columns: int, spare: list[int]) -> None:
 
     whole = dict(widths)
     narrow(3 * _NARROWEST)
-    while excess() > 0 and spare:
-        whole.pop(spare.pop(0), None)
+    while excess() > 0 and droppable:
+        whole.pop(droppable.pop(0), None)
         widths.clear()
         widths.update(whole)
         narrow(3 * _NARROWEST)

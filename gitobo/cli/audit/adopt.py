@@ -4,8 +4,9 @@ from typing import Annotated
 
 from gitobo.cli import terminal
 from gitobo.cli.audit.report import Range
+from gitobo.cli.declare import command
 from gitobo.cli.params import DryRun, text_option
-from gitobo.cli.run import Run, command
+from gitobo.cli.run import Run
 from gitobo.cli.terminal import bold, dim, say
 from gitobo.text import counted, listed, one_line, quoted
 from gitobo.tools import gate as gate_tools

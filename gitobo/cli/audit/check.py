@@ -6,7 +6,8 @@ from pathlib import Path
 
 from gitobo.cli import terminal
 from gitobo.cli.audit.report import From, Range, write
-from gitobo.cli.run import Run, command
+from gitobo.cli.declare import command
+from gitobo.cli.run import Run
 from gitobo.cli.terminal import Styled, dim, say, word
 from gitobo.errors import OboeError
 from gitobo.gate.document import Problem, Report

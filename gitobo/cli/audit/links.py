@@ -2,8 +2,9 @@
 
 from typing import Annotated
 
+from gitobo.cli.declare import command
 from gitobo.cli.params import argument
-from gitobo.cli.run import Run, command
+from gitobo.cli.run import Run
 from gitobo.cli.terminal import Styled, bold, say
 from gitobo.text import one_line
 from gitobo.tools import links as link_tools

@@ -4,8 +4,9 @@ from typing import Annotated
 
 from gitobo.audit.log import LogEntry, RecordChange
 from gitobo.cli import terminal
+from gitobo.cli.declare import command
 from gitobo.cli.params import Limit, Offset, flag, text_option
-from gitobo.cli.run import Run, command
+from gitobo.cli.run import Run
 from gitobo.cli.sessions.options import session_of
 from gitobo.cli.terminal import Styled, dim, say
 from gitobo.text import one_line, quoted
@@ -67,7 +68,7 @@ def _log(reply: HistoryReply) -> None:
             [Styled(e["commit"][:8], "yellow"), terminal.when(e["at"]), e["agent"] or e["user"], e["subject"]]
             for e in reply["events"]
         )
-        terminal.table(["Commit", "When", "Who", "What"], rows, spare=["When"])
+        terminal.table(["Commit", "When", "Who", "What"], rows, droppable=["When"])
     else:
         for number, event in enumerate(reply["events"]):
             if number:

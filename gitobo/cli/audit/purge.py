@@ -7,8 +7,9 @@ from contextlib import redirect_stdout
 from typing import Annotated
 
 from gitobo.cli import terminal
+from gitobo.cli.declare import command
 from gitobo.cli.params import DryRun, argument, flag, text_option
-from gitobo.cli.run import BadUsage, Run, command
+from gitobo.cli.run import BadUsage, Run
 from gitobo.cli.terminal import dim, say
 from gitobo.errors import InvalidInput
 from gitobo.limits import MB, RECORD_BYTES

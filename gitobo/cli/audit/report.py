@@ -9,8 +9,9 @@ from typing import Annotated
 from typer import Option
 
 from gitobo.cli import terminal
+from gitobo.cli.declare import command
 from gitobo.cli.params import argument, flag, text_option
-from gitobo.cli.run import BadUsage, Run, command
+from gitobo.cli.run import BadUsage, Run
 from gitobo.errors import InvalidInput
 from gitobo.gate.document import Report
 from gitobo.gate.markdown import to_markdown

@@ -3,8 +3,9 @@
 from typing import Annotated
 
 from gitobo.cli import terminal
+from gitobo.cli.declare import command
 from gitobo.cli.params import DryRun, argument
-from gitobo.cli.run import Run, command
+from gitobo.cli.run import Run
 from gitobo.cli.terminal import Styled, dim, say
 from gitobo.text import one_line
 from gitobo.tools.undo import UndoReply, undo_action

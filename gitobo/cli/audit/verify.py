@@ -2,7 +2,8 @@
 
 from gitobo.audit.verify import ShownFinding, Verification
 from gitobo.cli import terminal
-from gitobo.cli.run import Run, command
+from gitobo.cli.declare import command
+from gitobo.cli.run import Run
 from gitobo.cli.terminal import Styled, dim, say
 from gitobo.text import counted, listed, one_line
 from gitobo.tools.verify import verify_history

@@ -5,8 +5,9 @@ from typing import Annotated
 
 from gitobo.audit.why import ExplainedWork, Explanation, WorkApproval
 from gitobo.cli import terminal
+from gitobo.cli.declare import command
 from gitobo.cli.params import argument
-from gitobo.cli.run import BadUsage, Run, command
+from gitobo.cli.run import BadUsage, Run
 from gitobo.cli.terminal import Styled, bold, dim, say, word
 from gitobo.text import one_line, quoted
 from gitobo.tools import why as why_tools

@@ -7,8 +7,9 @@ from gitobo.board import markdown
 from gitobo.board.events import KINDS
 from gitobo.cli import terminal
 from gitobo.cli.board.common import call_and_print, repeated, show_markdown
+from gitobo.cli.declare import command, group
 from gitobo.cli.params import argument, flag, text_option
-from gitobo.cli.run import BadUsage, Json, Run, command, noun
+from gitobo.cli.run import BadUsage, Json, Run
 from gitobo.cli.terminal import bold, say, word
 from gitobo.text import one_line, quoted
 from gitobo.tools.board import agents as agent_tools
@@ -16,7 +17,7 @@ from gitobo.tools.board import lookups
 from gitobo.tools.board import project as project_tools
 from gitobo.tools.board import waiting as waiting_tools
 
-noun("agent", "See who is on the board; join, wait and hand off.")
+group("agent", "See who is on the board; join, wait and hand off.")
 
 Name = Annotated[str | None, argument("[NAME]", "By default, that of --agent.")]
 Role = Annotated[str | None, text_option("main, lead, reviewer, worker, …", metavar="WORD")]
@@ -31,7 +32,7 @@ def _table(reply: Json) -> None:
         for a in reply["agents"]
     ]
     if rows:
-        terminal.table(["Name", "Role", "Status", "Last seen", "Task"], rows, spare=["Last seen"])
+        terminal.table(["Name", "Role", "Status", "Last seen", "Task"], rows, droppable=["Last seen"])
     else:
         say("No agent has joined.")
 

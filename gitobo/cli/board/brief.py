@@ -7,8 +7,9 @@ from contextlib import suppress
 from typing import Annotated
 
 from gitobo.cli.board.common import call_and_print
+from gitobo.cli.declare import command
 from gitobo.cli.params import flag, text_option
-from gitobo.cli.run import BadUsage, Json, Run, command
+from gitobo.cli.run import BadUsage, Json, Run
 from gitobo.errors import OboeError
 from gitobo.limits import MB
 from gitobo.text import quoted
@@ -18,7 +19,7 @@ _EVENT_SECONDS = 2
 
 
 def _event() -> Json:
-    """What the client wrote on standard input. One that never closes it must not be kept waiting."""
+    """The JSON that the client wrote on standard input. Some never close it, so the read has a timeout."""
     found: Json = {}
 
     def read() -> None:

@@ -1,4 +1,4 @@
-"""What the board's commands share: options, and a tool's Markdown on a terminal."""
+"""What the board's commands share: options, and printing a tool's Markdown on a terminal."""
 
 import re
 import textwrap

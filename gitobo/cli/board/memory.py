@@ -7,14 +7,15 @@ from typer import Option
 from gitobo.board import markdown
 from gitobo.cli import terminal
 from gitobo.cli.board.common import Files, Tags, call_and_print, repeated, show_markdown
+from gitobo.cli.declare import command, group
 from gitobo.cli.params import DryRun, Offset, argument, flag, text_option
-from gitobo.cli.run import BadUsage, Json, Run, command, noun
+from gitobo.cli.run import BadUsage, Json, Run
 from gitobo.cli.terminal import dim, say
 from gitobo.tools.board import lookups
 from gitobo.tools.board import memories as memory_tools
 from gitobo.tools.board import project as project_tools
 
-noun("memory", "Write, find and tidy what the agents know.")
+group("memory", "Write, find and tidy what the agents know.")
 
 Id = Annotated[str, argument("ID")]
 Most = Annotated[int | None, text_option("At most N.", "--limit", "-n", metavar="N")]
@@ -38,7 +39,7 @@ def _table(reply: Json, empty: str = "No memories.") -> None:
         for m in reply["entries"]
     ]
     if rows:
-        terminal.table(["ID", "When", "Type", "Author", "Pin", "Title"], rows, spare=["When", "Author"])
+        terminal.table(["ID", "When", "Type", "Author", "Pin", "Title"], rows, droppable=["When", "Author"])
     else:
         say(empty)
     if reply["next_offset"] is not None:

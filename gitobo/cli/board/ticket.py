@@ -6,12 +6,13 @@ from typing import Annotated, Any
 from gitobo.board import markdown
 from gitobo.cli import terminal
 from gitobo.cli.board.common import Files, Tags, call_and_print, repeated, show_markdown
+from gitobo.cli.declare import F, command, group
 from gitobo.cli.params import Limit, Offset, Sign, argument, flag, text_option
-from gitobo.cli.run import BadUsage, F, Json, Run, command, noun
+from gitobo.cli.run import BadUsage, Json, Run
 from gitobo.cli.terminal import say, word
 from gitobo.tools.board import tickets as ticket_tools
 
-noun("ticket", "Delegate, claim, submit and review work.")
+group("ticket", "Delegate, claim, submit and review work.")
 
 Id = Annotated[str, argument("ID")]
 Reason = Annotated[list[str] | None, argument("[REASON]...")]
@@ -36,7 +37,7 @@ _FIELDS = {
 
 
 def _with_fields(function: F) -> F:
-    """Options are read from the signature, so spell out its last parameter, `**fields`."""
+    """Put the options of `_FIELDS` in place of `**fields` in the signature, where typer looks for them."""
     *own, _ = signature(function).parameters.values()
     shared = [
         Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=option)
@@ -59,7 +60,7 @@ def _table(reply: Json) -> None:
         rows.append(
             [each["id"], word(each["status"]), word(each["priority"]), who, each["title"], "; ".join(notes)]
         )
-    terminal.table(["ID", "Status", "Priority", "Who", "Title", "Note"], rows, spare=["Priority", "Note"])
+    terminal.table(["ID", "Status", "Priority", "Who", "Title", "Note"], rows, droppable=["Priority", "Note"])
     terminal.more(reply)
 
 

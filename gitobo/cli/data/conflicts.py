@@ -3,8 +3,9 @@
 from typing import Annotated
 
 from gitobo.cli import terminal
+from gitobo.cli.declare import command
 from gitobo.cli.params import argument, text_option
-from gitobo.cli.run import BadUsage, Json, Run, command
+from gitobo.cli.run import BadUsage, Json, Run
 from gitobo.cli.terminal import Styled, bold, dim, say
 from gitobo.sync.disputes import ShownConflict
 from gitobo.text import one_line, quoted

@@ -3,8 +3,9 @@
 from typing import Annotated
 
 from gitobo.cli import terminal
+from gitobo.cli.declare import command
 from gitobo.cli.params import DryRun, argument, flag
-from gitobo.cli.run import Run, command
+from gitobo.cli.run import Run
 from gitobo.cli.terminal import bold, dim, say
 from gitobo.importers.reconcile import OUTCOMES
 from gitobo.text import counted, listed, one_line

@@ -1,8 +1,16 @@
 """`git oboe migrate`: move a project off oboe-mcp and On Board."""
 
 from gitobo.cli.data.import_export import first_notes
-from gitobo.cli.run import Json, Run, command
-from gitobo.cli.setup.clients import ONLY_SHOWN, Diff, carry_out, conclude, show_changes, show_remarks
+from gitobo.cli.declare import command
+from gitobo.cli.run import Json, Run
+from gitobo.cli.setup.plans import (
+    DRY_RUN_NOTE,
+    DryRunDiff,
+    apply_plan,
+    show_changes,
+    show_notes_and_problems,
+    show_outcome,
+)
 from gitobo.cli.terminal import bold, dim, paragraph, say, table
 from gitobo.text import counted, listed, operand
 from gitobo.tools.internal.migration import WorktreeImport, import_worktrees, read_worktrees
@@ -56,16 +64,16 @@ def _render(reply: Json) -> None:
     if reply["imports"] or reply["servers"]:
         paragraph(_SYNC)
         if dry_run:
-            say(ONLY_SHOWN)
+            say(DRY_RUN_NOTE)
         else:
             paragraph(
                 "Restart your clients and run `git oboe doctor`. The old data folders are as they were."
             )
-    show_remarks(reply | {"notes": first_notes(notes) + reply["notes"]})
+    show_notes_and_problems(reply | {"notes": first_notes(notes) + reply["notes"]})
 
 
 @command("migrate")
-def migrate(run: Run, dry_run: Diff = False) -> None:
+def migrate(run: Run, dry_run: DryRunDiff = False) -> None:
     """Move this project off oboe-mcp and On Board: data, server entries and tool names."""
     from gitobo.setup import migration, peers_data
     from gitobo.setup.site import Site
@@ -77,8 +85,8 @@ def migrate(run: Run, dry_run: Diff = False) -> None:
     scripts = migration.callers_of_oboe_cli(site)
     # The data goes first: a client must not be turned to a state that lacks it.
     imports = import_worktrees(run.context, data, dry_run=dry_run)
-    files = carry_out(plan, dry_run)
+    files = apply_plan(plan, dry_run)
     reply = ok(
         "dry_run" if dry_run else "migrated", imports=imports, servers=servers, scripts=scripts, **files
     )
-    conclude(run, reply, _render)
+    show_outcome(run, reply, _render)

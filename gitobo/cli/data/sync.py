@@ -6,8 +6,9 @@ from typing import Annotated
 from typer import Option
 
 from gitobo.cli import terminal
+from gitobo.cli.declare import command
 from gitobo.cli.params import DryRun, flag, text_option
-from gitobo.cli.run import Run, command
+from gitobo.cli.run import Run
 from gitobo.cli.terminal import say
 from gitobo.text import counted, listed
 from gitobo.tools import sync as sync_tools

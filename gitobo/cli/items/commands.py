@@ -5,9 +5,10 @@ from collections.abc import Callable
 from typing import Annotated
 
 from gitobo.cli import terminal
+from gitobo.cli.declare import command
 from gitobo.cli.items.display import item_page, item_table, plain
 from gitobo.cli.params import Limit, Offset, Sign, argument, flag, text_option
-from gitobo.cli.run import BadUsage, Json, Run, command, show_warnings
+from gitobo.cli.run import BadUsage, Json, Run, show_warnings
 from gitobo.cli.sessions.options import InputFile, Items, given_items, one_of, only_session, session_of
 from gitobo.cli.terminal import Part, bold, dim, say, word
 from gitobo.json_input import read_json

@@ -1,4 +1,4 @@
-"""Items as a person reads them."""
+"""Printing items: as a table, or one as a page."""
 
 import json
 from typing import Any
@@ -50,7 +50,7 @@ def item_table(items: list[Json]) -> None:
             ]
             for i in items
         ),
-        spare=["Category", "Note", "Score"],
+        droppable=["Category", "Note", "Score"],
     )
 
 

@@ -4,11 +4,12 @@ import sys
 from contextlib import nullcontext, redirect_stdout, suppress
 
 from gitobo.cli import terminal
+from gitobo.cli.declare import command
 from gitobo.cli.items.display import item_table
 from gitobo.cli.items.keyboard import read_key, read_line
 from gitobo.cli.items.review_screen import show_item, show_menu, show_overview
 from gitobo.cli.main import INTERRUPTED
-from gitobo.cli.run import Run, command, show_warnings
+from gitobo.cli.run import Run, show_warnings
 from gitobo.cli.sessions.options import session_of
 from gitobo.cli.terminal import say, word
 from gitobo.errors import OboeError, Refused

@@ -1,4 +1,4 @@
-"""What `git oboe review` shows: the overview, one item, and the menu."""
+"""What `git oboe review` prints: the overview, one item, and the menu."""
 
 import textwrap
 from collections import Counter

@@ -1,1 +1,1 @@
-"""The commands on whole sessions."""
+"""The commands on whole sessions, and the options that name one."""

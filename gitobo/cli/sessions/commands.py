@@ -3,8 +3,9 @@
 from typing import Annotated
 
 from gitobo.cli import terminal
+from gitobo.cli.declare import command
 from gitobo.cli.params import DryRun, Limit, Offset, argument, flag, text_option
-from gitobo.cli.run import BadUsage, Json, Run, command
+from gitobo.cli.run import BadUsage, Json, Run
 from gitobo.cli.sessions.options import (
     InputFile,
     Items,
@@ -42,7 +43,7 @@ def sessions(
             say(f"No session is {status}." if status else 'No sessions yet. Try `git oboe add "A title"`.')
             return
         rows = [[s["file"], word(s["status"]), s["open"], s["done"], s["title"]] for s in reply["sessions"]]
-        terminal.table(["Session", "Status", "Open", "Done", "Title"], rows, spare=["Done", "Open"])
+        terminal.table(["Session", "Status", "Open", "Done", "Title"], rows, droppable=["Done", "Open"])
         terminal.more(reply)
 
     run.show(run.call(session_tools.list_sessions, status_filter=status, limit=limit, offset=offset), render)

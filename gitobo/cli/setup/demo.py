@@ -9,7 +9,8 @@ from contextlib import chdir, nullcontext, redirect_stdout
 from pathlib import Path
 
 from gitobo.cli import main
-from gitobo.cli.run import Run, command
+from gitobo.cli.declare import command
+from gitobo.cli.run import Run
 from gitobo.cli.terminal import bold, dim, say
 from gitobo.errors import StorageError
 from gitobo.git.command import Git, GitFailed

@@ -2,8 +2,9 @@
 
 from typing import Annotated
 
+from gitobo.cli.declare import command
 from gitobo.cli.params import flag
-from gitobo.cli.run import Run, command
+from gitobo.cli.run import Run
 from gitobo.cli.terminal import Part, Styled, dim, say
 from gitobo.tools import doctor as doctor_tools
 from gitobo.tools.internal.repository import repository

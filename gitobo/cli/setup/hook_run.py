@@ -1,4 +1,4 @@
-"""`git-oboe hook NAME GIT_DIR …`, which only the scripts in hooks/ call. It warns, and never fails."""
+"""`git-oboe hook NAME GIT_DIR …`, which the scripts in hooks/ call. It only warns, and fails no commit."""
 
 import os
 import sys

@@ -1,31 +1,31 @@
-"""`git oboe hooks …`"""
+"""`git oboe hooks …`: install, remove and list the git hooks."""
 
 from dataclasses import asdict
-from pathlib import PurePath
 from typing import Annotated
 
 from gitobo.cli import terminal
+from gitobo.cli.declare import command, group
 from gitobo.cli.params import flag
-from gitobo.cli.run import Json, Run, command, noun
-from gitobo.cli.setup.clients import ONLY_SHOWN, Diff, carry_out, conclude, show_changes, show_remarks
+from gitobo.cli.run import Json, Run
+from gitobo.cli.setup.plans import (
+    DRY_RUN_NOTE,
+    DryRunDiff,
+    apply_plan,
+    show_changes,
+    show_notes_and_problems,
+    show_outcome,
+    without_scripts,
+)
 from gitobo.cli.terminal import Styled, bold, say
 from gitobo.setup import hooks
-from gitobo.setup.hook_files import SCRIPTS
 from gitobo.setup.plan import Plan
 from gitobo.tools.declare import ok
 from gitobo.tools.internal.commit_links import note_due_work
 from gitobo.tools.internal.repository import repository
 
-noun("hooks", "Link commits to work, and sync on push, through git hooks.")
+group("hooks", "Link commits to work, and sync on push, through git hooks.")
 
 Server = Annotated[bool, flag("The pre-receive hook, in a server's repository.", "--server")]
-
-
-def without_scripts(changes: list[Json]) -> list[Json]:
-    """Our own scripts are one line, and no diff: they are not the user's to review."""
-    own = [each for each in changes if PurePath(each["path"]).parent.name == SCRIPTS]
-    folder = [each | {"path": f"{PurePath(each['path']).parent}/", "diff": ""} for each in own[:1]]
-    return [each for each in changes if each not in own] + folder
 
 
 def _render(reply: Json) -> None:
@@ -36,16 +36,16 @@ def _render(reply: Json) -> None:
         say(bold("Partly done." if reply["problems"] else f"The hooks are {reply['action']}."))
     show_changes(reply | {"changes": changes, "backups": []}, diffs=dry_run)
     if changes and dry_run:
-        say(ONLY_SHOWN)
-    show_remarks(reply)
+        say(DRY_RUN_NOTE)
+    show_notes_and_problems(reply)
 
 
 def _finish(run: Run, plan: Plan, action: str, dry_run: bool) -> None:
-    conclude(run, ok("dry_run" if dry_run else action, **carry_out(plan, dry_run)), _render)
+    show_outcome(run, ok("dry_run" if dry_run else action, **apply_plan(plan, dry_run)), _render)
 
 
 @command("hooks install")
-def install(run: Run, server: Server = False, dry_run: Diff = False) -> None:
+def install(run: Run, server: Server = False, dry_run: DryRunDiff = False) -> None:
     """Install the hooks, beside any that are there."""
     repo = repository(run.context)
     plan = hooks.plan_install(repo, server=server)
@@ -55,7 +55,7 @@ def install(run: Run, server: Server = False, dry_run: Diff = False) -> None:
 
 
 @command("hooks uninstall")
-def uninstall(run: Run, dry_run: Diff = False) -> None:
+def uninstall(run: Run, dry_run: DryRunDiff = False) -> None:
     """Remove the hooks, and put back what was there."""
     _finish(run, hooks.plan_uninstall(repository(run.context)), "removed", dry_run)
 
@@ -69,7 +69,7 @@ def status(run: Run, server: Server = False) -> None:
         rows = (
             [each["hook"], words[each["installed"]], each["via"], each["path"]] for each in reply["hooks"]
         )
-        terminal.table(["Hook", "State", "Through", "File"], rows, spare=["File"])
+        terminal.table(["Hook", "State", "Through", "File"], rows, droppable=["File"])
         if reply["outdated"]:
             say("The scripts are those of another version of gitobo.")
         if reply["outdated"] or not reply["installed"]:

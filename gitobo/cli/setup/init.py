@@ -7,10 +7,18 @@ import typer
 
 from gitobo.cli import terminal
 from gitobo.cli.data.sync import show_sync
+from gitobo.cli.declare import command
 from gitobo.cli.params import flag, text_option
-from gitobo.cli.run import BadUsage, Json, Run, command
-from gitobo.cli.setup.clients import ONLY_SHOWN, Diff, carry_out, conclude, show_changes, show_remarks
-from gitobo.cli.setup.hooks import without_scripts
+from gitobo.cli.run import BadUsage, Json, Run
+from gitobo.cli.setup.plans import (
+    DRY_RUN_NOTE,
+    DryRunDiff,
+    apply_plan,
+    show_changes,
+    show_notes_and_problems,
+    show_outcome,
+    without_scripts,
+)
 from gitobo.cli.terminal import bold, say
 from gitobo.errors import InvalidInput
 from gitobo.git.repo import Repo
@@ -28,7 +36,7 @@ from gitobo.tools.internal.repository import remote_to_offer, repository
 
 
 @dataclass
-class _Wishes:
+class _Choices:
     clients: list[Client] = field(default_factory=list)
     hooks: bool = False
     remote: str | None = None
@@ -45,46 +53,48 @@ def _one_of(flag: str, given: str | None, words: Any) -> str | None:
 
 
 def _pick(question: str, words: Any, default: str) -> str:
-    choices = get_args(words)
-    while (answer := typer.prompt(f"  {question} ({', '.join(choices)})", default).lower()) not in choices:
+    known = get_args(words)
+    while (answer := typer.prompt(f"  {question} ({', '.join(known)})", default).lower()) not in known:
         say("  That is not one of them.")
     return str(answer)
 
 
-def _ask(repo: Repo, site: Site, remote: str | None) -> _Wishes:
-    wishes, done = _Wishes(), install.clients_set_up(site)
+def _ask(repo: Repo, site: Site, remote: str | None) -> _Choices:
+    choices, done = _Choices(), install.clients_set_up(site)
     found = [client for client in install.clients_in_use(site) if client not in done]
     if not found and not done:
         say("No agent client was found. Add one later with `git oboe setup CLIENT`.")
-    wishes.clients = [client for client in found if typer.confirm(f"Set up {client.title}?", True)]
+    choices.clients = [client for client in found if typer.confirm(f"Set up {client.title}?", True)]
     if not hooks.status(repo).installed:
-        wishes.hooks = typer.confirm("Install git hooks, which link commits to the work they are for?", True)
+        choices.hooks = typer.confirm("Install git hooks, which link commits to the work they are for?", True)
     if remote and typer.confirm(
         f"Sync the state with {remote}? Whoever can read it can read all the state.", False
     ):
-        wishes.remote = remote
+        choices.remote = remote
     if not site.path(POLICY_FILE).exists() and typer.confirm(
         "Have CI check approvals on pull requests?", False
     ):
-        wishes.host = _pick("Where", Host, gate.likely_host(Plan(site)))
-        wishes.approval = _pick("Which approvals count", Level, "human")
-        if wishes.approval == "signed":
-            wishes.signing_key = typer.prompt(
+        choices.host = _pick("Where", Host, gate.likely_host(Plan(site)))
+        choices.approval = _pick("Which approvals count", Level, "human")
+        if choices.approval == "signed":
+            choices.signing_key = typer.prompt(
                 "  Your ssh key for signing, which agents must not be able to use"
             )
-        wishes.source = typer.prompt("  The URL that CI installs gitobo from", "", show_default=False) or None
-    return wishes
+        choices.source = (
+            typer.prompt("  The URL that CI installs gitobo from", "", show_default=False) or None
+        )
+    return choices
 
 
-def _plans(repo: Repo, site: Site, wishes: _Wishes) -> list[Plan]:
-    plan = install.plan_setup(site, wishes.clients) if wishes.clients else Plan(site)
-    if wishes.host or wishes.approval:
-        gate.add_policy(plan, wishes.approval or ("signed" if wishes.signing_key else "human"))
-    if wishes.signing_key:
-        gate.add_signer(plan, wishes.signing_key, repo.user()[1])
-    if wishes.host:
-        gate.add_workflow(plan, wishes.host, wishes.source)
-    return [plan, hooks.plan_install(repo)] if wishes.hooks else [plan]
+def _plans(repo: Repo, site: Site, choices: _Choices) -> list[Plan]:
+    plan = install.plan_setup(site, choices.clients) if choices.clients else Plan(site)
+    if choices.host or choices.approval:
+        gate.add_policy(plan, choices.approval or ("signed" if choices.signing_key else "human"))
+    if choices.signing_key:
+        gate.add_signer(plan, choices.signing_key, repo.user()[1])
+    if choices.host:
+        gate.add_workflow(plan, choices.host, choices.source)
+    return [plan, hooks.plan_install(repo)] if choices.hooks else [plan]
 
 
 def _render(reply: Json) -> None:
@@ -95,12 +105,12 @@ def _render(reply: Json) -> None:
     if reply["remote_sync"]:
         show_sync(reply["remote_sync"])
     if dry_run:
-        say(ONLY_SHOWN)
+        say(DRY_RUN_NOTE)
     elif reply["next"]:
         say()
         say(bold("Next"))
         terminal.fields([*reply["next"].items(), ("To check", "git oboe doctor")])
-    show_remarks(reply)
+    show_notes_and_problems(reply)
 
 
 @command("init")
@@ -116,7 +126,7 @@ def init(
     approval: Annotated[str | None, text_option("The policy: any, human or signed.", metavar="LEVEL")] = None,
     signing_key: Annotated[str | None, text_option("List this ssh key as a signer.", metavar="FILE")] = None,
     source: Annotated[str | None, text_option("Where CI installs gitobo from.", metavar="URL")] = None,
-    dry_run: Diff = False,
+    dry_run: DryRunDiff = False,
 ) -> None:
     """Set a repository up: agent clients, hooks, a remote and CI.
 
@@ -132,23 +142,23 @@ def init(
     if "found" in (clients or []):
         chosen += [client for client in install.clients_in_use(site) if client not in chosen]
     host, level = _one_of("--ci", ci, Host), _one_of("--approval", approval, Level)
-    wishes = _Wishes(chosen, with_hooks, remote, host, level, source, signing_key)
-    if wishes == _Wishes() and not clients:
+    choices = _Choices(chosen, with_hooks, remote, host, level, source, signing_key)
+    if choices == _Choices() and not clients:
         if not terminal.is_attended() or run.as_json:
             in_use = listed(client.name for client in install.clients_in_use(site)) or "none"
             raise BadUsage(
                 f"With no terminal, init cannot ask what you want. Clients in use: {in_use}.",
                 "Say it with options, as in `git oboe init --client found --hooks`.",
             )
-        wishes = _ask(repo, site, remote_to_offer(run.context))
+        choices = _ask(repo, site, remote_to_offer(run.context))
         say()
-    plans = _plans(repo, site, wishes)
+    plans = _plans(repo, site, choices)
     # The sync goes first: it is the step most likely to be refused, and then no file has been touched.
-    synced = run.call(sync_tools.sync, remote=wishes.remote, dry_run=dry_run) if wishes.remote else None
-    done = [carry_out(plan, dry_run) for plan in plans]
-    if wishes.hooks and not dry_run:
+    synced = run.call(sync_tools.sync, remote=choices.remote, dry_run=dry_run) if choices.remote else None
+    done = [apply_plan(plan, dry_run) for plan in plans]
+    if choices.hooks and not dry_run:
         note_due_work(run.context)  # so that the first commit need not
     reply = {name: [entry for each in done for entry in each[name]] for name in done[0]}
-    steps = {client.title: client.next_step for client in wishes.clients}
+    steps = {client.title: client.next_step for client in choices.clients}
     action = "dry_run" if dry_run else "initialized"
-    conclude(run, ok(action, **reply, remote_sync=synced, next=steps), _render)
+    show_outcome(run, ok(action, **reply, remote_sync=synced, next=steps), _render)

@@ -6,8 +6,9 @@ from itertools import groupby
 from typing import Annotated
 
 from gitobo import __version__
+from gitobo.cli.declare import command
 from gitobo.cli.params import argument
-from gitobo.cli.run import BadUsage, Run, command
+from gitobo.cli.run import BadUsage, Run
 from gitobo.cli.setup.outline import Outline, outlines
 from gitobo.text import listed, quoted
 
@@ -62,7 +63,7 @@ def _cases() -> str:
     """Shell that sets `choices` from `typed`: the words so far, each with a space on both sides."""
     top, *commands = outlines()
     patterns = [(f'*" {"".join(f"{word} " for word in each.words)}"*', each) for each in commands]
-    # A verb goes before a command of the same name: `ticket list` is not `list`.
+    # A subcommand goes before a command of the same name: `ticket list` is not `list`.
     patterns.sort(key=lambda pair: (-len(pair[1].words), not pair[1].verbs))
     arms = [f'    {pattern}) choices="{_choices(each)}" ;;' for pattern, each in [*patterns, ("*", top)]]
     return "\n".join(['  case "$typed" in', *arms, "  esac"])

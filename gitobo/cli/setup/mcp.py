@@ -1,4 +1,4 @@
-"""`git-oboe mcp`."""
+"""`git-oboe mcp`: run the MCP server."""
 
 import gc
 from dataclasses import replace
@@ -6,8 +6,9 @@ from typing import Annotated
 
 from typer import Option
 
+from gitobo.cli.declare import command
 from gitobo.cli.params import text_option
-from gitobo.cli.run import BadUsage, Run, command
+from gitobo.cli.run import BadUsage, Run
 from gitobo.text import quoted
 from gitobo.tools import TOOLSETS
 

@@ -13,7 +13,7 @@ from gitobo.cli.sections import SECTIONS
 
 @dataclass(frozen=True)
 class Outline:
-    """`words` is empty for `git oboe` itself. `options` leaves out those that it has, which all share."""
+    """`words` is empty for `git oboe` itself. A command's `options` leave out the common ones."""
 
     words: tuple[str, ...]
     section: str
@@ -48,7 +48,7 @@ def _outline(words: tuple[str, ...], section: str, command: Any, shared: list[tu
 
 
 def outlines() -> Iterator[Outline]:
-    """`git oboe` itself, then each command, with a noun's verbs after it."""
+    """`git oboe` itself, then each command, with a group's subcommands after it."""
     root = root_command()
     top = _outline((), "", root, [])
     yield top

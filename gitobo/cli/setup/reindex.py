@@ -1,9 +1,10 @@
-"""`git oboe reindex`."""
+"""`git oboe reindex`: check the local index, and rebuild it."""
 
 from typing import Annotated
 
+from gitobo.cli.declare import command
 from gitobo.cli.params import flag
-from gitobo.cli.run import Run, command
+from gitobo.cli.run import Run
 from gitobo.text import counted, listed
 from gitobo.tools import upkeep as upkeep_tools
 

@@ -8,8 +8,9 @@ from typing import Annotated
 from typer import Option
 
 from gitobo.cli import terminal
+from gitobo.cli.declare import command
 from gitobo.cli.params import flag
-from gitobo.cli.run import Json, Run, command
+from gitobo.cli.run import Json, Run
 
 
 def _announce(reply: Json) -> None:

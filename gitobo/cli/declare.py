@@ -1,0 +1,36 @@
+"""How a command is declared: a function that takes a `Run`, and then its own options as typer's."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+F = TypeVar("F", bound=Callable[..., None])
+
+
+@dataclass
+class Declared:
+    """A command, or with a `summary` a group of subcommands."""
+
+    name: str
+    summary: str = ""
+    # By name: the function, and whether it takes -s.
+    functions: dict[str, tuple[Callable[..., None], bool]] = field(default_factory=dict)
+
+
+REGISTRY: dict[str, Declared] = {}
+
+
+def group(name: str, summary: str) -> None:
+    """Declare a group, such as `ticket`, ahead of its subcommands."""
+    REGISTRY[name] = Declared(name, summary)
+
+
+def command(words: str, *, session: bool = False) -> Callable[[F], F]:
+    """Declare `git oboe WORDS`, which must also be in `sections.SECTIONS`. With `session`, it takes -s."""
+
+    def declare(function: F) -> F:
+        path = words.split()
+        REGISTRY.setdefault(path[0], Declared(path[0])).functions[path[-1]] = function, session
+        return function
+
+    return declare
