@@ -12,6 +12,8 @@ from session_support import CHILD, GRANDCHILD, holds, start
 from support import SESSION
 from transcripts import replay
 
+from gitobo.store import Transaction
+
 STORIES = sorted((Path(__file__).parent / "stories/sessions").glob("*.txt"))
 _VARYING = {r"session_(?!20270101_09000)\d{8}_\d{6}": "<session>"}
 
@@ -139,6 +141,20 @@ def test_an_extra_key_may_be_named_like_a_note_on_a_reply(repo):
         done = repo.oboe(*line)
         assert (done.code, done.err) == (0, "")
     assert "half" in done.out
+
+
+def test_an_extra_key_that_a_reply_displaces_is_on_the_items_page(repo):
+    start(repo, {"progress": "halfway"})
+    assert re.search(r"oboe\.extra\.progress +halfway", repo.oboe("next").out)
+
+
+@pytest.mark.parametrize("line", ["next --mark-in-progress", "in-progress 1", "undo"])
+def test_a_writes_warning_goes_to_standard_error(repo, monkeypatch, line):
+    start(repo, {})
+    monkeypatch.setattr(Transaction, "judge", lambda tx: tx.warnings.append("Mind the gap."))
+    done = repo.oboe(*line.split())
+    assert (done.code, done.err) == (0, "warning: Mind the gap.\n")
+    assert "Mind" not in done.out
 
 
 def test_the_demo_ends_with_its_history(repo):

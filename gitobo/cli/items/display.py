@@ -6,10 +6,13 @@ from typing import Any
 from gitobo.cli import terminal
 from gitobo.cli.run import Json
 from gitobo.cli.terminal import Part, Styled, bold, say, word
+from gitobo.replies import OURS
 from gitobo.sessions.fields import CHECKS, DERIVED
 from gitobo.sessions.models import FACTORS
 from gitobo.text import listed, one_line
 
+# What a page shows in a place of its own. The rest, and all that is under `oboe`, follows by name.
+_KNOWN = {name for name in (*CHECKS, *DERIVED) if not name.startswith(f"{OURS}.")}
 _NOTES = {
     "Resolution": "resolution",
     "Skipped": "skip_reason",
@@ -88,8 +91,7 @@ def item_facts(item: Json) -> list[tuple[str, Part | None]]:
 
 def item_page(item: Json) -> None:
     say(bold(f"Item {one_line(str(item['id']))}: {one_line(item['title'])}"))
-    own = {*CHECKS, *DERIVED}
-    extra = [(name, plain(value)) for name, value in item.items() if name not in own]
+    extra = [(name, plain(value)) for name, value in item.items() if name not in _KNOWN]
     terminal.fields([*item_facts(item), *extra])
     if item["description"].strip():
         say()

@@ -76,7 +76,7 @@ def ticket(view: Snapshot, query: Query) -> TicketPage:
         item=view.get(Item, found.from_item),
         reviewable=found.status == "submitted" or needs_more,
         digest=found.digest(found.latest_submission),
-        is_own=found.holder == view.user,
+        is_own=found.is_work_of(view.user),
         command=review_command(found) if needs_signature(view) else None,
     )
 
