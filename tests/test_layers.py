@@ -1,10 +1,19 @@
-"""Imports point down, and only the store knows the git libraries."""
+"""Imports point down, front ends reach the state only through tools, and every dependency is declared."""
 
 import ast
 import re
 import subprocess
 import sys
+import tomllib
+from functools import cache
+from graphlib import TopologicalSorter
+from importlib import import_module
+from importlib.metadata import packages_distributions
+from importlib.util import resolve_name
 from pathlib import Path
+from typing import Literal, get_origin, is_typeddict
+
+import pytest
 
 import gitobo
 
@@ -17,7 +26,8 @@ LAYERS = [
     "store",
     "sessions",
     "board",
-    "importers sync audit gate kinds templates",
+    "importers sync audit kinds templates",
+    "gate",
     "tools",
     "api setup",
     "server web",
@@ -34,28 +44,82 @@ STARTERS = re.compile(
     r"subprocess\.\w+|Popen|check_(call|output)|os\.(system|popen|\w*spawn\w*|exec\w+)|.*_subprocess_\w+"
 )
 
+FRONT_ENDS = ("api", "setup", "server", "web", "cli")
+BEHIND_TOOLS = ("store", "sessions", "board", "importers", "sync", "audit", "kinds", "gate")
+# Besides constants and the types of replies, front ends may import these. None of them reads the state.
+PURE = (
+    "gitobo.board.markdown",
+    "gitobo.gate.markdown",
+    "gitobo.gate.page",
+    "gitobo.gate.wording",
+    "gitobo.sessions.covered.visible",
+    "gitobo.store.Caller",
+    "gitobo.store.LockPolicy",
+    "gitobo.store.derive_key",
+    "gitobo.store.repair.result",
+)
+SQL = re.compile(r"\b(SELECT|WHERE|ORDER BY) ")
 
+
+def module_of(file):
+    return ".".join(file.relative_to(PACKAGE.parent).with_suffix("").parts).removesuffix(".__init__")
+
+
+FILES = {module_of(file): file for file in PACKAGE.rglob("*.py")}
+
+
+@cache
+def parsed(module):
+    return ast.parse(FILES[module].read_bytes())
+
+
+def part_of(module):
+    return f"{module}.__init__".split(".")[1]
+
+
+def imported_by(tree, package):
+    """The dotted name of all that is imported, inside functions too."""
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            source = resolve_name("." * node.level + (node.module or ""), package)
+            yield from (f"{source}.{alias.name}" for alias in node.names)
+
+
+def package_of(module):
+    return ".".join(FILES[module].relative_to(PACKAGE.parent).parent.parts)
+
+
+@cache
 def imports():
-    """Each (part of the package, file, module that it imports)."""
-    for file in PACKAGE.rglob("*.py"):
-        part = file.relative_to(PACKAGE).parts[0].removesuffix(".py")
-        for node in ast.walk(ast.parse(file.read_bytes())):
-            if isinstance(node, ast.Import):
-                yield from ((part, file.name, alias.name) for alias in node.names)
-            elif isinstance(node, ast.ImportFrom):
-                yield from ((part, file.name, f"{node.module}.{alias.name}") for alias in node.names)
+    """Each (module, name that it imports)."""
+    return [(module, name) for module in FILES for name in imported_by(parsed(module), package_of(module))]
+
+
+def ours(names):
+    """The modules of ours that these names are in. Any layer may import the package's version."""
+    own = (name for name in names if name.startswith("gitobo.") and name != "gitobo.__version__")
+    return [name if name in FILES else name.rpartition(".")[0] for name in own]
 
 
 def test_no_module_imports_from_a_layer_above_its_own():
-    ours = [
-        (part, file, module.split(".")[1]) for part, file, module in imports() if module.startswith("gitobo.")
-    ]
-    assert {part for part, _, _ in ours} <= RANK.keys()
-    assert [each for each in ours if RANK.get(each[2], 0) > RANK[each[0]]] == []
+    assert set(map(part_of, FILES)) == RANK.keys()
+    pairs = [(module, imported) for module, name in imports() for imported in ours([name])]
+    assert [(a, b) for a, b in pairs if RANK[part_of(b)] > RANK[part_of(a)]] == []
+
+
+def test_no_imports_form_a_cycle_but_those_for_type_checking():
+    graph = TopologicalSorter()
+    for module in FILES:
+        for node in parsed(module).body:
+            if not (isinstance(node, ast.If) and ast.unparse(node.test) == "TYPE_CHECKING"):
+                graph.add(module, *ours(imported_by(node, package_of(module))))
+    graph.prepare()  # raises CycleError, which names the modules
 
 
 def test_only_git_and_the_store_know_the_git_libraries():
-    users = {part for part, _, module in imports() if module.partition(".")[0] in ("pygit2", "git")}
+    users = {part_of(module) for module, name in imports() if name.partition(".")[0] in ("pygit2", "git")}
     assert users <= {"git", "store"}
 
 
@@ -85,4 +149,91 @@ def test_what_a_hook_reads_before_a_commit_needs_no_slow_library():
 
 
 def test_each_heavy_library_stays_in_its_own_part():
-    assert [each for each in imports() if OWNERS.get(each[2].partition(".")[0], each[0]) != each[0]] == []
+    used = [(part_of(module), name.partition(".")[0]) for module, name in imports()]
+    assert [(part, library) for part, library in used if OWNERS.get(library, part) != part] == []
+
+
+def test_every_package_that_is_imported_is_declared():
+    def normalized(requirement):
+        return re.sub(r"[-_.]+", "-", re.match(r"[\w.-]+", requirement)[0]).lower()
+
+    project = tomllib.loads((Path(__file__).parent.parent / "pyproject.toml").read_text("utf-8"))["project"]
+    declared = set(map(normalized, project["dependencies"] + project["optional-dependencies"]["semantic"]))
+    packages = {name.partition(".")[0] for _, name in imports()} - sys.stdlib_module_names - {"gitobo"}
+    # An optional package that is not installed goes by its own name.
+    providers = packages_distributions()
+    assert "pygit2" in packages
+    assert [
+        each for each in packages if declared.isdisjoint(map(normalized, providers.get(each, [each])))
+    ] == []
+
+
+def is_harmless(name):
+    if any(f"{name}.".startswith(f"{pure}.") for pure in PURE):
+        return True
+    if name in FILES:
+        return False
+    module, _, member = name.rpartition(".")
+    value = getattr(import_module(module), member)
+    return (member.isupper() and not callable(value)) or is_typeddict(value) or get_origin(value) is Literal
+
+
+def home_of(name):
+    """A module of tools must not lend what it has itself imported from below."""
+    module, _, member = name.rpartition(".")
+    if part_of(name) != "tools" or module not in FILES or name in FILES:
+        return name
+    lent = (each for each in imported_by(parsed(module), package_of(module)) if each.endswith(f".{member}"))
+    return next(lent, name)
+
+
+def ways_round_tools(tree, package):
+    """What a front end imports from behind the tools, and where it reads or writes by itself."""
+    for name in map(home_of, imported_by(tree, package)):
+        if name.startswith("gitobo.") and part_of(name) in BEHIND_TOOLS and not is_harmless(name):
+            yield name
+    contexts = {"context"} | {
+        node.arg
+        for node in ast.walk(tree)
+        if isinstance(node, ast.arg) and node.annotation and ast.unparse(node.annotation) == "Context"
+    }
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Attribute):
+            on_context = not contexts.isdisjoint(re.findall(r"[a-z]+", ast.unparse(node.value)))
+            if node.attr in ("store", "rehearse", "exchange") or (
+                on_context and node.attr in ("read", "write")
+            ):
+                yield ast.unparse(node)
+        elif isinstance(node, ast.ClassDef) and "Context" in map(ast.unparse, node.bases):
+            yield f"class {node.name}"
+        elif isinstance(node, ast.Constant) and isinstance(node.value, str) and SQL.search(node.value):
+            yield node.value
+
+
+@pytest.mark.parametrize("part", FRONT_ENDS)
+def test_a_front_end_reaches_the_state_only_through_tools(part):
+    modules = [module for module in FILES if part_of(module) == part]
+    assert modules
+    assert [(each, way) for each in modules for way in ways_round_tools(parsed(each), package_of(each))] == []
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "from gitobo.store import Snapshot",
+        "from gitobo.board import queue",
+        "import gitobo.audit.undo",
+        "from ..sessions.edits import edit",
+        "from gitobo.tools.context import Store",
+        "def lazily():\n from gitobo.sync.settling import settle",
+        "run.context.read(look)",
+        "self._context.for_call().write(change)",
+        "def act(person: Context): person.write(change)",
+        "anything.store()",
+        "anything.rehearse(change)",
+        "class Person(Context): pass",
+        "clause = f'WHERE session = {key}'",
+    ],
+)
+def test_each_way_round_the_tools_is_noticed(source):
+    assert list(ways_round_tools(ast.parse(source), "gitobo.cli"))

@@ -27,6 +27,13 @@ def test_next_loads_none_of_the_slow_libraries(repo):
     assert {"git", "mcp", "rich", "portalocker"}.isdisjoint(said.split())
 
 
+def test_the_hooks_that_edit_a_message_do_not_load_the_store():
+    script = "import sys, gitobo.cli.main, gitobo.cli.setup.hook_run; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout.split()
+    assert "gitobo.tools.internal.commit_message" in loaded
+    assert {"pydantic", "pygit2", "typer"}.isdisjoint(loaded)
+
+
 def test_ctrl_c_keeps_what_was_printed(repo, monkeypatch):
     repo.call("oboe_create", title="Review", items=[{"title": "First"}])
     monkeypatch.delenv("PYTHONUNBUFFERED", raising=False)
