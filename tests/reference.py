@@ -1,12 +1,15 @@
 """The references and the man page, made from the code. Run this file to write them."""
 
+from inspect import getclosurevars
 from itertools import groupby
 from pathlib import Path
+from typing import get_type_hints
 
 from gitobo.cli.setup.manual import man_page
 from gitobo.cli.setup.outline import outlines
+from gitobo.replies import Reply
 from gitobo.server.schemas import _Lean
-from gitobo.tools import TOOLSETS, all_tools
+from gitobo.tools import TOOLSETS, all_tools, every_tool
 
 DOCS = Path(__file__).parent.parent / "docs"
 MADE = "<!-- Made from the code by `python tests/reference.py`. -->"
@@ -50,6 +53,16 @@ def argument(name, schema, required):
     return f"`{name}`", ", ".join(kinds) if isinstance(kinds, list) else kinds, ". ".join(filter(None, facts))
 
 
+def tool_entry(tool):
+    schema = tool.arguments.model_json_schema(schema_generator=_Lean)
+    rows = [
+        argument(field, about, schema.get("required", ()))
+        for field, about in schema["properties"].items()
+        if field not in ("base_dir", "agent_name") or "description" in about
+    ]
+    return [f"### `{tool.name}`", tool.description, table(["Argument", "Type", "Notes"], rows)]
+
+
 def tools():
     parts = [
         MADE,
@@ -65,18 +78,36 @@ def tools():
         for name, tool in all_tools([toolset]).items():
             if name not in shown:
                 shown.add(name)
-                schema = tool.arguments.model_json_schema(schema_generator=_Lean)
-                rows = [
-                    argument(field, about, schema.get("required", ()))
-                    for field, about in schema["properties"].items()
-                    if field not in ("base_dir", "agent_name") or "description" in about
-                ]
-                parts += [f"### `{name}`", tool.description, table(["Argument", "Type", "Notes"], rows)]
+                parts += tool_entry(tool)
+    return parts
+
+
+def python_only_tools():
+    return [tool for name, tool in sorted(every_tool().items()) if name not in all_tools()]
+
+
+def reply_type(tool):
+    """`@reads` and `@writes` wrap the function that declares it."""
+    return get_type_hints(getclosurevars(tool.run).nonlocals.get("function", tool.run))["return"]
+
+
+def python():
+    """The page's start is written by hand."""
+    mark = "<!-- The rest is made from the code by `python tests/reference.py`. -->"
+    parts = [(DOCS / "python.md").read_text("utf-8").partition(mark)[0].rstrip(), mark]
+    for tool in python_only_tools():
+        reply = reply_type(tool)
+        keys = [
+            f"`{key}`{'' if key in reply.__required_keys__ else '?'}"
+            for key in get_type_hints(reply)
+            if key not in Reply.__optional_keys__
+        ]
+        parts += [*tool_entry(tool), f"Reply: {', '.join(keys)}."]
     return parts
 
 
 def pages():
-    made = {"commands.md": commands(), "tools.md": tools()}
+    made = {"commands.md": commands(), "tools.md": tools(), "python.md": python()}
     return {name: "\n\n".join(filter(None, parts)) + "\n" for name, parts in made.items()} | {
         "git-oboe.1": man_page()
     }

@@ -10,16 +10,17 @@ from gitobo.store import Transaction
 from gitobo.tools.arguments import InRepository
 from gitobo.tools.context import Context
 from gitobo.tools.declare import tool
+from gitobo.tools.system_text import SystemText
 
 
 class OnRange(InRepository):
-    range: str | None = Field(
+    range: SystemText | None = Field(
         None, description="BASE..HEAD or BASE; by default this branch against the default one"
     )
 
 
 class Check(OnRange):
-    fork: str | None = Field(None, description="Also read the records of this remote or URL")
+    fork: SystemText | None = Field(None, description="Also read the records of this remote or URL")
 
 
 @tool("oboe_check", read_only=True, open_world=True)
@@ -44,7 +45,7 @@ def report(context: Context, args: MakeReport) -> Report:
 
 
 class Adopt(OnRange):
-    fork: str = Field(description="A remote's name or a URL")
+    fork: SystemText = Field(description="A remote's name or a URL")
     dry_run: bool = False
 
 

@@ -7,7 +7,6 @@ from typing import Literal
 from pydantic import Field
 
 from gitobo import progress
-from gitobo.errors import InvalidInput
 from gitobo.importers.board_file import board_document
 from gitobo.importers.oboe_export import ExportReport, documents, write_files
 from gitobo.importers.reconcile import ImportReport, reconcile
@@ -18,18 +17,17 @@ from gitobo.tools.arguments import InRepository
 from gitobo.tools.common import damage
 from gitobo.tools.context import Context
 from gitobo.tools.declare import tool
+from gitobo.tools.system_text import SystemText
 
 
 def _path(context: Context, given: str) -> Path:
     """A relative path starts in the call's folder, but one from a shell starts where the shell is."""
-    if "\0" in given:
-        raise InvalidInput("path holds a NUL character, which no path can.", "Check the path.")
     path = Path(os.path.expanduser(given))
     return path if context.caller.via == "cli" else context.folder() / path
 
 
 class Import(InRepository):
-    path: str = Field(
+    path: SystemText = Field(
         description="A project root, an oboe-mcp or On Board folder, a session file or an export"
     )
     update: bool = Field(False, description="Where a record differs from ours, take the source's")
@@ -57,7 +55,7 @@ def import_files(context: Context, args: Import) -> ImportReply:
 
 
 class Export(InRepository):
-    path: str = Field(description="The folder to write to")
+    path: SystemText = Field(description="The folder to write to")
 
 
 class ExportReply(ExportReport):

@@ -9,14 +9,15 @@ from gitobo.audit.linking_due import Worktree
 from gitobo.git.code import Code
 from gitobo.replies import Reply
 from gitobo.store import Transaction
-from gitobo.tools.arguments import InRepository, ItemId
+from gitobo.tools.arguments import InRepository
 from gitobo.tools.context import Context
 from gitobo.tools.declare import tool
+from gitobo.tools.system_text import SystemText
 
 
 class OnCommits(InRepository):
-    id: ItemId = Field(description="An item's id or key, or a ticket's id")
-    commits: list[str] = Field([], description="By default HEAD")
+    id: str = Field(coerce_numbers_to_str=True, description="An item's id or key, or a ticket's id")
+    commits: list[SystemText] = Field([], description="By default HEAD")
     session_file: str | None = Field(None, description="The item's session, if several are under way")
 
 
@@ -42,7 +43,7 @@ def _set_links(context: Context, args: OnCommits, *, unlinked: bool) -> LinkRepl
     def change(tx: Transaction) -> LinkReply:
         code = Code(store.repo)
         commits = list(dict.fromkeys(code.resolve(revision) for revision in args.commits or ["HEAD"]))
-        work = linking.find_work(tx, str(args.id), args.session_file)
+        work = linking.find_work(tx, args.id, args.session_file)
         links = linking.correct(tx, code, work, commits, unlinked)
         return {
             "status": "ok",

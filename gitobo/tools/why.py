@@ -6,24 +6,23 @@ from pathlib import Path
 from pydantic import Field
 
 from gitobo.audit.why import Explanation, explain
-from gitobo.errors import InvalidInput, NotFound
+from gitobo.errors import NotFound
 from gitobo.git.code import Code
 from gitobo.text import quoted
 from gitobo.tools.arguments import InRepository
 from gitobo.tools.context import Context
 from gitobo.tools.declare import tool
+from gitobo.tools.system_text import SystemText
 
 
 class Why(InRepository):
-    file: str = Field(min_length=1)
+    file: SystemText = Field(min_length=1)
     line: int = Field(ge=1, lt=10**9)
 
 
 @tool("oboe_why", read_only=True)
 def why(context: Context, args: Why) -> Explanation:
     """The work that a line was written for, its approval, and related memories."""
-    if "\0" in args.file:
-        raise InvalidInput("file holds a NUL character, which no path can.", "Check the path.")
     store = context.store()
     root, given = store.repo.root.resolve(), context.folder() / args.file
     # The file itself may be a symbolic link, which git blames as it is.
