@@ -8,7 +8,7 @@ from pydantic import Field
 
 from gitobo.replies import Reply
 from gitobo.store.repair.checks import examine
-from gitobo.store.repair.finding import Finding
+from gitobo.store.repair.result import CheckResult
 from gitobo.tools.arguments import InRepository
 from gitobo.tools.context import Context
 from gitobo.tools.declare import tool
@@ -18,7 +18,7 @@ class Doctor(InRepository):
     fix: bool = Field(False, description="Repair what can be repaired")
 
 
-class CheckResult(TypedDict):
+class CheckView(TypedDict):
     check: str
     status: Literal["ok", "fixed", "problem", "skipped"]
     message: str
@@ -29,17 +29,17 @@ class CheckResult(TypedDict):
 
 class DoctorReply(Reply):
     healthy: bool
-    checks: list[CheckResult]
+    checks: list[CheckView]
 
 
-def with_findings(reply: DoctorReply, findings: Iterable[Finding]) -> DoctorReply:
+def with_results(reply: DoctorReply, results: Iterable[CheckResult]) -> DoctorReply:
     """The reply with the results of further checks."""
-    checks = reply["checks"] + [cast(CheckResult, asdict(finding)) for finding in findings]
+    checks = reply["checks"] + [cast(CheckView, asdict(result)) for result in results]
     return {**reply, "healthy": all(each["status"] != "problem" for each in checks), "checks": checks}
 
 
 @tool("oboe_doctor")
 def doctor(context: Context, args: Doctor) -> DoctorReply:
     """Check the lock, the ref, the objects, the index and the records. Only the command tries clients."""
-    findings = examine(context.store(), context.caller, fix=args.fix)
-    return with_findings({"healthy": True, "checks": []}, findings)
+    results = examine(context.store(), context.caller, fix=args.fix)
+    return with_results({"healthy": True, "checks": []}, results)

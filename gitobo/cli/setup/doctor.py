@@ -14,7 +14,7 @@ _SHOWN = 10
 
 
 def _render(reply: doctor_tools.DoctorReply) -> None:
-    width = max(len(finding["check"]) for finding in reply["checks"]) + 2
+    width = max(len(result["check"]) for result in reply["checks"]) + 2
     column = max(map(len, _STYLES)) + 2
 
     def below(lines: list[str], *label: Part) -> None:
@@ -23,13 +23,13 @@ def _render(reply: doctor_tools.DoctorReply) -> None:
         if len(lines) > _SHOWN:
             say(" " * (width + column), dim(f"and {len(lines) - _SHOWN:,} more, which --json lists"))
 
-    for finding in reply["checks"]:
-        status = Styled(finding["status"].ljust(column), _STYLES[finding["status"]])
-        say(finding["check"].ljust(width), status, finding["message"])
-        below(finding["details"])
-        for line in finding["lost"]:  # all of them: no later run can tell
+    for result in reply["checks"]:
+        status = Styled(result["status"].ljust(column), _STYLES[result["status"]])
+        say(result["check"].ljust(width), status, result["message"])
+        below(result["details"])
+        for line in result["lost"]:  # all of them: no later run can tell
             below([line], Styled("lost: ", "red"))
-        below([finding["hint"]] if finding["hint"] else [], dim("hint: "))
+        below([result["hint"]] if result["hint"] else [], dim("hint: "))
 
 
 @command("doctor")
@@ -40,7 +40,7 @@ def doctor(run: Run, fix: Annotated[bool, flag("Repair what can be repaired.", "
 
     # --fix repairs nothing of a client's: only `setup` writes its files.
     reply = run.call(doctor_tools.doctor, fix=fix)
-    reply = doctor_tools.with_findings(reply, probe.examine(Site(repository(run.context))))
+    reply = doctor_tools.with_results(reply, probe.examine(Site(repository(run.context))))
     run.show(reply, _render)
     if not reply["healthy"]:
         raise SystemExit(1)

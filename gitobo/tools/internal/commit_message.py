@@ -7,6 +7,7 @@ import json
 import os
 from pathlib import Path
 
+from gitobo import permissions
 from gitobo.audit.linking_due import Worktree
 from gitobo.audit.trailers import Draft, trailer
 from gitobo.text import one_line
@@ -49,7 +50,8 @@ def add_trailers(git_dir: Path, file: str, source: str) -> None:
         return
     template = draft.words if source == "template" else ""
     offer = {"comment": draft.comment, "trailers": lines, "template": template}
-    (git_dir / "oboe" / "offered").write_text(json.dumps(offer), "ascii")
+    with permissions.creating(offered := git_dir / "oboe" / "offered"):
+        offered.write_text(json.dumps(offer), "ascii")
     _save(file, draft.offer(lines))
 
 
