@@ -52,7 +52,7 @@ PURE = (
     "gitobo.gate.markdown",
     "gitobo.gate.page",
     "gitobo.gate.wording",
-    "gitobo.sessions.covered.visible",
+    "gitobo.sessions.approved_text.visible",
     "gitobo.store.Caller",
     "gitobo.store.LockPolicy",
     "gitobo.store.derive_key",
@@ -142,7 +142,7 @@ def test_git_is_started_in_one_place():
 
 
 def test_what_a_hook_reads_before_a_commit_needs_no_slow_library():
-    script = "import sys, gitobo.audit.linking_due; print(*sys.modules)"
+    script = "import sys, gitobo.audit.current_work; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout.split()
     assert "gitobo.git.command" in loaded
     assert {"pygit2", "pydantic"}.isdisjoint(loaded)
@@ -222,7 +222,7 @@ def test_a_front_end_reaches_the_state_only_through_tools(part):
     [
         "from gitobo.store import Snapshot",
         "from gitobo.board import queue",
-        "import gitobo.audit.undo",
+        "import gitobo.audit.undo.reversal",
         "from ..sessions.edits import edit",
         "from gitobo.tools.context import Store",
         "def lazily():\n from gitobo.sync.settling import settle",

@@ -6,7 +6,7 @@ import pytest
 
 from gitobo import InvalidInput
 from gitobo.importers.board_file import MODELS
-from gitobo.importers.onboard_files import LISTS
+from gitobo.importers.onboard.files import LISTS
 from gitobo.json_input import parse_json
 from gitobo.limits import BATCH_ITEMS, MB
 

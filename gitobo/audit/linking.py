@@ -17,7 +17,7 @@ from gitobo.sessions.approvals import require_approval
 from gitobo.sessions.edits import edit
 from gitobo.sessions.handles import find_item, find_session, item_handle
 from gitobo.sessions.models import Item, Session
-from gitobo.sessions.standing import live_sessions
+from gitobo.sessions.session_status import live_sessions
 from gitobo.store import Snapshot, Transaction
 from gitobo.text import counted, listed, one_line, quoted
 

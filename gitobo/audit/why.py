@@ -6,8 +6,9 @@ from typing import Any, NotRequired, TypedDict
 
 from gitobo.audit import linking, trailers
 from gitobo.audit.link import Link
-from gitobo.board import links, memories, search
+from gitobo.board import links, memories
 from gitobo.board.models import Memory
+from gitobo.board.search import ranking
 from gitobo.board.ticket import Ticket
 from gitobo.board.views import memory_view
 from gitobo.errors import NotFound
@@ -176,7 +177,7 @@ def _related(view: Snapshot, works: Iterable[linking.Work], paths: Iterable[str]
     tickets = [work for work in works if isinstance(work, Ticket)]
     return chain(
         *(memories.with_term(view, f"ticket {ticket.id}", None) for ticket in tickets),
-        *(search.search(view, work.key, _MEMORIES, None) for work in works),
+        *(ranking.search(view, work.key, _MEMORIES, None) for work in works),
         *(memories.with_term(view, f"file {path}", None) for path in paths),
         *(links.related(view, ticket, None, _MEMORIES) for ticket in tickets),
     )

@@ -4,13 +4,14 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Literal, NamedTuple
 
-from gitobo.board import links, markdown, memories, presence, queue, rights, search, values, views
+from gitobo.board import links, markdown, memories, presence, queue, rights, values, views
 from gitobo.board.budget import CHARS_A_TOKEN, Section, fit
 from gitobo.board.models import Memory
 from gitobo.board.rights import Member
+from gitobo.board.search import ranking
 from gitobo.board.ticket import Ticket
 from gitobo.sessions.models import Session
-from gitobo.sessions.standing import session_rows
+from gitobo.sessions.session_status import session_rows
 from gitobo.sessions.views import session_row
 from gitobo.store import Snapshot
 from gitobo.text import one_line
@@ -102,7 +103,7 @@ def _asked_for(view: Snapshot, ticket_id: str | None, focus: str | None) -> tupl
         page = markdown.ticket_page(views.ticket_view(view, ticket)).removeprefix("## ")
         found["Related to the ticket"] = list(islice(links.related(view, ticket, None, _RELATED), _RELATED))
     if focus:
-        found["Related to the focus"] = search.search(view, focus, _RELATED, archived=None)
+        found["Related to the focus"] = ranking.search(view, focus, _RELATED, archived=None)
     related = [Section(title, _memory_lines(each), len(each), share=0.1) for title, each in found.items()]
     return Section("Ticket", text=page, share=0.3), related
 

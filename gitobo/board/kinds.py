@@ -2,10 +2,10 @@
 
 import json
 
-from gitobo.board import words
 from gitobo.board.guards import guard_agent, guard_membership, guard_ticket
 from gitobo.board.models import NEWEST, PIN_ORDER, Agent, Memory, Value
 from gitobo.board.rights import member
+from gitobo.board.search import words
 from gitobo.board.ticket import LIST_ORDER, PRIORITIES, Ending, Ticket
 from gitobo.sessions.kinds import MOVE_ITEM
 from gitobo.store import Action, Kind, Transaction

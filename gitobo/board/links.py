@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from itertools import chain, islice
 
-from gitobo.board import memories, queue, search
+from gitobo.board import memories, queue
 from gitobo.board.models import NEWEST, Memory
+from gitobo.board.search import ranking
 from gitobo.board.ticket import Ticket
 from gitobo.store import Snapshot
 
@@ -19,7 +20,7 @@ def related(view: Snapshot, ticket: Ticket, archived: bool | None, most: int) ->
     naming, *sharing = (memories.with_term(view, term, archived) for term in terms)
 
     def matching(query: str) -> Iterator[Memory]:
-        yield from search.search(view, query, most, archived)
+        yield from ranking.search(view, query, most, archived)
 
     seen = set()
     for memory in chain(naming, matching(ticket.key), *sharing, matching(ticket.title)):

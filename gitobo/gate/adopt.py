@@ -7,11 +7,11 @@ from gitobo.audit.link import Link
 from gitobo.audit.linking import Work, kind_of
 from gitobo.board.ticket import Review, Ticket
 from gitobo.errors import Refused
+from gitobo.gate.commit_range import UNSHALLOW, Rules, Span, find_span
 from gitobo.gate.document import ForkState
-from gitobo.gate.findings import Gate, name_of
 from gitobo.gate.forks import Fork, sources_of
+from gitobo.gate.rules import Gate, name_of
 from gitobo.gate.sources import Sources
-from gitobo.gate.span import UNSHALLOW, Rules, Span, find_span
 from gitobo.gate.tracing import Tracer
 from gitobo.git.ranges import Graph
 from gitobo.replies import Reply

@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from gitobo.errors import NotFound
+from gitobo.gate.commit_range import Rules, Span
 from gitobo.gate.sources import Sources
-from gitobo.gate.span import Rules, Span
 from gitobo.store import REF, Snapshot, Store
 from gitobo.store.foreign import foreign_view
 from gitobo.sync.remote import Remote

@@ -9,6 +9,7 @@ from typing import cast
 from gitobo.audit.linking import kind_of
 from gitobo.board.ticket import Ticket
 from gitobo.errors import InvalidInput, OboeError
+from gitobo.gate.commit_range import Rules, Span, default_base, find_end, find_span
 from gitobo.gate.document import (
     OtherItem,
     Problem,
@@ -19,10 +20,9 @@ from gitobo.gate.document import (
     ReportedWork,
     WorkOfCommit,
 )
-from gitobo.gate.findings import Finding, Gate, Named, name_of
 from gitobo.gate.forks import Fork, sources_of, state_ref
+from gitobo.gate.rules import Finding, Gate, Named, name_of
 from gitobo.gate.sources import Sources
-from gitobo.gate.span import Rules, Span, default_base, find_end, find_span
 from gitobo.gate.survey import Survey
 from gitobo.gate.timeline import timeline
 from gitobo.git.ranges import Graph

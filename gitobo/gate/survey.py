@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from gitobo.audit.linking import Work
 from gitobo.board.ticket import Ticket
 from gitobo.errors import OboeError
-from gitobo.gate.findings import Finding, Gate, Named
+from gitobo.gate.commit_range import UNSHALLOW, Rules, Span
+from gitobo.gate.rules import Finding, Gate, Named
 from gitobo.gate.sources import Sources
-from gitobo.gate.span import UNSHALLOW, Rules, Span
 from gitobo.gate.tracing import Traced, Tracer
 from gitobo.gate.verdicts import Judge
 from gitobo.git.ranges import Graph, Node

@@ -5,10 +5,10 @@ from pathlib import Path
 
 from gitobo.errors import InvalidInput, NotFound
 from gitobo.importers.board_file import BOARD_FILE, MARK, read_board_file
-from gitobo.importers.oboe_files import Shelf, session_file, session_folders
-from gitobo.importers.oboe_import import OboeSessions, find_oboe
-from gitobo.importers.onboard_files import FILES, board_path
-from gitobo.importers.onboard_import import find_onboard
+from gitobo.importers.oboe.files import Shelf, session_file, session_folders
+from gitobo.importers.oboe.source import OboeSessions, find_oboe
+from gitobo.importers.onboard.files import FILES, board_path
+from gitobo.importers.onboard.source import find_onboard
 from gitobo.importers.reconcile import Source
 from gitobo.json_input import read_json
 

@@ -6,7 +6,7 @@ from gitobo.sessions import dependencies, holds
 from gitobo.sessions.approvals import approve_command, channel_of, require_approval
 from gitobo.sessions.handles import item_handle, session_handle
 from gitobo.sessions.models import Item, Session
-from gitobo.sessions.standing import standing
+from gitobo.sessions.session_status import standing
 from gitobo.store import Snapshot, Transaction
 from gitobo.text import one_line, operand
 

@@ -9,7 +9,7 @@ from gitobo.sessions.edits import edit
 from gitobo.sessions.guards import refuse_if_paused
 from gitobo.sessions.handles import name_in_use, session_handle
 from gitobo.sessions.models import SESSION_NAME, Item, Session
-from gitobo.sessions.standing import session_rows, standing
+from gitobo.sessions.session_status import session_rows, standing
 from gitobo.store import Transaction
 from gitobo.text import counted, quoted
 

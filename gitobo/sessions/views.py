@@ -8,7 +8,7 @@ from gitobo.sessions.dependencies import open_dependencies
 from gitobo.sessions.fields import APPROVAL_FIELDS, DERIVED, ITEM_FIELDS
 from gitobo.sessions.handles import item_handle, item_handles, session_handle
 from gitobo.sessions.models import ITEM_STATUSES, VERDICTS, Item, Session
-from gitobo.sessions.standing import Standing, children, completed_at, standing
+from gitobo.sessions.session_status import Standing, children, completed_at, standing
 from gitobo.store import Snapshot
 
 Json = dict[str, Any]

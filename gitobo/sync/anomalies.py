@@ -7,7 +7,7 @@ from typing import Any
 from gitobo.graph import cycle_members, cycle_through
 from gitobo.sessions.handles import item_handles, session_handle
 from gitobo.sessions.models import CLOSED, Item, Session
-from gitobo.sessions.standing import standing
+from gitobo.sessions.session_status import standing
 from gitobo.store import Snapshot
 from gitobo.text import listed, one_line
 

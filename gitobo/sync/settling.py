@@ -6,8 +6,8 @@ from gitobo.sessions.approvals import decide
 from gitobo.sessions.models import Item
 from gitobo.store import Record, Transaction
 from gitobo.sync.conflict import Settlement
+from gitobo.sync.conflict_views import Dispute
 from gitobo.sync.delegated import take_along
-from gitobo.sync.disputes import Dispute
 from gitobo.sync.rules import Document, group_of, with_part
 
 

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 # The modules of each set of tools. They are imported on demand, to keep a command's start-up short.
 TOOLSETS = {
-    "sessions": ("items", "sessions", "upkeep", "history", "asking", "sync"),
+    "sessions": ("items", "sessions", "maintenance", "history", "asking", "sync"),
     "board": (
         "board.agents",
         "board.memories",

@@ -8,7 +8,7 @@ from gitobo.policy import POLICY_FILE, strength
 from gitobo.sessions import views
 from gitobo.sessions.answers import Answer, answer_on, by_key, record_answer
 from gitobo.sessions.approvals import approve_command, as_stored, shortfall
-from gitobo.sessions.covered import Covered, covered
+from gitobo.sessions.approved_text import Covered, covered
 from gitobo.sessions.handles import item_handle
 from gitobo.sessions.models import Item
 from gitobo.sessions.questions import AnswerWatch, Question, Slot

@@ -6,9 +6,9 @@ from pydantic import BeforeValidator, Field
 
 from gitobo.replies import Reply
 from gitobo.store import Snapshot, Transaction
-from gitobo.sync import disputes, settling
+from gitobo.sync import conflict_views, settling
 from gitobo.sync.anomalies import tangles
-from gitobo.sync.disputes import ShownConflict
+from gitobo.sync.conflict_views import ShownConflict
 from gitobo.tools.arguments import InRepository
 from gitobo.tools.declare import reads, writes
 
@@ -38,8 +38,11 @@ def anomalies(view: Snapshot) -> list[Anomaly]:
 def list_conflicts(view: Snapshot, args: Conflicts) -> ConflictsReply:
     """The open conflicts, each with both values and who wrote them."""
     if args.conflict_id:
-        return {"conflicts": [disputes.find_dispute(view, args.conflict_id).shown()], "tangles": []}
-    return {"conflicts": [each.shown() for each in disputes.unsettled(view)], "tangles": anomalies(view)}
+        return {"conflicts": [conflict_views.find_dispute(view, args.conflict_id).shown()], "tangles": []}
+    return {
+        "conflicts": [each.shown() for each in conflict_views.unsettled(view)],
+        "tangles": anomalies(view),
+    }
 
 
 class SettleConflict(InRepository):
@@ -60,7 +63,7 @@ class SettleReply(Reply):
 @writes("oboe_settle_conflict")
 def settle_conflict(tx: Transaction, args: SettleConflict) -> SettleReply:
     """Close a conflict, keeping one of its values."""
-    dispute = disputes.find_dispute(tx, args.conflict_id)
+    dispute = conflict_views.find_dispute(tx, args.conflict_id)
     notes = settling.settle(tx, dispute, None if args.keep == "current" else int(args.keep) - 1)
     about = dispute.record.label if dispute.record else dispute.conflict.record
     tx.describe("conflict.settle", f"conflict: settled ({dispute.conflict.group} of {about})")

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from gitobo import progress
 from gitobo.importers.board_file import board_document
-from gitobo.importers.oboe_export import ExportReport, documents, write_files
+from gitobo.importers.oboe.export import ExportReport, documents, write_files
 from gitobo.importers.reconcile import ImportReport, reconcile
 from gitobo.importers.sources import find_sources
 from gitobo.replies import with_keys

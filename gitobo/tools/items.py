@@ -16,7 +16,7 @@ from gitobo.sessions.fields import CHECKS
 from gitobo.sessions.handles import find_item, item_handle, session_handle
 from gitobo.sessions.kinds import ITEMS
 from gitobo.sessions.models import FACTORS, ORDER, Item, ItemStatus, Mode, Verdict
-from gitobo.sessions.standing import Standing, standing
+from gitobo.sessions.session_status import Standing, standing
 from gitobo.store import Snapshot, Transaction
 from gitobo.text import comma_list, counted, one_line, quoted
 from gitobo.tools.arguments import (

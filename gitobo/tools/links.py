@@ -5,7 +5,7 @@ from typing import Literal, TypedDict
 from pydantic import Field
 
 from gitobo.audit import linking
-from gitobo.audit.linking_due import Worktree
+from gitobo.audit.current_work import Worktree
 from gitobo.git.code import Code
 from gitobo.replies import Reply
 from gitobo.store import Transaction

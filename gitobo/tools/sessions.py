@@ -9,9 +9,9 @@ from gitobo.errors import InvalidInput
 from gitobo.json_input import read_json
 from gitobo.sessions import lifecycle, views
 from gitobo.sessions.handles import find_item, find_session, session_handle
-from gitobo.sessions.intake import add_items, draft_items
 from gitobo.sessions.models import Item, Session, SessionStatus
-from gitobo.sessions.standing import session_rows, standing
+from gitobo.sessions.new_items import add_items, draft_items
+from gitobo.sessions.session_status import session_rows, standing
 from gitobo.store import Redactor, Snapshot, Transaction
 from gitobo.sync.notices import sync_standing
 from gitobo.text import counted, quoted
@@ -51,13 +51,13 @@ def _intake(context: Context, args: WithItems) -> Callable[[Transaction, Session
             raise InvalidInput("Both items and input_file were given.", "Give one of them.")
         given, source = read_json(context.folder() / args.input_file), args.input_file
     if isinstance(given, dict) and "runs" in given:
-        from gitobo.importers import sarif
+        from gitobo.importers.sarif import findings
 
         repo = context.store().repo
-        drafts = sarif.read_findings(given, repo.root, source, Redactor.of(repo))
+        drafts = findings.read_findings(given, repo.root, source, Redactor.of(repo))
 
         def add_findings(tx: Transaction, session: Session) -> tuple[int, Reply]:
-            fresh = sarif.new_findings(tx, session, drafts)
+            fresh = findings.new_findings(tx, session, drafts)
             return len(add_items(tx, session, fresh)), {"known_findings": len(drafts) - len(fresh)}
 
         return add_findings

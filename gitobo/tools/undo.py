@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from gitobo.audit.undo import UndoResult, undo
+from gitobo.audit.undo.reversal import UndoResult, undo
 from gitobo.store import Transaction
 from gitobo.tools.arguments import InRepository
 from gitobo.tools.context import Context

@@ -1,6 +1,6 @@
 """The tool that checks the state's whole history."""
 
-from gitobo.audit.verify import Verification, verify
+from gitobo.audit.verify.history import Verification, verify
 from gitobo.tools.arguments import InRepository
 from gitobo.tools.context import Context
 from gitobo.tools.declare import tool

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from gitobo.sync.disputes import ShownConflict
+from gitobo.sync.conflict_views import ShownConflict
 
 # These follow from an entry's heading, or mean nothing to a reader.
 _BOOKKEEPING = {"at", "place", "digest", "signature", "id", "base", "submission", "review"}

@@ -8,7 +8,7 @@ from markupsafe import Markup, escape
 
 from gitobo import templates
 from gitobo.board.markdown import code_lines
-from gitobo.sessions.covered import visible
+from gitobo.sessions.approved_text import visible
 from gitobo.text import counted, one_line, printable
 from gitobo.times import local_minute
 from gitobo.web.fields import differences, without_bookkeeping

@@ -16,7 +16,7 @@ from statistics import mean
 from mcp import ClientSession, StdioServerParameters, stdio_client
 
 import gitobo
-from gitobo.board import search_ids, semantic
+from gitobo.board.search import entry_ids, semantic
 from gitobo.kinds import KINDS
 from gitobo.store import Caller, Store, discover
 
@@ -50,7 +50,7 @@ def ours(folder):
             cosines, _ = meaning.cosines(view, query)
             near = sorted((e for e in cosines if cosines[e] >= semantic.FLOOR), key=cosines.get, reverse=True)
             sql = "SELECT key FROM memories WHERE rowid = ?"
-            return [names[view.scalar(sql, entry & search_ids.ROW_MASK)] for entry in near[:LIMIT]]
+            return [names[view.scalar(sql, entry & entry_ids.ROW_MASK)] for entry in near[:LIMIT]]
 
         return {
             "gitobo keyword": {query: by_tool("memory_search", query) for query in QUERIES},

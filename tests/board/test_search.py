@@ -5,7 +5,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from search_support import entry, every_page, found, key, put
 
-from gitobo.board import matching
+from gitobo.board.search import matching
 
 TEXTS = {
     "question": "We chose PostgreSQL because the reports need window functions.",

@@ -13,7 +13,7 @@ from contextlib import closing
 import pytest
 from search_support import entry, every_page, found, key, put, titles
 
-from gitobo.board import semantic
+from gitobo.board.search import semantic
 
 for library in ("numpy", "tokenizers", "huggingface_hub"):
     pytest.importorskip(library, reason="needs the extra gitobo[semantic]")
@@ -21,7 +21,7 @@ for library in ("numpy", "tokenizers", "huggingface_hub"):
 # Read on collection, before HOME is sealed, so that the model is downloaded once for all runs.
 from huggingface_hub.constants import HF_HUB_CACHE  # noqa: E402
 
-from gitobo.board import semantic_model  # noqa: E402
+from gitobo.board.search import embedding_model  # noqa: E402
 
 TOOL = "memory_search_vector"
 LOGIN, DATABASE, LOGO = "Login tokens expire hourly", "We chose PostgreSQL", "Logo colours"
@@ -43,13 +43,13 @@ def board(repo, monkeypatch):
 def embedded(monkeypatch):
     """The first line of each text that the model is given from here on."""
     semantic.Meaning.load(patient=True)
-    texts, embed = [], semantic_model.Model.embed
+    texts, embed = [], embedding_model.Model.embed
 
     def noting(model, text):
         texts.append(text.partition("\n")[0])
         return embed(model, text)
 
-    monkeypatch.setattr(semantic_model.Model, "embed", noting)
+    monkeypatch.setattr(embedding_model.Model, "embed", noting)
     return texts
 
 
@@ -136,16 +136,16 @@ def test_the_vector_file_is_disposable(repo, damage):
 
 
 def test_a_folder_stands_in_for_the_hub(repo, tmp_path):
-    for name in semantic_model.FILES:
+    for name in embedding_model.FILES:
         (tmp_path / name).parent.mkdir(exist_ok=True)
-        shutil.copy(semantic_model.hf_hub_download(semantic_model.NAME, name), tmp_path / name)
+        shutil.copy(embedding_model.hf_hub_download(embedding_model.NAME, name), tmp_path / name)
     offline = {"HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(tmp_path / "empty")}
     assert titles(by_process(repo, OBOE_MODEL_DIR=str(tmp_path), **offline)) == [LOGIN]
 
 
 @pytest.mark.parametrize("content", [None, b"<html>"])
 def test_a_folder_without_the_model_is_named(repo, tmp_path, monkeypatch, content):
-    for name in semantic_model.FILES if content else ():
+    for name in embedding_model.FILES if content else ():
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_bytes(content)
     monkeypatch.setenv("OBOE_MODEL_DIR", str(tmp_path))
@@ -163,7 +163,7 @@ def test_a_failed_download_gives_keyword_results_and_a_way_out(repo, tmp_path):
 
 def test_a_stalled_download_does_not_hold_up_the_server(repo, tmp_path):
     script = f"""if True:
-        from gitobo.board import semantic
+        from gitobo.board.search import semantic
         from gitobo.store import Caller
         from gitobo.tools import Context, find_tool
         semantic._LOAD_SECONDS = 1

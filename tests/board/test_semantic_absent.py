@@ -24,5 +24,5 @@ def test_the_backend_none_gives_only_a_notice(repo, monkeypatch):
 def test_keyword_search_imports_nothing_heavy(repo):
     script = "import gitobo, sys; gitobo.Client().call('memory_search', query='x'); print(*sys.modules)"
     loaded = set(subprocess.check_output([sys.executable, "-c", script], cwd=repo.path, text=True).split())
-    assert "gitobo.board.semantic" in loaded
+    assert "gitobo.board.search.semantic" in loaded
     assert not loaded & {"numpy", "onnxruntime", "tokenizers", "huggingface_hub"}

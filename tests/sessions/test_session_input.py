@@ -11,7 +11,7 @@ from support import REF, SESSION
 
 from gitobo import OboeError, limits
 from gitobo.sessions.fields import CHECKS, DERIVED
-from gitobo.tools import Tool, find_tool, history, items, sessions, upkeep
+from gitobo.tools import Tool, find_tool, history, items, sessions
 
 
 def test_arguments_may_be_wrapped_stringified_or_unknown(repo):
@@ -96,7 +96,7 @@ NOWHERE = JSON.filter(lambda value: not isinstance(value, str) or not set(value)
 LIKELY = {"items": st.lists(ENTRIES, max_size=2), "field": FIELDS}
 SESSION_TOOLS = [
     tool.name
-    for module in (sessions, items, history, upkeep)
+    for module in (sessions, items, history, maintenance)
     for tool in vars(module).values()
     if isinstance(tool, Tool)
 ]

@@ -1,4 +1,4 @@
-"""Sessions: names, status, children, trim and upkeep."""
+"""Sessions: names, status, children, trim and maintenance."""
 
 from datetime import datetime, timedelta
 

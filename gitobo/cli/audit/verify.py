@@ -1,6 +1,6 @@
 """`git oboe verify`: check the state's whole history."""
 
-from gitobo.audit.verify import ShownFinding, Verification
+from gitobo.audit.verify.history import ShownFinding, Verification
 from gitobo.cli import terminal
 from gitobo.cli.declare import command
 from gitobo.cli.run import Run

@@ -7,7 +7,7 @@ from gitobo.cli.declare import command
 from gitobo.cli.params import argument, text_option
 from gitobo.cli.run import BadUsage, Json, Run
 from gitobo.cli.terminal import Styled, bold, dim, say
-from gitobo.sync.disputes import ShownConflict
+from gitobo.sync.conflict_views import ShownConflict
 from gitobo.text import one_line, quoted
 from gitobo.tools.conflicts import ConflictsReply, list_conflicts, settle_conflict
 

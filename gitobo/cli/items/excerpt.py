@@ -7,7 +7,7 @@ from pathlib import Path
 from gitobo.cli import terminal
 from gitobo.cli.terminal import Styled, dim, say
 from gitobo.limits import MB
-from gitobo.sessions.covered import visible
+from gitobo.sessions.approved_text import visible
 
 _AROUND = 3
 _LARGEST = 8 * MB

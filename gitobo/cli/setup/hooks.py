@@ -17,7 +17,7 @@ from gitobo.cli.setup.plans import (
     without_scripts,
 )
 from gitobo.cli.terminal import Styled, bold, say
-from gitobo.setup import hooks
+from gitobo.setup.hooks import installation
 from gitobo.setup.plan import Plan
 from gitobo.tools.declare import ok
 from gitobo.tools.internal.commit_links import note_due_work
@@ -48,7 +48,7 @@ def _finish(run: Run, plan: Plan, action: str, dry_run: bool) -> None:
 def install(run: Run, server: Server = False, dry_run: DryRunDiff = False) -> None:
     """Install the hooks, beside any that are there."""
     repo = repository(run.context)
-    plan = hooks.plan_install(repo, server=server)
+    plan = installation.plan_install(repo, server=server)
     if not server and not dry_run:
         note_due_work(run.context)  # so that the first commit need not
     _finish(run, plan, "installed", dry_run)
@@ -57,7 +57,7 @@ def install(run: Run, server: Server = False, dry_run: DryRunDiff = False) -> No
 @command("hooks uninstall")
 def uninstall(run: Run, dry_run: DryRunDiff = False) -> None:
     """Remove the hooks, and put back what was there."""
-    _finish(run, hooks.plan_uninstall(repository(run.context)), "removed", dry_run)
+    _finish(run, installation.plan_uninstall(repository(run.context)), "removed", dry_run)
 
 
 @command("hooks status")
@@ -75,5 +75,5 @@ def status(run: Run, server: Server = False) -> None:
         if reply["outdated"] or not reply["installed"]:
             say(f"Run `git oboe hooks install{' --server' if server else ''}`.")
 
-    found = hooks.status(repository(run.context), server=server)
+    found = installation.status(repository(run.context), server=server)
     run.show({"installed": found.installed, **asdict(found)}, render)

@@ -23,8 +23,9 @@ from gitobo.cli.terminal import bold, say
 from gitobo.errors import InvalidInput
 from gitobo.git.repo import Repo
 from gitobo.policy import POLICY_FILE, Level
-from gitobo.setup import gate, hooks, install
+from gitobo.setup import gate, install
 from gitobo.setup.clients import Client, named
+from gitobo.setup.hooks import installation
 from gitobo.setup.plan import Plan
 from gitobo.setup.site import Site
 from gitobo.templates.ci import Host
@@ -65,7 +66,7 @@ def _ask(repo: Repo, site: Site, remote: str | None) -> _Choices:
     if not found and not done:
         say("No agent client was found. Add one later with `git oboe setup CLIENT`.")
     choices.clients = [client for client in found if typer.confirm(f"Set up {client.title}?", True)]
-    if not hooks.status(repo).installed:
+    if not installation.status(repo).installed:
         choices.hooks = typer.confirm("Install git hooks, which link commits to the work they are for?", True)
     if remote and typer.confirm(
         f"Sync the state with {remote}? Whoever can read it can read all the state.", False
@@ -94,7 +95,7 @@ def _plans(repo: Repo, site: Site, choices: _Choices) -> list[Plan]:
         gate.add_signer(plan, choices.signing_key, repo.user()[1])
     if choices.host:
         gate.add_workflow(plan, choices.host, choices.source)
-    return [plan, hooks.plan_install(repo)] if choices.hooks else [plan]
+    return [plan, installation.plan_install(repo)] if choices.hooks else [plan]
 
 
 def _render(reply: Json) -> None:

@@ -8,7 +8,7 @@ from typing import Annotated
 from gitobo.cli.params import flag
 from gitobo.cli.run import Json, Run
 from gitobo.cli.terminal import Styled, complain, dim, say
-from gitobo.setup.hook_files import SCRIPTS
+from gitobo.setup.hooks.hook_file import SCRIPTS
 from gitobo.setup.plan import Plan
 from gitobo.text import printable
 

@@ -6,7 +6,7 @@ from gitobo.cli.declare import command
 from gitobo.cli.params import flag
 from gitobo.cli.run import Run
 from gitobo.text import counted, listed
-from gitobo.tools import upkeep as upkeep_tools
+from gitobo.tools import maintenance
 
 
 @command("reindex")
@@ -15,7 +15,7 @@ def reindex(
     check: Annotated[bool, flag("Only look; exit 1 if it is stale.", "--check")] = False,
 ) -> None:
     """Compare the local index with git, and rebuild it if they differ."""
-    reply = run.call(upkeep_tools.reindex, write=not check)
+    reply = run.call(maintenance.reindex, write=not check)
     names = listed([*reply["added"], *reply["removed"], *reply["updated"]]) or "some records"
     if not reply["changed"]:
         run.show_line(reply, f"The index is up to date, with {counted(reply['after'], 'session')}.")

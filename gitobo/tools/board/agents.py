@@ -12,7 +12,7 @@ from gitobo.board.rights import Member, member, resolve_role
 from gitobo.board.waiting import reset_idle_time
 from gitobo.errors import InvalidInput
 from gitobo.store import Snapshot, Transaction
-from gitobo.sync.disputes import losses
+from gitobo.sync.conflict_views import losses
 from gitobo.sync.notices import sync_notes
 from gitobo.tools.arguments import NotBlank, Word
 from gitobo.tools.board.common import MESSAGE, ByMember, OnBoard, Texts, text

@@ -6,9 +6,10 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from gitobo.board import links, markdown, memories, queue, search, semantic, settings, views
+from gitobo.board import links, markdown, memories, queue, settings, views
 from gitobo.board.models import Memory, MemoryType
 from gitobo.board.rights import member
+from gitobo.board.search import ranking, semantic
 from gitobo.errors import NotFound
 from gitobo.store import Snapshot, Transaction
 from gitobo.text import counted, one_line
@@ -144,13 +145,13 @@ class Search(Sliced, OnBoard):
 
 
 def _found(view: Snapshot, args: Search, rounds: Iterable[dict[int, float]], archived: bool) -> Reply:
-    hits = islice(search.ranked(view, rounds, archived), args.offset, None)
+    hits = islice(ranking.ranked(view, rounds, archived), args.offset, None)
     reply = _entries((hit.read(view) for hit in islice(hits, args.limit)), args, args.limit)
     return reply | {"next_offset": args.offset + args.limit} if next(hits, None) else reply
 
 
 def _by_keyword(view: Snapshot, args: Search, archived: bool) -> Reply:
-    return _found(view, args, search.keyword_rounds(view, args.query, archived), archived)
+    return _found(view, args, ranking.keyword_rounds(view, args.query, archived), archived)
 
 
 @reads("memory_search", render=_hits)

@@ -18,10 +18,10 @@ from gitobo.board import (
     values,
     views,
 )
+from gitobo.board.bootstrap import survey
 from gitobo.board.budget import CHARS_A_TOKEN
 from gitobo.board.models import Memory
 from gitobo.board.rights import Member, member
-from gitobo.board.survey import survey
 from gitobo.errors import InvalidInput, Refused
 from gitobo.store import REF, Snapshot, Transaction
 from gitobo.sync.notices import sync_notes, sync_standing

@@ -11,7 +11,7 @@ from gitobo.board.ticket import Priority, Scope, StoredStatus, Ticket
 from gitobo.errors import InvalidInput
 from gitobo.sessions.handles import find_item, find_session
 from gitobo.sessions.models import Item, Session
-from gitobo.sessions.standing import live_sessions
+from gitobo.sessions.session_status import live_sessions
 from gitobo.store import Snapshot, Transaction
 from gitobo.text import counted, listed, one_line
 from gitobo.tools.arguments import ItemId, MaybeWord, NotBlank, Paged, Word, session_name

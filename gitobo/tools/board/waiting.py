@@ -6,7 +6,7 @@ from gitobo.board.events import KINDS
 from gitobo.board.rights import member
 from gitobo.board.waiting import Wait
 from gitobo.store import Watch
-from gitobo.sync.disputes import losses_in
+from gitobo.sync.conflict_views import losses_in
 from gitobo.text import counted
 from gitobo.tools.board.common import MESSAGE, ByMember, Texts
 from gitobo.tools.context import Context

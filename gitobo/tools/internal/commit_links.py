@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from gitobo.audit import linking
-from gitobo.audit.linking_due import Worktree
+from gitobo.audit.current_work import Worktree
 from gitobo.errors import OboeError
 from gitobo.git.code import Code
 from gitobo.sessions.models import Item

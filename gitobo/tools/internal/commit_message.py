@@ -8,7 +8,7 @@ import os
 from pathlib import Path
 
 from gitobo import permissions
-from gitobo.audit.linking_due import Worktree
+from gitobo.audit.current_work import Worktree
 from gitobo.audit.trailers import Draft, trailer
 from gitobo.text import one_line
 

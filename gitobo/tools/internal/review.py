@@ -13,11 +13,11 @@ from gitobo.replies import Reply, warnings_of
 from gitobo.sessions import queries, questions, views
 from gitobo.sessions.answers import Answer, by_key, record_answer
 from gitobo.sessions.approvals import as_stored, shortfall
-from gitobo.sessions.covered import Covered, covered
+from gitobo.sessions.approved_text import Covered, covered
 from gitobo.sessions.edits import edit
 from gitobo.sessions.handles import find_item, find_session
 from gitobo.sessions.models import Item
-from gitobo.sessions.standing import Standing, standing
+from gitobo.sessions.session_status import Standing, standing
 from gitobo.sessions.undecided import is_undecided, undecided
 from gitobo.store import Snapshot, Transaction
 from gitobo.tools.arguments import session_name

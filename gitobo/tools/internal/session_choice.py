@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from gitobo.sessions import standing
+from gitobo.sessions import session_status
 from gitobo.sessions.handles import session_handle
 from gitobo.sessions.models import Session
 from gitobo.store import Snapshot
@@ -24,11 +24,11 @@ def _candidates(context: Context, find: Callable[[Snapshot], list[Session]]) -> 
 
 
 def live_sessions(context: Context) -> list[Candidate]:
-    return _candidates(context, standing.live_sessions)
+    return _candidates(context, session_status.live_sessions)
 
 
 def awaited_children(context: Context) -> list[Candidate]:
-    return _candidates(context, standing.awaited_children)
+    return _candidates(context, session_status.awaited_children)
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class NoneLive:
 
 def why_none_is_live(context: Context) -> NoneLive:
     def look(view: Snapshot) -> NoneLive:
-        rows = standing.session_rows(view)
+        rows = session_status.session_rows(view)
         session = view.get(Session, rows[-1].key) if rows else None
         latest = (session_handle(view, session), rows[-1].status) if session else None
         return NoneLive(latest, list(view.damaged()), sync_notes(view))

@@ -4,13 +4,13 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from gitobo.audit import signatures
-from gitobo.audit.signers_here import signers_here
+from gitobo.audit.work_tree_signers import signers_here
 from gitobo.board import moves
 from gitobo.board.queue import find_ticket
 from gitobo.board.rights import member
 from gitobo.errors import InvalidInput, NotFound, OboeError
 from gitobo.sessions.approvals import as_stored, verdict_changes
-from gitobo.sessions.covered import Covered, covered, labelled
+from gitobo.sessions.approved_text import Covered, covered, labelled
 from gitobo.sessions.edits import edit
 from gitobo.store import Seal, Transaction
 from gitobo.times import now

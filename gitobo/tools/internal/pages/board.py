@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import NamedTuple
 
-from gitobo.board import memories, presence, queries, queue, search, views
+from gitobo.board import memories, presence, queries, queue, views
 from gitobo.board.models import MEMORY_TYPES, Memory
+from gitobo.board.search import ranking
 from gitobo.board.ticket import Ticket
 from gitobo.board.views import Json
 from gitobo.sessions.models import Item
@@ -116,7 +117,7 @@ class MemoryPage:
 
 
 def _search(view: Snapshot, query: Query, archived: bool) -> Iterator[Memory]:
-    hits = search.ranked(view, search.keyword_rounds(view, query.q, archived), archived)
+    hits = ranking.ranked(view, ranking.keyword_rounds(view, query.q, archived), archived)
     return (hit.read(view) for hit in islice(hits, query.offset, None))
 
 

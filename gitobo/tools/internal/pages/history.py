@@ -7,7 +7,7 @@ from itertools import islice
 from gitobo.audit.log import Log, LogEntry, RecordChange
 from gitobo.sessions.models import Item
 from gitobo.store import Snapshot
-from gitobo.sync.disputes import ShownConflict, unsettled
+from gitobo.sync.conflict_views import ShownConflict, unsettled
 from gitobo.tools.conflicts import Anomaly, anomalies
 from gitobo.tools.internal.pages.common import page
 from gitobo.tools.internal.pages.paging import PAGE_SIZE, Page, Query

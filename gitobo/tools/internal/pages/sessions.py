@@ -7,11 +7,11 @@ from gitobo.board.ticket import Ticket
 from gitobo.sessions import holds, queries, views
 from gitobo.sessions.answers import Answer, answer_on, by_key
 from gitobo.sessions.approvals import approve_command
-from gitobo.sessions.covered import Covered, covered
+from gitobo.sessions.approved_text import Covered, covered
 from gitobo.sessions.handles import find_session, item_handle, session_handle
 from gitobo.sessions.models import CLOSED, ITEM_STATUSES, Item, ItemStatus, Session
 from gitobo.sessions.questions import awaited
-from gitobo.sessions.standing import Standing, children, session_rows, standing
+from gitobo.sessions.session_status import Standing, children, session_rows, standing
 from gitobo.store import Snapshot
 from gitobo.text import comma_list
 from gitobo.tools.internal.pages.common import page

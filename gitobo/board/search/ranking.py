@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 from typing import NamedTuple
 
-from gitobo.board import search_ids
-from gitobo.board.matching import Matches
 from gitobo.board.models import Memory
+from gitobo.board.search import entry_ids
+from gitobo.board.search.matching import Matches
 from gitobo.store import Snapshot
 
 _DEEPER = 8
@@ -18,9 +18,9 @@ def _best_first(scores: Mapping[int, float], now: int) -> Iterator[int]:
     """By score times weight, then by id. An entry is weighed only when a weight could make it the next."""
     weighed: list[tuple[float, int]] = []
     for entry in sorted(scores, key=scores.__getitem__, reverse=True):
-        while weighed and -weighed[0][0] > scores[entry] * search_ids.HEAVIEST:
+        while weighed and -weighed[0][0] > scores[entry] * entry_ids.HEAVIEST:
             yield heapq.heappop(weighed)[1]
-        heapq.heappush(weighed, (-scores[entry] * search_ids.weight(entry, now), entry))
+        heapq.heappush(weighed, (-scores[entry] * entry_ids.weight(entry, now), entry))
     yield from (entry for _, entry in sorted(weighed))
 
 
@@ -40,7 +40,7 @@ def ranked(view: Snapshot, rounds: Iterable[Mapping[int, float]], archived: bool
     for scores in rounds:
         for entry in _best_first(scores, now):
             chain: dict[Hit, bool] = {}
-            row = view.row(sql.format("rowid"), entry & search_ids.ROW_MASK)
+            row = view.row(sql.format("rowid"), entry & entry_ids.ROW_MASK)
             while row and (hit := Hit(*row[:2])) not in chain:
                 tier, correction = row[2:]
                 chain[hit] = archived in (None, tier) and hit not in seen

@@ -15,11 +15,11 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from gitobo.importers.sarif_log import Result, Rule, read_log
-from gitobo.importers.work_tree import code_hash, file_name, line_clues
+from gitobo.importers.sarif.log import Result, Rule, read_log
+from gitobo.importers.sarif.work_tree import code_hash, file_name, line_clues
 from gitobo.limits import check_batch
-from gitobo.sessions.intake import Draft
 from gitobo.sessions.models import Finding, Item, Session
+from gitobo.sessions.new_items import Draft
 from gitobo.store import Redactor, Snapshot, derive_key
 from gitobo.text import one_line
 

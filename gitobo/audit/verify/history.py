@@ -7,9 +7,10 @@ from typing import Any, Literal, TypedDict, cast
 
 from pydantic import ValidationError
 
-from gitobo.audit import verify_events, verify_seals
-from gitobo.audit.signers_here import signers_here
-from gitobo.audit.verify_events import Edit
+from gitobo.audit.verify import events as verify_events
+from gitobo.audit.verify import signed_verdicts
+from gitobo.audit.verify.events import Edit
+from gitobo.audit.work_tree_signers import signers_here
 from gitobo.errors import StorageError
 from gitobo.git.objects import Change, Commit
 from gitobo.git.repo import Repo
@@ -50,7 +51,7 @@ class _Pass:
     parents: dict[str, list[str]] = field(default_factory=dict)
     # Each seal, with the commit and path at which it first appears.
     seals: dict[Seal, tuple[str, str]] = field(default_factory=dict)
-    lineage: verify_seals.Lineage = field(default_factory=verify_seals.Lineage)
+    lineage: signed_verdicts.Lineage = field(default_factory=signed_verdicts.Lineage)
     # What doctor did: the commits that end a rebuilt history, and the records that it restored.
     rebuilds: list[str] = field(default_factory=list)
     damage: dict[str, list[int]] = field(default_factory=dict)
@@ -148,7 +149,7 @@ class _Pass:
         if event and event.action == REPAIR.name:
             for index in self.damage.pop(path, []):
                 self.findings[index] = _excused(self.findings[index], "Doctor has restored it since.")
-        for seal in verify_seals.seals_of(record):
+        for seal in signed_verdicts.seals_of(record):
             self.seals.setdefault(seal, (commit.id, path))
         earlier = [self.readable(path, old) for old in olds]
         if len(olds) > 1 and (invented := verify_events.invented(earlier, record)):
@@ -178,7 +179,7 @@ def _excused(finding: HistoryProblem, why: str) -> HistoryProblem:
 
 
 def _signatures(seen: _Pass, tree: str, name: str, signers: bytes | None) -> Iterable[HistoryProblem]:
-    faults = verify_seals.faults(list(seen.seals), signers)
+    faults = signed_verdicts.faults(list(seen.seals), signers)
     for (seal, (commit, path)), fault in zip(seen.seals.items(), faults, strict=True):
         if fault == "broken":
             yield HistoryProblem(
@@ -189,7 +190,7 @@ def _signatures(seen: _Pass, tree: str, name: str, signers: bytes | None) -> Ite
                 "signatures", f"{path} is signed by a key that is not in {name}.", commit, path
             )
             latest = seen.readable(path, seen.repo.objects.find(tree, path))
-            if seal in verify_seals.seals_of(latest, only_current=True):
+            if seal in signed_verdicts.seals_of(latest, only_current=True):
                 yield replace(finding, hint="List the key, or have a listed person sign again.")
             else:
                 yield _excused(finding, "A later verdict has replaced it.")

@@ -11,12 +11,12 @@ from typing import Any
 
 from gitobo.board.models import IMPORTED, Memory, Value
 from gitobo.board.ticket import Ticket
-from gitobo.importers import onboard_records as records
 from gitobo.importers.board_file import with_our_rounds
 from gitobo.importers.fields import Json, Note
-from gitobo.importers.onboard_files import LISTS, TICKET_INDEX, BoardFolder, board_path, read_folder
-from gitobo.importers.onboard_papers import about
-from gitobo.importers.onboard_tickets import read_ticket
+from gitobo.importers.onboard import records as records
+from gitobo.importers.onboard.files import LISTS, TICKET_INDEX, BoardFolder, board_path, read_folder
+from gitobo.importers.onboard.ticket_files import about
+from gitobo.importers.onboard.tickets import read_ticket
 from gitobo.importers.reconcile import Offer
 from gitobo.store import Transaction
 from gitobo.text import listed, quoted

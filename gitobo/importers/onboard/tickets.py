@@ -7,8 +7,8 @@ from typing import Any
 from gitobo.board.models import IMPORTED
 from gitobo.board.ticket import PRIORITIES, Ending, Review, StoredStatus, Submission, Ticket
 from gitobo.importers.fields import Fields, Json, Note, texts, whole
-from gitobo.importers.onboard_papers import Paper, about, parse
-from gitobo.importers.onboard_records import NOBODY, created, from_epoch, moment, take_id
+from gitobo.importers.onboard.records import NOBODY, created, from_epoch, moment, take_id
+from gitobo.importers.onboard.ticket_files import Paper, about, parse
 from gitobo.sessions.models import Hold
 from gitobo.store import Transaction, derive_key
 

@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import SESSION
 
-from gitobo.importers.sarif import read_findings
-from gitobo.importers.work_tree import file_name
+from gitobo.importers.sarif.findings import read_findings
+from gitobo.importers.sarif.work_tree import file_name
 
 
 def result(line=1, text="Bad call", uri="app.py", snippet=None, **more):

@@ -15,13 +15,13 @@ from pathlib import Path
 from typing import Any
 
 from gitobo.importers.fields import Note
-from gitobo.importers.oboe_export import item_document, session_document
-from gitobo.importers.oboe_files import SessionFile, Shelf, read_session_file, session_paths
-from gitobo.importers.oboe_records import read_item, read_session, usable_id
+from gitobo.importers.oboe.export import item_document, session_document
+from gitobo.importers.oboe.files import SessionFile, Shelf, read_session_file, session_paths
+from gitobo.importers.oboe.records import read_item, read_session, usable_id
 from gitobo.importers.reconcile import Offer
 from gitobo.sessions.handles import item_handle, item_handles
 from gitobo.sessions.models import Item, Session
-from gitobo.sessions.standing import standing
+from gitobo.sessions.session_status import standing
 from gitobo.store import Transaction, derive_key
 from gitobo.text import listed, quoted
 

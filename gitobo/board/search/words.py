@@ -8,8 +8,8 @@ vocabulary: a trigram index of the distinct words is a small part of the size of
 import re
 import unicodedata
 
-from gitobo.board import search_ids
 from gitobo.board.models import Memory
+from gitobo.board.search import entry_ids
 from gitobo.limits import MB
 from gitobo.store import Mark
 from gitobo.store.marks import marked, values_marked
@@ -70,10 +70,10 @@ def columns(memory: Memory) -> list[str]:
     return [" ".join(split(value if isinstance(value, str) else " ".join(value))) for value in values]
 
 
-_NEW, _OLD = search_ids.of("new"), search_ids.of("old")
+_NEW, _OLD = entry_ids.of("new"), entry_ids.of("old")
 _LISTED = ", ".join(COLUMNS)
 _ALL_WORDS = " || ' ' || ".join(COLUMNS)
-_WAITING = f"unindexed CROSS JOIN memories ON memories.rowid = unindexed.id & {search_ids.ROW_MASK}"
+_WAITING = f"unindexed CROSS JOIN memories ON memories.rowid = unindexed.id & {entry_ids.ROW_MASK}"
 _INDEX_WAITING = (
     f"INSERT INTO memory_text (rowid, {_LISTED}) SELECT id, {_LISTED} FROM {_WAITING} ORDER BY id"
 )

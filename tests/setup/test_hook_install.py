@@ -10,7 +10,7 @@ import pytest
 from hook_support import commit, files, git, linked, ok, script, session, stage, watch_program
 from support import Repository
 
-from gitobo.setup import hooks
+from gitobo.setup.hooks import installation
 
 ROOT = Path(__file__).parents[2]
 LINT = "! git diff --cached | grep -qx +BAD"
@@ -144,7 +144,9 @@ def pre_commit(repo, *more):
     config = {"repos": [{"repo": "local", "hooks": [lint]}, *more]}
     (repo.path / ".pre-commit-config.yaml").write_text(json.dumps(config))
     repo.git("add", ".pre-commit-config.yaml")
-    manage(repo, "pre-commit", "install", *(f"-t{hook}" for hook in ("pre-commit", *hooks.CLIENT_HOOKS)))
+    manage(
+        repo, "pre-commit", "install", *(f"-t{hook}" for hook in ("pre-commit", *installation.CLIENT_HOOKS))
+    )
 
 
 def husky(repo):
@@ -157,7 +159,7 @@ def husky(repo):
 def lefthook(repo):
     config = f"pre-commit:\n  commands:\n    lint:\n      run: '{LINT}'\n"
     config += "".join(
-        f"{hook}:\n  commands:\n    theirs:\n      run: 'true'\n" for hook in hooks.CLIENT_HOOKS
+        f"{hook}:\n  commands:\n    theirs:\n      run: 'true'\n" for hook in installation.CLIENT_HOOKS
     )
     (repo.path / "lefthook.yml").write_text(config)
     manage(repo, "lefthook", "install")
@@ -221,9 +223,9 @@ def test_a_local_lefthook_config_is_added_to_or_else_left_alone(repo):
 def test_pre_commit_runs_the_hooks_from_the_shipped_yaml(repo, tmp_path, monkeypatch):
     source = Repository.create(tmp_path / "gitobo")
     shutil.copytree(ROOT / "hooks", source.path / "hooks")
-    shutil.copy(ROOT / ".pre-commit-hooks.yaml", source.path)
+    shutil.copy(ROOT / ".pre-commit-installation.yaml", source.path)
     source.git("add", ".")
     source.git("commit", "-qm", "Hooks")
-    ours = [{"id": f"oboe-{hook}"} for hook in hooks.CLIENT_HOOKS]
+    ours = [{"id": f"oboe-{hook}"} for hook in installation.CLIENT_HOOKS]
     pre_commit(repo, {"repo": str(source.path), "rev": source.git("rev-parse", "HEAD"), "hooks": ours})
     work_under_a_manager(repo, tmp_path, monkeypatch)

@@ -14,15 +14,15 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
-from gitobo.board import search, search_ids
-from gitobo.board.matching import query_words
 from gitobo.board.models import NEWEST, Memory
-from gitobo.board.semantic_cache import VectorCache
+from gitobo.board.search import entry_ids, ranking
+from gitobo.board.search.matching import query_words
+from gitobo.board.search.vector_cache import VectorCache
 from gitobo.errors import NotFound
 from gitobo.store import Snapshot
 
 if TYPE_CHECKING:
-    from gitobo.board.semantic_model import Model
+    from gitobo.board.search.embedding_model import Model
 
 FLOOR = 0.25
 KEYWORD_WEIGHT = 0.5
@@ -39,7 +39,7 @@ def _start_loading(folder: str) -> "Future[Meaning]":
 
     def work() -> None:
         try:
-            from gitobo.board.semantic_model import Model
+            from gitobo.board.search.embedding_model import Model
 
             future.set_result(Meaning(Model.open(folder)))
         except ImportError as error:
@@ -85,7 +85,7 @@ class Meaning:
 
     def cosines(self, view: Snapshot, query: str) -> tuple[dict[int, float], int]:
         """By search id; and how many live entries have no vector yet. The newest get theirs first."""
-        sql = f"""SELECT {search_ids.of("memories")}, key, blob, fingerprint FROM memories
+        sql = f"""SELECT {entry_ids.of("memories")}, key, blob, fingerprint FROM memories
             WHERE archived = 0 ORDER BY {NEWEST}"""
         live = view.query(sql).fetchall()
         cache = _cache(view.local_dir, self._model.identity)
@@ -111,7 +111,7 @@ def fused_rounds(view: Snapshot, query: str, cosines: Mapping[int, float]) -> It
     """
     lone = len(query_words(query)) == 1
     near = {entry: cosine for entry, cosine in cosines.items() if cosine >= FLOOR}
-    for scores in search.keyword_rounds(view, query, False, fragments=lone):
+    for scores in ranking.keyword_rounds(view, query, False, fragments=lone):
         best = max(scores.values(), default=0) or 1
         yield near | {
             entry: max(cosines.get(entry, FLOOR), 0) + KEYWORD_WEIGHT * score / best

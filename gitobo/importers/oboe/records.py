@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import get_args
 
 from gitobo.importers.fields import Fields, Json, Note, number, text, whole
-from gitobo.importers.oboe_files import TRUE_NAME, SessionFile
+from gitobo.importers.oboe.files import TRUE_NAME, SessionFile
 from gitobo.sessions.approvals import stored_digest
 from gitobo.sessions.fields import CHECKS
 from gitobo.sessions.models import DEFAULT_CATEGORY, FACTORS, Approval, Item, Session, SessionStatus

@@ -9,8 +9,8 @@ from typing import get_args
 
 from gitobo.audit.linking import Work
 from gitobo.board.ticket import Ticket
+from gitobo.gate.commit_range import Rules
 from gitobo.gate.sources import Sources
-from gitobo.gate.span import Rules
 from gitobo.gate.tracing import Traced
 from gitobo.gate.verdicts import Verdict
 from gitobo.git.ranges import Node

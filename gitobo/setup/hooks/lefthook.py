@@ -5,7 +5,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 from gitobo.errors import Refused
-from gitobo.setup.hook_files import SCRIPTS
+from gitobo.setup.hooks.hook_file import SCRIPTS
 from gitobo.setup.plan import Plan
 from gitobo.setup.site import decode, read
 

@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain, combinations, islice, zip_longest
 
-from gitobo.board import search_ids, words
+from gitobo.board.search import entry_ids, words
 from gitobo.store import Snapshot
 
 _STOP_LIST = """a about an and any are as at be been but by can could did do does for from had has have how
@@ -55,7 +55,7 @@ class Matches:
 
     def __init__(self, view: Snapshot, query: str, archived: bool | None, depth: int) -> None:
         self._view, self._depth = view, depth
-        self._ranges = [search_ids.tier(tier) for tier in (False, True) if archived in (None, tier)]
+        self._ranges = [entry_ids.tier(tier) for tier in (False, True) if archived in (None, tier)]
         self._counts = self._counted(query_words(query))
         self.cut = False
 

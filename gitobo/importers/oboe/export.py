@@ -11,12 +11,12 @@ from pathlib import Path
 from gitobo.errors import OboeError, Refused, StorageError
 from gitobo.importers.board_file import BOARD_FILE, MODELS
 from gitobo.importers.fields import Json
-from gitobo.importers.oboe_files import INDEX_FILE, TRUE_NAME
+from gitobo.importers.oboe.files import INDEX_FILE, TRUE_NAME
 from gitobo.json_input import read_json
 from gitobo.replies import Reply
 from gitobo.sessions.lifecycle import free_name
 from gitobo.sessions.models import CLOSED, ITEM_STATUSES, SESSION_NAME, Item, Session
-from gitobo.sessions.standing import children, standing
+from gitobo.sessions.session_status import children, standing
 from gitobo.sessions.views import item_fields, session_view
 from gitobo.store import Snapshot
 from gitobo.text import listed

@@ -13,7 +13,7 @@ from gitobo.kinds import KINDS
 from gitobo.store.records import decode, encode
 from gitobo.sync.purge.marker import Marker
 
-BUNDLE = Path(__file__).parent / "formats" / "v1.bundle"
+BUNDLE = Path(__file__).parent / "v1.bundle"
 # The same history after two purges, and a sync of a clone that had unsynced work with the text.
 PURGED_BUNDLE, PURGED_TIP = BUNDLE.with_name("v2.bundle"), "336f0604793a0d142b75df2384bba64d8b11c948"
 TIP = "4f9740e087f6aa0f1588f77a9ee1b322a04036c6"

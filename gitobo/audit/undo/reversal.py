@@ -6,8 +6,8 @@ An undo is a new action: the kinds' guards judge it like any other.
 
 from typing import NoReturn, TypedDict
 
-from gitobo.audit import undo_tickets
-from gitobo.audit.undo_later import Since, Step, find_action, named
+from gitobo.audit.undo import tickets
+from gitobo.audit.undo.later_changes import Since, Step, find_action, named
 from gitobo.board.models import Agent
 from gitobo.board.rights import member
 from gitobo.board.ticket import Ticket
@@ -112,7 +112,7 @@ class _Undo:
             return self._restored_item(now, back, [step, *later])
         if isinstance(now, Ticket) and isinstance(back, Ticket) and isinstance(step.after, Ticket):
             added = [note for note in step.after.notes if note not in old["notes"]]
-            return undo_tickets.restored(self._tx, now, back, added)
+            return tickets.restored(self._tx, now, back, added)
         return back
 
     def _hidden(self, record: Record) -> Record:

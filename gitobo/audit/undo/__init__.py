@@ -1,0 +1,1 @@
+"""Undoing one action, in a new commit."""

@@ -1,0 +1,1 @@
+"""Checking the state's whole history."""

@@ -1,0 +1,1 @@
+"""Searching memory, by its words and by their meaning."""

@@ -1,0 +1,1 @@
+"""Importing On Board's folder."""

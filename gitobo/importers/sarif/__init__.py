@@ -1,0 +1,1 @@
+"""Importing a scanner's findings from a SARIF log."""
