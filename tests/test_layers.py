@@ -19,7 +19,7 @@ import gitobo
 
 PACKAGE = Path(gitobo.__file__).parent
 LAYERS = [
-    "errors text times limits json_input graph policy process progress cache cancellation replies",
+    "ids errors text times limits json_input graph policy process progress cache cancellation replies",
     "permissions locks",
     "git",
     "clone_id",

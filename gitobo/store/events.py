@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
+from gitobo.ids import AgentName, CommitId, Key
 from gitobo.store.records import Stored
 from gitobo.store.redact import Redactor
 
@@ -12,7 +13,7 @@ _NAME_WIDTH = 100
 class Seal(NamedTuple):
     """A signature, and the verdict on one record's text that it covers."""
 
-    key: str
+    key: Key
     digest: str
     verdict: str
     at: str
@@ -24,7 +25,7 @@ class Caller:
     """What a front end knows of whoever is calling."""
 
     via: str
-    agent: str | None = None
+    agent: AgentName | None = None
     client: str | None = None
     at_terminal: bool = False
     # The id of the server that the call came through. A running server is a holder of its own.
@@ -50,11 +51,11 @@ class Caller:
 
 class Actor(Stored):
     via: str = ""
-    agent: str | None = None
+    agent: AgentName | None = None
     client: str | None = None
     place: str = ""
     branch: str | None = None
-    head: str | None = None
+    head: CommitId | None = None
 
 
 class Event(Stored):
@@ -62,7 +63,7 @@ class Event(Stored):
     at: str
     by: Actor
     # The commit that an undo reverses.
-    undoes: str | None = None
+    undoes: CommitId | None = None
 
 
 def clone_of(place: str) -> str:

@@ -12,6 +12,7 @@ from pydantic import ValidationError
 
 from gitobo.git.objects import Commit, Damaged
 from gitobo.git.repo import Repo
+from gitobo.ids import CommitId
 from gitobo.store import bulk, queries
 from gitobo.store.events import Actor, Event, clone_of
 from gitobo.store.index_file import in_bulk
@@ -31,13 +32,13 @@ class Logged(NamedTuple):
     """A commit as the `commits` table has it."""
 
     seq: int
-    commit: str
-    parents: list[str]
+    commit: CommitId
+    parents: list[CommitId]
 
 
 @dataclass(frozen=True)
 class Entry:
-    commit: str
+    commit: CommitId
     subject: str
     user: str
     event: Event
@@ -116,7 +117,7 @@ def beyond(db: sqlite3.Connection, tip: str | None, known: Iterable[str]) -> lis
     heap: list[tuple[int, str, list[str]]] = []
     waiting = 0
 
-    def visit(commit: str, new: bool) -> int:
+    def visit(commit: CommitId, new: bool) -> int:
         """Returns the change in the number of new commits on the heap."""
         if commit in is_new:
             was, is_new[commit] = is_new[commit], is_new[commit] and new

@@ -17,6 +17,7 @@ from pydantic_core import to_json
 
 from gitobo.errors import StorageError
 from gitobo.git.objects import Damaged
+from gitobo.ids import Key
 
 FORMAT_VERSION = 1
 # A purged state differs only in this number, which stops a version that would bring the text back.
@@ -52,7 +53,7 @@ class Record(Stored):
     # Parts of a free-text field that gitobo itself writes and reads.
     not_text: ClassVar[tuple[str, ...]] = ()
 
-    key: str
+    key: Key
 
     @property
     def path(self) -> str:
@@ -81,18 +82,18 @@ def changed_fields(before: Record, after: Record) -> set[str]:
     return {name for name in old.keys() | new.keys() if encode(old.get(name)) != encode(new.get(name))}
 
 
-def derive_key(*parts: str) -> str:
-    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:12]
+def derive_key(*parts: str) -> Key:
+    return Key(hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:12])
 
 
-def path_of(folder: str, key: str) -> str:
+def path_of(folder: str, key: Key) -> str:
     return f"{folder}/{key[:2]}/{key}.json"
 
 
-def split_path(path: str) -> tuple[str, str] | None:
+def split_path(path: str) -> tuple[str, Key] | None:
     """The folder and key of a record's path."""
     found = _RECORD_PATH.fullmatch(path)
-    return (found[1], found[3]) if found else None
+    return (found[1], Key(found[3])) if found else None
 
 
 def _in_order(value: Any) -> Any:
@@ -108,7 +109,7 @@ def encode(document: object) -> bytes:
     return to_json(_in_order(document), indent=2) + b"\n"
 
 
-def decode(model: type[R], key: str, data: bytes) -> R:
+def decode(model: type[R], key: Key, data: bytes) -> R:
     try:
         record = model.model_validate_json(data)
     except ValidationError as error:

@@ -12,6 +12,7 @@ from weakref import WeakSet
 
 from gitobo.git.checkout import Checkout
 from gitobo.git.objects import Change, Damaged
+from gitobo.ids import AgentName, CommitId, Key
 from gitobo.limits import RECORD_BYTES, STEP_BYTES, past_record_limit
 from gitobo.policy import Policy, read_team_file
 from gitobo.store import history, rewritten_ids
@@ -35,7 +36,7 @@ class Snapshot:
         repo: StateRepo,
         kinds: Sequence[Kind[Any]],
         db: sqlite3.Connection,
-        commit: str | None,
+        commit: CommitId | None,
         caller: Caller,
     ) -> None:
         self._repo, self._kinds, self._db = repo, kinds, db
@@ -88,8 +89,8 @@ class Snapshot:
         return Checkout(self._repo)
 
     @cached_property
-    def user(self) -> str:
-        return self._repo.user()[0]
+    def user(self) -> AgentName:
+        return AgentName(self._repo.user()[0])
 
     @cached_property
     def place(self) -> str:
@@ -120,7 +121,7 @@ class Snapshot:
         row = self.row(sql, *values)
         return row[0] if row else None
 
-    def version(self, model: type[R], key: str, blob: str) -> R:
+    def version(self, model: type[R], key: Key, blob: str) -> R:
         """A record as some commit held it."""
 
         def read() -> tuple[R, int]:
@@ -129,7 +130,7 @@ class Snapshot:
 
         return self._repo.records.get((model.folder, key, blob), read)
 
-    def stored(self, model: type[R], key: str) -> R | None:
+    def stored(self, model: type[R], key: Key) -> R | None:
         """A record as the snapshot holds it, whatever a transaction has put."""
         if (model.folder, key) not in self._loaded:
             blob = self.scalar(f'SELECT blob FROM "{model.folder}" WHERE key = ?', key)
@@ -138,7 +139,7 @@ class Snapshot:
             self._loaded[model.folder, key] = self.version(model, key, blob)
         return cast(R, self._loaded[model.folder, key])
 
-    def get(self, model: type[R], key: str | None) -> R | None:
+    def get(self, model: type[R], key: Key | None) -> R | None:
         if key is None:
             return None
         return cast(R | None, self._staged.get(model.folder, {}).get(key)) or self.stored(model, key)
@@ -162,15 +163,15 @@ class Snapshot:
         if self.scalar("SELECT history FROM labels") != self.commit:
             raise history.HistoryBehind
 
-    def beyond(self, known: Iterable[str]) -> list[history.Logged]:
+    def beyond(self, known: Iterable[CommitId]) -> list[history.Logged]:
         """The commits of the state that none of `known` reaches, parents first."""
         self.need_history()
         return history.beyond(self._db, self.commit, known)
 
-    def in_history(self, commits: set[str]) -> set[str]:
+    def in_history(self, commits: set[CommitId]) -> set[CommitId]:
         """Those of the commits that the state has, under their new ids if a purge has rewritten them."""
 
-        def has(commit: str) -> bool:
+        def has(commit: CommitId) -> bool:
             return bool(self.scalar("SELECT 1 FROM commits WHERE id = ?", commit))
 
         self.need_history()
@@ -179,18 +180,18 @@ class Snapshot:
             return known
         return known.union(filter(has, rewritten_ids.latest(self.local_dir, commits - known).values()))
 
-    def at(self, commit: str, model: type[R], key: str) -> R | None:
+    def at(self, commit: CommitId, model: type[R], key: Key) -> R | None:
         """A record as it was in some commit. None if it was not there, or was damaged."""
         with suppress(Damaged):
             blob = self._repo.objects.find(self._repo.objects.tree_of(commit), path_of(model.folder, key))
             return self.version(model, key, blob) if blob else None
         return None
 
-    def changes(self, old: str | None, new: str | None) -> Iterator[Change]:
+    def changes(self, old: CommitId | None, new: CommitId | None) -> Iterator[Change]:
         """The files that differ between two commits of the state."""
         return self._repo.objects.diff(self._repo.objects.tree_of(old), self._repo.objects.tree_of(new))
 
-    def entry(self, commit: str) -> history.Entry:
+    def entry(self, commit: CommitId) -> history.Entry:
         return history.read_entry(self._repo, self._repo.objects.read_commit(commit))
 
 
@@ -202,7 +203,7 @@ class Transaction(Snapshot):
         repo: StateRepo,
         kinds: Sequence[Kind[Any]],
         db: sqlite3.Connection,
-        commit: str | None,
+        commit: CommitId | None,
         caller: Caller,
     ) -> None:
         super().__init__(repo, kinds, db, commit, caller)
@@ -210,7 +211,7 @@ class Transaction(Snapshot):
         self.action, self.subject = Action(""), ""
         # The caller has asked to take work that another holds.
         self.takes_over = False
-        self.undoes: str | None = None
+        self.undoes: CommitId | None = None
         self.warnings: list[str] = []
         self._last_time = datetime.min.replace(tzinfo=UTC)
         self._restored: dict[str, Record] = {}
@@ -234,8 +235,8 @@ class Transaction(Snapshot):
         self._last_time = max(datetime.now(UTC), self._last_time + timedelta(microseconds=1))
         return stamp(self._last_time)
 
-    def new_key(self) -> str:
-        return secrets.token_hex(6)
+    def new_key(self) -> Key:
+        return Key(secrets.token_hex(6))
 
     @property
     def redacted(self) -> set[str]:
@@ -297,7 +298,7 @@ def _is_workflow_step(before: Record, after: Record) -> bool:
 
 
 def event_of(
-    checkout: Checkout, place: str, caller: Caller, action: str, at: str, undoes: str | None = None
+    checkout: Checkout, place: str, caller: Caller, action: str, at: str, undoes: CommitId | None = None
 ) -> dict[str, Any]:
     who = {"via": caller.via, "agent": caller.agent, "client": caller.client}
     by = Actor.model_validate(who | {"place": place, "branch": checkout.branch, "head": checkout.commit})

@@ -11,7 +11,7 @@ from support import REF, SESSION
 
 from gitobo import OboeError, limits
 from gitobo.sessions.fields import CHECKS, DERIVED
-from gitobo.tools import Tool, find_tool, history, items, sessions
+from gitobo.tools import Tool, find_tool, history, items, maintenance, sessions
 
 
 def test_arguments_may_be_wrapped_stringified_or_unknown(repo):
