@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any, Generic, TypeVar
 
+from gitobo import replies
 from gitobo.replies import with_keys
 from gitobo.store import Snapshot, Transaction
 from gitobo.text import one_line
@@ -16,6 +17,7 @@ from gitobo.tools.parking import Parked
 
 Reply = dict[str, Any]
 A = TypeVar("A", bound=Arguments)
+E = TypeVar("E")
 R = TypeVar("R", bound=Mapping[str, Any])
 
 # Room for the keys of a list reply other than its entries.
@@ -99,11 +101,20 @@ def ok(action: str, **keys: Any) -> Reply:
     return {"status": "ok", "action": action, **keys}
 
 
-def page(context: Context, args: Paged, name: str, total: int, rest: Iterable[Reply], **more: Any) -> Reply:
-    """A list reply, from the entries at `args.offset` and after. The count and the way on come first."""
+class Page(replies.Reply):
+    """The keys that come before a list's entries."""
+
+    total: int
+    next_offset: int | None
+
+
+def page(
+    context: Context, args: Paged, total: int, rest: Iterable[E], beside: Mapping[str, object] = {}
+) -> tuple[Page, list[E]]:
+    """As many of the entries from `args.offset` on as fit a reply that also holds `beside`."""
     room = context.reply_chars if args.limit is None else None
-    entries: list[Reply] = []
-    used = _FRAME_CHARS + len(as_text(more))
+    entries: list[E] = []
+    used = _FRAME_CHARS + len(as_text(beside))
     for entry in islice(rest, args.limit or None):
         if room is not None:
             used += len(as_text(entry)) + 1
@@ -111,4 +122,4 @@ def page(context: Context, args: Paged, name: str, total: int, rest: Iterable[Re
                 break
         entries.append(entry)
     end = args.offset + len(entries)
-    return {"total": total, "next_offset": end if end < total else None, **more, name: entries}
+    return {"total": total, "next_offset": end if end < total else None}, entries

@@ -1,18 +1,17 @@
 """The tool that lists who changed what in the state."""
 
-from typing import Annotated, cast
+from typing import Annotated
 
 from pydantic import Field
 
 from gitobo.audit.log import Log, LogEntry
 from gitobo.board.queue import find_ticket
 from gitobo.errors import InvalidInput
-from gitobo.replies import Reply
 from gitobo.sessions.handles import find_item, find_session
 from gitobo.store import Snapshot
 from gitobo.tools.arguments import InRepository, ItemId, NotBlank, Paged, moment, session_name
 from gitobo.tools.context import Context, Origin
-from gitobo.tools.declare import page, tool
+from gitobo.tools.declare import Page, page, tool
 
 # An import is one commit of any size, and a reply with a budget must still hold it.
 _CHANGES_IN_A_BUDGET = 20
@@ -31,9 +30,7 @@ class History(Paged, InRepository):
         return self.origin_of(self.session_file)
 
 
-class HistoryReply(Reply):
-    total: int
-    next_offset: int | None
+class HistoryReply(Page):
     events: list[LogEntry]
 
 
@@ -55,7 +52,7 @@ def history(context: Context, args: History) -> HistoryReply:
         log = Log(view, session, item or ticket, args.agent or None, since, until)
         budgeted = context.reply_chars and args.limit is None
         most = 0 if args.brief else _CHANGES_IN_A_BUDGET if budgeted else None
-        entries = map(dict, log.entries(args.offset, most))
-        return cast(HistoryReply, page(context, args, "events", log.count(), entries))
+        head, events = page(context, args, log.count(), log.entries(args.offset, most))
+        return {**head, "events": events}
 
     return context.read(look, history=True)

@@ -60,7 +60,8 @@ def list_items(context: Context, args: ListItems) -> Reply:
         clause = f"WHERE session = ?1 AND (?2 IS NULL OR status = ?2) ORDER BY {ORDER} LIMIT -1 OFFSET ?3"
         show = views.item_brief if args.brief else views.item_view
         rows = (show(view, item) for item in view.select(Item, clause, session.key, status, args.offset))
-        return page(context, args, "items", now.counts[status] if status else now.total, rows, **damage(view))
+        head, items = page(context, args, now.counts[status] if status else now.total, rows, damage(view))
+        return {**head, **damage(view), "items": items}
 
     return context.read(look)
 

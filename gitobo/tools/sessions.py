@@ -157,7 +157,9 @@ def list_sessions(context: Context, args: ListSessions) -> Reply:
         ]
         sessions = (view.get(Session, key) for key in keys[args.offset :])
         rows = (views.session_row(view, session, args.brief) for session in sessions if session)
-        return page(context, args, "sessions", len(keys), rows, **damage(view), **sync_standing(view))
+        notices = damage(view) | sync_standing(view)
+        head, shown = page(context, args, len(keys), rows, notices)
+        return {**head, **notices, "sessions": shown}
 
     return context.read(look)
 

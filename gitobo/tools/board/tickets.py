@@ -321,6 +321,7 @@ def list_tickets(context: Context, args: ListTickets) -> Reply:
         total, found = queue.listing(view, args.status, args.assigned_to, args.include_closed, args.offset)
         waits = queue.Waits(view)
         rows = (views.ticket_row(view, each, waits, args.brief) for each in found)
-        return page(context, args, "tickets", total, rows, **damage(view))
+        head, tickets = page(context, args, total, rows, damage(view))
+        return {**head, **damage(view), "tickets": tickets}
 
     return context.read(look)
