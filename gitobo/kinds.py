@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from gitobo.audit.link import LINKS
 from gitobo.board.kinds import AGENTS, MEMORIES, TICKETS, VALUES
+from gitobo.links.kinds import LINKS
 from gitobo.sessions.kinds import ITEMS, SESSIONS
 from gitobo.store import Kind
 from gitobo.sync.conflict import CONFLICTS

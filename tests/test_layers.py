@@ -26,6 +26,7 @@ LAYERS = [
     "store",
     "sessions",
     "board",
+    "links",
     "importers sync audit kinds templates",
     "gate",
     "tools",
@@ -142,7 +143,7 @@ def test_git_is_started_in_one_place():
 
 
 def test_what_a_hook_reads_before_a_commit_needs_no_slow_library():
-    script = "import sys, gitobo.audit.current_work; print(*sys.modules)"
+    script = "import sys, gitobo.links.current_work; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout.split()
     assert "gitobo.git.command" in loaded
     assert {"pygit2", "pydantic"}.isdisjoint(loaded)

@@ -4,8 +4,6 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from typing import Any, NotRequired, TypedDict
 
-from gitobo.audit import linking, trailers
-from gitobo.audit.link import Link
 from gitobo.board import links, memories
 from gitobo.board.models import Memory
 from gitobo.board.search import ranking
@@ -13,6 +11,9 @@ from gitobo.board.ticket import Ticket
 from gitobo.board.views import memory_view
 from gitobo.errors import NotFound
 from gitobo.git.code import SUBJECT_WIDTH, Blamed, Code, CodeCommit
+from gitobo.links import linking, trailers
+from gitobo.links import queries as link_queries
+from gitobo.links.link import Link
 from gitobo.replies import Reply
 from gitobo.sessions.handles import item_handle, session_handle
 from gitobo.sessions.models import Item, Session
@@ -74,12 +75,12 @@ class Explanation(Reply):
 
 
 def _named(view: Snapshot, commit: CodeCommit) -> Traced:
-    named = trailers.named(commit.message)
+    named = trailers.parse(commit.message)
     found = {(each.kind, each.key): "trailer" for each in named if each.kind != "closes"}
     found |= {
         ("item", each.key): "trailer" for each in named if each.kind == "closes" and view.get(Item, each.key)
     }
-    return {(link.kind, link.work): "link" for link in linking.links_of(view, commit.id)} | found
+    return {(link.kind, link.work): "link" for link in link_queries.of_commit(view, commit.id)} | found
 
 
 def _current(found: Iterable[Link]) -> list[Link]:
@@ -101,13 +102,13 @@ def _squashed(view: Snapshot, code: Code, blamed: Blamed, files: dict[str, str])
     for link in same_file:
         # The file is the same there, so the line is too, and that history knows who wrote it.
         if code.get(link.commit) and (origin := code.blame(blamed.path, blamed.line, link.commit).commit):
-            return linking.links_of(view, origin)
+            return link_queries.of_commit(view, origin)
     return same_file or [link for path in files for link in leaving(path)]
 
 
 def _trace(view: Snapshot, code: Code, commit: CodeCommit, blamed: Blamed) -> Traced:
     traced = _named(view, commit)
-    overruled = {link.work for link in linking.links_of(view, commit.id) if link.unlinked}
+    overruled = {link.work for link in link_queries.of_commit(view, commit.id) if link.unlinked}
     if not any(key not in overruled for _, key in traced):
         patch = code.patches([commit.id])[commit.id]
         how, found = "patch", list(view.select(Link, "WHERE patch_id = ?", patch.id))

@@ -1,5 +1,5 @@
 """From a range of commits to the work that they name, and whether that work satisfies the team's policy.
 
-`span` finds the commits and the base branch's rules, `tracing` the work, `verdicts` what each approval is
-worth, and `rules` what is wrong. `report` gathers all that into the one document that every format shows.
+`commit_range` finds the commits, `rules` the base branch's policy, `tracing` the work and `verdicts` its
+approvals. `evaluation` runs the `checks` on all that, and `report` turns the result into one document.
 """

@@ -3,17 +3,19 @@
 from dataclasses import dataclass
 from typing import TypedDict, TypeVar
 
-from gitobo.audit.link import Link
-from gitobo.audit.linking import Work, kind_of
 from gitobo.board.ticket import Review, Ticket
 from gitobo.errors import Refused
-from gitobo.gate.commit_range import UNSHALLOW, Rules, Span, find_span
+from gitobo.gate.checks import Checks, name_of
+from gitobo.gate.commit_range import UNSHALLOW, CommitRange, find_range
 from gitobo.gate.document import ForkState
 from gitobo.gate.forks import Fork, sources_of
-from gitobo.gate.rules import Gate, name_of
+from gitobo.gate.rules import Rules
 from gitobo.gate.sources import Sources
 from gitobo.gate.tracing import Tracer
 from gitobo.git.ranges import Graph
+from gitobo.ids import Key
+from gitobo.links.link import Link
+from gitobo.links.linking import Work, kind_of
 from gitobo.replies import Reply
 from gitobo.sessions.models import Approval, Item, Session
 from gitobo.store import Caller, Store, Transaction
@@ -26,7 +28,7 @@ class AdoptedWork(TypedDict):
     """`command` approves it."""
 
     kind: str
-    key: str
+    key: Key
     name: str
     title: str
     command: str
@@ -35,28 +37,28 @@ class AdoptedWork(TypedDict):
 class Adoption(Reply):
     fork: ForkState
     adopted: list[AdoptedWork]
-    already_here: list[str]
-    missing: list[str]
+    already_here: list[Key]
+    missing: list[Key]
     records: int
 
 
 @dataclass(frozen=True)
-class Request:
+class FetchedFork:
     """What is fetched before the write, which may run more than once."""
 
-    span: Span
+    commit_range: CommitRange
     rules: Rules
     fork: Fork
 
     @classmethod
-    def fetch(cls, store: Store, caller: Caller, given: str | None, url: str) -> "Request":
+    def fetch(cls, store: Store, caller: Caller, given: str | None, url: str) -> "FetchedFork":
         with store.using("read"):
             code = Graph(store.repo)
-            span = find_span(code, given)
+            commit_range = find_range(code, given)
             if code.is_shallow:
                 raise Refused("The clone is shallow, so commits may be hidden.", f"Run `{UNSHALLOW}`.")
-            rules = Rules(code, span.base)
-            return cls(span, rules, Fork.fetch(store, url, rules, caller.at_terminal))
+            rules = Rules(code, commit_range.base)
+            return cls(commit_range, rules, Fork.fetch(store, url, rules, caller.at_terminal))
 
 
 def _imported(verdict: Given) -> Given:
@@ -64,19 +66,23 @@ def _imported(verdict: Given) -> Given:
     return verdict.but(channel="imported", signature=None)
 
 
-def _ours(work: Work, sources: Sources, coming: set[str]) -> Work:
+def _ours(work: Work, sources: Sources, coming: set[Key]) -> Work:
     work = work.but(depends_on=[key for key in work.depends_on if key in coming or sources.is_ours(key)])
     if isinstance(work, Item):
         return work.but(approval=work.approval and _imported(work.approval))
     return work.but(reviews=[_imported(review) for review in work.reviews])
 
 
-def adopt(store: Store, tx: Transaction, request: Request) -> Adoption:
-    code, span, fork = Graph(store.repo), request.span, request.fork
+def adopt(store: Store, tx: Transaction, request: FetchedFork) -> Adoption:
+    code, commit_range, fork = Graph(store.repo), request.commit_range, request.fork
     with sources_of(store, tx, fork) as sources:
-        commits = Tracer(code, sources).trace(code.between(span.base.commit, span.head.commit))
-        claims = {claim.key: claim for traced in commits for claim in traced.claims.values()}
-        named = {key: work for kind, key, _ in claims.values() if (work := sources.work(kind, key))}
+        commits = Tracer(code, sources).trace(
+            code.between(commit_range.base.commit, commit_range.head.commit)
+        )
+        references = {
+            reference.key: reference for traced in commits for reference in traced.references.values()
+        }
+        named = {key: work for kind, key, _ in references.values() if (work := sources.work(kind, key))}
         for work in list(named.values()):
             if isinstance(work, Ticket) and (item := sources.get(Item, work.from_item)):
                 named[item.key] = item
@@ -97,21 +103,23 @@ def adopt(store: Store, tx: Transaction, request: Request) -> Adoption:
             if not sources.is_ours(link.key) and link.key == Link.key_of(link.commit, link.work):
                 tx.put(link)
     if tx.files:
-        tx.describe("fork.adopt", f"adopt {counted(len(tx.files), 'record')} for {span.head.commit[:10]}")
-    gate = Gate(request.rules, Sources(tx))
+        tx.describe(
+            "fork.adopt", f"adopt {counted(len(tx.files), 'record')} for {commit_range.head.commit[:10]}"
+        )
+    checks = Checks(request.rules, Sources(tx))
     return {
         "fork": {"url": fork.url, "state": fork.tip},
         "adopted": [
             {
                 "kind": kind_of(work),
                 "key": work.key,
-                "name": name_of(gate.sources, work),
+                "name": name_of(checks.sources, work),
                 "title": work.title,
-                "command": gate.approval_command(work),
+                "command": checks.approval_command(work),
             }
             for work in new
         ],
         "already_here": [key for key in named if key not in coming],
-        "missing": [key for key in claims if key not in named],
+        "missing": [key for key in references if key not in named],
         "records": len(tx.files),
     }

@@ -2,12 +2,13 @@
 
 from typing import Any, NotRequired, TypedDict
 
+from gitobo.ids import CommitId, Key
 from gitobo.replies import Reply
 
 
 class RangeEnd(TypedDict):
     name: str
-    commit: str
+    commit: CommitId
 
 
 class Range(TypedDict):
@@ -17,10 +18,10 @@ class Range(TypedDict):
 
 class ForkState(TypedDict):
     url: str
-    state: str
+    state: CommitId
 
 
-class Problem(TypedDict):
+class ReportedProblem(TypedDict):
     """An error or a warning. `command` puts it right, and can be run as it is shown."""
 
     level: str
@@ -29,8 +30,8 @@ class Problem(TypedDict):
     hint: str
     command: str
     about: str
-    work: str | None
-    commit: str | None
+    work: Key | None
+    commit: CommitId | None
 
 
 class ReportedApproval(TypedDict):
@@ -51,14 +52,14 @@ class ReportedApproval(TypedDict):
 class SourceItem(TypedDict):
     """The item that a ticket was made from."""
 
-    key: str
+    key: Key
     name: str
     title: str
     approval: ReportedApproval
 
 
 class CommitOfWork(TypedDict):
-    commit: str
+    commit: CommitId
     how: str
 
 
@@ -66,12 +67,12 @@ class TimelineStep(TypedDict):
     at: str
     by: str
     what: str
-    commit: str
+    commit: CommitId
 
 
 class ReportedWork(TypedDict):
     kind: str
-    key: str
+    key: Key
     name: str
     title: str
     description: str
@@ -87,13 +88,13 @@ class ReportedWork(TypedDict):
 
 
 class WorkOfCommit(TypedDict):
-    key: str
+    key: Key
     name: str
     how: str
 
 
 class ReportedCommit(TypedDict):
-    commit: str
+    commit: CommitId
     subject: str
     author: str
     work: list[WorkOfCommit]
@@ -103,7 +104,7 @@ class ReportedCommit(TypedDict):
 class OtherItem(TypedDict):
     """A skipped or open item that no commit names."""
 
-    key: str
+    key: Key
     name: str
     title: str
     status: str
@@ -112,7 +113,7 @@ class OtherItem(TypedDict):
 
 
 class ReportedSession(TypedDict):
-    key: str
+    key: Key
     name: str
     title: str
     completed: int
@@ -126,10 +127,10 @@ class Report(Reply):
     summary: str
     range: Range | None
     session: str | None
-    state: str | None
+    state: CommitId | None
     fork: ForkState | None
     policy: dict[str, Any]
-    attention: list[Problem]
+    attention: list[ReportedProblem]
     work: list[ReportedWork]
     commits: list[ReportedCommit]
     sessions: list[ReportedSession]

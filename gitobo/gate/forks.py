@@ -7,8 +7,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from gitobo.errors import NotFound
-from gitobo.gate.commit_range import Rules, Span
+from gitobo.gate.commit_range import CommitRange
+from gitobo.gate.rules import Rules
 from gitobo.gate.sources import Sources
+from gitobo.ids import CommitId
 from gitobo.store import REF, Snapshot, Store
 from gitobo.store.foreign import foreign_view
 from gitobo.sync.remote import Remote
@@ -29,7 +31,7 @@ def without_login(url: str) -> str:
 @dataclass(frozen=True)
 class Fork:
     url: str
-    tip: str
+    tip: CommitId
 
     @classmethod
     def fetch(cls, store: Store, url: str, rules: Rules, attended: bool) -> "Fork":
@@ -41,8 +43,8 @@ class Fork:
             "Its owner publishes it with `git oboe sync --remote origin`.",
         )
 
-    def adoption(self, span: Span) -> str:
-        commits = f"{span.base.commit[:10]}..{span.head.commit[:10]}"
+    def adoption(self, commit_range: CommitRange) -> str:
+        commits = f"{commit_range.base.commit[:10]}..{commit_range.head.commit[:10]}"
         return shlex.join(["git", "oboe", "adopt", "--from", self.url, commits])
 
 

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 from gitobo.gate import wording
 from gitobo.gate.document import (
-    Problem,
     Report,
     ReportedApproval,
     ReportedCommit,
+    ReportedProblem,
     ReportedSession,
     ReportedWork,
 )
@@ -33,11 +33,11 @@ def _code(value: str) -> str:
     return f"{fence} {one_line(value)} {fence}" if "`" in value else f"`{one_line(value)}`"
 
 
-def _finding(finding: Problem) -> str:
-    about = f"**{_text(finding['about'])}** — " if finding["about"] else ""
-    command = _code(finding["command"]) if finding["command"] else ""
-    said = f"{about}{_text(finding['message'], 600)} {_text(finding['hint'])} {command}"
-    return f"- {_MARKS[finding['level']]} {said}".rstrip()
+def _problem(problem: ReportedProblem) -> str:
+    about = f"**{_text(problem['about'])}** — " if problem["about"] else ""
+    command = _code(problem["command"]) if problem["command"] else ""
+    said = f"{about}{_text(problem['message'], 600)} {_text(problem['hint'])} {command}"
+    return f"- {_MARKS[problem['level']]} {said}".rstrip()
 
 
 def _decision(approval: ReportedApproval) -> str:
@@ -110,7 +110,7 @@ def to_markdown(report: Report) -> str:
     lines = [f"## {_MARKS[report['verdict']]} gitobo: {wording.HEADLINES[report['verdict']]}", ""]
     lines += [_text(report["summary"]), "", " · ".join(facts)]
     sections = {
-        "Needs attention": [_finding(finding) for finding in report["attention"]],
+        "Needs attention": [_problem(problem) for problem in report["attention"]],
         "Work": ["\n".join(_work(work, True)) for work in report["work"]],
         "Commits": [_commit(commit) for commit in report["commits"]],
         "Skipped and open": [line for session in report["sessions"] for line in _session(session)],

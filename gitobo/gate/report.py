@@ -6,26 +6,29 @@ from contextlib import ExitStack
 from dataclasses import asdict
 from typing import cast
 
-from gitobo.audit.linking import kind_of
 from gitobo.board.ticket import Ticket
 from gitobo.errors import InvalidInput, OboeError
-from gitobo.gate.commit_range import Rules, Span, default_base, find_end, find_span
+from gitobo.gate import queries
+from gitobo.gate.checks import LinkedWork, Problem, name_of
+from gitobo.gate.commit_range import CommitRange, default_base, find_range, find_revision
 from gitobo.gate.document import (
     OtherItem,
-    Problem,
     Range,
     Report,
     ReportedApproval,
+    ReportedProblem,
     ReportedSession,
     ReportedWork,
     WorkOfCommit,
 )
+from gitobo.gate.evaluation import Evaluation, evaluate_range, evaluate_session
 from gitobo.gate.forks import Fork, sources_of, state_ref
-from gitobo.gate.rules import Finding, Gate, Named, name_of
+from gitobo.gate.rules import Rules
 from gitobo.gate.sources import Sources
-from gitobo.gate.survey import Survey
 from gitobo.gate.timeline import timeline
 from gitobo.git.ranges import Graph
+from gitobo.ids import CommitId, Key
+from gitobo.links.linking import kind_of
 from gitobo.sessions.handles import find_session, session_handle
 from gitobo.sessions.models import CLOSED, Item, Session
 from gitobo.store import Caller, Snapshot, Store
@@ -37,8 +40,8 @@ def range_report(
 ) -> Report:
     with store.using("read"):
         code = Graph(store.repo)
-        span = find_span(code, given)
-        rules = Rules(code, span.base)
+        commit_range = find_range(code, given)
+        rules = Rules(code, commit_range.base)
         # A fork only adds claims, so doing without it cannot turn a failure into a pass. It may be
         # private, deleted or new to gitobo, and a maintainer must still be able to vouch for its commits.
         fork, unread = None, None
@@ -54,12 +57,12 @@ def range_report(
                 sources = stack.enter_context(sources_of(store, view, fork))
             except InvalidInput as error:
                 sources, used, problem = Sources(view), None, error
-            survey = Survey(code, Gate(rules, sources, used.adoption(span) if used else ""))
+            adoption = used.adoption(commit_range) if used else ""
+            evaluation = evaluate_range(code, sources, rules, commit_range, adoption)
             if problem:
                 message = f"The fork's records were not read. {problem.message}"
-                survey.findings.append(Finding("warning", "no_fork", message, problem.hint))
-            survey.of_span(span)
-            return _document(survey, span, None, used, full)
+                evaluation.problems.insert(0, Problem("warning", "no_fork", message, problem.hint))
+            return _document(evaluation, commit_range, None, used, full)
 
     return store.read(caller, look, history=True)
 
@@ -67,87 +70,91 @@ def range_report(
 def session_report(store: Store, caller: Caller, name: str, full: bool = False) -> Report:
     def look(view: Snapshot) -> Report:
         code, session = Graph(store.repo), find_session(view, name, trimmed=True)
-        base = default_base(code) or (find_end(code, "HEAD") if code.resolve("HEAD") else None)
-        survey = Survey(code, Gate(Rules(code, base), Sources(view)))
-        survey.of_session(session)
-        return _document(survey, None, session, None, full)
+        base = default_base(code) or (find_revision(code, "HEAD") if code.resolve("HEAD") else None)
+        evaluation = evaluate_session(code, Sources(view), Rules(code, base), session)
+        return _document(evaluation, None, session, None, full)
 
     return store.read(caller, look, history=True)
 
 
 def _document(
-    survey: Survey, span: Span | None, session: Session | None, fork: Fork | None, full: bool
+    evaluation: Evaluation,
+    commit_range: CommitRange | None,
+    session: Session | None,
+    fork: Fork | None,
+    full: bool,
 ) -> Report:
-    sources = survey.sources
-    items = [each.work for named in survey.work.values() for each in (named, named.origin) if each]
+    sources = evaluation.sources
+    items = [each.work for linked in evaluation.work.values() for each in (linked, linked.from_item) if each]
     sessions = [session.key] if session else [item.session for item in items if isinstance(item, Item)]
     shown = {item.key for item in items}
-    verdict, summary = _verdict(survey)
-    named_by: dict[str, list[WorkOfCommit]] = {traced.commit.id: [] for traced in survey.commits}
-    for key, named in survey.work.items():
-        for commit, how in named.commits.items():
-            named_by[commit].append({"key": key, "name": name_of(sources, named.work), "how": how})
+    verdict, summary = _verdict(evaluation)
+    named_by: dict[CommitId, list[WorkOfCommit]] = {traced.commit.id: [] for traced in evaluation.commits}
+    for key, linked in evaluation.work.items():
+        for commit, how in linked.commits.items():
+            named_by[commit].append({"key": key, "name": name_of(sources, linked.work), "how": how})
     return {
         "verdict": verdict,
         "summary": summary,
-        "range": cast(Range, asdict(span)) if span else None,
+        "range": cast(Range, asdict(commit_range)) if commit_range else None,
         "session": session_handle(sources.ours, session) if session else None,
         "state": sources.ours.commit,
         "fork": {"url": fork.url, "state": fork.tip} if fork else None,
-        "policy": survey.rules.policy.model_dump(),
+        "policy": evaluation.rules.policy.model_dump(),
         "attention": [
-            cast(Problem, asdict(each)) for each in sorted(survey.findings, key=lambda each: each.level)
+            cast(ReportedProblem, asdict(each))
+            for each in sorted(evaluation.problems, key=lambda each: each.level)
         ],
-        "work": [_work(survey, named) for named in survey.work.values()],
+        "work": [_work(evaluation, linked) for linked in evaluation.work.values()],
         "commits": [
             {
                 "commit": traced.commit.id,
                 "subject": traced.commit.subject,
                 "author": traced.commit.author,
                 "work": named_by[traced.commit.id],
-                "exempt": survey.exemptions.get(traced.commit.id),
+                "exempt": evaluation.exemptions.get(traced.commit.id),
             }
-            for traced in survey.commits
+            for traced in evaluation.commits
         ],
         "sessions": [_session(sources, key, shown, full) for key in dict.fromkeys(sessions)],
-        "commands": _commands(survey, span, fork),
+        "commands": _commands(evaluation, commit_range, fork),
     }
 
 
-def _verdict(survey: Survey) -> tuple[str, str]:
-    levels = Counter(finding.level for finding in survey.findings)
+def _verdict(evaluation: Evaluation) -> tuple[str, str]:
+    levels = Counter(problem.level for problem in evaluation.problems)
     warnings = f" {counted(levels['warning'], 'warning')}." if levels["warning"] else ""
-    asked = survey.rules.policy.approval
+    asked = evaluation.rules.policy.approval
     if levels["error"]:
         return "failed", f"{counted(levels['error'], 'problem')} must be put right.{warnings}"
-    kinds = Counter(kind_of(named.work) for named in survey.work.values())
+    kinds = Counter(kind_of(linked.work) for linked in evaluation.work.values())
     work = " and ".join(counted(number, kind) for kind, number in sorted(kinds.items()))
     if kinds and asked != "none":
         wanted = "an approval" if asked == "any" else f"a {asked} approval"
         return "passed", f"{work} {'has' if kinds.total() == 1 else 'each have'} {wanted}.{warnings}"
-    if kinds["ticket"] and not survey.rules.policy.self_review:
+    if kinds["ticket"] and not evaluation.rules.policy.self_review:
         return "passed", f"No ticket rests on a self-review. The policy asks for no approval.{warnings}"
-    if not survey.commits and not survey.work:
+    if not evaluation.commits and not evaluation.work:
         return "unchecked", f"There are no commits to judge.{warnings}"
     if asked == "none":
         return "unchecked", f"The base branch's policy asks for no approval.{warnings}"
     return "unchecked", f"No commit names work, and the policy does not require these to.{warnings}"
 
 
-def _approval(named: Named) -> ReportedApproval:
-    fields = asdict(named.verdict)
+def _approval(linked: LinkedWork) -> ReportedApproval:
+    fields = asdict(linked.verdict)
     del fields["signature"]
     return cast(ReportedApproval, fields)
 
 
-def _work(survey: Survey, named: Named) -> ReportedWork:
-    work, sources, origin = named.work, survey.sources, named.origin
+def _work(evaluation: Evaluation, linked: LinkedWork) -> ReportedWork:
+    work, sources, origin = linked.work, evaluation.sources, linked.from_item
     ours = sources.is_ours(work.key)
     if isinstance(work, Ticket):
         outcome = work.latest_submission.summary if work.latest_submission else None
     else:
         outcome = work.resolution or work.skip_reason or work.defer_reason
-    shortfall = survey.gate.shortfall(named)
+    approval_problem = evaluation.checks.approval_problem(linked)
     return {
         "kind": kind_of(work),
         "key": work.key,
@@ -158,8 +165,8 @@ def _work(survey: Survey, named: Named) -> ReportedWork:
         "outcome": outcome or None,
         "session": work.session if isinstance(work, Item) else None,
         "in_fork": not ours,
-        "problem": shortfall and shortfall[0],
-        "approval": _approval(named),
+        "problem": approval_problem and approval_problem[0],
+        "approval": _approval(linked),
         "from_item": {
             "key": origin.work.key,
             "name": name_of(sources, origin.work),
@@ -168,18 +175,16 @@ def _work(survey: Survey, named: Named) -> ReportedWork:
         }
         if origin
         else None,
-        "commits": [{"commit": commit, "how": how} for commit, how in named.commits.items()],
+        "commits": [{"commit": commit, "how": how} for commit, how in linked.commits.items()],
         "timeline": list(timeline(sources.ours, work)) if ours else [],
     }
 
 
-def _session(sources: Sources, key: str, shown: set[str], full: bool) -> ReportedSession:
+def _session(sources: Sources, key: Key, shown: set[Key], full: bool) -> ReportedSession:
     """Open and skipped findings may be vulnerabilities, so without `full` they are only counted."""
     session, counts = sources.get(Session, key), Counter[str]()
     for view in sources.views:
-        counts.update(
-            dict(view.query("SELECT status, sum(n) FROM item_counts WHERE session = ? GROUP BY status", key))
-        )
+        counts.update(queries.item_counts(view, key))
     summary: ReportedSession = {
         "key": key,
         "name": session_handle(sources.ours, session) if session else key,
@@ -190,7 +195,6 @@ def _session(sources: Sources, key: str, shown: set[str], full: bool) -> Reporte
     }
     if not full:
         return summary
-    clause = "WHERE session = ? AND status != 'completed' ORDER BY number, id, key"
     rest: list[OtherItem] = [
         {
             "key": item.key,
@@ -203,22 +207,24 @@ def _session(sources: Sources, key: str, shown: set[str], full: bool) -> Reporte
             or (item.approval.note if item.approval else None),
         }
         for view in sources.views
-        for item in view.select(Item, clause, key)
+        for item in queries.uncompleted_items(view, key)
         if item.key not in shown
     ]
     return {**summary, "rest": rest}
 
 
-def _commands(survey: Survey, span: Span | None, fork: Fork | None) -> list[str]:
+def _commands(evaluation: Evaluation, commit_range: CommitRange | None, fork: Fork | None) -> list[str]:
     """Each fetch names no destination, so it cannot overwrite the reader's own state."""
-    sources, ref = survey.sources, state_ref(survey.rules)
-    remote = survey.code.setting("oboe.remote") or ""
+    sources, ref = evaluation.sources, state_ref(evaluation.rules)
+    remote = evaluation.code.setting("oboe.remote") or ""
     commands = [["fetch", remote if remote.isalnum() else "origin", ref]]
     if fork:
         commands.append(["fetch", fork.url, ref])
-    if span:
-        commands.append(["log", f"{span.base.commit[:12]}..{span.head.commit[:12]}"])
-    for work in (each.work for named in survey.work.values() for each in (named, named.origin) if each):
+    if commit_range:
+        commands.append(["log", f"{commit_range.base.commit[:12]}..{commit_range.head.commit[:12]}"])
+    for work in (
+        each.work for linked in evaluation.work.values() for each in (linked, linked.from_item) if each
+    ):
         state = fork.tip if fork and not sources.is_ours(work.key) else sources.ours.commit or ""
         commands.append(["log", "-p", "--full-history", state[:12], "--", f":/{work.path}"])
     return list(dict.fromkeys(shlex.join(["git", *words]) for words in commands))

@@ -1,170 +1,66 @@
-"""The gate's rules, each giving what is wrong and the way to put it right."""
+"""The policy and the signers that a range is judged by. They come from its base, never from its head."""
 
-import re
-import shlex
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
-from datetime import timedelta
-from typing import get_args
+import posixpath
+from fnmatch import fnmatchcase
 
-from gitobo.audit.linking import Work
-from gitobo.board.ticket import Ticket
-from gitobo.gate.commit_range import Rules
-from gitobo.gate.sources import Sources
-from gitobo.gate.tracing import Traced
-from gitobo.gate.verdicts import Verdict
-from gitobo.git.ranges import Node
-from gitobo.policy import Level
-from gitobo.sessions.handles import item_handle, session_handle
-from gitobo.sessions.models import Item, Session
-from gitobo.store import path_of
-from gitobo.text import listed, one_line, quoted
-from gitobo.times import sortable, stamp
-
-_LEVELS = get_args(Level)
-_PLAIN = re.compile(r"\w[\w.-]{0,59}", re.ASCII)
+from gitobo.audit.signatures import parse_signers
+from gitobo.errors import InvalidInput, NotFound, OboeError
+from gitobo.gate.commit_range import Revision
+from gitobo.git.ranges import Graph, Node
+from gitobo.policy import POLICY_FILE, Policy, TeamFile, parse_team_file
 
 
-@dataclass(frozen=True)
-class Finding:
-    """`about` and `message` hold stored text. `command` can be run as it is shown."""
+class Rules:
+    """The policy and signers that a commit holds. A file that cannot be read is kept as an error."""
 
-    level: str
-    code: str
-    message: str
-    hint: str = ""
-    command: str = ""
-    about: str = ""
-    work: str | None = None
-    commit: str | None = None
+    def __init__(self, code: Graph, end: Revision | None) -> None:
+        self.team = TeamFile.model_construct()
+        self.signers_path = self.policy.allowed_signers
+        self.signers: bytes | None = None
+        self.policy_error: OboeError | None = None
+        self.signers_error: OboeError | None = None
+        if end:
+            self._read(code, end)
 
-
-@dataclass
-class Named:
-    """A piece of work that commits name. `origin` is the item that a ticket was made from."""
-
-    work: Work
-    verdict: Verdict
-    origin: "Named | None" = None
-    landed: Node | None = None
-    commits: dict[str, str] = field(default_factory=dict)
-
-
-def name_of(sources: Sources, work: Work) -> str:
-    if isinstance(work, Ticket):
-        return work.id
-    return f"Item {one_line(str(item_handle(sources.ours, work)), 40)}"
-
-
-@dataclass(frozen=True)
-class Gate:
-    rules: Rules
-    sources: Sources
-    # The command that copies the fork's records.
-    adoption: str = ""
+    def _read(self, code: Graph, end: Revision) -> None:
+        try:
+            if (data := code.file(end.commit, POLICY_FILE)) is not None:
+                self.team = parse_team_file(data, f"{POLICY_FILE} on {end.name}")
+        except InvalidInput as error:
+            self.policy_error = error
+        self.signers_path = posixpath.normpath(self.policy.allowed_signers)
+        source = f"{self.signers_path} on {end.name}"
+        try:
+            if (data := code.file(end.commit, self.signers_path)) is not None:
+                self.signers = parse_signers(data, source)
+        except InvalidInput as error:
+            self.signers, self.signers_error = b"", error
+        if data is None and self.policy.approval == "signed":
+            self.signers_error = NotFound(
+                f"The policy asks for signatures, and there is no {source}.",
+                "Commit it there, with a line for each signer: an address, then the public key.",
+            )
 
     @property
-    def _level(self) -> str:
-        return "warning" if self.rules.policy.approval == "none" else "error"
+    def policy(self) -> Policy:
+        return self.team.policy
 
-    def shortfall(self, named: Named) -> tuple[str, str] | None:
-        """Why this work does not count as approved. A denial on either side beats the other's approval."""
-        own = self._own_shortfall(named)
-        if named.origin is None or named.verdict.status == "denied":
-            return own
-        if named.origin.verdict.status == "denied":
-            return "denied", "It was made from an item that is denied."
-        return own and self._own_shortfall(named.origin) and own
+    @property
+    def files(self) -> set[str]:
+        return {POLICY_FILE, self.signers_path}
 
-    def _own_shortfall(self, named: Named) -> tuple[str, str] | None:
-        verdict, asked = named.verdict, self.rules.policy.approval
-        if verdict.status == "unreviewed":
-            return "unapproved", f"It has no approval, and is {named.work.status.replace('_', ' ')}."
-        if verdict.status == "denied":
-            word = "denied" if isinstance(named.work, Item) else "rejected"
-            return "denied", f"It was {word} by {one_line(verdict.by or 'someone', 60)}, and has commits."
-        if verdict.status == "stale":
-            return "stale", "Its text was edited after it was approved."
-        if verdict.status == "void":
-            return "void", "Its signed approval is void: the history holds a later denial or withdrawal."
-        if _LEVELS.index(verdict.counts_as) < _LEVELS.index(asked):
-            how = {"agent": "was only relayed by an agent", "imported": "was imported"}
-            why = verdict.doubt or f"it {how.get(verdict.channel or '', 'is not signed')}"
-            return "weak", f"The policy asks for a {asked} approval, and {why}."
-        # A commit's time is rounded down to the second.
-        if named.landed and sortable(verdict.at) < stamp(named.landed.committed + timedelta(seconds=1)):
-            return "merged", f"It was already merged in {named.landed.id[:10]}, after its approval."
-        return None
+    def exempts(self, path: str) -> bool:
+        """Patterns match as git's pathspecs do. No pattern exempts the rules themselves."""
+        patterns = (posixpath.normpath(pattern).lstrip("/") for pattern in self.policy.exempt_paths)
+        return path not in self.files and any(
+            fnmatchcase(path, pattern) or path.startswith(f"{pattern}/") for pattern in patterns
+        )
 
-    def on_work(self, named: Named) -> Iterator[Finding]:
-        work, verdict = named.work, named.verdict
-        about = f"{name_of(self.sources, work)}: {one_line(work.title, 100)}"
-        if wrong := self.shortfall(named):
-            denied_origin = named.origin and named.origin.verdict.status == "denied"
-            remedy = self._remedy(named.origin.work if named.origin and denied_origin else work, wrong[0])
-            yield Finding(self._level, *wrong, *remedy, about, work.key)
-        elif verdict.doubt and verdict.channel == "signed":
-            message = f"Its approval does not count as signed: {verdict.doubt}."
-            yield Finding("warning", "unverified", message, about=about, work=work.key)
-        if isinstance(work, Ticket) and (verdict.self_reviewed or work.self_reviewed):
-            stands = verdict.self_reviewed and verdict.status == "approved"
-            level = "error" if stands and not self.rules.policy.self_review else "warning"
-            remedy = self._remedy(work, "self_review") if stands else ("", "")
-            yield Finding(level, "self_review", "Its submitter reviewed it.", *remedy, about, work.key)
-
-    def _remedy(self, work: Work, code: str) -> tuple[str, str]:
-        if not self.sources.is_ours(work.key):
-            return "A maintainer adopts the fork's records, then approves them:", self.adoption
-        approvers = {"signed": "a listed signer", "human": "a person at a terminal"}
-        who = approvers.get(self.rules.policy.approval, "a reviewer")
-        lead = "Drop its commits. Or" if code == "denied" else "To approve it,"
-        if isinstance(work, Ticket) and work.status not in ("submitted", "closed"):
-            lead = "Once it is submitted,"
-        return f"{lead} {who} runs this, then syncs:", self.approval_command(work)
-
-    def approval_command(self, work: Work) -> str:
-        sign = ["--sign"] if self.rules.policy.approval == "signed" else []
-        if isinstance(work, Ticket):
-            return shlex.join(["git", "oboe", "ticket", "review", *sign, work.id, "approve", "Agreed"])
-        view, session = self.sources.ours, self.sources.get(Session, work.session)
-        names = [
-            (session and session_handle(view, session), work.session),
-            (item_handle(view, work), work.key),
-        ]
-        handles = (str(name) if name and _PLAIN.fullmatch(str(name)) else key for name, key in names)
-        return shlex.join(["git", "oboe", "approve", *sign, "-s", *handles])
-
-    def on_commit(
-        self, traced: Traced, paths: set[str], exempt: str | None, found: Mapping[str, Named]
-    ) -> Iterator[Finding]:
-        commit = traced.commit
-        about = f"Commit {commit.id[:10]}: {one_line(commit.subject, 100)}"
-        level = "warning" if self.rules.policy.unlinked_commits == "warn" else self._level
-        link = "Link it, with its item or ticket for ID, then sync:", f"git oboe link ID {commit.id[:10]}"
-
-        def finding(level: str, code: str, message: str, hint: str = "", command: str = "") -> Finding:
-            return Finding(level, code, message, hint, command, about, commit=commit.id)
-
-        for kind, key, _ in traced.claims.values():
-            if key not in found:
-                damaged = path_of(f"{kind}s", key) in self.sources.ours.damaged()
-                message = f"It names the {one_line(kind, 20)} {quoted(key)}, "
-                if damaged:
-                    yield finding(
-                        "error", "missing", f"{message}which is damaged.", "Run:", "git oboe doctor"
-                    )
-                else:
-                    hint = "Correct the trailer, or publish the record from the clone that has it:"
-                    yield finding("error", "missing", f"{message}which has no record.", hint, "git oboe sync")
-        for kind, key, _ in traced.withdrawn.values():
-            yield finding("warning", "withdrawn", f"It was unlinked from {one_line(kind, 20)} {quoted(key)}.")
-        if exempt == "resolution":
-            yield finding("warning", "merge_changes", f"This merge also edits {listed(sorted(paths), 5)}.")
-        elif not exempt and not traced.claims:
-            if commit.is_merge:
-                message = f"This merge names no work, and itself changes {listed(sorted(paths), 5)}."
-                yield finding(level, "merge_changes", message, *link)
-            else:
-                yield finding(level, "unlinked", "It names no item or ticket.", *link)
-        elif not exempt and (strays := sorted(p for p in traced.strays if not self.rules.exempts(p))):
-            yield finding(level, "unlinked", f"No linked work accounts for {listed(strays, 5)}.", *link)
+    def exemption(self, commit: Node, paths: set[str]) -> str | None:
+        """Why a commit that changes these paths need not name work."""
+        if commit.is_merge and not paths:
+            return "merge"
+        if paths and all(map(self.exempts, paths)):
+            return "paths"
+        listed = {commit.author, commit.email} & {*self.policy.exempt_authors}
+        return "author" if listed and not paths & self.files else None

@@ -1,10 +1,10 @@
-"""What happened to one record, told from its own versions: a commit's subject may speak of other work."""
+"""What happened to one record, read from its versions, since a commit's subject may be about other work."""
 
 from collections.abc import Iterator
 
-from gitobo.audit.linking import Work
 from gitobo.gate.document import TimelineStep
 from gitobo.gate.verdicts import stated, versions
+from gitobo.links.linking import Work
 from gitobo.store import Mark, Snapshot
 from gitobo.store.marks import values_marked
 

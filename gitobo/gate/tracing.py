@@ -11,10 +11,12 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from gitobo.audit.link import Link
-from gitobo.audit.trailers import named
 from gitobo.gate.sources import Sources
 from gitobo.git.ranges import Graph, Node
+from gitobo.ids import CommitId, Key
+from gitobo.links import queries as link_queries
+from gitobo.links.link import Link
+from gitobo.links.trailers import parse
 from gitobo.times import parse_time, sortable
 
 _KEY = re.compile("[0-9a-f]{12}")
@@ -23,28 +25,28 @@ _BRANCH_WINDOW = 2000
 _CLOCK_SLACK = timedelta(days=1)
 
 
-class Claim(NamedTuple):
+class WorkReference(NamedTuple):
     kind: str
-    key: str
+    key: Key
     how: str  # trailer, link, patch or squash
 
 
 @dataclass
-class Traced:
+class TracedCommit:
     commit: Node
-    claims: dict[str, Claim] = field(default_factory=dict)
-    withdrawn: dict[str, Claim] = field(default_factory=dict)
+    references: dict[Key, WorkReference] = field(default_factory=dict)
+    withdrawn: dict[Key, WorkReference] = field(default_factory=dict)
     links: list[Link] = field(default_factory=list)
     # The paths of a squash that none of its links changed.
-    strays: set[str] = field(default_factory=set)
+    unmatched_paths: set[str] = field(default_factory=set)
 
 
-def trailers(message: str) -> Iterator[Claim]:
+def trailers(message: str) -> Iterator[WorkReference]:
     """`git merge --squash` indents the trailers. Other indented ones are examples, and hold no key."""
-    plain = named(message)
-    for each in named("\n".join(line.lstrip() for line in message.split("\n"))):
+    plain = parse(message)
+    for each in parse("\n".join(line.lstrip() for line in message.split("\n"))):
         if each.kind != "closes" and (each in plain or _KEY.fullmatch(each.key)):
-            yield Claim(each.kind, each.key, "trailer")
+            yield WorkReference(each.kind, each.key, "trailer")
 
 
 @dataclass(frozen=True)
@@ -58,15 +60,15 @@ class Tracer:
     def _stands(self, link: Link) -> bool:
         return not (link.unlinked and self.heeds_unlinks) and (self.on_base or not link.rewritten_to)
 
-    def trace(self, commits: Sequence[Node]) -> list[Traced]:
+    def trace(self, commits: Sequence[Node]) -> list[TracedCommit]:
         patches = self.code.patch_ids(commits)
         return [self._trace(commit, patches.get(commit.id)) for commit in commits]
 
-    def _trace(self, commit: Node, patch: str | None) -> Traced:
-        traced = Traced(commit, {claim.key: claim for claim in trailers(commit.message)})
-        has_trailers = bool(traced.claims)
+    def _trace(self, commit: Node, patch: str | None) -> TracedCommit:
+        traced = TracedCommit(commit, {reference.key: reference for reference in trailers(commit.message)})
+        has_trailers = bool(traced.references)
         links = sorted(
-            self.sources.links("code_commit = ? OR patch_id = ?", commit.id, patch),
+            self.sources.links(link_queries.of_commit_or_patch, commit.id, patch),
             key=lambda link: (self.sources.is_ours(link.key), link.commit == commit.id, sortable(link.at)),
         )
         # The same patch in a commit that this one descends from is earlier work, done again after a revert.
@@ -76,24 +78,23 @@ class Tracer:
             if link.commit == commit.id or not self.code.reaches(commit.id, link.commit)
         }
         for key, link in deciding.items():
-            claim = Claim(link.kind, key, "link" if link.commit == commit.id else "patch")
+            reference = WorkReference(link.kind, key, "link" if link.commit == commit.id else "patch")
             traced.links.append(link)
             if link.unlinked and self.heeds_unlinks:
-                traced.withdrawn[key] = traced.claims.pop(key, claim)
+                traced.withdrawn[key] = traced.references.pop(key, reference)
             else:
-                traced.claims.setdefault(key, claim)
-        if not (has_trailers if self.on_base else traced.claims) and not commit.is_merge:
+                traced.references.setdefault(key, reference)
+        if not (has_trailers if self.on_base else traced.references) and not commit.is_merge:
             self._trace_squash(traced)
         return traced
 
-    def _trace_squash(self, traced: Traced) -> None:
+    def _trace_squash(self, traced: TracedCommit) -> None:
         commit = traced.commit
         changes = self.code.changes(commit)
-        holding = "key IN (SELECT key FROM link_blobs WHERE code_blob = ?)"
         found = {
             link.key: link
             for blob in set(changes.values())
-            for link in self.sources.links(holding, blob)
+            for link in self.sources.links(link_queries.with_blob, blob)
             if link.files.items() & changes.items()
             and self._stands(link)
             and not self.code.reaches(commit.id, link.commit)
@@ -103,18 +104,15 @@ class Tracer:
             links += (link for link in self._before(last, commit) if link.files.keys() & changes.keys())
         links = [link for link in links if link.work not in traced.withdrawn]
         traced.links += links
-        traced.claims |= {link.work: Claim(link.kind, link.work, "squash") for link in links}
+        traced.references |= {link.work: WorkReference(link.kind, link.work, "squash") for link in links}
         if links:
-            traced.strays = set(changes).difference(*(link.files for link in links))
+            traced.unmatched_paths = set(changes).difference(*(link.files for link in links))
 
     def _before(self, last: Link, squash: Node) -> Iterator[Link]:
         """The earlier links of a branch, whose blobs later commits replaced, back to one that was merged."""
-        view = self.sources.ours
-        added = view.scalar("SELECT min(seq) FROM changes WHERE key = ?", last.key) or 0
-        recent = "key IN (SELECT key FROM changes WHERE seq BETWEEN ? AND ? AND folder = 'links')"
         links = [
             link
-            for link in view.select(Link, f"WHERE {recent}", added - _BRANCH_WINDOW, added)
+            for link in link_queries.written_before(self.sources.ours, last, _BRANCH_WINDOW)
             if link.branch == last.branch and self._stands(link) and sortable(link.at) < sortable(last.at)
         ]
         for link in sorted(links, key=lambda link: sortable(link.at), reverse=True):
@@ -126,24 +124,24 @@ class Tracer:
                 return
             yield link
 
-    def landed(self, keys: Iterable[str], base: str) -> dict[str, Node]:
+    def landed(self, keys: Iterable[Key], base: CommitId) -> dict[Key, Node]:
         """For each key that the base branch already names, the last commit that brought such a mention."""
         code, wanted = self.code, set(keys)
         if not wanted:
             return {}
-        links = [link for key in wanted for link in self.sources.links("work = ?", key)]
+        links = [link for key in wanted for link in self.sources.links(link_queries.of_work, key)]
         suspects = [
             commit
             for commit in code.mentioning(base, "oboe-")
-            if any(claim.key in wanted for claim in trailers(commit.message))
+            if any(reference.key in wanted for reference in trailers(commit.message))
         ]
         suspects += (c for link in links if (c := code.known(link.commit)) and code.reaches(base, c.id))
         if since := _earliest(links):
             paths = {path for link in links for path in link.files}
             suspects += (c for c in code.since(base, since) if not c.is_merge and paths & {*code.changes(c)})
-        latest: dict[str, Node] = {}
+        latest: dict[Key, Node] = {}
         for traced in self.trace(list({commit.id: commit for commit in suspects}.values())):
-            if found := wanted & traced.claims.keys():
+            if found := wanted & traced.references.keys():
                 arrival = code.arrival(traced.commit.id, base)
                 for key in found:
                     latest[key] = max(latest.get(key, arrival), arrival, key=lambda each: each.committed)

@@ -1,14 +1,16 @@
-"""What a record's approval is worth. The stored channel is only a claim until it has been checked here."""
+"""Verifying a record's approval. The stored channel is only a claim until it has been checked here."""
 
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from gitobo.audit.linking import Work
 from gitobo.audit.signatures import signer
+from gitobo.gate import queries
 from gitobo.gate.sources import Sources
 from gitobo.git.ranges import Graph
+from gitobo.ids import CommitId
+from gitobo.links.linking import Work
 from gitobo.policy import Level, strength
 from gitobo.sessions.models import Item
 from gitobo.store import Damaged, Seal, Snapshot
@@ -35,7 +37,7 @@ class Verdict:
 class Version(NamedTuple):
     """One commit's change to a record. A side that is absent or damaged is None."""
 
-    commit: str
+    commit: CommitId
     at: str
     who: str
     old: Work | None
@@ -50,13 +52,12 @@ def versions(view: Snapshot, work: Work) -> Iterator[Version]:
             return view.version(type(work), work.key, blob) if blob else None
         return None
 
-    sql = "SELECT id, at, who, old, new FROM changes JOIN commits USING (seq) WHERE key = ? AND folder = ?"
-    for commit, at, who, old, new in view.query(f"{sql} ORDER BY seq", work.key, work.folder).fetchall():
+    for commit, at, who, old, new in queries.changes_of(view, work.folder, work.key):
         yield Version(commit, at, who, read(old), read(new))
 
 
 def stated(work: Work | None) -> Verdict:
-    """What a record says of itself."""
+    """The verdict as the record stores it, not yet verified."""
     if isinstance(work, Item):
         if (given := work.approval) is None:
             return Verdict()
@@ -79,7 +80,7 @@ def digest_of(work: Work) -> str:
 
 
 @dataclass(frozen=True)
-class Judge:
+class ApprovalVerifier:
     code: Graph
     sources: Sources
     signers: bytes | None
@@ -110,7 +111,7 @@ class Judge:
     def _was_revoked(self, work: Work, verdict: Verdict) -> bool:
         """Whether any commit denied or withdrew it later: by the clock, or by descent if a clock is wrong."""
         given = sortable(verdict.at)
-        holders: list[str] = []
+        holders: list[CommitId] = []
         for version in versions(self.sources.ours, work):
             old, new = stated(version.old), stated(version.new)
             if new.status == "approved":

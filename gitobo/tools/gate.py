@@ -57,7 +57,7 @@ class AdoptReply(adoption.Adoption):
 def adopt(context: Context, args: Adopt) -> AdoptReply:
     """Copy the records that a fork's commits name. Their approvals count as imported."""
     store = context.store()
-    request = adoption.Request.fetch(store, context.caller, args.range, args.fork)
+    request = adoption.FetchedFork.fetch(store, context.caller, args.range, args.fork)
 
     def change(tx: Transaction) -> AdoptReply:
         return {**adoption.adopt(store, tx, request), "dry_run": args.dry_run}

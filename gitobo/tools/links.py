@@ -4,9 +4,10 @@ from typing import Literal, TypedDict
 
 from pydantic import Field
 
-from gitobo.audit import linking
-from gitobo.audit.current_work import Worktree
 from gitobo.git.code import Code
+from gitobo.ids import CommitId, Key
+from gitobo.links import linking
+from gitobo.links.current_work import Worktree
 from gitobo.replies import Reply
 from gitobo.store import Transaction
 from gitobo.tools.arguments import InRepository
@@ -22,7 +23,7 @@ class OnCommits(InRepository):
 
 
 class LinkedCommit(TypedDict):
-    commit: str
+    commit: CommitId
     subject: str
     changed: bool
 
@@ -31,7 +32,7 @@ class LinkReply(Reply):
     status: Literal["ok"]
     action: Literal["linked", "unlinked"]
     kind: str
-    key: str
+    key: Key
     id: int | str
     title: str
     commits: list[LinkedCommit]
@@ -44,7 +45,7 @@ def _set_links(context: Context, args: OnCommits, *, unlinked: bool) -> LinkRepl
         code = Code(store.repo)
         commits = list(dict.fromkeys(code.resolve(revision) for revision in args.commits or ["HEAD"]))
         work = linking.find_work(tx, args.id, args.session_file)
-        links = linking.correct(tx, code, work, commits, unlinked)
+        links = linking.link_by_hand(tx, code, work, commits, unlinked)
         return {
             "status": "ok",
             "action": "unlinked" if unlinked else "linked",
@@ -59,7 +60,7 @@ def _set_links(context: Context, args: OnCommits, *, unlinked: bool) -> LinkRepl
         }
 
     reply = context.write(change)
-    linking.remember(store.repo.local_dir, (each["commit"] for each in reply["commits"]))
+    linking.note_linked(store.repo.local_dir, (each["commit"] for each in reply["commits"]))
     Worktree(store.repo.git_dir).due()
     return reply
 

@@ -8,9 +8,9 @@ from typing import Literal, NotRequired, TypedDict
 from pydantic import Field
 
 from gitobo.audit import signatures
-from gitobo.audit.linking import find_work
 from gitobo.audit.log import record_names
 from gitobo.errors import InvalidInput, NotFound, OboeError
+from gitobo.links.linking import find_work
 from gitobo.replies import Reply, with_warnings
 from gitobo.sessions.handles import find_session
 from gitobo.store import REF, Record, Snapshot, Store, path_of, split_path

@@ -19,8 +19,8 @@ from pathlib import Path
 
 from workload import OURS, git, new_repository
 
-from gitobo.audit.link import Link
 from gitobo.audit.signatures import sign
+from gitobo.links.link import Link
 from gitobo.sessions.models import FACTORS, Approval, Item, Session
 from gitobo.store import REF, derive_key
 from gitobo.store.records import encode

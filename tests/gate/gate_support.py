@@ -9,7 +9,7 @@ import pytest
 from approval_support import list_signer, new_key, new_session, ok, set_policy, stored
 from support import REF, SESSION, Repository
 
-from gitobo.audit.link import Link
+from gitobo.links.link import Link
 from gitobo.store import Caller, path_of
 from gitobo.tools import Context
 

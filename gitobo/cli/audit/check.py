@@ -10,7 +10,7 @@ from gitobo.cli.declare import command
 from gitobo.cli.run import Run
 from gitobo.cli.terminal import Styled, dim, say, word
 from gitobo.errors import OboeError
-from gitobo.gate.document import Problem, Report
+from gitobo.gate.document import Report, ReportedProblem
 from gitobo.gate.markdown import to_markdown
 from gitobo.gate.wording import HEADLINES, scope
 from gitobo.text import one_line
@@ -34,19 +34,19 @@ def _annotate(level: str, *parts: str) -> None:
     print(f"::{level} title=gitobo::{_line(*parts).replace('%', '%25')}", file=sys.stderr)
 
 
-def _description(finding: Problem) -> str:
-    return f"{finding['about']} — {finding['message']}" if finding["about"] else finding["message"]
+def _description(problem: ReportedProblem) -> str:
+    return f"{problem['about']} — {problem['message']}" if problem["about"] else problem["message"]
 
 
 def _show(document: Report) -> None:
-    for finding in [] if _in_actions() else document["attention"]:  # the log shows annotations already
-        say(word(finding["level"]), ": ", _line(finding["about"] or finding["message"]))
-        if finding["about"]:
-            terminal.paragraph(_line(finding["message"]), 2)
-        if finding["hint"]:
-            say("  ", dim(_line(finding["hint"])))
-        if finding["command"]:
-            say("    ", _line(finding["command"]))
+    for problem in [] if _in_actions() else document["attention"]:  # the log shows annotations already
+        say(word(problem["level"]), ": ", _line(problem["about"] or problem["message"]))
+        if problem["about"]:
+            terminal.paragraph(_line(problem["message"]), 2)
+        if problem["hint"]:
+            say("  ", dim(_line(problem["hint"])))
+        if problem["command"]:
+            say("    ", _line(problem["command"]))
     verdict = document["verdict"]
     say(
         Styled(HEADLINES[verdict], _STYLES[verdict]), " ", _line(f"({scope(document)}).", document["summary"])
@@ -54,21 +54,21 @@ def _show(document: Report) -> None:
 
 
 @command("check")
-def check(run: Run, span: Range = None, fork: From = None) -> None:
+def check(run: Run, commit_range: Range = None, fork: From = None) -> None:
     """Hold some commits to the base branch's .oboe.toml.
 
     Exits 1 if they fall short. In GitHub Actions it also writes annotations and the step summary.
     """
     try:
-        document = run.call(gate_tools.check, range=span, fork=fork)
+        document = run.call(gate_tools.check, range=commit_range, fork=fork)
     except OboeError as error:
         if not _in_actions():
             raise
         _annotate("error", error.message, error.hint)
         raise SystemExit(1) from error
     if _in_actions():
-        for finding in document["attention"]:
-            _annotate(finding["level"], _description(finding), finding["hint"], finding["command"])
+        for problem in document["attention"]:
+            _annotate(problem["level"], _description(problem), problem["hint"], problem["command"])
         if document["verdict"] == "unchecked":
             _annotate("notice", "Nothing was checked.", document["summary"])
         if summary := os.environ.get("GITHUB_STEP_SUMMARY"):

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from gitobo.audit import linking
-from gitobo.audit.current_work import Worktree
 from gitobo.errors import OboeError
 from gitobo.git.code import Code
+from gitobo.links import linking
+from gitobo.links.current_work import Worktree
 from gitobo.sessions.models import Item
 from gitobo.tools.context import Context
 
@@ -25,20 +25,20 @@ def note_due_work(context: Context) -> None:
     Worktree(context.store().repo.git_dir).due()
 
 
-def _link(context: Context, find: Callable[[Code], list[linking.Made]]) -> Linked:
+def _link(context: Context, find: Callable[[Code], list[linking.NewCommit]]) -> Linked:
     store = context.store()
     with store.using("write"):
         code = Code(store.repo)
         made = find(code)
         receipt = store.write(context.caller, lambda tx: linking.record(tx, code, made), context.policy)
-    linking.remember(store.repo.local_dir, receipt.value.commits)
+    linking.note_linked(store.repo.local_dir, receipt.value.commits)
     note_due_work(context)
     return Linked(receipt.value.completed, receipt.value.problems, receipt.warnings)
 
 
 def link_head(context: Context, *, copied: bool) -> Linked:
     """A `copied` commit is a cherry-pick, whose trailers close nothing."""
-    return _link(context, lambda code: [linking.Made(code.resolve("HEAD"), copied=copied)])
+    return _link(context, lambda code: [linking.NewCommit(code.resolve("HEAD"), copied=copied)])
 
 
 def link_rewritten(context: Context, pairs: Sequence[Sequence[str]], onto: str) -> Linked:

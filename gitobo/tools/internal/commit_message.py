@@ -8,8 +8,8 @@ import os
 from pathlib import Path
 
 from gitobo import permissions
-from gitobo.audit.current_work import Worktree
-from gitobo.audit.trailers import Draft, trailer
+from gitobo.links.current_work import Worktree
+from gitobo.links.trailers import Draft, line_for
 from gitobo.text import one_line
 
 _AUTO_COMMENTS = "#;@!$%^&|:"
@@ -35,7 +35,7 @@ def _comment_mark(worktree: Worktree, text: str) -> str:
 def add_trailers(git_dir: Path, file: str, source: str) -> None:
     """Put them in the message, or offer them as comments if an editor will open."""
     worktree = Worktree(git_dir)
-    lines = [trailer(*each) for each in worktree.due(one_line(os.environ.get("OBOE_AGENT", ""), 100))]
+    lines = [line_for(*each) for each in worktree.due(one_line(os.environ.get("OBOE_AGENT", ""), 100))]
     if not lines:
         return
     text = _load(file)

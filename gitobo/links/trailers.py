@@ -9,6 +9,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from gitobo.ids import Key
 from gitobo.text import one_line
 
 _OURS = re.compile(r"^Oboe-(Item|Ticket|Closes)[ \t]*:[ \t]*(\S.*?)[ \t\r]*$", re.IGNORECASE | re.MULTILINE)
@@ -19,23 +20,23 @@ _OFFER = "gitobo will add these trailers. Delete a line to leave it out."
 _TITLE_WIDTH = 100
 
 
-class Named(NamedTuple):
+class Trailer(NamedTuple):
     """`kind` is item, ticket or closes."""
 
     kind: str
     value: str
 
     @property
-    def key(self) -> str:
-        return self.value.split()[0].lower().removeprefix("tk-")
+    def key(self) -> Key:
+        return Key(self.value.split()[0].lower().removeprefix("tk-"))
 
 
-def named(message: str) -> list[Named]:
+def parse(message: str) -> list[Trailer]:
     """Our trailers, in any paragraph: a squash leaves those of the earlier commits in the middle."""
-    return list(dict.fromkeys(Named(k.lower(), v) for k, v in _OURS.findall(message) if v.strip()))
+    return list(dict.fromkeys(Trailer(k.lower(), v) for k, v in _OURS.findall(message) if v.strip()))
 
 
-def trailer(kind: str, key: str, title: str) -> str:
+def line_for(kind: str, key: Key, title: str) -> str:
     start = f"Oboe-Item: {key}" if kind == "item" else f"Oboe-Ticket: TK-{key}"
     return f"{start} {one_line(title, _TITLE_WIDTH)}".rstrip()
 
@@ -70,7 +71,7 @@ class Draft(NamedTuple):
     def wants_trailers(self) -> bool:
         """Not if it names its work already, or will be joined to a message that does."""
         text = "\n".join(self.body)
-        return not text.startswith("squash! ") and all(each.kind == "closes" for each in named(text))
+        return not text.startswith("squash! ") and all(each.kind == "closes" for each in parse(text))
 
     def add(self, trailers: Sequence[str]) -> "Draft":
         if not trailers or not self.words:

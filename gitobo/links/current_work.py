@@ -25,8 +25,7 @@ from gitobo.clone_id import place_of
 from gitobo.git.command import GitFailed
 from gitobo.git.config import Config
 from gitobo.git.discovery import locate
-
-Json = dict[str, Any]
+from gitobo.ids import Key
 
 _REF = "refs/oboe/state"
 _NOTHING = "0" * 40
@@ -36,9 +35,9 @@ _WORK = re.compile(r"(item|ticket)s/[0-9a-f]{2}/([0-9a-f]{12})\.json")
 _CLOCK_SLACK = 24 * 3600
 
 
-class Due(NamedTuple):
+class DueWork(NamedTuple):
     kind: str
-    key: str
+    key: Key
     title: str
 
 
@@ -47,7 +46,7 @@ class _Entry:
         self.linked, self.where = linked, where
 
 
-def _object_at(record: Json, name: str) -> Json:
+def _object_at(record: dict[str, Any], name: str) -> dict[str, Any]:
     value = record.get(name)
     return value if isinstance(value, dict) else {}
 
@@ -73,9 +72,9 @@ class Worktree:
         """What a command prints, which is nothing if it fails."""
         return self._run(*arguments).decode(errors="replace").strip()
 
-    def _read(self, names: Iterable[str]) -> dict[str, Json]:
+    def _read(self, names: Iterable[str]) -> dict[str, dict[str, Any]]:
         """JSON objects by the names of their blobs. A missing or damaged one is empty."""
-        found: dict[str, Json] = {name: {} for name in names}
+        found: dict[str, dict[str, Any]] = {name: {} for name in names}
         output = self._run("cat-file", "--batch", stdin="\n".join(found) + "\n") if found else b""
         at = 0
         for name in found if output else ():
@@ -88,11 +87,13 @@ class Worktree:
                 at += int(size) + 1
         return found
 
-    def _holds(self, record: Json) -> bool:
+    def _holds(self, record: dict[str, Any]) -> bool:
         started = record.get("status") in ("in_progress", "claimed")
         return started and _object_at(record, "hold").get("place") == self._place
 
-    def _changes(self, tip: str, seen: str, since: int) -> Iterator[tuple[Json, str, Json, Json]]:
+    def _changes(
+        self, tip: str, seen: str, since: int
+    ) -> Iterator[tuple[dict[str, Any], str, dict[str, Any], dict[str, Any]]]:
         """Event, path, and the record before and after, for what was done here. Oldest first."""
         walk = ("--ignore-missing", "--topo-order", "--reverse", "--no-merges", f"--since=@{since} +0000")
         commits = self.git("rev-list", *walk, tip, f"^{seen}", "--").split()
@@ -155,7 +156,7 @@ class Worktree:
         self._apply_changes(entries, tip, _NOTHING, int(made or 0), head)
         return entries
 
-    def due(self, agent: str | None = None) -> list[Due]:
+    def due(self, agent: str | None = None) -> list[DueWork]:
         """Bring the note up to date, and return what is due on the branch that is checked out."""
         tip = self.git("rev-parse", "-q", "--verify", _REF)
         entries = self._catch_up(tip) if tip and self._place else {}
@@ -178,7 +179,7 @@ class Worktree:
                 continue
             lines.append(f"{path} {entry.linked:d} {entry.where}")
             if wanted and (found := _WORK.fullmatch(path)):
-                due.append(Due(found[1], found[2], str(record.get("title", ""))))
+                due.append(DueWork(found[1], Key(found[2]), str(record.get("title", ""))))
         with suppress(OSError), permissions.creating(self._note):
             self._note.parent.mkdir(exist_ok=True)
             fresh = self._note.with_suffix(f".{os.getpid()}")

@@ -1,44 +1,10 @@
-"""A link from a commit of the code to the item or ticket that it was made for."""
+"""How links are indexed, and the actions that change them."""
 
 import json
-from typing import Annotated, ClassVar
 
-from gitobo.store import Action, Kind, Mark, Record, derive_key, empty
+from gitobo.links.link import Link
+from gitobo.store import Action, Kind
 from gitobo.store.actions import ADD, ANYTHING, actions
-
-
-class Link(Record):
-    """`patch_id` and `files` trace the commit through a rebase, or a squash that drops its trailer.
-
-    `work` is the key of an item or a ticket, as `kind` says. `files` maps each changed path to its new
-    blob id, which is all zeros for a deletion. An `unlinked` record overrules the commit's trailer.
-    """
-
-    folder: ClassVar[str] = "links"
-
-    commit: str
-    kind: str
-    work: str
-    subject: Annotated[str, Mark.TEXT] = ""
-    patch_id: str | None = None
-    files: dict[str, str] = empty(dict)
-    branch: str | None = None
-    at: str
-    unlinked: bool = False
-    # The commit that an amend or a rebase made of this one.
-    rewritten_to: str | None = None
-
-    @staticmethod
-    def key_of(commit: str, work: str) -> str:
-        return derive_key("link", commit, work)
-
-    @property
-    def label(self) -> str:
-        return f"The link of commit {self.commit[:10]}"
-
-    def copies(self) -> list[tuple[str, str]]:
-        return [(self.work, self.key), (self.key, self.work)]
-
 
 LINKS = Kind(
     Link,

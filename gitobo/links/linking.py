@@ -7,12 +7,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from gitobo import permissions
-from gitobo.audit import trailers
-from gitobo.audit.link import Link
 from gitobo.board.ticket import Ticket
 from gitobo.errors import Ambiguous, NotFound, OboeError, Refused
 from gitobo.git.code import SUBJECT_WIDTH, Code, CodeCommit, Patch
+from gitobo.ids import CommitId, Key
 from gitobo.limits import RECORD_BYTES
+from gitobo.links import queries, trailers
+from gitobo.links.link import Link
 from gitobo.sessions.approvals import require_approval
 from gitobo.sessions.edits import edit
 from gitobo.sessions.handles import find_item, find_session, item_handle
@@ -31,14 +32,14 @@ def kind_of(work: Work) -> str:
     return "item" if isinstance(work, Item) else "ticket"
 
 
-def get_work(view: Snapshot, kind: str, key: str) -> Work | None:
+def get_work(view: Snapshot, kind: str, key: Key) -> Work | None:
     return view.get(Ticket, key) if kind == "ticket" else view.get(Item, key)
 
 
 def find_work(view: Snapshot, handle: str, session: str | None = None) -> Work:
     """By key, by ticket id, or by an item's id in `session` or else in the sessions under way."""
-    key = handle.strip().lower()
-    if work := view.get(Item, key) or view.get(Ticket, key.removeprefix("tk-")):
+    key = Key(handle.strip().lower())
+    if work := view.get(Item, key) or view.get(Ticket, Key(key.removeprefix("tk-"))):
         return work
     if session:
         return find_item(view, find_session(view, session), handle)
@@ -59,11 +60,7 @@ def find_work(view: Snapshot, handle: str, session: str | None = None) -> Work:
     return found[0]
 
 
-def links_of(view: Snapshot, commit: str) -> list[Link]:
-    return list(view.select(Link, "WHERE code_commit = ? ORDER BY key", commit))
-
-
-def _fitting(files: Mapping[str, str]) -> dict[str, str]:
+def _files_that_fit(files: Mapping[str, str]) -> dict[str, str]:
     """As many of a commit's files as a record has room for. Any one of them can trace a squash."""
     kept, room = {}, _FILES_BYTES
     for path, blob in files.items():
@@ -79,7 +76,7 @@ def _subject(tx: Transaction, commit: CodeCommit) -> str:
 
 
 def put_link(
-    tx: Transaction, commit: CodeCommit, patch: Patch, kind: str, work: str, unlinked: bool = False
+    tx: Transaction, commit: CodeCommit, patch: Patch, kind: str, work: Key, unlinked: bool = False
 ) -> Link:
     key = Link.key_of(commit.id, work)
     link = tx.get(Link, key) or Link(
@@ -89,14 +86,14 @@ def put_link(
         work=work,
         subject=_subject(tx, commit),
         patch_id=patch.id,
-        files=_fitting(patch.files),
+        files=_files_that_fit(patch.files),
         branch=tx.checkout.branch,
         at=tx.now(),
     )
     return tx.put(link.but(unlinked=unlinked))
 
 
-def correct(
+def link_by_hand(
     tx: Transaction, code: Code, work: Work, commits: Sequence[CodeCommit], unlinked: bool
 ) -> list[Link]:
     """Link or unlink by hand. An unlink is stored even where there was no link, as a trailer may name it."""
@@ -109,7 +106,7 @@ def correct(
 
 
 @dataclass
-class Made:
+class NewCommit:
     """A commit that git has just made. A `copied` one is a cherry-pick, whose trailers close nothing."""
 
     commit: CodeCommit
@@ -118,16 +115,16 @@ class Made:
 
 
 @dataclass
-class Outcome:
-    commits: set[str] = field(default_factory=set)
+class LinkResult:
+    commits: set[CommitId] = field(default_factory=set)
     completed: list[Item] = field(default_factory=list)
     problems: list[OboeError] = field(default_factory=list)
 
 
-def rewritten(code: Code, pairs: Iterable[Sequence[str]], onto: str) -> list[Made]:
+def rewritten(code: Code, pairs: Iterable[Sequence[str]], onto: str) -> list[NewCommit]:
     """What an amend or a rebase made. Git lists no commit that was added while a rebase stood still."""
     made = {
-        oid: Made(commit, copied=True)
+        oid: NewCommit(commit, copied=True)
         for oid in (code.since(onto) if onto else [])
         if (commit := code.get(oid))
     }
@@ -135,16 +132,16 @@ def rewritten(code: Code, pairs: Iterable[Sequence[str]], onto: str) -> list[Mad
         before, after = code.get(old), code.get(new)
         # A commit that the rebase dropped is listed as having become the one below it.
         if before and after and old != new and (not onto or new in made):
-            each = made.setdefault(new, Made(after))
+            each = made.setdefault(new, NewCommit(after))
             each.replaces.append(before)
             each.copied = False
     return list(made.values())
 
 
-def record(tx: Transaction, code: Code, made: Sequence[Made]) -> Outcome:
+def record(tx: Transaction, code: Code, made: Sequence[NewCommit]) -> LinkResult:
     """Link each commit to its work, and complete what it closes. A faulty trailer stops only itself."""
-    outcome = Outcome()
-    wanted = [(each, found) for each in made if (found := _wanted(tx, each, outcome))]
+    outcome = LinkResult()
+    wanted = [(each, found) for each in made if (found := _work_of(tx, each, outcome))]
     patches = code.patches([each.commit.id for each, _ in wanted])
     for each, found in wanted:
         outcome.commits.add(each.commit.id)
@@ -165,23 +162,23 @@ def record(tx: Transaction, code: Code, made: Sequence[Made]) -> Outcome:
     return outcome
 
 
-def _wanted(tx: Transaction, made: Made, outcome: Outcome) -> dict[tuple[str, str], bool]:
+def _work_of(tx: Transaction, made: NewCommit, outcome: LinkResult) -> dict[tuple[str, Key], bool]:
     """The kind and key of each piece of work for one commit, and whether it is unlinked from it."""
     commit = made.commit
-    wanted: dict[tuple[str, str], bool] = {}
+    wanted: dict[tuple[str, Key], bool] = {}
     for old in made.replaces:
-        for link in links_of(tx, old.id):
+        for link in queries.of_commit(tx, old.id):
             wanted[link.kind, link.work] = link.unlinked and wanted.get((link.kind, link.work), True)
             tx.put(link.but(rewritten_to=commit.id))
-    named = trailers.named(commit.message)
+    named = trailers.parse(commit.message)
     inherited = (
-        named if made.copied else [each for old in made.replaces for each in trailers.named(old.message)]
+        named if made.copied else [each for old in made.replaces for each in trailers.parse(old.message)]
     )
     items = [item for each in named if each.kind == "item" and (item := tx.get(Item, each.key))]
     for each in named:
         # An id may mean another item by now, and the item may have been reopened since.
         if each.kind == "closes" and each not in inherited:
-            for item in _closed(tx, commit, each.value, items, outcome):
+            for item in _close_items(tx, commit, each.value, items, outcome):
                 wanted["item", item.key] = False
         elif work := get_work(tx, each.kind, each.key):
             wanted.setdefault((kind_of(work), work.key), False)
@@ -195,12 +192,12 @@ def _wanted(tx: Transaction, made: Made, outcome: Outcome) -> dict[tuple[str, st
     return wanted
 
 
-def _closed(
-    tx: Transaction, commit: CodeCommit, value: str, named: Sequence[Item], outcome: Outcome
+def _close_items(
+    tx: Transaction, commit: CodeCommit, value: str, named: Sequence[Item], outcome: LinkResult
 ) -> Iterator[Item]:
     """The items of one Oboe-Closes. One that the policy keeps open is linked all the same."""
     first = value.split()[0]
-    handles = [first] if tx.get(Item, first.lower()) else re.split(r"\s*,\s*", value.strip(", "))
+    handles = [first] if tx.get(Item, Key(first.lower())) else re.split(r"\s*,\s*", value.strip(", "))
     for handle in (each.removeprefix("#") for each in handles):
         try:
             same = [item for item in named if handle in (str(item.id), item_handle(tx, item))]
@@ -216,7 +213,7 @@ def _closed(
             outcome.problems.append(type(error)(f"Oboe-Closes: {error.message}", error.hint))
 
 
-def remember(local_dir: Path, commits: Iterable[str]) -> None:
+def note_linked(local_dir: Path, commits: Iterable[CommitId]) -> None:
     """Tell hooks/post-rewrite that these commits have links, which it cannot see if they have no trailer."""
     path = local_dir / "linked-commits"
     with (

@@ -1,0 +1,160 @@
+"""Judging a range or a session: find the work of each commit, verify its approval, and list the problems."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+from gitobo.board.ticket import Ticket
+from gitobo.errors import OboeError
+from gitobo.gate import queries
+from gitobo.gate.checks import Checks, LinkedWork, Problem
+from gitobo.gate.commit_range import UNSHALLOW, CommitRange
+from gitobo.gate.rules import Rules
+from gitobo.gate.sources import Sources
+from gitobo.gate.tracing import TracedCommit, Tracer
+from gitobo.gate.verdicts import ApprovalVerifier
+from gitobo.git.ranges import Graph, Node
+from gitobo.ids import CommitId, Key
+from gitobo.links import queries as link_queries
+from gitobo.links.linking import Work
+from gitobo.sessions.models import Item, Session
+from gitobo.text import listed
+
+
+@dataclass
+class Evaluation:
+    """The work, commits and problems of one range or session."""
+
+    code: Graph
+    checks: Checks
+    work: dict[Key, LinkedWork] = field(default_factory=dict)
+    commits: list[TracedCommit] = field(default_factory=list)
+    exemptions: dict[CommitId, str | None] = field(default_factory=dict)
+    problems: list[Problem] = field(default_factory=list)
+
+    @property
+    def sources(self) -> Sources:
+        return self.checks.sources
+
+    @property
+    def rules(self) -> Rules:
+        return self.checks.rules
+
+    def _linked_work(self, work: Work) -> LinkedWork:
+        origin = self.sources.get(Item, work.from_item) if isinstance(work, Ticket) else None
+        verdict = ApprovalVerifier(self.code, self.sources, self.rules.signers).verdict(work)
+        return LinkedWork(work, verdict, self._linked_work(origin) if origin else None)
+
+    def _of_session(self, session: Session) -> None:
+        """The items that are completed or have commits, and the tickets made from its items."""
+        view = self.sources.ours
+        self.problems += _unreadable(self.rules)
+        work: list[Work] = [*queries.completed_or_linked_items(view, session.key)]
+        work += queries.linked_tickets(view, session.key)
+        commits: dict[CommitId, TracedCommit] = {}
+        for each in work:
+            linked = self.work[each.key] = self._linked_work(each)
+            links = self.sources.links(link_queries.of_work, each.key)
+            for link in sorted(links, key=lambda link: link.at):
+                if not link.unlinked and not link.rewritten_to:
+                    linked.commits[link.commit] = "link"
+                    commit = self.code.known(link.commit) or Node.absent(link.commit, link.subject)
+                    commits.setdefault(link.commit, TracedCommit(commit))
+            self.problems += self.checks.on_work(linked)
+        self.commits = list(commits.values())
+
+    def _of_range(self, commit_range: CommitRange) -> None:
+        code, rules = self.code, self.rules
+        self.problems += _unreadable(rules)
+        if code.is_shallow:
+            hint = "For actions/checkout set fetch-depth: 0, and on GitLab GIT_DEPTH: 0. Elsewhere run:"
+            message = "The clone is shallow, so commits may be hidden."
+            self.problems.append(Problem("error", "shallow", message, hint, UNSHALLOW))
+        if self.sources.ours.commit is None:
+            hint = "A clone does not bring it. Once someone has published it with `git oboe sync`, run:"
+            command = "git oboe sync --fetch-only --remote origin"
+            self.problems.append(Problem("error", "no_state", "This clone has no state.", hint, command))
+        if code.is_shallow:
+            return
+        self.commits = Tracer(code, self.sources).trace(
+            code.between(commit_range.base.commit, commit_range.head.commit)
+        )
+        for traced in self.commits:
+            for kind, key, how in traced.references.values():
+                if key not in self.work and (work := self.sources.work(kind, key)):
+                    self.work[key] = self._linked_work(work)
+                if key in self.work:
+                    self.work[key].commits[traced.commit.id] = how
+        if rules.policy.approval != "none":
+            self._find_landings(commit_range)
+        for linked in self.work.values():
+            self.problems += self.checks.on_work(linked)
+        self._judge_commits()
+        self.problems += self._changed_rules(commit_range)
+
+    def _keys_sharing_approval(self, linked: LinkedWork) -> set[Key]:
+        """The keys that spend this work's approval: an item's is shared with the tickets made from it."""
+        key = linked.work.key
+        return {key, *(each for view in self.sources.views for each in queries.tickets_made_from(view, key))}
+
+    def _find_landings(self, commit_range: CommitRange) -> None:
+        everything = [each for linked in self.work.values() for each in (linked, linked.from_item) if each]
+        sharing = [self._keys_sharing_approval(linked) for linked in everything]
+        # An unlink is not signed, so under "signed" it cannot free an approval for a second use.
+        heeds_unlinks = self.rules.policy.approval != "signed"
+        tracer = Tracer(self.code, self.sources, on_base=True, heeds_unlinks=heeds_unlinks)
+        landed = tracer.landed(set().union(*sharing), commit_range.base.commit)
+        for linked, keys in zip(everything, sharing, strict=True):
+            commits = (landed[key] for key in sorted(keys) if key in landed)
+            linked.landed = max(commits, key=lambda commit: commit.committed, default=None)
+
+    def _judge_commits(self) -> None:
+        accounted = self._paths(traced for traced in self.commits if traced.references)
+        for traced in self.commits:
+            paths = set(self.code.changes(traced.commit))
+            exempt = self.rules.exemption(traced.commit, paths)
+            # Settling a conflict edits files that the linked commits edit too. Anything more is new code.
+            settles = all(path in accounted or self.rules.exempts(path) for path in paths)
+            if traced.commit.is_merge and not exempt and not traced.references and settles:
+                exempt = "resolution"
+            self.exemptions[traced.commit.id] = exempt
+            if self.sources.ours.commit:
+                self.problems += self.checks.on_commit(traced, paths, exempt, self.work)
+
+    def _paths(self, commits: Iterable[TracedCommit]) -> set[str]:
+        return {path for traced in commits for path in self.code.changes(traced.commit)}
+
+    def _changed_rules(self, commit_range: CommitRange) -> Iterator[Problem]:
+        if changed := self._paths(self.commits) & self.rules.files:
+            base = commit_range.base.name
+            message = f"These commits change {listed(sorted(changed))}. {base}'s copy was applied."
+            yield Problem("warning", "rules_changed", message, "Review that change with care.")
+            # Once merged, a broken file would fail every later request, and so the one that mends it too.
+            yield from _unreadable(Rules(self.code, commit_range.head))
+
+
+def evaluate_range(
+    code: Graph, sources: Sources, rules: Rules, commit_range: CommitRange, adoption: str = ""
+) -> Evaluation:
+    """Judge a range by these rules. To judge many, pass the same `code` and `sources`, which cache reads.
+
+    `adoption` is the command that copies the fork's records, if `sources` has a fork.
+    """
+    evaluation = Evaluation(code, Checks(rules, sources, adoption))
+    evaluation._of_range(commit_range)
+    return evaluation
+
+
+def evaluate_session(code: Graph, sources: Sources, rules: Rules, session: Session) -> Evaluation:
+    evaluation = Evaluation(code, Checks(rules, sources))
+    evaluation._of_session(session)
+    return evaluation
+
+
+def _unreadable(rules: Rules) -> Iterator[Problem]:
+    def problem(code: str, error: OboeError) -> Problem:
+        return Problem("error", code, error.message, error.hint)
+
+    if rules.policy_error:
+        yield problem("bad_policy", rules.policy_error)
+    if rules.signers_error:
+        yield problem("bad_signers", rules.signers_error)

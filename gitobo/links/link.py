@@ -1,0 +1,39 @@
+"""A link from a commit of the code to the item or ticket that it was made for."""
+
+from typing import Annotated, ClassVar
+
+from gitobo.ids import CommitId, Key
+from gitobo.store import Mark, Record, derive_key, empty
+
+
+class Link(Record):
+    """`patch_id` and `files` trace the commit through a rebase, or a squash that drops its trailer.
+
+    `work` is the key of an item or a ticket, as `kind` says. `files` maps each changed path to its new
+    blob id, which is all zeros for a deletion. An `unlinked` record overrules the commit's trailer.
+    """
+
+    folder: ClassVar[str] = "links"
+
+    commit: CommitId
+    kind: str
+    work: Key
+    subject: Annotated[str, Mark.TEXT] = ""
+    patch_id: str | None = None
+    files: dict[str, str] = empty(dict)
+    branch: str | None = None
+    at: str
+    unlinked: bool = False
+    # The commit that an amend or a rebase made of this one.
+    rewritten_to: CommitId | None = None
+
+    @staticmethod
+    def key_of(commit: CommitId, work: Key) -> Key:
+        return derive_key("link", commit, work)
+
+    @property
+    def label(self) -> str:
+        return f"The link of commit {self.commit[:10]}"
+
+    def copies(self) -> list[tuple[str, str]]:
+        return [(self.work, self.key), (self.key, self.work)]
