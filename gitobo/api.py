@@ -6,6 +6,7 @@ from copy import deepcopy
 from pathlib import Path
 from typing import Any, Self
 
+from gitobo.ids import AgentName
 from gitobo.store import Caller
 from gitobo.tools import Context, find_tool
 from gitobo.tools.internal.repository import repository
@@ -18,7 +19,7 @@ class Client:
     """
 
     def __init__(self, repo: str | os.PathLike[str] = ".", *, agent: str | None = None) -> None:
-        self._context = Context(Caller("api", agent), Path(repo).absolute())
+        self._context = Context(Caller("api", AgentName(agent) if agent else None), Path(repo).absolute())
         self._turn = threading.Lock()
         repository(self._context)
 

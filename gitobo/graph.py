@@ -2,13 +2,15 @@
 
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Mapping
+from typing import TypeVar
 
-Graph = Mapping[str, Iterable[str]]
+N = TypeVar("N", bound=str)
+Graph = Mapping[N, Iterable[N]]
 
 
-def cycle_through(graph: Graph, start: str) -> list[str]:
+def cycle_through(graph: Graph[N], start: N) -> list[N]:
     """A shortest cycle from `start` back to it, each node waiting for the next; empty if there is none."""
-    reached_from: dict[str, str] = {}
+    reached_from: dict[N, N] = {}
     frontier = deque([start])
     while frontier and start not in reached_from:
         node = frontier.popleft()
@@ -24,15 +26,15 @@ def cycle_through(graph: Graph, start: str) -> list[str]:
     return cycle[::-1]
 
 
-def cycle_members(graph: Graph) -> set[str]:
+def cycle_members(graph: Graph[N]) -> set[N]:
     """Every node on some cycle: the strongly connected components, by Kosaraju's two passes."""
     waiters = defaultdict(list)
     for node, needs in graph.items():
         for need in needs:
             waiters[need].append(node)
-    seen: set[str] = set()
+    seen: set[N] = set()
     finished = [node for start in graph for node in _post_order(graph, start, seen)]
-    members: set[str] = set()
+    members: set[N] = set()
     seen.clear()
     for start in reversed(finished):
         component = list(_post_order(waiters, start, seen))
@@ -41,7 +43,7 @@ def cycle_members(graph: Graph) -> set[str]:
     return members
 
 
-def _post_order(graph: Graph, start: str, seen: set[str]) -> Iterator[str]:
+def _post_order(graph: Graph[N], start: N, seen: set[N]) -> Iterator[N]:
     if start in seen:
         return
     seen.add(start)

@@ -6,6 +6,7 @@ from functools import cached_property
 from gitobo.git.command import GitFailed
 from gitobo.git.objects import Damaged
 from gitobo.git.repo import Repo
+from gitobo.ids import CommitId
 
 
 class Checkout:
@@ -13,7 +14,7 @@ class Checkout:
         self._repo = repo
 
     @cached_property
-    def _head(self) -> tuple[str | None, str | None]:
+    def _head(self) -> tuple[str | None, CommitId | None]:
         return self._repo.head()
 
     @property
@@ -21,10 +22,10 @@ class Checkout:
         return self._head[0]
 
     @property
-    def commit(self) -> str | None:
+    def commit(self) -> CommitId | None:
         return self._head[1]
 
-    def contains(self, commit: str) -> bool:
+    def contains(self, commit: CommitId) -> bool:
         """Whether HEAD is this commit or descends from it.
 
         Git does the walk, because libgit2 never returns from a loose object that was cut off.

@@ -9,7 +9,9 @@ import pygit2
 
 from gitobo.errors import NotFound
 from gitobo.git.command import GitFailed
+from gitobo.git.objects import commit_ids
 from gitobo.git.repo import Repo
+from gitobo.ids import CommitId
 from gitobo.text import quoted
 from gitobo.times import stamp
 
@@ -18,7 +20,7 @@ SUBJECT_WIDTH = 200
 
 @dataclass(frozen=True)
 class CodeCommit:
-    id: str
+    id: CommitId
     message: str
     author: str
     at: str
@@ -39,7 +41,7 @@ class Patch(NamedTuple):
 class Blamed(NamedTuple):
     """Where a line was written. `commit` is None while the line is not committed."""
 
-    commit: str | None
+    commit: CommitId | None
     path: str
     line: int
     text: str
@@ -49,7 +51,7 @@ class Code:
     def __init__(self, repo: Repo) -> None:
         self._repo, self._git = repo, repo.git_in_work_tree
 
-    def get(self, oid: str) -> CodeCommit | None:
+    def get(self, oid: CommitId) -> CodeCommit | None:
         try:
             commit = self._repo.libgit2[oid].peel(pygit2.Commit)
         except (pygit2.GitError, KeyError, ValueError):
@@ -60,11 +62,11 @@ class Code:
         except (ValueError, OverflowError, OSError):
             at = ""
         message, name = commit.raw_message.decode(errors="replace"), author.raw_name.decode(errors="replace")
-        return CodeCommit(str(commit.id), message, name, at)
+        return CodeCommit(CommitId(str(commit.id)), message, name, at)
 
     def resolve(self, revision: str) -> CodeCommit:
         try:
-            found = self.get(self._git.run("rev-parse", "--verify", "--end-of-options", revision))
+            found = self.get(CommitId(self._git.run("rev-parse", "--verify", "--end-of-options", revision)))
         except (GitFailed, ValueError):
             found = None
         if found is None:
@@ -73,11 +75,11 @@ class Code:
             )
         return found
 
-    def since(self, base: str) -> list[str]:
+    def since(self, base: CommitId) -> list[CommitId]:
         """The commits from `base` to HEAD, oldest first."""
-        return self._git.run("rev-list", "--reverse", "HEAD", f"^{base}", "--").split()
+        return commit_ids(self._git.run("rev-list", "--reverse", "HEAD", f"^{base}", "--"))
 
-    def patches(self, commits: Sequence[str]) -> dict[str, Patch]:
+    def patches(self, commits: Sequence[CommitId]) -> dict[CommitId, Patch]:
         if not commits:
             return {}
         given = "".join(f"{commit}\n" for commit in commits).encode()
@@ -87,15 +89,15 @@ class Code:
         ids = {commit: patch for patch, commit in map(str.split, listing.splitlines())}
         patches = {commit: Patch(ids.get(commit), {}) for commit in commits}
         words = iter(self._git.output(*diff, "-z", stdin=given).decode(errors="replace").split("\0"))
-        current = ""
+        current = CommitId("")
         for word in words:
             if word.startswith(":"):
                 patches[current].files[next(words)] = word.split()[3]
             else:
-                current = word
+                current = CommitId(word)
         return patches
 
-    def blame(self, path: str, line: int, commit: str | None = None) -> Blamed:
+    def blame(self, path: str, line: int, commit: CommitId | None = None) -> Blamed:
         """`path` is from the top of the work tree. Without a commit, it is read as it is on disk."""
         revision = [commit] if commit else []
         options = ("--porcelain", f"-L{line},{line}", *revision, "--", path)
@@ -111,5 +113,8 @@ class Code:
         name = next(each for each in headers if each.startswith("filename ")).removeprefix("filename ")
         # Git quotes a name that holds a control code, and the one that was given is then the best we have.
         return Blamed(
-            found if found.strip("0") else None, path if name[0] == '"' else name, int(number), text[1:]
+            CommitId(found) if found.strip("0") else None,
+            path if name[0] == '"' else name,
+            int(number),
+            text[1:],
         )

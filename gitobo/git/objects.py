@@ -13,6 +13,7 @@ from typing import NamedTuple
 import pygit2
 
 from gitobo.cache import ObjectCache
+from gitobo.ids import CommitId
 
 TREE_MODE = b"40000"
 SUBMODULE_MODE = b"160000"
@@ -34,9 +35,9 @@ class Change(NamedTuple):
 
 
 class Commit(NamedTuple):
-    id: str
+    id: CommitId
     tree: str
-    parents: list[str]
+    parents: list[CommitId]
     message: str
     author: pygit2.Signature
 
@@ -53,6 +54,11 @@ def id_of(data: bytes) -> str:
 
 def blob_id(content: bytes) -> str:
     return id_of(with_header(b"blob", content))
+
+
+def commit_ids(text: str) -> list[CommitId]:
+    """The ids in a text that holds nothing else, such as the output of `git rev-list`."""
+    return [CommitId(word) for word in text.split()]
 
 
 def entry_id(entry: bytes | None) -> str | None:
@@ -131,16 +137,16 @@ class ObjectReader:
                 return data
         return self.read(oid)
 
-    def read_commit(self, oid: str) -> Commit:
+    def read_commit(self, oid: CommitId) -> Commit:
         self._read_loose(oid)
         try:
             commit = self._libgit2[oid].peel(pygit2.Commit)
         except _UNREADABLE as error:
             raise Damaged(f"commit {oid} is missing or unreadable") from error
-        parents = [str(parent) for parent in commit.parent_ids]
+        parents = [CommitId(str(parent)) for parent in commit.parent_ids]
         return Commit(oid, str(commit.tree_id), parents, commit.message, commit.author)
 
-    def tree_of(self, commit: str | None) -> str | None:
+    def tree_of(self, commit: CommitId | None) -> str | None:
         if not commit:
             return None
         return self._trees.get(("tree of", commit), lambda: (self.read_commit(commit).tree, _ENTRY_BYTES))

@@ -11,8 +11,9 @@ import pygit2
 
 from gitobo.git.code import Code
 from gitobo.git.command import GitFailed
-from gitobo.git.objects import Damaged
+from gitobo.git.objects import Damaged, commit_ids
 from gitobo.git.repo import Repo
+from gitobo.ids import CommitId
 
 NO_BLOB = "0" * 40
 _LAST_SECOND = 253_402_214_400  # a commit can claim any date, and Python's end with the year 9999
@@ -22,16 +23,16 @@ _LAST_SECOND = 253_402_214_400  # a commit can claim any date, and Python's end 
 class Node:
     """A commit of the code, with its place in the graph."""
 
-    id: str
+    id: CommitId
     tree: str
-    parents: list[str]
+    parents: list[CommitId]
     message: str
     author: str
     email: str
     committed: datetime
 
     @classmethod
-    def absent(cls, oid: str, subject: str) -> "Node":
+    def absent(cls, oid: CommitId, subject: str) -> "Node":
         """A stand-in for a commit that a link names and this clone lacks."""
         return cls(oid, "", [], subject, "", "", datetime.fromtimestamp(0, UTC))
 
@@ -47,8 +48,8 @@ class Node:
 class Graph:
     def __init__(self, repo: Repo) -> None:
         self._repo = repo
-        self._commits: dict[str, Node] = {}
-        self._changes: dict[str, dict[str, str]] = {}
+        self._commits: dict[CommitId, Node] = {}
+        self._changes: dict[CommitId, dict[str, str]] = {}
 
     def _git(self, *arguments: str) -> str:
         # libgit2 ignores refs/replace, and both must see the same history.
@@ -61,10 +62,10 @@ class Graph:
     def is_shallow(self) -> bool:
         return self._git("rev-parse", "--is-shallow-repository") == "true"
 
-    def resolve(self, revision: str) -> str | None:
+    def resolve(self, revision: str) -> CommitId | None:
         with suppress(GitFailed):
             found = self._git("rev-parse", "-q", "--verify", "--end-of-options", f"{revision}^{{commit}}")
-            return None if found.startswith("^") else found
+            return None if found.startswith("^") else CommitId(found)
         return None
 
     def alias_of(self, ref: str) -> str | None:
@@ -73,55 +74,55 @@ class Graph:
             return self._git("symbolic-ref", "-q", ref)
         return None
 
-    def commit(self, oid: str) -> Node:
+    def commit(self, oid: CommitId) -> Node:
         if oid not in self._commits:
             self._repo.objects.read(oid)
             raw = self._repo.libgit2[oid].peel(pygit2.Commit)
             texts = (raw.raw_message, raw.author.raw_name, raw.author.raw_email)
             message, author, email = (text.decode(errors="replace") for text in texts)
             committed = datetime.fromtimestamp(min(max(raw.commit_time, 0), _LAST_SECOND), UTC)
-            parents = [str(parent) for parent in raw.parent_ids]
+            parents = [CommitId(str(parent)) for parent in raw.parent_ids]
             self._commits[oid] = Node(oid, str(raw.tree_id), parents, message, author, email, committed)
         return self._commits[oid]
 
     def _listed(self, *arguments: str) -> list[Node]:
-        return [self.commit(oid) for oid in self._git("rev-list", *arguments).split()]
+        return [self.commit(oid) for oid in commit_ids(self._git("rev-list", *arguments))]
 
-    def between(self, base: str, head: str) -> list[Node]:
+    def between(self, base: CommitId, head: CommitId) -> list[Node]:
         """Oldest first."""
         return self._listed("--topo-order", "--reverse", head, f"^{base}")
 
-    def since(self, tip: str, moment: datetime) -> list[Node]:
+    def since(self, tip: CommitId, moment: datetime) -> list[Node]:
         return self._listed(f"--since-as-filter=@{max(int(moment.timestamp()), 0)} +0000", tip)
 
-    def mentioning(self, tip: str, text: str) -> list[Node]:
+    def mentioning(self, tip: CommitId, text: str) -> list[Node]:
         return self._listed("--fixed-strings", "--regexp-ignore-case", f"--grep={text}", tip)
 
-    def known(self, oid: str) -> Node | None:
+    def known(self, oid: CommitId) -> Node | None:
         """The commit that a record names, if this clone has it."""
         with suppress(Damaged, pygit2.GitError, ValueError):
             return self.commit(oid) if str(pygit2.Oid(hex=oid)) == oid else None
         return None
 
-    def reaches(self, tip: str, oid: str) -> bool:
+    def reaches(self, tip: CommitId, oid: CommitId) -> bool:
         with suppress(pygit2.GitError, KeyError, ValueError):
             return tip == oid or self._repo.libgit2.descendant_of(tip, oid)
         return False
 
-    def arrival(self, oid: str, tip: str) -> Node:
+    def arrival(self, oid: CommitId, tip: CommitId) -> Node:
         """The commit with which the branch at `tip` gained `oid`: its merge, or else itself."""
-        own = self._git("rev-list", "--first-parent", "--reverse", tip, f"^{oid}").split()
+        own = commit_ids(self._git("rev-list", "--first-parent", "--reverse", tip, f"^{oid}"))
         if not own or self.commit(own[0]).parents[:1] == [oid]:
             return self.commit(oid)
         after = set(self._git("rev-list", "--ancestry-path", tip, f"^{oid}").split())
         return self.commit(next(each for each in own if each in after))
 
-    def blob(self, commit: str, path: str) -> str | None:
+    def blob(self, commit: CommitId, path: str) -> str | None:
         with suppress(Damaged):
             return self._repo.objects.find(self.commit(commit).tree, path)
         return None
 
-    def file(self, commit: str, path: str) -> bytes | None:
+    def file(self, commit: CommitId, path: str) -> bytes | None:
         blob = self.blob(commit, path)
         if blob and blob not in self._repo.libgit2:  # a partial clone, which git fills on demand
             self._git("cat-file", "-e", blob)
@@ -144,7 +145,7 @@ class Graph:
         listed = self._git("show", *options, "--no-show-signature", "--ignore-submodules=none", merge.id)
         return [os.fsencode(path).decode(errors="replace") for path in listed.split("\0") if path]
 
-    def patch_ids(self, commits: Sequence[Node]) -> dict[str, str]:
+    def patch_ids(self, commits: Sequence[Node]) -> dict[CommitId, str]:
         """By commit. Merges and empty commits have none."""
         patches = Code(self._repo).patches([commit.id for commit in commits if not commit.is_merge])
         return {commit: patch.id for commit, patch in patches.items() if patch.id}

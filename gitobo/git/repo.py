@@ -12,6 +12,7 @@ from gitobo.git.command import GitFailed
 from gitobo.git.config import Config
 from gitobo.git.discovery import Location
 from gitobo.git.objects import ObjectReader
+from gitobo.ids import CommitId
 
 
 class Repo:
@@ -67,12 +68,12 @@ class Repo:
         """Where to look for the team's files. All worktrees share one state, so the main one counts too."""
         return [self.root, *([self.common_dir.parent] if self.common_dir.name == ".git" else [])]
 
-    def read_ref(self, name: str) -> str | None:
+    def read_ref(self, name: str) -> CommitId | None:
         """The id that a ref points at, even if that object is lost. Raises GitError or GitFailed."""
         try:
             if self.uses_reftable:  # for-each-ref would leave out a ref whose commit is lost
-                return self.run("rev-parse", "--quiet", "--verify", name)
-            return str(self.libgit2.references[name].resolve().target)
+                return CommitId(self.run("rev-parse", "--quiet", "--verify", name))
+            return CommitId(str(self.libgit2.references[name].resolve().target))
         except KeyError:
             return None
         except GitFailed as error:
@@ -80,7 +81,7 @@ class Repo:
                 raise
             return None
 
-    def head(self) -> tuple[str | None, str | None]:
+    def head(self) -> tuple[str | None, CommitId | None]:
         """The branch and commit that are checked out. Either may be missing."""
         branch = commit = None
         with suppress(GitFailed, pygit2.GitError, KeyError):

@@ -46,7 +46,8 @@ class Caller:
         def cut(name: str | None) -> str | None:
             return redactor.one_line(name, _NAME_WIDTH) if name and len(name) > _NAME_WIDTH else name
 
-        return replace(self, agent=cut(self.agent), client=cut(self.client))
+        agent = cut(self.agent)
+        return replace(self, agent=None if agent is None else AgentName(agent), client=cut(self.client))
 
 
 class Actor(Stored):

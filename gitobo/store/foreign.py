@@ -5,6 +5,7 @@ from contextlib import closing, contextmanager, suppress
 
 from gitobo.errors import InvalidInput
 from gitobo.git.objects import TREE_MODE, Damaged
+from gitobo.ids import CommitId
 from gitobo.limits import BATCH_ITEMS, RECORD_BYTES
 from gitobo.store import queries
 from gitobo.store.records import decode, split_path
@@ -14,12 +15,14 @@ from gitobo.store.store import Store
 
 
 @contextmanager
-def foreign_view(store: Store, ours: Snapshot, tip: str) -> Iterator[Snapshot]:
+def foreign_view(store: Store, ours: Snapshot, tip: CommitId) -> Iterator[Snapshot]:
     """The valid records that a commit from `Remote.fetch` has and `ours` lacks. The view has no history."""
     kinds = {kind.model.folder: kind for kind in store.kinds}
     with closing(store.index.empty()) as db:
         for path, blob in _additions(store.repo, ours.commit, tip):
-            folder, key = split_path(path) or ("", "")
+            if (place := split_path(path)) is None:
+                continue
+            folder, key = place
             if (kind := kinds.get(folder)) and (data := _read_if_small(store.repo, blob)):
                 with suppress(Damaged, OverflowError):
                     row = (None, key, blob, *kind.row(decode(kind.model, key, data)))
@@ -33,7 +36,7 @@ def _read_if_small(repo: StateRepo, blob: str | None) -> bytes | None:
     return None
 
 
-def _additions(repo: StateRepo, ours: str | None, tip: str) -> list[tuple[str, str]]:
+def _additions(repo: StateRepo, ours: CommitId | None, tip: CommitId) -> list[tuple[str, str]]:
     """Only the three levels that hold records are opened, so no tree costs more than the limit allows."""
     added: list[tuple[str, str]] = []
     seen = 0

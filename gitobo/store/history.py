@@ -66,7 +66,7 @@ class _IndexedCommits:
         return queries.has_commit(self._db, commit)
 
 
-def catch_up(db: sqlite3.Connection, repo: Repo, logged: str | None, tip: str | None) -> None:
+def catch_up(db: sqlite3.Connection, repo: Repo, logged: CommitId | None, tip: CommitId | None) -> None:
     """Bring the tables from the history of `logged` to that of `tip`."""
     fresh = list(parents_first(repo, tip, _IndexedCommits(db))) if logged else []
     if any(logged in commit.parents for commit in fresh):
@@ -76,7 +76,7 @@ def catch_up(db: sqlite3.Connection, repo: Repo, logged: str | None, tip: str | 
         rebuild(db, repo, tip, {})
 
 
-def rebuild(db: sqlite3.Connection, repo: Repo, tip: str | None, order: Mapping[str, int]) -> None:
+def rebuild(db: sqlite3.Connection, repo: Repo, tip: CommitId | None, order: Mapping[CommitId, int]) -> None:
     """Fill the tables anew. The commits are numbered in `order`, if that has them all with parents first."""
     queries.clear_history(db)
     with repo.objects.reading_many():
@@ -108,14 +108,13 @@ def _append(db: sqlite3.Connection, repo: Repo, fresh: list[Commit]) -> None:
             queries.insert_history(db, commit_rows, change_rows)
 
 
-def beyond(db: sqlite3.Connection, tip: str | None, known: Iterable[str]) -> list[Logged]:
+def beyond(db: sqlite3.Connection, tip: CommitId | None, known: Iterable[CommitId]) -> list[Logged]:
     """The commits that `tip` reaches and none of `known` does, parents first.
 
     Git's own walk goes by commit times, and errs when a clock is wrong. `seq` is exact.
     """
-    is_new: dict[str, bool] = {}
-    heap: list[tuple[int, str, list[str]]] = []
-    waiting = 0
+    is_new: dict[CommitId, bool] = {}
+    heap: list[tuple[int, CommitId, list[CommitId]]] = []
 
     def visit(commit: CommitId, new: bool) -> int:
         """Returns the change in the number of new commits on the heap."""
@@ -128,8 +127,8 @@ def beyond(db: sqlite3.Connection, tip: str | None, known: Iterable[str]) -> lis
         heapq.heappush(heap, (-row[0], commit, row[1]))
         return new
 
-    for commit, new in [(tip or "", True), *((commit, False) for commit in known)]:
-        waiting += visit(commit, new)
+    waiting = visit(tip, True) if tip else 0
+    waiting += sum(visit(commit, False) for commit in known)
     found = []
     while waiting:
         order, commit, parents = heapq.heappop(heap)

@@ -12,6 +12,7 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 from gitobo.git.objects import Change, Damaged
+from gitobo.ids import CommitId, Key
 from gitobo.store import history, queries
 from gitobo.store.index_file import BUSY_MS, SharedFile, connect, in_bulk
 from gitobo.store.kind import Kind
@@ -33,10 +34,10 @@ _UNAVAILABLE = {
 
 
 # Chooses a record's rowid from its folder and key. With None, SQLite does.
-RowidOf = Callable[[str, str], int | None]
+RowidOf = Callable[[str, Key], int | None]
 
 
-def _any_rowid(folder: str, key: str) -> None:
+def _any_rowid(folder: str, key: Key) -> None:
     return None
 
 
@@ -78,7 +79,7 @@ class Index:
         self._shared = SharedFile(self.file, self._create, repo.fsync)
         self._private: sqlite3.Connection | None = None
 
-    def begin(self, with_history: bool = False) -> tuple[sqlite3.Connection, str | None]:
+    def begin(self, with_history: bool = False) -> tuple[sqlite3.Connection, CommitId | None]:
         """Start a read transaction on a commit that was the tip at some moment during this call."""
         try:
             if shared := self._shared.connection():
@@ -90,7 +91,9 @@ class Index:
                 raise
         return self._begin(self._private_connection(), with_history)
 
-    def _begin(self, db: sqlite3.Connection, with_history: bool) -> tuple[sqlite3.Connection, str | None]:
+    def _begin(
+        self, db: sqlite3.Connection, with_history: bool
+    ) -> tuple[sqlite3.Connection, CommitId | None]:
         tip = self._ref.read()
         try:
             db.execute("BEGIN")
@@ -120,7 +123,11 @@ class Index:
                 history.catch_up(db, self._repo, logged, tip)
 
     def _apply(
-        self, db: sqlite3.Connection, label: str | None, tip: str | None, rowid_of: RowidOf = _any_rowid
+        self,
+        db: sqlite3.Connection,
+        label: CommitId | None,
+        tip: CommitId | None,
+        rowid_of: RowidOf = _any_rowid,
     ) -> None:
         repo = self._repo
         tree = repo.objects.tree_of(tip)
@@ -197,7 +204,7 @@ class Index:
         self._drop_private()
         self._shared.discard()
 
-    def salvage(self) -> tuple[str | None, dict[str, str]]:
+    def salvage(self) -> tuple[CommitId | None, dict[str, str]]:
         """The label and each record's blob by path, without updating them from git, which may be damaged."""
         with suppress(sqlite3.Error, OSError):
             if db := self._shared.connection():
@@ -216,14 +223,14 @@ class Index:
         self._create(db)
         return db
 
-    def fill(self, db: sqlite3.Connection, commit: str | None, rowid_of: RowidOf = _any_rowid) -> None:
+    def fill(self, db: sqlite3.Connection, commit: CommitId | None, rowid_of: RowidOf = _any_rowid) -> None:
         """Index a commit's records in an empty index. No cache is used, since the disk may be in doubt."""
         self._repo.records.clear()
         self._repo.objects.clear_cache()
         with _writing(db):
             self._apply(db, None, commit, rowid_of)
 
-    def begin_afresh(self, with_history: bool = False) -> tuple[sqlite3.Connection, str | None]:
+    def begin_afresh(self, with_history: bool = False) -> tuple[sqlite3.Connection, CommitId | None]:
         """Like `begin`, on a new private index that is not copied from the shared one."""
         self._drop_private()
         self._private = self.empty()

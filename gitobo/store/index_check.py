@@ -18,6 +18,7 @@ from itertools import count
 from sqlite3 import Connection
 from typing import Generic, NamedTuple, TypeVar
 
+from gitobo.ids import Key
 from gitobo.store import history, queries
 from gitobo.store.index import Index
 from gitobo.store.queries import Row
@@ -72,7 +73,7 @@ def _module(sql: str) -> str | None:
     return found[1].lower() if found else None
 
 
-def _same_rowids(held: Connection, folders: list[str]) -> Callable[[str, str], int]:
+def _same_rowids(held: Connection, folders: list[str]) -> Callable[[str, Key], int]:
     rowids = {folder: queries.rowids(held, folder) for folder in folders}
     unused = count(1 + max((max(each.values(), default=0) for each in rowids.values()), default=0))
     return lambda folder, key: rowids[folder].get(key) or next(unused)

@@ -7,6 +7,7 @@ import pygit2
 
 from gitobo import progress
 from gitobo.git.objects import TREE_MODE, blob_id, entry_id
+from gitobo.ids import CommitId
 from gitobo.store import loose
 from gitobo.store.repo import StateRepo
 
@@ -49,11 +50,11 @@ def write_tree(repo: StateRepo, base: str | None, blobs: Mapping[str, str]) -> s
 
 
 def write_commit(
-    repo: StateRepo, tree: str, parents: list[str], message: str, author: pygit2.Signature | None = None
-) -> str:
+    repo: StateRepo, tree: str, parents: list[CommitId], message: str, author: pygit2.Signature | None = None
+) -> CommitId:
     author = author or pygit2.Signature(*repo.user())
     zone = f"{'-' if author.offset < 0 else '+'}{abs(author.offset) // 60:02}{abs(author.offset) % 60:02}"
     who = b"%b <%b> %d %b" % (author.raw_name, author.raw_email, author.time, zone.encode())
     links = "".join([f"tree {tree}\n", *(f"parent {parent}\n" for parent in parents)]).encode()
     text = message.encode(errors="replace")
-    return loose.add(repo, b"commit", b"%bauthor %b\ncommitter %b\n\n%b" % (links, who, who, text))
+    return CommitId(loose.add(repo, b"commit", b"%bauthor %b\ncommitter %b\n\n%b" % (links, who, who, text)))

@@ -7,6 +7,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from sqlite3 import SQLITE_DELETE, SQLITE_INSERT, SQLITE_OK, SQLITE_UPDATE, Connection, DatabaseError
 from typing import Any
 
+from gitobo.git.objects import commit_ids
+from gitobo.ids import CommitId, Key
 from gitobo.store.kind import Kind
 
 Row = tuple[Any, ...]
@@ -40,7 +42,7 @@ def has_schema(db: Connection) -> bool:
     return bool(db.execute("SELECT 1 FROM sqlite_schema").fetchone())
 
 
-def labels(db: Connection) -> tuple[str | None, str | None]:
+def labels(db: Connection) -> tuple[CommitId | None, CommitId | None]:
     """The commits at which the records and the history stand."""
     row = db.execute("SELECT records, history FROM labels").fetchone()
     if row is None:
@@ -48,12 +50,12 @@ def labels(db: Connection) -> tuple[str | None, str | None]:
     return row[0], row[1]
 
 
-def label_records(db: Connection, commit: str | None) -> None:
+def label_records(db: Connection, commit: CommitId | None) -> None:
     """A kind's triggers may take this as the end of a batch."""
     db.execute("UPDATE labels SET records = ?", (commit,))
 
 
-def label_history(db: Connection, commit: str | None) -> None:
+def label_history(db: Connection, commit: CommitId | None) -> None:
     db.execute("UPDATE labels SET history = ?", (commit,))
 
 
@@ -71,7 +73,7 @@ def insert_records(db: Connection, kind: Kind[Any], rows: Sequence[Row]) -> None
     _insert(db, kind.model.folder, ("rowid", "key", "blob", *kind.columns), rows)
 
 
-def delete_record(db: Connection, folder: str, key: str | None, path: str) -> None:
+def delete_record(db: Connection, folder: str, key: Key | None, path: str) -> None:
     db.execute(f"DELETE FROM [{folder}] WHERE key = ?", (key,))
     db.execute("DELETE FROM damaged WHERE path = ?", (path,))
 
@@ -80,12 +82,27 @@ def insert_damaged(db: Connection, path: str, reason: str) -> None:
     db.execute("INSERT OR REPLACE INTO damaged VALUES (?, ?)", (path, reason))
 
 
-def blobs(db: Connection, folder: str) -> dict[str, str]:
+def damaged(db: Connection) -> dict[str, str]:
+    """The reason why each damaged record could not be indexed, by path."""
+    return dict(db.execute("SELECT path, reason FROM damaged ORDER BY path"))
+
+
+def blob_of(db: Connection, folder: str, key: Key) -> str | None:
+    row = db.execute(f"SELECT blob FROM [{folder}] WHERE key = ?", (key,)).fetchone()
+    return row[0] if row else None
+
+
+def keys_and_blobs_sql(folder: str, clause: str) -> str:
+    """The statement that lists a kind's records. `clause` is what follows its FROM."""
+    return f"SELECT key, blob FROM [{folder}] {clause}"
+
+
+def blobs(db: Connection, folder: str) -> dict[Key, str]:
     """By key."""
     return dict(db.execute(f"SELECT key, blob FROM [{folder}]"))
 
 
-def rowids(db: Connection, folder: str) -> dict[str, int]:
+def rowids(db: Connection, folder: str) -> dict[Key, int]:
     """By key."""
     return dict(db.execute(f"SELECT key, rowid FROM [{folder}]"))
 
@@ -101,12 +118,12 @@ def has_commit(db: Connection, commit: object) -> bool:
     return bool(db.execute("SELECT 1 FROM commits WHERE id = ?", (commit,)).fetchone())
 
 
-def seq_and_parents(db: Connection, commit: str) -> tuple[int, list[str]] | None:
+def seq_and_parents(db: Connection, commit: CommitId) -> tuple[int, list[CommitId]] | None:
     row = db.execute("SELECT seq, parents FROM commits WHERE id = ?", (commit,)).fetchone()
-    return (row[0], row[1].split()) if row else None
+    return (row[0], commit_ids(row[1])) if row else None
 
 
-def commit_order(db: Connection) -> dict[str, int]:
+def commit_order(db: Connection) -> dict[CommitId, int]:
     """Each commit's `seq`."""
     return dict(db.execute("SELECT id, seq FROM commits"))
 
@@ -125,7 +142,7 @@ def clear_history(db: Connection) -> None:
     db.execute("DELETE FROM changes")
 
 
-def versions(db: Connection, folder: str, key: str) -> list[str]:
+def versions(db: Connection, folder: str, key: Key) -> list[str]:
     """The blobs that a record has had, newest first."""
     sql = "SELECT new FROM changes WHERE folder = ? AND key = ? AND new IS NOT NULL ORDER BY seq DESC"
     return [blob for (blob,) in db.execute(sql, (folder, key))]

@@ -9,6 +9,7 @@ import hashlib
 import json
 import math
 import re
+import secrets
 from collections.abc import Callable
 from typing import Any, ClassVar, Self, TypeVar
 
@@ -80,6 +81,10 @@ def changed_fields(before: Record, after: Record) -> set[str]:
     """Compared as JSON, because Python holds 1, 1.0 and True to be equal."""
     old, new = before.document(), after.document()
     return {name for name in old.keys() | new.keys() if encode(old.get(name)) != encode(new.get(name))}
+
+
+def random_key() -> Key:
+    return Key(secrets.token_hex(6))
 
 
 def derive_key(*parts: str) -> Key:

@@ -24,6 +24,7 @@ from gitobo import permissions
 from gitobo.errors import InvalidInput
 from gitobo.git.command import GitFailed
 from gitobo.git.objects import Damaged
+from gitobo.ids import CommitId
 from gitobo.locks import lock, touch
 from gitobo.store.repo import StateRepo
 
@@ -83,13 +84,13 @@ class StateRef:
         self._move_lock = repo.local_dir / "move.lock"
         self._markers = repo.local_dir / "moving"
 
-    def read(self) -> str | None:
+    def read(self) -> CommitId | None:
         try:
             return self._repo.read_ref(REF)
         except (pygit2.GitError, GitFailed) as error:
             raise Damaged(f"{REF} is unreadable ({error})") from error
 
-    def move(self, old: str | None, new: str) -> None:
+    def move(self, old: CommitId | None, new: CommitId) -> None:
         """Point the ref at `new` if it is still at `old`. Raises RaceLost or Locked."""
         try:
             if self._repo.uses_reftable:
@@ -111,7 +112,7 @@ class StateRef:
             if self.read() != new:  # syncing the folder can still fail once the ref has moved
                 raise
 
-    def _swap(self, old: str | None, new: str) -> None:
+    def _swap(self, old: CommitId | None, new: CommitId) -> None:
         git = self._repo.libgit2
         if old is None:
             # The reflog is how a repair finds the commits behind a damaged one.
@@ -132,14 +133,14 @@ class StateRef:
             raise RaceLost from error
 
     @contextmanager
-    def marked(self, commit: str) -> Iterator[None]:
+    def marked(self, commit: CommitId | None) -> Iterator[None]:
         """Hold `move.lock` shared, and keep a marker for this commit, while the ref is moved."""
         self.sweep()
         held = lock(self._move_lock, shared=True)
         if held is None:
             raise Locked(self._move_lock)
         with held:
-            marker = f"{self._markers}/{commit}.{os.getpid()}"
+            marker = f"{self._markers}/{commit or ''}.{os.getpid()}"
             touch(marker)
             try:
                 yield

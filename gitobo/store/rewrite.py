@@ -15,8 +15,9 @@ from typing import IO, NamedTuple
 from gitobo import progress
 from gitobo.errors import StorageError
 from gitobo.git.command import Git, GitFailed
-from gitobo.git.objects import Change
+from gitobo.git.objects import Change, commit_ids
 from gitobo.git.repo import Repo
+from gitobo.ids import CommitId
 from gitobo.limits import MB
 from gitobo.store import bulk
 from gitobo.store.repo import StateRepo
@@ -28,26 +29,26 @@ _BRANCH = b"refs/heads/rewritten"
 class RawCommit(NamedTuple):
     """`people` are the author's and the committer's lines. `changes` are against the first parent."""
 
-    id: str
+    id: CommitId
     tree: str
-    parents: list[str]
+    parents: list[CommitId]
     people: bytes
     message: bytes
     changes: Sequence[Change] = ()
 
 
-def read_commit(repo: Repo, oid: str) -> RawCommit:
+def read_commit(repo: Repo, oid: CommitId) -> RawCommit:
     head, _, message = repo.objects.read(oid).partition(b"\n\n")
     lines = head.split(b"\n")
-    parents = [line[7:].decode() for line in lines if line.startswith(b"parent ")]
+    parents = [CommitId(line[7:].decode()) for line in lines if line.startswith(b"parent ")]
     people = b"".join(line + b"\n" for line in lines if line.startswith((b"author ", b"committer ")))
     return RawCommit(oid, lines[0][5:].decode(), parents, people, message)
 
 
-def read_commits(repo: Repo, tip: str, known: Iterable[str]) -> Iterator[RawCommit]:
+def read_commits(repo: Repo, tip: CommitId, known: Iterable[CommitId]) -> Iterator[RawCommit]:
     """The commits that `tip` reaches and none of `known` does, parents first."""
     walk = ("--no-replace-objects", "rev-list", "--parents", "--topo-order", "--reverse")
-    listed = [line.split() for line in repo.run(*walk, tip, "--not", *known, "--").splitlines()]
+    listed = [commit_ids(line) for line in repo.run(*walk, tip, "--not", *known, "--").splitlines()]
     commits = [read_commit(repo, oid) for oid, *_ in listed]
     if any(commit.parents != line[1:] for commit, line in zip(commits, listed, strict=True)):
         raise StorageError(
@@ -55,9 +56,9 @@ def read_commits(repo: Repo, tip: str, known: Iterable[str]) -> Iterator[RawComm
             "Fetch all of it with `git fetch --unshallow`.",
         )
     trees = {commit.id: commit.tree for commit in commits}
-    firsts = (next(iter(commit.parents), "") for commit in commits)
+    firsts = (next(iter(commit.parents), None) for commit in commits)
     pairs = [
-        (trees.get(first) or repo.objects.tree_of(first), commit.tree)
+        (trees[first] if first in trees else repo.objects.tree_of(first), commit.tree)
         for first, commit in zip(firsts, commits, strict=True)
     ]
     with closing(bulk.diffs(repo, pairs)) as diffs:
@@ -76,13 +77,15 @@ class Importer:
         self._requests, self._answers = requests, answers
         self._count = 0
 
-    def write(self, commit: RawCommit, files: Mapping[str, str | bytes | None]) -> str:
+    def write(
+        self, commit: RawCommit, parents: Sequence[str], files: Mapping[str, str | bytes | None]
+    ) -> str:
         """Its tree is the first parent's with these files: a blob's id, new contents, or None to delete."""
         self._count += 1
-        parts = [] if commit.parents else [b"reset %b\n" % _BRANCH]
+        parts = [] if parents else [b"reset %b\n" % _BRANCH]
         parts.append(b"commit %b\nmark :%d\n%b" % (_BRANCH, self._count, commit.people))
         parts.append(b"data %d\n%b\n" % (len(commit.message), commit.message))
-        parts += (b"%b %b\n" % (b"merge" if n else b"from", p.encode()) for n, p in enumerate(commit.parents))
+        parts += (b"%b %b\n" % (b"merge" if n else b"from", p.encode()) for n, p in enumerate(parents))
         for path, content in sorted(files.items(), key=lambda file: file[1] is not None):
             if content is None:
                 parts.append(b"D %b\n" % _quoted(path))
@@ -93,15 +96,15 @@ class Importer:
         self._requests.write(b"".join(parts) + b"\n")
         return f":{self._count}"
 
-    def id_of(self, name: str) -> str:
+    def id_of(self, name: str) -> CommitId:
         """The id of a commit that is named by a mark, or by its id already."""
         if not name.startswith(":"):
-            return name
+            return CommitId(name)
         self._requests.write(b"get-mark %b\n" % name.encode())
         self._requests.flush()
         if not (answer := self._answers.readline()):
             raise BrokenPipeError
-        return answer.decode().strip()
+        return CommitId(answer.decode().strip())
 
 
 @contextmanager

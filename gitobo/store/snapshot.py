@@ -1,6 +1,5 @@
 """What a read or a write works with: the state at one commit, and the records to put on top of it."""
 
-import secrets
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -15,12 +14,12 @@ from gitobo.git.objects import Change, Damaged
 from gitobo.ids import AgentName, CommitId, Key
 from gitobo.limits import RECORD_BYTES, STEP_BYTES, past_record_limit
 from gitobo.policy import Policy, read_team_file
-from gitobo.store import history, rewritten_ids
+from gitobo.store import history, queries, rewritten_ids
 from gitobo.store.actions import Action
 from gitobo.store.events import Actor, Caller, Event
 from gitobo.store.kind import Kind, actions_of
 from gitobo.store.marks import content_fields
-from gitobo.store.records import R, Record, decode, encode, path_of
+from gitobo.store.records import R, Record, decode, encode, path_of, random_key
 from gitobo.store.redact import Redactor
 from gitobo.store.repo import StateRepo
 from gitobo.times import stamp
@@ -45,8 +44,8 @@ class Snapshot:
         # For what is worked out from this snapshot, and asked for again.
         self.known: dict[object, Any] = {}
         self._cursors = WeakSet[sqlite3.Cursor]()
-        self._loaded: dict[tuple[str, str], Record] = {}
-        self._staged: dict[str, dict[str, Record]] = {}
+        self._loaded: dict[tuple[str, Key], Record] = {}
+        self._staged: dict[str, dict[Key, Record]] = {}
 
     def close(self) -> None:
         # A half-read cursor would keep the connection on this snapshot after the rollback.
@@ -133,7 +132,7 @@ class Snapshot:
     def stored(self, model: type[R], key: Key) -> R | None:
         """A record as the snapshot holds it, whatever a transaction has put."""
         if (model.folder, key) not in self._loaded:
-            blob = self.scalar(f'SELECT blob FROM "{model.folder}" WHERE key = ?', key)
+            blob = queries.blob_of(self._db, model.folder, key)
             if blob is None:
                 return None
             self._loaded[model.folder, key] = self.version(model, key, blob)
@@ -147,7 +146,7 @@ class Snapshot:
     def select(self, model: type[R], clause: str = "", *values: object) -> Iterator[R]:
         """The records that match in the snapshot, read one by one, each with any change put since."""
         staged = self._staged.get(model.folder, {})
-        for key, blob in self.query(f'SELECT key, blob FROM "{model.folder}" {clause}', *values):
+        for key, blob in self.query(queries.keys_and_blobs_sql(model.folder, clause), *values):
             yield cast(R | None, staged.get(key)) or self.version(model, key, blob)
 
     def staged(self, model: type[R]) -> list[R]:
@@ -156,11 +155,11 @@ class Snapshot:
 
     def damaged(self) -> dict[str, str]:
         """The records that are left out of every query, by path, with the reason."""
-        return dict(self.query("SELECT path, reason FROM damaged ORDER BY path"))
+        return queries.damaged(self._db)
 
     def need_history(self) -> None:
         """Call this before a query of `commits` or `changes`, unless the read asked for history."""
-        if self.scalar("SELECT history FROM labels") != self.commit:
+        if queries.labels(self._db)[1] != self.commit:
             raise history.HistoryBehind
 
     def beyond(self, known: Iterable[CommitId]) -> list[history.Logged]:
@@ -172,7 +171,7 @@ class Snapshot:
         """Those of the commits that the state has, under their new ids if a purge has rewritten them."""
 
         def has(commit: CommitId) -> bool:
-            return bool(self.scalar("SELECT 1 FROM commits WHERE id = ?", commit))
+            return queries.has_commit(self._db, commit)
 
         self.need_history()
         known = set(filter(has, commits))
@@ -236,7 +235,7 @@ class Transaction(Snapshot):
         return stamp(self._last_time)
 
     def new_key(self) -> Key:
-        return Key(secrets.token_hex(6))
+        return random_key()
 
     @property
     def redacted(self) -> set[str]:

@@ -18,6 +18,7 @@ from gitobo.git.checkout import Checkout
 from gitobo.git.command import GitFailed
 from gitobo.git.discovery import Location
 from gitobo.git.objects import Damaged
+from gitobo.ids import CommitId
 from gitobo.limits import MB
 from gitobo.locks import lock
 from gitobo.store import loose, objects
@@ -48,12 +49,12 @@ class Receipt(NamedTuple, Generic[T]):
     """What a write's function returned, its commit if it changed anything, and what to tell the caller."""
 
     value: T
-    commit: str | None
+    commit: CommitId | None
     redacted: list[str]
     warnings: list[str]
 
 
-def _receipt(value: T, tx: Transaction, commit: str | None = None) -> Receipt[T]:
+def _receipt(value: T, tx: Transaction, commit: CommitId | None = None) -> Receipt[T]:
     return Receipt(value, commit, sorted(tx.redacted), tx.warnings)
 
 
@@ -150,7 +151,7 @@ class Store:
             return self._run(Snapshot, caller, look, history)[0]
 
     def _run(self, view: type[S], caller: Caller, function: Callable[[S], T], history: bool) -> tuple[T, S]:
-        def attempt(begin: Callable[[bool], tuple[sqlite3.Connection, str | None]]) -> tuple[T, S]:
+        def attempt(begin: Callable[[bool], tuple[sqlite3.Connection, CommitId | None]]) -> tuple[T, S]:
             with_history = history
             while True:
                 snapshot = view(self.repo, self.kinds, *begin(with_history), caller)
@@ -235,16 +236,16 @@ class Store:
         caller: Caller,
         action: str,
         subject: str,
-        parents: Sequence[str],
+        parents: Sequence[CommitId],
         blobs: Mapping[str, str],
         files: Mapping[str, bytes],
-    ) -> str:
+    ) -> CommitId:
         """A commit that no transaction makes: the last parent's tree with these set. The ref stays."""
         redactor = Redactor.of(self.repo)
         event = event_of(Checkout(self.repo), self.repo.place(), caller.shortened(redactor), action, now())
         return self._commit(parents, subject, blobs, {**files, EVENT_FILE: encode(redactor.clean(event))})
 
-    def advance(self, onto: Callable[[str | None], str | None], policy: LockPolicy) -> None:
+    def advance(self, onto: Callable[[CommitId | None], CommitId | None], policy: LockPolicy) -> None:
         """Move the ref to the commit that `onto` makes of its tip. After a lost race that runs again."""
         deadline = policy.deadline()
         with self.using("write"), self._queued(deadline):
@@ -276,7 +277,7 @@ class Store:
                     os.utime(file)
         return held or nullcontext()
 
-    def _write_objects(self, tx: Transaction) -> str:
+    def _write_objects(self, tx: Transaction) -> CommitId:
         assert tx.action.name, "a change must describe itself"
         files = {**tx.files, EVENT_FILE: tx.event()}
         if tx.commit is None:
@@ -284,8 +285,8 @@ class Store:
         return self._commit([tx.commit] if tx.commit else [], tx.subject, {}, files)
 
     def _commit(
-        self, parents: Sequence[str], subject: str, blobs: Mapping[str, str], files: Mapping[str, bytes]
-    ) -> str:
+        self, parents: Sequence[CommitId], subject: str, blobs: Mapping[str, str], files: Mapping[str, bytes]
+    ) -> CommitId:
         """A commit of the last parent's tree, with these blobs and files set."""
         repo = self.repo
         repo.apply_fsync()
@@ -295,7 +296,7 @@ class Store:
             tree = objects.write_tree(repo, base, {**blobs, **objects.write_blobs(repo, files)})
             return objects.write_commit(repo, tree, list(parents), f"{subject}\n")
 
-    def _publish(self, old: str | None, new: str, policy: LockPolicy, deadline: float) -> bool:
+    def _publish(self, old: CommitId | None, new: CommitId, policy: LockPolicy, deadline: float) -> bool:
         """Move the ref, waiting out its lock. False if the race is lost."""
         pauses = _pauses()
         while True:
@@ -320,7 +321,7 @@ class Store:
                 self._is_behind = False
                 self.index.begin()[0].rollback()
 
-    def _after_write(self, commit: str, largest: int = 0) -> None:
+    def _after_write(self, commit: CommitId, largest: int = 0) -> None:
         self._is_behind = True
         if not self.indexes_later:
             self.catch_up()

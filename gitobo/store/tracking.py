@@ -7,6 +7,7 @@ import pygit2
 from gitobo import permissions
 from gitobo.git.command import GitFailed
 from gitobo.git.repo import Repo
+from gitobo.ids import CommitId
 from gitobo.locks import lock
 
 # Outside refs/oboe/ and refs/remotes/, where `git fetch --prune` would delete them.
@@ -17,20 +18,22 @@ def _ref_of(remote: str) -> str:
     return PREFIX + remote + _SUFFIX
 
 
-def last_seen(repo: Repo, remote: str) -> str | None:
+def last_seen(repo: Repo, remote: str) -> CommitId | None:
     with suppress(ValueError, pygit2.GitError, GitFailed):
         return repo.read_ref(_ref_of(remote))
     return None
 
 
-def remote_tips(repo: Repo) -> dict[str, str]:
+def remote_tips(repo: Repo) -> dict[str, CommitId]:
     """`last_seen` for every remote, by name."""
     lines = repo.run("for-each-ref", "--format=%(refname) %(objectname)", PREFIX).splitlines()
     refs = dict(line.rsplit(" ", 1) for line in lines)
-    return {ref[len(PREFIX) : -len(_SUFFIX)]: tip for ref, tip in refs.items() if ref.endswith(_SUFFIX)}
+    return {
+        ref[len(PREFIX) : -len(_SUFFIX)]: CommitId(tip) for ref, tip in refs.items() if ref.endswith(_SUFFIX)
+    }
 
 
-def update(repo: Repo, remote: str, tip: str) -> None:
+def update(repo: Repo, remote: str, tip: CommitId) -> None:
     name = _ref_of(remote)
     if last_seen(repo, remote) == tip:
         return

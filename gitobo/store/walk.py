@@ -4,15 +4,16 @@ from collections.abc import Container, Iterator
 from contextlib import suppress
 
 from gitobo.git.command import GitFailed
-from gitobo.git.objects import Commit
+from gitobo.git.objects import Commit, commit_ids
 from gitobo.git.repo import Repo
+from gitobo.ids import CommitId
 from gitobo.store.ref import REF
 
 
-def parents_first(repo: Repo, tip: str | None, known: Container[str] = ()) -> Iterator[Commit]:
+def parents_first(repo: Repo, tip: CommitId | None, known: Container[CommitId] = ()) -> Iterator[Commit]:
     """The commits that `tip` reaches without passing a known one. Commit times play no part."""
-    seen: set[str] = set()
-    stack: list[str | Commit] = [tip] if tip else []
+    seen: set[CommitId] = set()
+    stack: list[CommitId | Commit] = [tip] if tip else []
     while stack:
         top = stack.pop()
         if isinstance(top, Commit):
@@ -23,13 +24,13 @@ def parents_first(repo: Repo, tip: str | None, known: Container[str] = ()) -> It
             stack += [commit, *reversed(commit.parents)]
 
 
-def is_cut_off(repo: Repo, commit: str) -> bool:
+def is_cut_off(repo: Repo, commit: CommitId) -> bool:
     """Whether a commit that shows no parent has one, hidden by a shallow fetch or a graft."""
     return b"\nparent " in repo.objects.read(commit).partition(b"\n\n")[0]
 
 
-def former_tips(repo: Repo) -> set[str]:
+def former_tips(repo: Repo) -> set[CommitId]:
     """Where our ref has stood, as far as its reflog remembers."""
     with suppress(GitFailed):
-        return set(repo.run("rev-list", "--walk-reflogs", REF, "--").split())
+        return set(commit_ids(repo.run("rev-list", "--walk-reflogs", REF, "--")))
     return set()

@@ -3,12 +3,13 @@
 import json
 from typing import Annotated, Any, ClassVar, Self
 
+from gitobo.ids import AgentName, Key
 from gitobo.store import Action, Group, Kind, Record, Stored, Weight, derive_key
 from gitobo.store.actions import ANY_FOLDER, ANYTHING
 
 
 class Settlement(Stored):
-    by: str
+    by: AgentName
     at: str
     # The index of the side that the record then held, unless it had moved on from both.
     kept: int | None = None
@@ -26,13 +27,13 @@ class Conflict(Record):
     folder: ClassVar[str] = "conflicts"
 
     record_folder: str
-    record: str
+    record: Key
     group: str
     sides: list[dict[str, Any]]
     settled: Annotated[Settlement | None, _SETTLED] = None
 
     @classmethod
-    def between(cls, folder: str, record: str, group: str, *sides: dict[str, Any]) -> Self:
+    def between(cls, folder: str, record: Key, group: str, *sides: dict[str, Any]) -> Self:
         texts = sorted(json.dumps(side, sort_keys=True) for side in sides)
         key = derive_key("conflict", record, group, *texts)
         return cls(key=key, record_folder=folder, record=record, group=group, sides=[*map(json.loads, texts)])

@@ -9,19 +9,19 @@ from gitobo.audit.log import RecordNames, record_names
 from gitobo.board.events import Happening
 from gitobo.board.rights import Member
 from gitobo.errors import Ambiguous, NotFound
+from gitobo.ids import CommitId, Key
 from gitobo.kinds import KIND_OF
 from gitobo.store import Damaged, Kind, Logged, Record, Snapshot
+from gitobo.sync import queries
 from gitobo.sync.conflict import Conflict
 from gitobo.sync.rules import canonical, flatten, group_of, part
 from gitobo.text import listed, one_line, quoted
-
-Json = dict[str, Any]
 
 
 class Author(TypedDict):
     by: str | None
     at: str | None
-    commit: str | None
+    commit: CommitId | None
 
 
 _UNKNOWN = Author(by=None, at=None, commit=None)
@@ -30,13 +30,13 @@ _UNKNOWN = Author(by=None, at=None, commit=None)
 class ShownSide(Author):
     number: int
     current: bool
-    value: Json
+    value: dict[str, Any]
 
 
 class ShownConflict(TypedDict):
-    id: str
+    id: Key
     kind: str
-    key: str
+    key: Key
     record: RecordNames
     group: str
     sides: list[ShownSide]
@@ -72,12 +72,8 @@ class Dispute:
     def authors(self) -> dict[int, Author]:
         """For each side, the last action before the merge that wrote it."""
         view = self.view
-        view.need_history()
-        sql = """SELECT id, old, new FROM changes JOIN commits USING (seq)
-            WHERE key = ? AND NOT instr(parents, ' ') AND seq < (SELECT min(seq) FROM changes WHERE key = ?)
-            ORDER BY seq DESC"""
         found: dict[int, Author] = {}
-        for commit, old, new in view.query(sql, self.conflict.record, self.conflict.key):
+        for commit, old, new in queries.changes_before(view, self.conflict):
             side = self.side_of(self._version(new))
             if side is not None and side not in found and side != self.side_of(self._version(old)):
                 entry = view.entry(commit)
@@ -120,7 +116,7 @@ class Dispute:
 
 
 def unsettled(view: Snapshot) -> Iterator[Dispute]:
-    return (Dispute(view, conflict) for conflict in view.select(Conflict, "WHERE settled = 0 ORDER BY key"))
+    return (Dispute(view, conflict) for conflict in queries.open_conflicts(view))
 
 
 def losses(view: Snapshot, name: str) -> Iterator[str]:
@@ -129,8 +125,7 @@ def losses(view: Snapshot, name: str) -> Iterator[str]:
 
 def losses_in(view: Snapshot, me: Member, logged: Logged) -> Iterator[Happening]:
     """A merge, as the agent whose change it overruled hears of it."""
-    sql = "SELECT key FROM changes WHERE seq = ? AND folder = ?"
-    for (key,) in view.query(sql, logged.seq, Conflict.folder).fetchall() if len(logged.parents) > 1 else ():
+    for key in queries.conflicts_changed_in(view, logged.seq) if len(logged.parents) > 1 else ():
         conflict = view.at(logged.commit, Conflict, key)
         dispute = Dispute(view, conflict) if conflict and not conflict.settled else None
         if dispute and dispute.kind:

@@ -16,6 +16,7 @@ from typing import Generic, NamedTuple, TypeVar
 from gitobo import cancellation
 from gitobo.errors import Busy, OboeError
 from gitobo.git.transport import Unreachable
+from gitobo.ids import CommitId
 from gitobo.store import (
     Caller,
     LockPolicy,
@@ -59,7 +60,7 @@ class Outcome:
     sent: Flow = field(default_factory=Flow)
     remote_has_state: bool = False
     # What we last saw on the remote, if it is there no longer.
-    dropped: str | None = None
+    dropped: CommitId | None = None
     conflicts: list[Conflict] = field(default_factory=list)
     unmerged: list[str] = field(default_factory=list)
     # Other clones' purges that were applied to our history, and the user's refs that still hold the old one.
@@ -80,9 +81,9 @@ class Claim(NamedTuple, Generic[T]):
 class _Fetched(NamedTuple):
     """The remote's tip as it is, the same with our purges applied, and our own tip after the merge."""
 
-    tip: str | None
-    purged: str | None
-    ours: str | None
+    tip: CommitId | None
+    purged: CommitId | None
+    ours: CommitId | None
 
 
 def _attempts(remote: str) -> Iterator[None]:
@@ -180,7 +181,7 @@ class Exchange:
             remote.remember(theirs)
         return _Fetched(tip, theirs, ours)
 
-    def _is_level(self, ours: str | None, theirs: str | None) -> bool:
+    def _is_level(self, ours: CommitId | None, theirs: CommitId | None) -> bool:
         """Whether a merge would bring nothing but merges, and another remote would then lack it in turn."""
         repo = self.store.repo
         return bool(
@@ -190,12 +191,14 @@ class Exchange:
             and ours in tracking.remote_tips(repo).values()
         )
 
-    def _join(self, ours: str | None, tip: str | None, aligned: Aligned, outcome: Outcome) -> str | None:
+    def _join(
+        self, ours: CommitId | None, tip: CommitId | None, aligned: Aligned, outcome: Outcome
+    ) -> CommitId | None:
         """Merge a commit into our ref, and return our new tip. If writers have gone on, merge again."""
         store, repo = self.store, self.store.repo
         merged = self._merge(aligned)
 
-        def onto(latest: str | None) -> str | None:
+        def onto(latest: CommitId | None) -> CommitId | None:
             nonlocal ours, aligned, merged
             if latest != ours:
                 ours, aligned = latest, self.rewriter.align(latest, tip)
@@ -222,7 +225,7 @@ class Exchange:
     def _merge(self, aligned: Aligned) -> Merged:
         return merge(self.store, self.caller, aligned.ours, aligned.theirs, self.target.remote)
 
-    def _flow(self, flow: Flow, old: str | None, source: str | None, new: str | None) -> Flow:
+    def _flow(self, flow: Flow, old: CommitId | None, source: CommitId | None, new: CommitId | None) -> Flow:
         """Add the actions that `source` has beyond `old`, and the records in which `new` differs from it."""
         repo = self.store.repo
         changes = repo.objects.diff(repo.objects.tree_of(old), repo.objects.tree_of(new))
@@ -234,7 +237,7 @@ class Exchange:
         if not self._dry_run:
             outcome.old_refs += cleanup.finish(self.store, self.target.branch)
 
-    def _push(self, remote: Remote, commit: str, fetched: _Fetched) -> bool:
+    def _push(self, remote: Remote, commit: CommitId, fetched: _Fetched) -> bool:
         """False if someone else pushed first. It is forced only where the remote still holds purged text."""
         cancellation.check()
         if fetched.purged == fetched.tip:
@@ -270,7 +273,7 @@ class Exchange:
             return Claim(receipt, offline=error.message)
         raise AssertionError("the attempts end by raising")
 
-    def _push_claim(self, remote: Remote, commit: str, fetched: _Fetched) -> bool:
+    def _push_claim(self, remote: Remote, commit: CommitId, fetched: _Fetched) -> bool:
         """A push may arrive although git reports that it failed, so the remote is then asked."""
         try:
             return self._push(remote, commit, fetched) or self._has_arrived(remote, commit)
@@ -280,10 +283,10 @@ class Exchange:
                     return True
             raise
 
-    def _has_arrived(self, remote: Remote, commit: str) -> bool:
+    def _has_arrived(self, remote: Remote, commit: CommitId) -> bool:
         return ancestry.is_ancestor(self.store.repo, commit, remote.fetch())
 
-    def _keep_claim(self, remote: Remote, commit: str) -> str | None:
+    def _keep_claim(self, remote: Remote, commit: CommitId) -> str | None:
         """The claim stands once the remote has it. Returns what kept it out of our own ref, if anything."""
         try:
             ours = self.store.ref.read()

@@ -14,6 +14,7 @@ from typing import NamedTuple
 from gitobo.board.ticket import Ticket
 from gitobo.git.objects import Change
 from gitobo.git.repo import Repo
+from gitobo.ids import CommitId
 from gitobo.sessions.models import Item, Session
 from gitobo.store import Caller, Damaged, Store, ancestry, objects, split_path
 from gitobo.store.actions import FIRST_SYNC, MERGE
@@ -31,12 +32,14 @@ _MOST_VIRTUAL_BASES = 50
 class Merged:
     """`unmerged` are the paths changed on both sides that are no readable records; one side's was kept."""
 
-    commit: str | None
+    commit: CommitId | None
     conflicts: list[Conflict] = field(default_factory=list)
     unmerged: list[str] = field(default_factory=list)
 
 
-def merge(store: Store, caller: Caller, ours: str | None, theirs: str | None, remote: str) -> Merged:
+def merge(
+    store: Store, caller: Caller, ours: CommitId | None, theirs: CommitId | None, remote: str
+) -> Merged:
     """A commit that holds both. No ref moves."""
     if ours is None or theirs is None or ours == theirs:
         return Merged(ours or theirs)
@@ -56,7 +59,7 @@ def merge(store: Store, caller: Caller, ours: str | None, theirs: str | None, re
     return Merged(commit, job.conflicts, job.unmerged)
 
 
-def differ_only_in_merges(repo: Repo, ours: str, theirs: str) -> bool:
+def differ_only_in_merges(repo: Repo, ours: CommitId, theirs: CommitId) -> bool:
     """Whether two tips have diverged, and yet hold the same actions and the same records."""
     changes = repo.objects.diff(repo.objects.tree_of(ours), repo.objects.tree_of(theirs))
     return (
@@ -70,10 +73,10 @@ class _Side(NamedTuple):
     """A state to merge: one commit's, or the merge of several that exists only as a tree."""
 
     tree: str | None
-    commits: tuple[str, ...]
+    commits: tuple[CommitId, ...]
 
     @classmethod
-    def at(cls, store: Store, commit: str) -> "_Side":
+    def at(cls, store: Store, commit: CommitId) -> "_Side":
         return cls(store.repo.objects.tree_of(commit), (commit,))
 
 
@@ -84,7 +87,9 @@ class _Base:
     both orders, and both results count as the base.
     """
 
-    def __init__(self, store: Store, commits: list[str], known: dict[frozenset[str], "_Base"]) -> None:
+    def __init__(
+        self, store: Store, commits: list[CommitId], known: dict[frozenset[CommitId], "_Base"]
+    ) -> None:
         self._store, self._repo, self._known = store, store.repo, known
         self.commits = sorted(commits)
 

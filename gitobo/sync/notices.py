@@ -1,17 +1,31 @@
 """What a status says about sync: unsynced changes, open conflicts, and state that may lie on a remote."""
 
-from typing import Any
+from typing import TypedDict
 
 from gitobo.store import Snapshot
+from gitobo.sync import queries
 from gitobo.text import counted
 
 _MOST_COUNTED = 1000
 
 
-def sync_standing(view: Snapshot) -> dict[str, Any]:
+class SyncStatus(TypedDict):
+    remote: str | None
+    unsynced: int
+    conflicts: int
+    notes: list[str]
+
+
+class SyncStanding(TypedDict, total=False):
+    """A base for the replies that report on sync."""
+
+    sync: SyncStatus
+
+
+def sync_standing(view: Snapshot) -> SyncStanding:
     """The key `sync` for a reply, or nothing where there is nothing to say."""
     remote = view.setting("oboe.remote") or None
-    conflicts = view.scalar("SELECT count(*) FROM conflicts WHERE settled = 0")
+    conflicts = queries.count_open_conflicts(view)
     unsynced = view.unsynced(remote, _MOST_COUNTED) if remote else 0
     notes = []
     if unsynced:
@@ -30,5 +44,5 @@ def sync_standing(view: Snapshot) -> dict[str, Any]:
 
 
 def sync_notes(view: Snapshot) -> list[str]:
-    notes: list[str] = sync_standing(view).get("sync", {}).get("notes", [])
-    return notes
+    status = sync_standing(view).get("sync")
+    return status["notes"] if status else []

@@ -10,6 +10,7 @@ from functools import cached_property
 from gitobo.git import transport
 from gitobo.git.command import GitFailed
 from gitobo.git.transport import Unreachable
+from gitobo.ids import CommitId
 from gitobo.store import REF, Damaged, tracking
 from gitobo.store.records import FORMAT_FILE, check_format
 from gitobo.store.ref import StateRef
@@ -62,21 +63,21 @@ class Remote:
             return [self._repo.run("remote", "get-url", "--push", "--", self.name), self.name]
         return [self.name]
 
-    def _tip(self) -> tuple[str, str | None]:
+    def _tip(self) -> tuple[str, CommitId | None]:
         """Where we could read, and the commit that the ref has there."""
         failure = ""
         for source in self._sources:
             status, output, errors = self._git("ls-remote", "--", source, self.ref)
             if not status:
                 listed = (line.split("\t") for line in output.splitlines())
-                return source, next((line[0] for line in listed if line[1:] == [self.ref]), None)
+                return source, next((CommitId(line[0]) for line in listed if line[1:] == [self.ref]), None)
             failure = failure or errors
         raise self._unreachable(failure)
 
-    def tip(self) -> str | None:
+    def tip(self) -> CommitId | None:
         return self._tip()[1]
 
-    def fetch(self) -> str | None:
+    def fetch(self) -> CommitId | None:
         """The remote's tip, with all its objects here. What is not gitobo state is refused."""
         repo = self._repo
         ours = [tip for tip in (tracking.last_seen(repo, self.name), StateRef(repo).read()) if tip]
@@ -98,7 +99,7 @@ class Remote:
                 return tip
         raise self._unreachable(f"{self.ref} keeps changing there, or is damaged")
 
-    def _has_all_objects(self, tip: str, ours: list[str]) -> bool:
+    def _has_all_objects(self, tip: CommitId, ours: list[CommitId]) -> bool:
         """Git has checked that itself, except in a partial clone. The walk costs by the size of the state."""
         if not self._repo.is_partial:
             return tip in self._repo.libgit2.odb
@@ -110,7 +111,7 @@ class Remote:
             return False
         return not any(line.startswith("?") for line in listed.splitlines())
 
-    def _require_state(self, tip: str) -> None:
+    def _require_state(self, tip: CommitId) -> None:
         repo, stated = self._repo, None
         with suppress(Damaged):
             if repo.objects.read(tip).startswith(b"tree "):
@@ -119,7 +120,7 @@ class Remote:
             stated, f"{self.ref} on {self._shown}", "Name another remote or branch. Nothing was changed."
         )
 
-    def push(self, commit: str, replacing: str | None = None) -> bool:
+    def push(self, commit: CommitId, replacing: CommitId | None = None) -> bool:
         """Move the remote's ref to a commit. False if someone else pushed first.
 
         Only a purge gives `replacing`, which forces the push as long as the remote is still at that commit.
@@ -156,5 +157,5 @@ class Remote:
             else "Ask for the right to push to that branch, or use --fetch-only.",
         )
 
-    def remember(self, tip: str) -> None:
+    def remember(self, tip: CommitId) -> None:
         tracking.update(self._repo, self.name, tip)

@@ -17,6 +17,7 @@ import json
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from gitobo.ids import Key
 from gitobo.store import Group, Kind, Mark, Weight
 from gitobo.sync.conflict import Conflict
 
@@ -128,7 +129,7 @@ def _merge_changes(
 
 
 def merge_record(
-    kind: Kind[Any] | None, folder: str, key: str, past: Past, ours: Document, theirs: Document
+    kind: Kind[Any] | None, folder: str, key: Key, past: Past, ours: Document, theirs: Document
 ) -> tuple[Document, list[Conflict]]:
     """`kind` is None for a folder that a later version added."""
     mine, other = flatten(ours), flatten(theirs)

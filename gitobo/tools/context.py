@@ -12,6 +12,7 @@ from gitobo import replies
 from gitobo.cache import as_path
 from gitobo.errors import NotFound
 from gitobo.git.discovery import DiscoveryCache, Location
+from gitobo.ids import AgentName
 from gitobo.kinds import KINDS
 from gitobo.sessions.models import SESSION_FOLDERS
 from gitobo.store import Caller, LockPolicy, Receipt, Snapshot, Store, Transaction
@@ -103,7 +104,9 @@ class Context:
         # The page is for a person, whatever name the shell that started it had.
         inherited = None if self.caller.via == "web" else os.environ.get("OBOE_AGENT")
         agent = next(filter(None, map(_name, (origin.agent_name, self.caller.agent, inherited))), None)
-        caller = replace(self.caller, agent=agent, client=_name(self.caller.client))
+        caller = replace(
+            self.caller, agent=AgentName(agent) if agent else None, client=_name(self.caller.client)
+        )
         home = self.shared.homes.get(agent, self.shared.homes.get(None))
         return replace(self, caller=caller, _base_dir=origin.base_dir, _home=home)
 

@@ -10,6 +10,7 @@ from pydantic import Field
 from gitobo.audit import signatures
 from gitobo.audit.log import record_names
 from gitobo.errors import InvalidInput, NotFound, OboeError
+from gitobo.ids import Key
 from gitobo.links.linking import find_work
 from gitobo.replies import Reply, with_warnings
 from gitobo.sessions.handles import find_session
@@ -45,7 +46,7 @@ class Place(TypedDict):
     """A field that holds the text. No title is given, since that may hold it too."""
 
     kind: str
-    key: str | None
+    key: Key | None
     name: str
     field: str
 
@@ -65,7 +66,7 @@ class PurgeReply(Reply):
     changes: list[PurgedPlace]
     elsewhere: list[Place]
     remote: str | None
-    marker: str | None
+    marker: Key | None
     signed: bool
     needs_acceptance: bool
     # A dry run has none of these.
@@ -76,7 +77,7 @@ class PurgeReply(Reply):
 
 
 def _record(view: Snapshot, handle: str, session: str | None) -> Record:
-    key = handle.strip().lower()
+    key = Key(handle.strip().lower())
     for model in MODELS.values():
         if record := view.get(model, key):
             return record
@@ -122,7 +123,7 @@ def _search(context: Context, args: Purge) -> tuple[Search, str | None]:
 
 
 def _place(view: Snapshot, path: str, field: str) -> Place:
-    folder, key = split_path(path) or ("", "")
+    folder, key = split_path(path) or ("", None)
     if (model := MODELS.get(folder)) is None:
         return {"kind": "commit", "key": None, "name": "Commits" if path == MESSAGE else path, "field": field}
     record = view.get(model, key)
@@ -199,7 +200,7 @@ def _purge(context: Context, args: Purge, *, sign: bool) -> PurgeReply:
         return with_warnings(reply, list(_remainders(store, exchange, search, whole)) if found else [])
 
 
-def _has_value(store: Store, key: str, name: str) -> bool:
+def _has_value(store: Store, key: Key, name: str) -> bool:
     """Read from git, because the index has just been deleted."""
     tree = store.repo.objects.tree_of(store.ref.read()) or ""
     return any(

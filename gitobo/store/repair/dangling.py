@@ -13,21 +13,22 @@ from pygit2.enums import ObjectType
 from gitobo.clone_id import clone_id
 from gitobo.git.objects import Commit, Damaged
 from gitobo.git.repo import Repo
+from gitobo.ids import CommitId
 from gitobo.store import history
 from gitobo.store.events import clone_of
 
 
-def _by_first_parent(repo: Repo) -> dict[str | None, list[Commit]]:
+def _by_first_parent(repo: Repo) -> dict[CommitId | None, list[Commit]]:
     children = defaultdict(list)
     for oid in repo.libgit2.odb:
         with suppress(Damaged, pygit2.GitError, KeyError, ValueError, OSError):
             if repo.libgit2.odb.read_header(oid)[0] == ObjectType.COMMIT:
-                commit = repo.objects.read_commit(str(oid))
+                commit = repo.objects.read_commit(CommitId(str(oid)))
                 children[next(iter(commit.parents), None)].append(commit)
     return children
 
 
-def longest_history(repo: Repo, excluded: Container[str]) -> str | None:
+def longest_history(repo: Repo, excluded: Container[CommitId]) -> CommitId | None:
     """The commit with the longest unbroken line of first parents, and of several the latest.
 
     Only those that this clone wrote count: another's could be a stranger's state that was only fetched.

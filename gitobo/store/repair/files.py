@@ -7,6 +7,7 @@ from gitobo import permissions
 from gitobo.git.command import GitFailed
 from gitobo.git.objects import Damaged
 from gitobo.git.repo import Repo
+from gitobo.ids import CommitId
 from gitobo.limits import RECORD_BYTES
 
 _LARGEST_OF_OURS = 2 * RECORD_BYTES
@@ -50,7 +51,7 @@ def require_readable_packs(repo: Repo) -> None:
             continue
 
 
-def only_filtered(repo: Repo, tip: str) -> bool:
+def only_filtered(repo: Repo, tip: CommitId) -> bool:
     """Whether all that a commit lacks was left out by a partial clone's filter."""
     if not repo.is_partial:
         return False

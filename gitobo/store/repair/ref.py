@@ -7,22 +7,23 @@ from contextlib import suppress
 from gitobo import permissions
 from gitobo.git.objects import Damaged
 from gitobo.git.repo import Repo
+from gitobo.ids import CommitId
 from gitobo.store.ref import REF, Locked, RaceLost, StateRef
 
 _REFLOG_LINE = re.compile(rb"^\0*([0-9a-f]{40}) ([0-9a-f]{40}) ", re.MULTILINE)
 
 
-def remove(repo: Repo, old: str) -> None:
+def remove(repo: Repo, old: CommitId) -> None:
     repo.run("update-ref", "-d", REF, old)
 
 
-def overwrite(ref: StateRef, new: str | None) -> None:
+def overwrite(ref: StateRef, new: CommitId | None) -> None:
     """Replace a ref that is unreadable, or with no `new` remove it. Raises RaceLost or Locked.
 
     Neither git nor libgit2 writes over a garbled ref file. Deleting it first would let a writer
     start an empty state in between, so this takes git's lock by hand.
     """
-    with ref.marked(new or ""), permissions.creating(ref.file):
+    with ref.marked(new), permissions.creating(ref.file):
         try:
             stream = ref.lock_file.open("x", encoding="ascii", newline="")
         except FileExistsError as error:
@@ -45,13 +46,17 @@ def overwrite(ref: StateRef, new: str | None) -> None:
         ref.lock_file.unlink()
 
 
-def reflog(ref: StateRef) -> list[tuple[str, str | None]]:
+def reflog(ref: StateRef) -> list[tuple[CommitId, CommitId | None]]:
     """The reflog, oldest first: each commit with the one before it. Git's readers skip lost commits."""
     try:
         lines = _REFLOG_LINE.findall(ref.reflog.read_bytes())
     except (FileNotFoundError, NotADirectoryError):
         return []
-    return [(new.decode(), old.decode() if int(old, 16) else None) for old, new in lines if int(new, 16)]
+    return [
+        (CommitId(new.decode()), CommitId(old.decode()) if int(old, 16) else None)
+        for old, new in lines
+        if int(new, 16)
+    ]
 
 
 def drop_stale_entries(repo: Repo, ref: StateRef) -> None:

@@ -10,6 +10,7 @@ from collections.abc import Mapping
 from pygit2.enums import FileMode
 
 from gitobo.git.objects import SUBMODULE_MODE, TREE_MODE, Damaged
+from gitobo.ids import CommitId
 from gitobo.store import objects
 from gitobo.store.records import (
     EVENT_FILE,
@@ -30,19 +31,19 @@ class Replay:
     """`indexed` gives each record's blob at the commit `label`, which finds those under a lost tree."""
 
     def __init__(
-        self, repo: StateRepo, survey: Survey, label: str | None, indexed: Mapping[str, str]
+        self, repo: StateRepo, survey: Survey, label: CommitId | None, indexed: Mapping[str, str]
     ) -> None:
         self._repo, self._survey = repo, survey
         self._label, self._indexed = label, indexed
-        self._new: dict[str, list[str]] = {oid: [oid] for oid in survey.whole}
+        self._new: dict[CommitId, list[CommitId]] = {oid: [oid] for oid in survey.whole}
         self._missing: set[str] = set()
         self.replayed = 0
         for oid in survey.commits:
             if oid not in survey.whole:
                 self._new[oid] = self._replay(oid)
-        self.tip = next(iter(self._new.get(survey.tip or "", [])), None)
+        self.tip = next(iter(self._new.get(survey.tip, [])), None) if survey.tip else None
 
-    def _replay(self, oid: str) -> list[str]:
+    def _replay(self, oid: CommitId) -> list[CommitId]:
         """What takes this commit's place in the new history: its copy, or if it is lost its parents."""
         repo, commit = self._repo, self._survey.commits[oid]
         parents = [new for old in self._survey.parents[oid] for new in self._new.get(old, [])]
@@ -54,7 +55,7 @@ class Replay:
         self._missing.clear()
         tree = self._mend(own, earlier, "")
         if oid == self._label:
-            tree = self._with_indexed(tree)
+            tree = self._with_indexed(tree, is_lost=commit is None)
         if repo.objects.read_file(tree, FORMAT_FILE) is None:
             version = PURGED_FORMAT_VERSION if repo.objects.find(tree, PURGES_FOLDER) else FORMAT_VERSION
             files = {FORMAT_FILE: encode({"version": version})}
@@ -96,10 +97,9 @@ class Replay:
             builder.insert(name.decode(errors="replace"), oid, FileMode(int(mode, 8)))
         return str(builder.write())
 
-    def _with_indexed(self, tree: str) -> str:
+    def _with_indexed(self, tree: str, *, is_lost: bool) -> str:
         """Fill in the records under each lost tree from the index. A readable tree is left as it is."""
-        known = self._survey.commits[self._label or ""] is not None
-        gaps = tuple(path for path in self._missing if not path or path.endswith("/")) if known else ("",)
+        gaps = ("",) if is_lost else tuple(path for path in self._missing if not path or path.endswith("/"))
         wanted = {path: blob for path, blob in self._indexed.items() if path.startswith(gaps)}
         found = {path: blob for path, blob in wanted.items() if self._survey.is_readable(blob)}
         self._missing = self._missing - set(gaps) | wanted.keys() - found.keys()
@@ -117,7 +117,7 @@ class Replay:
             else:
                 lines.append(f"The latest change to {path}." if path in held else f"The record {path}.")
         gaps = [oid for oid, commit in survey.commits.items() if commit is None]
-        covered: set[str] = set()  # commits whose changes a later tree, or the index, still shows
+        covered: set[CommitId] = set()  # commits whose changes a later tree, or the index, still shows
         for oid, commit in reversed(survey.commits.items()):
             if commit or oid == self._label or oid in covered:
                 covered.update([oid, *survey.parents[oid]])

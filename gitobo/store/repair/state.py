@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from gitobo.errors import StorageError
 from gitobo.git.command import GitFailed
 from gitobo.git.objects import Damaged
+from gitobo.ids import CommitId
 from gitobo.store import objects
 from gitobo.store.events import Actor, Caller, Event
 from gitobo.store.records import EVENT_FILE, FORMAT_FILE, check_format, encode
@@ -23,7 +24,7 @@ from gitobo.times import stamp
 _AGAIN = "See that no other process writes or holds the lock, then run `git oboe doctor --fix` again."
 
 
-def _survey(store: Store, label: str | None) -> Survey:
+def _survey(store: Store, label: CommitId | None) -> Survey:
     store.reopen()  # libgit2 remembers objects that it has read, whatever has become of their files
     survey = Survey(store.repo, store.ref, label)
     if survey.lost:
@@ -60,7 +61,7 @@ def examine(store: Store, caller: Caller, fix: bool) -> tuple[CheckResult, Check
 
 def _unrepairable(store: Store, survey: Survey) -> tuple[CheckResult, CheckResult] | None:
     """The results for a state that must be left alone: in another format, or filtered by a partial clone."""
-    if tip := survey.commits.get(survey.tip or ""):
+    if survey.tip and (tip := survey.commits.get(survey.tip)):
         try:
             check_format(store.repo.objects.read_file(tip.tree, FORMAT_FILE))
         except StorageError as error:
@@ -105,7 +106,7 @@ def _mend(
     store: Store,
     caller: Caller,
     survey: Survey,
-    label: str | None,
+    label: CommitId | None,
     indexed: dict[str, str],
     found: tuple[CheckResult, CheckResult],
 ) -> tuple[CheckResult, CheckResult]:
@@ -142,7 +143,7 @@ def _mend(
     return ref, stored
 
 
-def _record_repair(store: Store, caller: Caller, tip: str, survey: Survey) -> str:
+def _record_repair(store: Store, caller: Caller, tip: CommitId, survey: Survey) -> CommitId:
     """A commit that changes no record, so that the log shows that the history was rewritten, and by whom."""
     repo = store.repo
     redactor = Redactor.of(repo)

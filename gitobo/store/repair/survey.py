@@ -5,6 +5,7 @@ from contextlib import suppress
 from gitobo.git.command import GitFailed
 from gitobo.git.objects import SUBMODULE_MODE, TREE_MODE, Commit, Damaged
 from gitobo.git.repo import Repo
+from gitobo.ids import CommitId
 from gitobo.store.ref import StateRef
 from gitobo.store.repair import ref as repair_ref
 from gitobo.store.repair.dangling import longest_history
@@ -17,13 +18,13 @@ class Survey:
     everything that it reaches can be read. `lost` holds each object that is needed and unreadable.
     """
 
-    def __init__(self, repo: Repo, ref: StateRef, label: str | None) -> None:
+    def __init__(self, repo: Repo, ref: StateRef, label: CommitId | None) -> None:
         self._repo = repo
         self._readable: dict[bytes, bool] = {}
         self.lost: set[str] = set()
-        self.commits: dict[str, Commit | None] = {}
-        self.parents: dict[str, list[str]] = {}
-        self.whole: set[str] = set()
+        self.commits: dict[CommitId, Commit | None] = {}
+        self.parents: dict[CommitId, list[CommitId]] = {}
+        self.whole: set[CommitId] = set()
         self.guessed = False
         self.reflog = repair_ref.reflog(ref)
         self._before = dict(reversed(self.reflog))
@@ -44,7 +45,7 @@ class Survey:
             self._before[self.tip] = self._tips[-1]
         self._walk()
 
-    def _is_behind_reflog(self, commit: str) -> bool:
+    def _is_behind_reflog(self, commit: CommitId) -> bool:
         with suppress(GitFailed):
             if self._tips:
                 self._repo.run("merge-base", "--is-ancestor", commit, self._tips[-1])
@@ -52,7 +53,7 @@ class Survey:
         return False
 
     def _walk(self) -> None:
-        stack: list[str | tuple[str, Commit | None]] = [self.tip] if self.tip else []
+        stack: list[CommitId | tuple[CommitId, Commit | None]] = [self.tip] if self.tip else []
         while stack:
             top = stack.pop()
             if isinstance(top, tuple):
@@ -71,12 +72,12 @@ class Survey:
                 self.parents[top] = commit.parents if commit else self._parents_of_lost(top)
                 stack += [(top, commit), *reversed(self.parents[top])]
 
-    def _commit(self, oid: str) -> Commit | None:
+    def _commit(self, oid: CommitId) -> Commit | None:
         with suppress(Damaged):
             return self._repo.objects.read_commit(oid)
         return None
 
-    def _parents_of_lost(self, lost: str) -> list[str]:
+    def _parents_of_lost(self, lost: CommitId) -> list[CommitId]:
         earlier = self._before[lost] if lost in self._before else self._guess()
         return [earlier] if earlier else []
 
@@ -108,7 +109,7 @@ class Survey:
             (commit := self._commit(oid)) and self.is_readable(commit.tree, folder=True) for oid in named
         )
 
-    def _guess(self) -> str | None:
+    def _guess(self) -> CommitId | None:
         found = longest_history(self._repo, excluded=self.parents)
         self.guessed |= found is not None
         return found

@@ -8,6 +8,7 @@ from contextlib import suppress
 
 from gitobo.git.command import GitFailed
 from gitobo.git.repo import Repo
+from gitobo.ids import CommitId
 from gitobo.locks import touch
 from gitobo.store import REF, Store, ancestry, rewritten_ids, tracking
 
@@ -26,7 +27,7 @@ def finish(store: Store, branch: str) -> list[str]:
     if not (repo.local_dir / _UNFINISHED).exists():
         return []
     listing = repo.run("for-each-ref", "--format=%(refname) %(objectname)")
-    refs = dict(line.rsplit(" ", 1) for line in listing.splitlines())
+    refs = {ref: CommitId(commit) for ref, commit in (line.rsplit(" ", 1) for line in listing.splitlines())}
     new_ids, left = rewritten_ids.latest(repo.local_dir, set(refs.values())), []
     for ref, commit in refs.items():
         tracks_state = ref.startswith(tracking.PREFIX) or bool(
@@ -51,7 +52,7 @@ def finish(store: Store, branch: str) -> list[str]:
     return left
 
 
-def _is_in(repo: Repo, commit: str, tip: str | None) -> bool:
+def _is_in(repo: Repo, commit: CommitId, tip: CommitId | None) -> bool:
     with suppress(GitFailed):  # gc has dropped it
         return ancestry.is_ancestor(repo, commit, tip)
     return False

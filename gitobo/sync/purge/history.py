@@ -9,6 +9,7 @@ from typing import NamedTuple
 from gitobo import progress
 from gitobo.errors import Refused
 from gitobo.git.repo import Repo
+from gitobo.ids import CommitId, Key
 from gitobo.store import Damaged, rewrite, split_path
 from gitobo.store.records import EVENT_FILE, decode
 from gitobo.store.repo import StateRepo
@@ -32,7 +33,7 @@ def as_text(data: bytes) -> str:
     return data.decode(errors="surrogateescape")
 
 
-def markers_at(repo: Repo, tip: str | None) -> dict[str, Marker]:
+def markers_at(repo: Repo, tip: CommitId | None) -> dict[Key, Marker]:
     """By key. A damaged one is left out, like any damaged record."""
     folder = repo.objects.find(repo.objects.tree_of(tip), Marker.folder)
     found = {}
@@ -53,7 +54,9 @@ class Commit(NamedTuple):
 class History:
     """The commits that `tip` reaches and none of `known` does. They have had the markers at `tip`."""
 
-    def __init__(self, repo: StateRepo, tip: str, known: Iterable[str], markers: Iterable[Marker]) -> None:
+    def __init__(
+        self, repo: StateRepo, tip: CommitId, known: Iterable[CommitId], markers: Iterable[Marker]
+    ) -> None:
         self.repo, self.tip, self.applied = repo, tip, Spans(markers)
         with repo.objects.reading_many():
             self.commits = [self._named(raw) for raw in rewrite.read_commits(repo, tip, known)]
@@ -85,13 +88,13 @@ class History:
             if text and before.size in sizes:
                 yield path, text, before, sizes[before.size]
 
-    def rewrite(self, wanted: Spans, new_ids: dict[str, str]) -> None:
+    def rewrite(self, wanted: Spans, new_ids: dict[CommitId, CommitId]) -> None:
         """Write the commits that change. `new_ids` gives the earlier ones that did, and gains these."""
         if not any(wanted.of(each.name) or new_ids.keys() & each.raw.parents for each in self.commits):
             return
-        marks: dict[str, str] = {}
+        marks: dict[CommitId, str] = {}
 
-        def new_name(old: str) -> str:
+        def new_name(old: CommitId) -> str:
             return marks.get(old) or new_ids.get(old, old)
 
         with rewrite.importing(self.repo) as importer:
@@ -102,10 +105,13 @@ class History:
                     continue
                 if commit.undo_event:
                     files[EVENT_FILE] = _UNDOES.sub(
-                        lambda old: importer.id_of(new_name(old[0].decode())).encode(), commit.undo_event
+                        lambda old: importer.id_of(new_name(CommitId(old[0].decode()))).encode(),
+                        commit.undo_event,
                     )
-                raw = raw._replace(parents=parents, message=files.pop(MESSAGE, raw.message))
-                marks[raw.id] = importer.write(raw, {path: new for path, _, new in raw.changes} | files)
+                raw = raw._replace(message=files.pop(MESSAGE, raw.message))
+                marks[raw.id] = importer.write(
+                    raw, parents, {path: new for path, _, new in raw.changes} | files
+                )
             written = {old: importer.id_of(mark) for old, mark in marks.items()}
         new_ids |= written
 

@@ -2,6 +2,7 @@
 
 from typing import ClassVar
 
+from gitobo.ids import AgentName, Key
 from gitobo.sessions.models import digest_of
 from gitobo.store import Action, Kind, Record, Seal, Stored
 from gitobo.store.actions import ADD
@@ -38,11 +39,11 @@ class Marker(Record):
 
     folder: ClassVar[str] = PURGES_FOLDER
 
-    by: str
+    by: AgentName
     at: str
-    record: str | None = None
+    record: Key | None = None
     field: str | None = None
-    follows: str | None = None
+    follows: Key | None = None
     occurrences: list[Occurrence]
     signature: str | None = None
 

@@ -4,13 +4,13 @@ Two histories that have had the same markers give the same ids to the commits th
 as usual.
 """
 
-import secrets
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from gitobo.errors import Refused
+from gitobo.ids import AgentName, CommitId, Key
 from gitobo.store import Caller, LockPolicy, Store, rewritten_ids
-from gitobo.store.records import FORMAT_FILE, PURGED_FORMAT_VERSION, encode
+from gitobo.store.records import FORMAT_FILE, PURGED_FORMAT_VERSION, encode, random_key
 from gitobo.store.redact import Redactor
 from gitobo.store.repo import StateRepo
 from gitobo.sync.purge import cleanup
@@ -30,8 +30,8 @@ _ACCEPT = (
 class Aligned(NamedTuple):
     """Two tips that have had the same markers, and those of the markers that were new to ours."""
 
-    ours: str | None
-    theirs: str | None
+    ours: CommitId | None
+    theirs: CommitId | None
     followed: Sequence[Marker] = ()
 
 
@@ -48,34 +48,34 @@ class Rewriter:
 
     def __init__(self, store: Store, caller: Caller, accepts_all: bool = False) -> None:
         self._store, self._caller, self.accepts_all = store, caller, accepts_all
-        self._searches: dict[str, Search] = {}
+        self._searches: dict[Key, Search] = {}
         # The markers made here, which no ref may reach yet.
-        self._own: dict[str, Marker] = {}
+        self._own: dict[Key, Marker] = {}
         self._own_history: History | None = None
         # The tips that have been rewritten for the markers with these keys, and their commits' new ids.
-        self._keys: set[str] = set()
-        self._done: list[str] = []
-        self.new_ids: dict[str, str] = {}
+        self._keys: set[Key] = set()
+        self._done: list[CommitId] = []
+        self.new_ids: dict[CommitId, CommitId] = {}
         self._announced = 0
 
-    def new_id(self, commit: str) -> str:
+    def new_id(self, commit: CommitId) -> CommitId:
         return self.new_ids.get(commit, commit)
 
     def could_not_read(self, marker: Marker) -> bool:
         """Whether this clone could not learn the marker's text, and so has not looked for copies of it."""
         return marker.key in self._searches and self._searches[marker.key].is_blind
 
-    def read(self, tip: str) -> History:
+    def read(self, tip: CommitId) -> History:
         """Our whole history, for the search of a new purge."""
         repo = self._store.repo
         self._own_history = History(repo, tip, (), markers_at(repo, tip).values())
         return self._own_history
 
-    def new_marker(self, search: Search, occurrences: list[Occurrence], follows: str | None = None) -> Marker:
-        key = secrets.token_hex(6)
+    def new_marker(self, search: Search, occurrences: list[Occurrence], follows: Key | None = None) -> Marker:
+        key = random_key()
         self._searches[key] = search
         repo = self._store.repo
-        by = Redactor.of(repo).one_line(self._caller.agent or repo.user()[0], 100)
+        by = AgentName(Redactor.of(repo).one_line(self._caller.agent or repo.user()[0], 100))
         scope = {"record": search.record, "field": search.field, "follows": follows}
         return Marker(key=key, by=by, at=now(), occurrences=occurrences, **scope)
 
@@ -86,18 +86,18 @@ class Rewriter:
             cleanup.announce(self._store.repo)
             self._announced = len(self.new_ids)
 
-    def commit(self, tip: str, marker: Marker, policy: LockPolicy) -> None:
+    def commit(self, tip: CommitId, marker: Marker, policy: LockPolicy) -> None:
         """Apply a new marker to our history, add it, and move the ref. Writers may go on meanwhile."""
         purged = self._purge(tip, marker)
 
-        def onto(latest: str | None) -> str:
+        def onto(latest: CommitId | None) -> CommitId:
             new = purged if latest in (tip, None) else self._purge(latest or tip, marker)
             self.announce()
             return new
 
         self._store.advance(onto, policy)
 
-    def _purge(self, tip: str, marker: Marker) -> str:
+    def _purge(self, tip: CommitId, marker: Marker) -> CommitId:
         held = markers_at(self._store.repo, tip)
         markers = held | {marker.key: marker}
         self._start(markers)
@@ -108,7 +108,7 @@ class Rewriter:
         self._apply([_Side(history, [marker])], markers)
         return self._with_markers(self.new_id(tip), [marker, *self._own.values()])
 
-    def align(self, ours: str | None, theirs: str | None) -> Aligned:
+    def align(self, ours: CommitId | None, theirs: CommitId | None) -> Aligned:
         repo = self._store.repo
         folders = {repo.objects.find(repo.objects.tree_of(tip), Marker.folder) for tip in (ours, theirs)}
         if ours is None or theirs is None or len(folders) == 1:
@@ -126,12 +126,12 @@ class Rewriter:
         follow_ups = [each for key, each in self._own.items() if key not in markers]
         return Aligned(self._with_markers(self.new_id(ours), follow_ups), self.new_id(theirs), sides[0].lacks)
 
-    def _start(self, markers: dict[str, Marker]) -> None:
+    def _start(self, markers: dict[Key, Marker]) -> None:
         """What was rewritten for other markers than these is of no use."""
         if (keys := markers.keys() - self._own.keys()) != self._keys:
             self._keys, self._done, self.new_ids, self._announced = keys, [], {}, 0
 
-    def _apply(self, sides: list[_Side], markers: dict[str, Marker], doubted: Sequence[Marker] = ()) -> None:
+    def _apply(self, sides: list[_Side], markers: dict[Key, Marker], doubted: Sequence[Marker] = ()) -> None:
         """The first side is ours. A `doubted` marker may take nothing out of it that would stay otherwise."""
         trusted = {key: each for key, each in markers.items() if key not in {m.key for m in doubted}}
         with self._store.repo.objects.reading_many():
@@ -154,7 +154,7 @@ class Rewriter:
             follow_up = self.new_marker(search, found, follows=marker.follows or marker.key)
             self._own[follow_up.key] = follow_up
 
-    def _with_markers(self, tip: str, markers: list[Marker]) -> str:
+    def _with_markers(self, tip: CommitId, markers: list[Marker]) -> CommitId:
         if not markers:
             return tip
         files = {each.path: encode(each.document()) for each in markers}
@@ -169,7 +169,7 @@ class Rewriter:
 def require_accounted_for(repo: StateRepo, aligned: Aligned, remote: str, has_lost_commits: bool) -> None:
     """Refuse a remote's rewrite that does more than its markers say: it drops a commit, or alters one."""
 
-    def names(tip: str | None, opposite: str | None) -> set[str]:
+    def names(tip: CommitId | None, opposite: CommitId | None) -> set[str]:
         return (
             {each.name for each in History(repo, tip, [opposite], ()).commits} if tip and opposite else set()
         )

@@ -8,6 +8,7 @@ from functools import lru_cache
 from gitobo import progress
 from gitobo.errors import InvalidInput
 from gitobo.git.objects import blob_id
+from gitobo.ids import CommitId, Key
 from gitobo.limits import BATCH_ITEMS
 from gitobo.store import Damaged, split_path
 from gitobo.store.records import EVENT_FILE, decode
@@ -31,7 +32,7 @@ class Search:
     `elsewhere` collects the path and the name of each place that holds the text and is left as it is.
     """
 
-    def __init__(self, record: str | None = None, field: str | None = None) -> None:
+    def __init__(self, record: Key | None = None, field: str | None = None) -> None:
         self.record, self.field = record, field
         self.elsewhere: set[tuple[str, str]] = set()
         # An earlier purge here has replaced more than the text, so that it could not be read.
@@ -39,7 +40,7 @@ class Search:
         self._matcher = Matcher()
         self._find = lru_cache(_REMEMBERED_STRINGS)(self._matcher.find)
         self._copies: dict[str, set[str]] = defaultdict(set)
-        self._searched: set[str] = set()
+        self._searched: set[CommitId] = set()
         # In a new purge of a field, the name of what is taken whole, such as `extra.file` within `extra`.
         self._whole: str | None = None
 
@@ -136,8 +137,8 @@ class Search:
                     yield commit, path, blob
 
     def _note_copies(self, path: str, data: bytes) -> None:
-        folder, key = split_path(path) or ("", "")
-        if self.record and folder in free_text.MODELS:
+        if self.record and (place := split_path(path)) and place[0] in free_text.MODELS:
+            folder, key = place
             self._copies[key].add(folder)
             with suppress(Damaged):
                 for source, target in decode(free_text.MODELS[folder], key, data).copies():
