@@ -6,8 +6,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, NotRequired, TypedDict, cast
 
+from gitobo.audit import queries
 from gitobo.board.models import Agent, Memory, Value
 from gitobo.board.ticket import Ticket
+from gitobo.ids import AgentName, CommitId, Key
 from gitobo.kinds import KINDS
 from gitobo.sessions.handles import item_handle, item_handles, session_handle
 from gitobo.sessions.models import Item, Session
@@ -15,7 +17,6 @@ from gitobo.store import Damaged, Record, Snapshot
 from gitobo.text import one_line
 
 _VALUE_WIDTH = 200
-Json = dict[str, Any]
 _MODELS: dict[str, type[Record]] = {kind.model.folder: kind.model for kind in KINDS}
 
 
@@ -31,24 +32,24 @@ FieldChange = TypedDict("FieldChange", {"from": Any, "to": Any})
 
 class RecordChange(RecordNames):
     kind: str
-    key: str
+    key: Key
     # added, removed or changed. Only a record that was changed has `fields`.
     change: str
     fields: NotRequired[dict[str, FieldChange]]
 
 
 class LogEntry(TypedDict):
-    commit: str
+    commit: CommitId
     at: str
     action: str
     subject: str
-    agent: str | None
+    agent: AgentName | None
     user: str
     via: str
     client: str | None
     place: str
     branch: str | None
-    head: str | None
+    head: CommitId | None
     total_changes: int
     changes: NotRequired[list[RecordChange]]
 
@@ -84,37 +85,19 @@ class Log:
     since: str | None = None
     until: str | None = None
 
-    def _records(self) -> tuple[str, list[str]]:
-        """A condition on the `changes` table."""
-        if self.record:
-            return "key = ?", [self.record.key]
-        if self.session:
-            return "key IN (SELECT key FROM items WHERE session = ? UNION ALL SELECT ?)", [
-                self.session.key
-            ] * 2
-        return "1", []
-
-    def _commits(self) -> tuple[str, list[str]]:
-        """A condition on the `commits` table."""
-        records, values = self._records()
-        conditions = [f"seq IN (SELECT seq FROM changes WHERE {records})" if values else "1"]
-        for condition, value in (("who = ?", self.agent), ("at >= ?", self.since), ("at < ?", self.until)):
-            if value is not None:
-                conditions.append(condition)
-                values.append(value)
-        return " AND ".join(conditions), values
+    @property
+    def _filter(self) -> queries.LogFilter:
+        session, record = (each.key if each else None for each in (self.session, self.record))
+        return queries.LogFilter(session, record, self.agent, self.since, self.until)
 
     def count(self) -> int:
-        condition, values = self._commits()
-        return int(self.view.scalar(f"SELECT count(*) FROM commits WHERE {condition}", *values))
+        return queries.count_commits(self.view, self._filter)
 
     def entries(self, offset: int = 0, most_changes: int | None = None) -> Iterator[LogEntry]:
-        condition, values = self._commits()
-        sql = f"SELECT seq, id FROM commits WHERE {condition} ORDER BY seq DESC LIMIT -1 OFFSET ?"
-        for seq, commit in self.view.query(sql, *values, offset):
+        for seq, commit in queries.commits(self.view, self._filter, offset):
             entry = self.view.entry(commit)
             by = entry.event.by
-            changes = self._changes(seq)
+            changes = queries.logged_changes(self.view, seq, self._filter)
             shown: LogEntry = {
                 "commit": commit,
                 "at": entry.event.at,
@@ -130,18 +113,11 @@ class Log:
                 "total_changes": len(changes),
             }
             if most_changes != 0:
-                shown["changes"] = [self._change(*change) for change in changes[:most_changes]]
+                shown["changes"] = [self._change(change) for change in changes[:most_changes]]
             yield shown
 
-    def _changes(self, seq: int) -> list[tuple[str, str, str | None, str | None]]:
-        """The session first, then its items by id."""
-        sql = """SELECT folder, key, old, new FROM changes LEFT JOIN items USING (key)
-            WHERE seq = ? AND (? IS NULL OR key = ?) AND (? IS NULL OR ? IN (key, session))
-            ORDER BY session, number, id, key"""
-        record, session = self.record and self.record.key, self.session and self.session.key
-        return self.view.query(sql, seq, record, record, session, session).fetchall()
-
-    def _change(self, folder: str, key: str, old: str | None, new: str | None) -> RecordChange:
+    def _change(self, row: queries.ChangeRow) -> RecordChange:
+        _, folder, key, old, new = row
         before, after = self._version(folder, key, old), self._version(folder, key, new)
         kind = _MODELS[folder].__name__.lower() if folder in _MODELS else folder
         what = "added" if old is None else "removed" if new is None else "changed"
@@ -156,16 +132,16 @@ class Log:
             }
         return change
 
-    def _version(self, folder: str, key: str, blob: str | None) -> Record | None:
+    def _version(self, folder: str, key: Key, blob: str | None) -> Record | None:
         with suppress(Damaged):
             if blob and folder in _MODELS:
                 return self.view.version(_MODELS[folder], key, blob)
         return None
 
-    def _flat(self, record: Record) -> Json:
+    def _flat(self, record: Record) -> dict[str, object]:
         """A record's fields, with those of its parts named as `approval.status`."""
-        # A flag or number at its default is not stored, but it is a value all the same.
-        flat: Json = {name: value for name, value in record if isinstance(value, int)}
+        # A flag or number at its default is not stored, and the log should still show it.
+        flat: dict[str, object] = {name: value for name, value in record if isinstance(value, int)}
         for name, value in record.document().items():
             if isinstance(value, dict):
                 flat |= {f"{name}.{part}": inner for part, inner in value.items()}

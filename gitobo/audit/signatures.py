@@ -1,4 +1,8 @@
-"""ssh signatures over a record's key, the digest of its text, a verdict and its time."""
+"""Making and checking ssh signatures over any payload, with ssh-keygen.
+
+All of gitobo's signatures share one namespace, so that one line in a signers file serves for them all.
+Each kind of payload must therefore begin with a word of its own.
+"""
 
 import os
 import re
@@ -11,17 +15,11 @@ from pathlib import Path
 from gitobo.errors import InvalidInput, Refused, StorageError
 from gitobo.git.repo import Repo
 from gitobo.limits import MB
-from gitobo.store import Seal
 from gitobo.text import one_line
-from gitobo.times import now
 
 # Our own, so that a signature on a commit or a file can never pass for an approval.
 NAMESPACE = "gitobo-approval"
 _WORD = re.compile(r'(?:[^\s"]|"[^"]*")+')
-
-
-def payload(seal: Seal) -> bytes:
-    return f"key {seal.key}\ndigest {seal.digest}\nverdict {seal.verdict}\ntime {seal.at}\n".encode()
 
 
 def _keygen(*arguments: str | Path, stdin: bytes = b"") -> subprocess.CompletedProcess[bytes]:
@@ -38,7 +36,7 @@ def has_signing_key(repo: Repo) -> bool:
 
 
 def signing_key(repo: Repo) -> str:
-    """Never `user.signingKey`: an agent that may commit can usually use that one."""
+    """The key that `oboe.signingKey` names. Never `user.signingKey`, which an agent can usually use too."""
     if not has_signing_key(repo):
         raise Refused(
             "There is no key to sign with: oboe.signingKey is not set.",
@@ -49,16 +47,12 @@ def signing_key(repo: Repo) -> str:
     return str(repo.root / key) if os.path.exists(repo.root / key) else key
 
 
-def sign(signing_key: str, key: str, digest: str, verdict: str) -> Seal:
-    return sign_seal(signing_key, Seal(key, digest, verdict, now(), ""))
-
-
-def sign_seal(signing_key: str, seal: Seal) -> Seal:
+def sign(signing_key: str, payload: bytes) -> str:
     """Sign with a key file, or with the public half of a key in ssh-agent. This may ask for a passphrase."""
     with tempfile.TemporaryDirectory() as folder:
         # A file, because ssh-keygen asks for a passphrase only when its standard input is not the message.
-        message = Path(folder, "verdict")
-        message.write_bytes(payload(seal))
+        message = Path(folder, "payload")
+        message.write_bytes(payload)
         key_file = Path(os.path.expanduser(signing_key))
         if signing_key.startswith(("key::", "ssh-", "sk-", "ecdsa-")) and " " in signing_key:
             key_file = Path(folder, "key.pub")
@@ -67,7 +61,7 @@ def sign_seal(signing_key: str, seal: Seal) -> Seal:
         if done.returncode:
             reason = one_line(done.stderr.decode(errors="replace"))
             raise Refused(f"ssh-keygen could not sign: {reason}", "Check `git config oboe.signingKey`.")
-        return seal._replace(signature=message.with_suffix(".sig").read_text("ascii"))
+        return message.with_suffix(".sig").read_text("ascii")
 
 
 def _is_key(kind: str, encoded: str) -> bool:
@@ -82,7 +76,7 @@ def _is_key(kind: str, encoded: str) -> bool:
 
 
 def parse_signers(data: bytes, source: str) -> bytes:
-    """An allowed-signers file as ssh-keygen needs it. That passes over a bad line, and so hides the cause."""
+    """The lines of an allowed-signers file. A bad line is an error: ssh-keygen would silently skip it."""
     if len(data) > MB:
         raise InvalidInput(f"{source} is larger than the limit of 1 MB.", "Shorten it.")
     try:
@@ -108,20 +102,22 @@ def parse_signers(data: bytes, source: str) -> bytes:
     return "".join(lines).encode()
 
 
-def signer(seal: Seal, allowed_signers: bytes | None) -> str | None:
+def signer(payload: bytes, signature: str, allowed_signers: bytes | None) -> str | None:
     """The listed principal who made this signature, or None. With no list, "" if it is merely intact."""
     with tempfile.TemporaryDirectory() as folder:
-        signature, listing = Path(folder, "signature"), Path(folder, "signers")
-        signature.write_text(seal.signature, encoding="utf-8")
-        checking = ("-n", NAMESPACE, "-s", signature)
+        signature_file, listing = Path(folder, "signature"), Path(folder, "signers")
+        signature_file.write_text(signature, encoding="utf-8")
+        checking = ("-n", NAMESPACE, "-s", signature_file)
         if allowed_signers is None:
-            return None if _keygen("check-novalidate", *checking, stdin=payload(seal)).returncode else ""
+            return None if _keygen("check-novalidate", *checking, stdin=payload).returncode else ""
         with suppress(InvalidInput):  # `check` reports that; here the sound lines still count
             allowed_signers = parse_signers(allowed_signers, "")
         listing.write_bytes(allowed_signers)
-        found = _keygen("find-principals", "-f", listing, "-s", signature).stdout.decode(errors="replace")
+        found = _keygen("find-principals", "-f", listing, "-s", signature_file).stdout.decode(
+            errors="replace"
+        )
         # Only the exit status counts: ssh-keygen prints "Good" for a key that is not listed, too.
         for name in found.splitlines():
-            if not _keygen("verify", "-f", listing, "-I", name, *checking, stdin=payload(seal)).returncode:
+            if not _keygen("verify", "-f", listing, "-I", name, *checking, stdin=payload).returncode:
                 return name
         return None

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from typing import Any, NotRequired, TypedDict
 
+from gitobo.audit import queries
 from gitobo.board import links, memories
 from gitobo.board.models import Memory
 from gitobo.board.search import ranking
@@ -11,6 +12,7 @@ from gitobo.board.ticket import Ticket
 from gitobo.board.views import memory_view
 from gitobo.errors import NotFound
 from gitobo.git.code import SUBJECT_WIDTH, Blamed, Code, CodeCommit
+from gitobo.ids import Key
 from gitobo.links import linking, trailers
 from gitobo.links import queries as link_queries
 from gitobo.links.link import Link
@@ -40,7 +42,7 @@ class ExplainedWork(TypedDict):
     """Only an item has `session_file`, and only a ticket `from_item`, which lacks `traced_by`."""
 
     kind: str
-    key: str
+    key: Key
     title: str
     description: str
     id: int | str
@@ -93,9 +95,8 @@ def _squashed(view: Snapshot, code: Code, blamed: Blamed, files: dict[str, str])
     """The links of the commits that a squash was made of, narrowed to the line where git still can."""
 
     def leaving(path: str) -> list[Link]:
-        clause = "WHERE key IN (SELECT key FROM link_blobs WHERE code_blob = ?)"
         blob = files.get(path, "")
-        found = view.select(Link, clause, blob) if blob.strip("0") else ()
+        found = queries.links_with_blob(view, blob) if blob.strip("0") else ()
         return [link for link in found if link.files.get(path) == blob]
 
     same_file = leaving(blamed.path)
@@ -111,7 +112,7 @@ def _trace(view: Snapshot, code: Code, commit: CodeCommit, blamed: Blamed) -> Tr
     overruled = {link.work for link in link_queries.of_commit(view, commit.id) if link.unlinked}
     if not any(key not in overruled for _, key in traced):
         patch = code.patches([commit.id])[commit.id]
-        how, found = "patch", list(view.select(Link, "WHERE patch_id = ?", patch.id))
+        how, found = "patch", list(queries.links_with_patch(view, patch.id))
         if not found:
             how, found = "files", _squashed(view, code, blamed, patch.files)
         traced = {(link.kind, link.work): how for link in _current(found) if not link.unlinked}

@@ -1,4 +1,4 @@
-"""The work tree's list of signers. `check` reads the base branch's instead."""
+"""Reading the signers file from the work tree. `check` reads the base branch's instead."""
 
 from pathlib import Path
 

@@ -1,10 +1,12 @@
 """`--sign`: show a person the text, ask, and record their verdict with a signature."""
 
 import sys
+from collections.abc import Mapping
 from contextlib import redirect_stdout
+from typing import Any
 
 from gitobo.cli import terminal
-from gitobo.cli.run import BadUsage, Json, Run
+from gitobo.cli.run import BadUsage, Run
 from gitobo.replies import R
 from gitobo.tools import Tool
 from gitobo.tools.board.tickets import ReviewTicket, review_ticket
@@ -12,7 +14,7 @@ from gitobo.tools.internal import signing
 from gitobo.tools.items import SetApproval, set_approval
 
 
-def _call_signed(run: Run, to_sign: signing.ToSign, tool: Tool[R], given: Json) -> R:
+def _call_signed(run: Run, to_sign: signing.ToSign, tool: Tool[R], given: Mapping[str, object]) -> R:
     with redirect_stdout(sys.stderr):  # beside the question, and clear of --json
         terminal.say(terminal.bold(to_sign.label))
         terminal.fields(to_sign.text.text)
@@ -27,7 +29,7 @@ def _call_signed(run: Run, to_sign: signing.ToSign, tool: Tool[R], given: Json) 
     return reply
 
 
-def sign_item(run: Run, given: Json) -> Json:
+def sign_item(run: Run, given: Mapping[str, object]) -> Mapping[str, Any]:
     """oboe_set_approval, signed."""
     args = SetApproval.read("approve", given)[0]
     if args.approval_status == "unreviewed":
@@ -35,7 +37,7 @@ def sign_item(run: Run, given: Json) -> Json:
     return _call_signed(run, signing.item_to_sign(run.context, args), set_approval, given)
 
 
-def sign_review(run: Run, given: Json) -> Json:
+def sign_review(run: Run, given: Mapping[str, object]) -> Mapping[str, Any]:
     """memory_review_ticket, signed."""
     args = ReviewTicket.read("ticket review", given)[0]
     return _call_signed(run, signing.ticket_to_sign(run.context, args), review_ticket, given)

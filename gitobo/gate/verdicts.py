@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from gitobo.audit.signatures import signer
+from gitobo.audit.seals import signer
 from gitobo.gate import queries
 from gitobo.gate.sources import Sources
 from gitobo.git.ranges import Graph

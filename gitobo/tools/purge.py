@@ -7,7 +7,7 @@ from typing import Literal, NotRequired, TypedDict
 
 from pydantic import Field
 
-from gitobo.audit import signatures
+from gitobo.audit import seals, signatures
 from gitobo.audit.log import record_names
 from gitobo.errors import InvalidInput, NotFound, OboeError
 from gitobo.ids import Key
@@ -186,7 +186,7 @@ def _purge(context: Context, args: Purge, *, sign: bool) -> PurgeReply:
             return reply
         if found and tip:
             marker = rewriter.new_marker(search, found)
-            marker = marker.but(signature=signatures.sign_seal(key, marker.seal).signature) if key else marker
+            marker = marker.but(signature=signatures.sign(key, seals.payload(marker.seal))) if key else marker
             rewriter.commit(tip, marker, context.policy)
             reply |= {"marker": marker.key, "needs_acceptance": not is_trusted(repo, marker)}
         reply |= {"pushed": False, "other_remotes": sorted(remote_tips(repo).keys() - {reply["remote"]})}

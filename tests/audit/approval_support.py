@@ -11,7 +11,7 @@ from contextlib import suppress
 import pytest
 from support import SESSION, ssh_key
 
-from gitobo.audit.signatures import signer
+from gitobo.audit.seals import signer
 from gitobo.store import Seal
 
 on_posix = pytest.mark.skipif(sys.platform == "win32", reason="Windows has no pseudo-terminals")

@@ -19,7 +19,7 @@ from pathlib import Path
 
 from workload import OURS, git, new_repository
 
-from gitobo.audit.signatures import sign
+from gitobo.audit.seals import sign
 from gitobo.links.link import Link
 from gitobo.sessions.models import FACTORS, Approval, Item, Session
 from gitobo.store import REF, derive_key

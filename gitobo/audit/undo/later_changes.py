@@ -1,11 +1,13 @@
-"""Which action an undo means, and what has been done since that it would trample."""
+"""Finding the action to undo, and the later changes that undoing it would overwrite."""
 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
+from gitobo.audit import queries
 from gitobo.errors import Ambiguous, InvalidInput, NotFound, Refused
+from gitobo.ids import CommitId, Key
 from gitobo.kinds import KIND_OF
 from gitobo.store import Damaged, Record, Snapshot, clone_of, path_of
 from gitobo.store.history import Entry
@@ -15,34 +17,36 @@ from gitobo.text import listed, one_line, quoted
 _LIST_THEM = "Find the commit with `git oboe log --oneline`."
 
 
-def named(entry: Entry) -> str:
+def describe(entry: Entry) -> str:
     return f"{entry.commit[:8]} ({one_line(entry.subject)})"
 
 
 def find_action(view: Snapshot, given: str | None) -> Entry:
-    """The commit that starts so. By default, this clone's latest that is no undo or merge, and stands."""
+    """The commit whose id starts with `given`. By default, this clone's latest action not yet undone."""
     view.need_history()
     if given is None:
         return _latest(view)
     start = given.strip().lower()
     if not re.fullmatch(r"[0-9a-f]{4,40}", start):
         raise InvalidInput(f"{quoted(given)} is not a commit id of 4 to 40 hex digits.", _LIST_THEM)
-    found = view.query("SELECT id, parents FROM commits WHERE id >= ?1 AND id < ?1 || 'g'", start).fetchall()
+    found = queries.commits_starting(view, start)
     if not found:
         raise NotFound(f"The state has no commit {start}.", _LIST_THEM)
     if len(found) > 1:
-        choices = listed(commit[:12] for commit, _ in found)
+        choices = listed(each.commit[:12] for each in found)
         raise Ambiguous(f"{len(found)} commits start with {start}.", f"Use one of: {choices}.")
-    entry = view.entry(found[0][0])
-    if " " in found[0][1]:
-        raise Refused(f"{named(entry)} is a merge.", f"Undo one of the actions that it joined. {_LIST_THEM}")
+    entry = view.entry(found[0].commit)
+    if len(found[0].parents) > 1:
+        raise Refused(
+            f"{describe(entry)} is a merge.", f"Undo one of the actions that it joined. {_LIST_THEM}"
+        )
     return entry
 
 
 def _latest(view: Snapshot) -> Entry:
     undone = set()
-    for commit, parents in view.query("SELECT id, parents FROM commits ORDER BY seq DESC"):
-        if commit in undone or " " in parents:
+    for _, commit, parents in queries.newest_first(view):
+        if commit in undone or len(parents) > 1:
             continue
         entry = view.entry(commit)
         if entry.event.undoes:
@@ -53,14 +57,14 @@ def _latest(view: Snapshot) -> Entry:
 
 
 @dataclass(frozen=True)
-class Step:
+class RecordEdit:
     """What one commit did to one record."""
 
     entry: Entry
     before: Record | None
     after: Record
     # False for an action that was undone, and for the undo that took it back.
-    stands: bool = True
+    in_effect: bool = True
 
     @cached_property
     def changed(self) -> set[str]:
@@ -68,60 +72,58 @@ class Step:
 
     @cached_property
     def fields(self) -> set[str]:
-        """What changed, each with the rest of its group: half a status move is no state."""
+        """The fields that changed, and the others of their groups, since a group is restored as a whole."""
         groups = KIND_OF[self.after.folder].groups.values()
         return self.changed.union(*(each.fields for each in groups if self.changed.intersection(each.fields)))
 
 
-class Since:
+class LaterChanges:
     """An action, and the commits that it had not seen: those after it, and those merged in from beside it."""
 
     def __init__(self, view: Snapshot, action: Entry) -> None:
         self._view, self.action = view, action
-        self._seq = view.scalar("SELECT seq FROM commits WHERE id = ?", action.commit)
-        # A merge only joins what its sides did, and they are here themselves.
+        # Merges are left out: they only repeat the changes of their sides, which are listed too.
         later = [each for each in view.beyond([action.commit]) if len(each.parents) < 2]
         self._later = {each.seq: view.entry(each.commit) for each in reversed(later)}
         commits = {each.commit for each in later}
-        self._void: set[str] = set()
+        self._cancelled: set[CommitId] = set()
         for entry in self._later.values():
             target = entry.event.undoes
-            if entry.commit in self._void:
+            if entry.commit in self._cancelled:
                 continue
             if target == action.commit:
                 raise Refused(
-                    f"{named(action)} was undone already, by {entry.commit[:8]}.",
+                    f"{describe(action)} was undone already, by {entry.commit[:8]}.",
                     f"To bring it back, run `git oboe undo {entry.commit[:8]}`.",
                 )
             if target and target in commits:
-                self._void |= {entry.commit, target}
+                self._cancelled |= {entry.commit, target}
 
-    def _step(self, entry: Entry, folder: str, key: str, old: str | None, new: str | None) -> Step:
+    def _edit(self, entry: Entry, row: queries.ChangeRow) -> RecordEdit:
+        _, folder, key, old, new = row
         try:
             if folder not in KIND_OF or new is None:
                 raise Damaged("it was removed, or is of a kind that this version does not know")
             model = KIND_OF[folder].model
             before = self._view.version(model, key, old) if old else None
-            return Step(entry, before, self._view.version(model, key, new), entry.commit not in self._void)
+            return RecordEdit(
+                entry, before, self._view.version(model, key, new), entry.commit not in self._cancelled
+            )
         except Damaged as error:
             raise Refused(
-                f"{path_of(folder, key)} cannot be read in {named(entry)}: {error}.", "Run `git oboe verify`."
+                f"{path_of(folder, key)} cannot be read in {describe(entry)}: {error}.",
+                "Run `git oboe verify`.",
             ) from None
 
-    def own_steps(self) -> list[Step]:
-        rows = self._view.query("SELECT folder, key, old, new FROM changes WHERE seq = ?", self._seq)
-        return [self._step(self.action, *row) for row in rows]
+    def own_edits(self) -> list[RecordEdit]:
+        return [self._edit(self.action, row) for row in queries.changes_in(self._view, self.action.commit)]
 
-    def steps_on(self, record: Record) -> list[Step]:
+    def edits_to(self, record: Record) -> list[RecordEdit]:
         """The later changes to a record, newest first."""
-        sql = "SELECT seq, old, new FROM changes WHERE key = ? AND folder = ? ORDER BY seq DESC"
-        return [
-            self._step(self._later[seq], record.folder, record.key, old, new)
-            for seq, old, new in self._view.query(sql, record.key, record.folder)
-            if seq in self._later
-        ]
+        rows = queries.changes_to(self._view, record.folder, record.key)
+        return [self._edit(self._later[row.seq], row) for row in rows if row.seq in self._later]
 
-    def overruled(self, other: Step, own: Step, now: Record) -> bool:
+    def lost_in_merge(self, other: RecordEdit, own: RecordEdit, now: Record) -> bool:
         """Whether `other` was made beside the action, in another clone, and lost to it in the merge."""
         return (
             not own.fields & changed_fields(own.after, now)
@@ -129,10 +131,7 @@ class Since:
             and any(each.commit == self.action.commit for each in self._view.beyond([other.entry.commit]))
         )
 
-    def work_in(self, session: str) -> Iterator[Entry]:
-        """The later actions that stand, on a session's items and children."""
-        sql = """SELECT DISTINCT seq FROM changes WHERE key IN
-            (SELECT key FROM items WHERE session = ?1 UNION ALL SELECT key FROM sessions WHERE parent = ?1)
-            ORDER BY seq DESC"""
-        entries = (self._later.get(seq) for (seq,) in self._view.query(sql, session))
-        return (entry for entry in entries if entry and entry.commit not in self._void)
+    def actions_inside(self, session: Key) -> Iterator[Entry]:
+        """The later actions on a session's items and child sessions that are still in effect."""
+        entries = (self._later.get(seq) for seq in queries.commits_inside(self._view, session))
+        return (entry for entry in entries if entry and entry.commit not in self._cancelled)

@@ -7,11 +7,12 @@ An undo is a new action: the kinds' guards judge it like any other.
 from typing import NoReturn, TypedDict
 
 from gitobo.audit.undo import tickets
-from gitobo.audit.undo.later_changes import Since, Step, find_action, named
+from gitobo.audit.undo.later_changes import LaterChanges, RecordEdit, describe, find_action
 from gitobo.board.models import Agent
 from gitobo.board.rights import member
 from gitobo.board.ticket import Ticket
 from gitobo.errors import Refused
+from gitobo.ids import CommitId, Key
 from gitobo.kinds import KIND_OF
 from gitobo.policy import strength
 from gitobo.replies import Reply
@@ -22,18 +23,19 @@ from gitobo.store.actions import UNDO
 from gitobo.store.history import Entry
 from gitobo.text import listed, one_line
 
+# The fields that tell one approval from another.
 _STAMP = ("status", "channel", "at", "digest")
 
 
 class UndoneAction(TypedDict):
-    commit: str
+    commit: CommitId
     action: str
     subject: str
 
 
 class UndoneChange(TypedDict):
     kind: str
-    key: str
+    key: Key
     name: str
     outcome: str
 
@@ -47,12 +49,12 @@ class UndoResult(Reply):
 def undo(tx: Transaction, commit: str | None) -> UndoResult:
     action = find_action(tx, commit)
     if what := tx.action_named(action.event.action).irreversible:
-        raise Refused(f"{named(action)} is {what}.", "Name another commit from `git oboe log --oneline`.")
+        raise Refused(f"{describe(action)} is {what}.", "Name another commit from `git oboe log --oneline`.")
     work = _Undo(tx, action)
     changed = work.run()
     if not changed:
         raise Refused(
-            f"{named(action)} left nothing that an undo could change.",
+            f"{describe(action)} left nothing that an undo could change.",
             "Name another commit from `git oboe log --oneline`.",
         )
     tx.describe(UNDO.name, f"undo: {action.subject}")
@@ -63,39 +65,39 @@ def undo(tx: Transaction, commit: str | None) -> UndoResult:
 
 class _Undo:
     def __init__(self, tx: Transaction, action: Entry) -> None:
-        self._tx, self._action, self._since = tx, action, Since(tx, action)
+        self._tx, self._action, self._later = tx, action, LaterChanges(tx, action)
         self._reason = f"Undone: {action.commit[:8]}"
         # A session goes first, since its items need no change once it is hidden.
-        self._steps = sorted(self._since.own_steps(), key=lambda step: not isinstance(step.after, Session))
+        self._edits = sorted(self._later.own_edits(), key=lambda edit: not isinstance(edit.after, Session))
         self.notes: list[str] = []
-        if any(isinstance(step.after, Agent) for step in self._steps):
+        if any(isinstance(edit.after, Agent) for edit in self._edits):
             member(tx)  # asked now, while the agent's record is as it was
 
     def run(self) -> list[UndoneChange]:
         tx, changed = self._tx, list[UndoneChange]()
-        for step in self._steps:
-            now = tx.get(type(step.after), step.after.key)
+        for edit in self._edits:
+            now = tx.get(type(edit.after), edit.after.key)
             if now is None:
-                raise Refused(f"{step.after.path} is damaged or gone.", "Run `git oboe doctor --fix`.")
-            back = self._reversed(step, now)
+                raise Refused(f"{edit.after.path} is damaged or gone.", "Run `git oboe doctor --fix`.")
+            back = self._reversed(edit, now)
             if tx.put(back).path in tx.files:
-                outcome = "restored" if step.before else KIND_OF[back.folder].hidden
+                outcome = "restored" if edit.before else KIND_OF[back.folder].hidden
                 kind = type(back).__name__.lower()
                 changed.append({"kind": kind, "key": back.key, "name": back.label, "outcome": outcome})
         return changed
 
     def _refuse(self, later: Entry, what: str) -> NoReturn:
         raise Refused(
-            f"Cannot undo {named(self._action)}: {named(later)} has since changed {what}.",
+            f"Cannot undo {describe(self._action)}: {describe(later)} has since changed {what}.",
             f"Undo that first with `git oboe undo {later.commit[:8]}`, or make the change by hand.",
         )
 
-    def _reversed(self, step: Step, now: Record) -> Record:
-        later = self._since.steps_on(now)
-        fields = step.fields.difference(KIND_OF[now.folder].marked(Mark.APPEND_ONLY))
+    def _reversed(self, edit: RecordEdit, now: Record) -> Record:
+        later = self._later.edits_to(now)
+        fields = edit.fields.difference(KIND_OF[now.folder].marked(Mark.APPEND_ONLY))
         for other in later:
-            if other.stands and (not step.before or fields & other.fields):
-                if step.before and self._since.overruled(other, step, now):
+            if other.in_effect and (not edit.before or fields & other.fields):
+                if edit.before and self._later.lost_in_merge(other, edit, now):
                     continue
                 # Submitting takes an agent off the board, and it must join again before it can undo that.
                 if isinstance(now, Agent) and not self._action.event.action.startswith("agent."):
@@ -104,34 +106,34 @@ class _Undo:
                 self._refuse(other.entry, f"{listed(sorted(both))} of {now.label}")
         if isinstance(now, Agent) and now.clone != clone_of(self._tx.place):
             return now  # only its own clone writes it
-        if step.before is None:
+        if edit.before is None:
             return self._hidden(now)
-        old = dict(self._tx.restoring(step.before))
+        old = dict(self._tx.restoring(edit.before))
         back = now.but(**{name: old.get(name) for name in fields})
         if isinstance(now, Item) and isinstance(back, Item):
-            return self._restored_item(now, back, [step, *later])
-        if isinstance(now, Ticket) and isinstance(back, Ticket) and isinstance(step.after, Ticket):
-            added = [note for note in step.after.notes if note not in old["notes"]]
+            return self._restored_item(now, back, [edit, *later])
+        if isinstance(now, Ticket) and isinstance(back, Ticket) and isinstance(edit.after, Ticket):
+            added = [note for note in edit.after.notes if note not in old["notes"]]
             return tickets.restored(self._tx, now, back, added)
         return back
 
     def _hidden(self, record: Record) -> Record:
-        if isinstance(record, Session) and (later := next(self._since.work_in(record.key), None)):
+        if isinstance(record, Session) and (later := next(self._later.actions_inside(record.key), None)):
             self._refuse(later, f"what is in {record.name}")
         hidden: Record = KIND_OF[record.folder].hide(record, self._reason, self._tx)
         return hidden
 
-    def _restored_item(self, now: Item, back: Item, history: list[Step]) -> Item:
+    def _restored_item(self, now: Item, back: Item, history: list[RecordEdit]) -> Item:
         tx, old = self._tx, back.approval
         if old != now.approval:
             if old is None and now.verdict == "approved":
                 # A withdrawal on record, so that a signature cannot be put back later.
                 back = back.but(approval=decide(tx, now, "unreviewed", None, None).approval)
-            elif old and old.status == "approved" and any(_is_not_approved(step.after) for step in history):
-                back = back.but(approval=self._relayed(now, old))
+            elif old and old.status == "approved" and any(_is_not_approved(edit.after) for edit in history):
+                back = back.but(approval=self._as_agent_approval(now, old))
         return back
 
-    def _relayed(self, now: Item, old: Approval) -> Approval:
+    def _as_agent_approval(self, now: Item, old: Approval) -> Approval:
         """An approval that was denied or withdrawn comes back as the weakest kind, in the undoer's name."""
         tx = self._tx
         if now.approval and all(getattr(old, name) == getattr(now.approval, name) for name in _STAMP):

@@ -1,4 +1,4 @@
-"""Undo on a ticket: what stays because it only grows, and what an undo cannot give back."""
+"""Undo on a ticket, whose notes are never removed and whose withdrawn approval cannot be restored."""
 
 from gitobo.board.rights import member
 from gitobo.board.ticket import Note, Ticket
@@ -7,7 +7,7 @@ from gitobo.store import Transaction
 
 
 def restored(tx: Transaction, now: Ticket, back: Ticket, notes: list[Note]) -> Ticket:
-    """`back`, in which the `notes` of the action stay, and are marked as withdrawn."""
+    """The earlier version `back`, with a note of withdrawal for each of the undone action's `notes`."""
     me, taken, given = member(tx), now.latest_review, back.latest_review
     if given and given != taken and given.verdict == "approved":
         rounds = [review.id for review in now.reviews]

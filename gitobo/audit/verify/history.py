@@ -1,4 +1,4 @@
-"""Checking the whole history of the state, in one pass over git's own objects. The index has no say."""
+"""Checking the whole history of the state, in one pass over git's own objects. The index is not used."""
 
 from collections.abc import Iterable, Iterator, Set
 from dataclasses import asdict, dataclass, field, replace
@@ -14,6 +14,7 @@ from gitobo.audit.work_tree_signers import signers_here
 from gitobo.errors import StorageError
 from gitobo.git.objects import Change, Commit
 from gitobo.git.repo import Repo
+from gitobo.ids import CommitId
 from gitobo.kinds import KINDS
 from gitobo.replies import Reply
 from gitobo.sessions.models import Item
@@ -36,22 +37,22 @@ class HistoryProblem:
 
     check: Check
     message: str
-    commit: str | None = None
+    commit: CommitId | None = None
     path: str | None = None
     level: Literal["failure", "note"] = "failure"
     hint: str = ""
 
 
 @dataclass
-class _Pass:
+class _HistoryCheck:
     repo: Repo
     models: dict[str, type[Record]]
     purged: Spans
-    findings: list[HistoryProblem] = field(default_factory=list)
+    problems: list[HistoryProblem] = field(default_factory=list)
     parents: dict[str, list[str]] = field(default_factory=dict)
     # Each seal, with the commit and path at which it first appears.
     seals: dict[Seal, tuple[str, str]] = field(default_factory=dict)
-    lineage: signed_verdicts.Lineage = field(default_factory=signed_verdicts.Lineage)
+    approvals: signed_verdicts.ApprovalHistory = field(default_factory=signed_verdicts.ApprovalHistory)
     # What doctor did: the commits that end a rebuilt history, and the records that it restored.
     rebuilds: list[str] = field(default_factory=list)
     damage: dict[str, list[int]] = field(default_factory=dict)
@@ -84,7 +85,7 @@ class _Pass:
             try:
                 check_format(self.repo.objects.read_file(commit.tree, FORMAT_FILE))
             except StorageError as error:
-                self.findings.append(HistoryProblem("format", error.message, commit.id, FORMAT_FILE))
+                self.problems.append(HistoryProblem("format", error.message, commit.id, FORMAT_FILE))
         edits = []
         for path, change in {path: change for side in sides for path, change in side.items()}.items():
             olds = [side[path].old if path in side else change.new for side in sides]
@@ -123,14 +124,14 @@ class _Pass:
             why = "has no event of its own"
         except ValidationError:
             why = f"has an {EVENT_FILE} that cannot be read"
-        self.findings.append(
+        self.problems.append(
             HistoryProblem("events", f"It {why}, so gitobo did not make it as it is.", commit.id)
         )
         return None
 
     def _mismatch(self, commit: Commit, event: Event, reasons: Iterable[str]) -> None:
         if said := listed(reasons, 3):
-            self.findings.append(HistoryProblem("events", f"It says {event.action}, but {said}.", commit.id))
+            self.problems.append(HistoryProblem("events", f"It says {event.action}, but {said}.", commit.id))
 
     def _take_record(
         self, commit: Commit, event: Event | None, change: Change, olds: list[str | None]
@@ -138,29 +139,29 @@ class _Pass:
         """`olds` are the record's blobs in each parent."""
         path, blob = change.path, change.new
         if blob is None:
-            self.findings.append(HistoryProblem("records", f"It removes {path}.", commit.id, path))
+            self.problems.append(HistoryProblem("records", f"It removes {path}.", commit.id, path))
             return None
         record = self.record(path, blob)
         if isinstance(record, Damaged) and blob not in olds:
-            self.damage.setdefault(path, []).append(len(self.findings))
-            self.findings.append(HistoryProblem("format", f"It damages {path}: {record}.", commit.id, path))
+            self.damage.setdefault(path, []).append(len(self.problems))
+            self.problems.append(HistoryProblem("format", f"It damages {path}: {record}.", commit.id, path))
         if not isinstance(record, Record):
             return None
         if event and event.action == REPAIR.name:
             for index in self.damage.pop(path, []):
-                self.findings[index] = _excused(self.findings[index], "Doctor has restored it since.")
+                self.problems[index] = _as_note(self.problems[index], "Doctor has restored it since.")
         for seal in signed_verdicts.seals_of(record):
             self.seals.setdefault(seal, (commit.id, path))
         earlier = [self.readable(path, old) for old in olds]
         if len(olds) > 1 and (invented := verify_events.invented(earlier, record)):
             message = f"It merges, but neither side has {invented} {path}."
-            self.findings.append(HistoryProblem("events", message, commit.id, path))
-        if isinstance(record, Item) and self.lineage.revives(record, blob, [old for old in olds if old]):
+            self.problems.append(HistoryProblem("events", message, commit.id, path))
+        if isinstance(record, Item) and self.approvals.revives(record, blob, [old for old in olds if old]):
             message = f"It puts back a signed approval of {path} that had been denied or withdrawn."
             # An honest merge never takes an approval over a denial, but may take one over a withdrawal.
             honest = len(olds) > 1 and not any(isinstance(e, Item) and e.verdict == "denied" for e in earlier)
             level: Any = "note" if honest else "failure"
-            self.findings.append(HistoryProblem("signatures", message, commit.id, path, level))
+            self.problems.append(HistoryProblem("signatures", message, commit.id, path, level))
         return Edit(earlier[0], record)
 
     def excuse_rebuilt(self) -> None:
@@ -169,16 +170,16 @@ class _Pass:
         for commit in reversed(self.parents):
             if commit in rebuilt:
                 rebuilt.update(self.parents[commit])
-        for index, finding in enumerate(self.findings):
-            if finding.check == "events" and finding.commit in rebuilt:
-                self.findings[index] = _excused(finding, "Doctor has rebuilt this part of the history.")
+        for index, problem in enumerate(self.problems):
+            if problem.check == "events" and problem.commit in rebuilt:
+                self.problems[index] = _as_note(problem, "Doctor has rebuilt this part of the history.")
 
 
-def _excused(finding: HistoryProblem, why: str) -> HistoryProblem:
-    return replace(finding, level="note", message=f"{finding.message} {why}")
+def _as_note(problem: HistoryProblem, why: str) -> HistoryProblem:
+    return replace(problem, level="note", message=f"{problem.message} {why}")
 
 
-def _signatures(seen: _Pass, tree: str, name: str, signers: bytes | None) -> Iterable[HistoryProblem]:
+def _signatures(seen: _HistoryCheck, tree: str, name: str, signers: bytes | None) -> Iterable[HistoryProblem]:
     faults = signed_verdicts.faults(list(seen.seals), signers)
     for (seal, (commit, path)), fault in zip(seen.seals.items(), faults, strict=True):
         if fault == "broken":
@@ -186,17 +187,17 @@ def _signatures(seen: _Pass, tree: str, name: str, signers: bytes | None) -> Ite
                 "signatures", f"The signature in {path} does not match its verdict.", commit, path
             )
         elif fault:
-            finding = HistoryProblem(
+            problem = HistoryProblem(
                 "signatures", f"{path} is signed by a key that is not in {name}.", commit, path
             )
             latest = seen.readable(path, seen.repo.objects.find(tree, path))
             if seal in signed_verdicts.seals_of(latest, only_current=True):
-                yield replace(finding, hint="List the key, or have a listed person sign again.")
+                yield replace(problem, hint="List the key, or have a listed person sign again.")
             else:
-                yield _excused(finding, "A later verdict has replaced it.")
+                yield _as_note(problem, "A later verdict has replaced it.")
 
 
-def _remotes(seen: _Pass, tips: dict[str, str]) -> Iterable[HistoryProblem]:
+def _remotes(seen: _HistoryCheck, tips: dict[str, str]) -> Iterable[HistoryProblem]:
     """A remote's tip that we lack was either lost from here, or has not been merged yet."""
     repo = seen.repo
     for name, tip in tips.items():
@@ -217,10 +218,10 @@ def _remotes(seen: _Pass, tips: dict[str, str]) -> Iterable[HistoryProblem]:
             )
 
 
-class ShownFinding(TypedDict):
+class ShownProblem(TypedDict):
     check: Check
     message: str
-    commit: str | None
+    commit: CommitId | None
     path: str | None
     level: Literal["failure", "note"]
     hint: str
@@ -228,18 +229,18 @@ class ShownFinding(TypedDict):
 
 class Verification(Reply):
     ok: bool
-    tip: str | None
+    tip: CommitId | None
     commits: int
     signatures: int
     signers_file: str | None
     remotes: list[str]
-    findings: list[ShownFinding]
+    findings: list[ShownProblem]
 
 
 def verify(store: Store) -> Verification:
     with store.using("verify"):
         repo, tip = store.repo, store.ref.read()
-        seen = _Pass(repo, {kind.model.folder: kind.model for kind in store.kinds}, Spans(()))
+        seen = _HistoryCheck(repo, {kind.model.folder: kind.model for kind in store.kinds}, Spans(()))
         (name, signers), remotes = signers_here(repo.root), tracking.remote_tips(repo)
         trees: dict[str, str] = {}
         try:
@@ -254,20 +255,20 @@ def verify(store: Store) -> Verification:
                 seen.take(commit, [trees[parent] for parent in commit.parents])
             seen.excuse_rebuilt()
             if tip:
-                seen.findings += _signatures(seen, trees[tip], name, signers)
-            seen.findings += _remotes(seen, remotes)
+                seen.problems += _signatures(seen, trees[tip], name, signers)
+            seen.problems += _remotes(seen, remotes)
         except Damaged as error:
             message = f"The history cannot be read to its end: {error}."
-            seen.findings.append(HistoryProblem("format", message, hint="Run `git oboe doctor --fix`."))
+            seen.problems.append(HistoryProblem("format", message, hint="Run `git oboe doctor --fix`."))
     if seen.unknown_actions:
         message = f"This version does not know, and did not check: {listed(sorted(seen.unknown_actions))}."
-        seen.findings.append(HistoryProblem("events", message, level="note", hint="Upgrade gitobo."))
+        seen.problems.append(HistoryProblem("events", message, level="note", hint="Upgrade gitobo."))
     return {
-        "ok": all(finding.level == "note" for finding in seen.findings),
+        "ok": all(problem.level == "note" for problem in seen.problems),
         "tip": tip,
         "commits": len(seen.parents),
         "signatures": len(seen.seals),
         "signers_file": None if signers is None else name,
         "remotes": list(remotes),
-        "findings": [cast(ShownFinding, asdict(finding)) for finding in seen.findings],
+        "findings": [cast(ShownProblem, asdict(problem)) for problem in seen.problems],
     }

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
-from gitobo.audit.signatures import signer
+from gitobo.audit.seals import signer
 from gitobo.board.ticket import Ticket
 from gitobo.sessions.models import Item
 from gitobo.store import Record, Seal
@@ -44,10 +44,10 @@ class _Past(NamedTuple):
     ended: frozenset[str] = frozenset()
 
 
-class Lineage:
-    """What lies behind each version of an item, by blob, so that no commit needs a walk of its own.
+class ApprovalHistory:
+    """The earlier signed approvals of each version of an item, kept by blob so that one pass is enough.
 
-    An approval goes by its signed time and not by its signature, which can be spelt in many ways.
+    An approval is identified by its signed time, since one signature can be encoded in many ways.
     """
 
     def __init__(self) -> None:

@@ -1,6 +1,6 @@
 """`git oboe verify`: check the state's whole history."""
 
-from gitobo.audit.verify.history import ShownFinding, Verification
+from gitobo.audit.verify.history import ShownProblem, Verification
 from gitobo.cli import terminal
 from gitobo.cli.declare import command
 from gitobo.cli.run import Run
@@ -11,16 +11,16 @@ from gitobo.tools.verify import verify_history
 _SHOWN = 50
 
 
-def _finding(finding: ShownFinding) -> None:
-    level = Styled(finding["level"], "red" if finding["level"] == "failure" else "yellow")
-    say(level, f" in commit {finding['commit'][:8]}:" if finding["commit"] else ":")
-    terminal.paragraph(one_line(f"{finding['message']} {finding['hint']}"), 2)
+def _problem(problem: ShownProblem) -> None:
+    level = Styled(problem["level"], "red" if problem["level"] == "failure" else "yellow")
+    say(level, f" in commit {problem['commit'][:8]}:" if problem["commit"] else ":")
+    terminal.paragraph(one_line(f"{problem['message']} {problem['hint']}"), 2)
 
 
 def _summary(reply: Verification) -> None:
-    findings = sorted(reply["findings"], key=lambda finding: finding["level"])
-    for finding in findings[:_SHOWN]:
-        _finding(finding)
+    findings = sorted(reply["findings"], key=lambda problem: problem["level"])
+    for problem in findings[:_SHOWN]:
+        _problem(problem)
     if len(findings) > _SHOWN:
         say(dim(f"and {len(findings) - _SHOWN:,} more, which --json lists"))
     if findings:
@@ -31,7 +31,7 @@ def _summary(reply: Verification) -> None:
     checked = [counted(reply["commits"], "commit"), counted(reply["signatures"], "signature")]
     if reply["remotes"]:
         checked.append(f"the state last seen on {listed(reply['remotes'])}")
-    failures = sum(finding["level"] == "failure" for finding in findings)
+    failures = sum(problem["level"] == "failure" for problem in findings)
     verdict = (
         Styled(counted(failures, "failure"), "red") if failures else Styled("The history is sound", "green")
     )

@@ -1,6 +1,6 @@
 """Whose purge may rewrite this clone's history unasked: anyone's, or where signers are listed only theirs."""
 
-from gitobo.audit.signatures import signer
+from gitobo.audit.seals import signer
 from gitobo.audit.work_tree_signers import signers_here
 from gitobo.git.repo import Repo
 from gitobo.sync.purge.marker import Marker

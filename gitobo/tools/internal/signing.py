@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from gitobo.audit import signatures
+from gitobo.audit import seals, signatures
 from gitobo.audit.work_tree_signers import signers_here
 from gitobo.board import moves
 from gitobo.board.queue import find_ticket
@@ -29,11 +29,11 @@ class ToSign(NamedTuple):
 
 
 def signing_key(context: Context) -> str:
-    """Raises if none is set."""
+    """The key that the caller has named for signing. Raises if there is none."""
     return signatures.signing_key(context.store().repo)
 
 
-def _rehearsed(
+def _after_dry_run(
     context: Context, read: Callable[[Transaction], ToSign], change: Callable[[Transaction], object]
 ) -> ToSign:
     """Try the change with an empty signature, so that nobody types a passphrase only to be refused."""
@@ -51,7 +51,7 @@ def item_to_sign(context: Context, args: SetApproval) -> ToSign:
         item = as_stored(tx, item_of(tx, args)[1])
         return ToSign(item.label, covered(item), args.approval_status)
 
-    return _rehearsed(context, read, lambda tx: edit(tx, *item_of(tx, args), changes))
+    return _after_dry_run(context, read, lambda tx: edit(tx, *item_of(tx, args), changes))
 
 
 def ticket_to_sign(context: Context, args: ReviewTicket) -> ToSign:
@@ -69,12 +69,12 @@ def ticket_to_sign(context: Context, args: ReviewTicket) -> ToSign:
     def change(tx: Transaction) -> None:
         moves.review(tx, member(tx), find_ticket(tx, args.ticket_id), approve, "", "", args.allow_self_review)
 
-    return _rehearsed(context, read, change)
+    return _after_dry_run(context, read, change)
 
 
 def sign(context: Context, text: Covered, verdict: str) -> Context:
     """The context in which to record this verdict as signed. This may ask for a passphrase."""
-    return context.with_caller(seal=signatures.sign(signing_key(context), text.key, text.digest, verdict))
+    return context.with_caller(seal=seals.sign(signing_key(context), text.key, text.digest, verdict))
 
 
 def signer_problem(context: Context) -> OboeError | None:
@@ -85,7 +85,7 @@ def signer_problem(context: Context) -> OboeError | None:
         name, signers = signers_here(context.store().repo.root)
     except InvalidInput as error:
         return error
-    if signers and signatures.signer(seal, signers) is None:
+    if signers and seals.signer(seal, signers) is None:
         return NotFound(
             f"Your key is not in {name}, so `git oboe check` will not count this signature.",
             "Have it added on the base branch.",

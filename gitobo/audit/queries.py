@@ -1,0 +1,100 @@
+"""The SQL by which the log, undo and `why` read the index."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from gitobo.audit.link import Link
+from gitobo.ids import CommitId, Key
+from gitobo.store import Logged, Snapshot
+
+
+class LogFilter(NamedTuple):
+    """Which commits the log shows. Times are stored times, and `until` is exclusive."""
+
+    session: Key | None
+    record: Key | None
+    agent: str | None
+    since: str | None
+    until: str | None
+
+
+class ChangeRow(NamedTuple):
+    """One record that a commit changed, with its blobs before and after."""
+
+    seq: int
+    folder: str
+    key: Key
+    old: str | None
+    new: str | None
+
+
+def _where(wanted: LogFilter) -> tuple[str, list[str]]:
+    in_session = "key IN (SELECT key FROM items WHERE session = ?{n} UNION ALL SELECT ?{n})"
+    clauses = [
+        ("seq IN (SELECT seq FROM changes WHERE key = ?{n})", wanted.record),
+        (f"seq IN (SELECT seq FROM changes WHERE {in_session})", None if wanted.record else wanted.session),
+        ("who = ?{n}", wanted.agent),
+        ("at >= ?{n}", wanted.since),
+        ("at < ?{n}", wanted.until),
+    ]
+    given = [(clause, value) for clause, value in clauses if value is not None]
+    conditions = [clause.format(n=n) for n, (clause, _) in enumerate(given, 1)]
+    return " AND ".join(conditions) or "1", [value for _, value in given]
+
+
+def count_commits(view: Snapshot, wanted: LogFilter) -> int:
+    condition, values = _where(wanted)
+    return int(view.scalar(f"SELECT count(*) FROM commits WHERE {condition}", *values))
+
+
+def commits(view: Snapshot, wanted: LogFilter, offset: int) -> Iterator[tuple[int, CommitId]]:
+    """Newest first, each after its `seq`."""
+    condition, values = _where(wanted)
+    sql = f"SELECT seq, id FROM commits WHERE {condition} ORDER BY seq DESC LIMIT -1 OFFSET ?"
+    return view.query(sql, *values, offset)
+
+
+def logged_changes(view: Snapshot, seq: int, wanted: LogFilter) -> list[ChangeRow]:
+    """What one commit changed among the wanted records: the session first, then its items by id."""
+    sql = """SELECT seq, folder, key, old, new FROM changes LEFT JOIN items USING (key)
+        WHERE seq = ?1 AND (?2 IS NULL OR key = ?2) AND (?3 IS NULL OR ?3 IN (key, session))
+        ORDER BY session, number, id, key"""
+    return [ChangeRow(*row) for row in view.query(sql, seq, wanted.record, wanted.session)]
+
+
+def commits_starting(view: Snapshot, prefix: str) -> list[Logged]:
+    rows = view.query("SELECT seq, id, parents FROM commits WHERE id >= ?1 AND id < ?1 || 'g'", prefix)
+    return [Logged(seq, commit, parents.split()) for seq, commit, parents in rows]
+
+
+def newest_first(view: Snapshot) -> Iterator[Logged]:
+    rows = view.query("SELECT seq, id, parents FROM commits ORDER BY seq DESC")
+    return (Logged(seq, commit, parents.split()) for seq, commit, parents in rows)
+
+
+def changes_in(view: Snapshot, commit: CommitId) -> list[ChangeRow]:
+    sql = "SELECT seq, folder, key, old, new FROM commits JOIN changes USING (seq) WHERE id = ?"
+    return [ChangeRow(*row) for row in view.query(sql, commit)]
+
+
+def changes_to(view: Snapshot, folder: str, key: Key) -> list[ChangeRow]:
+    """Newest first."""
+    sql = "SELECT seq, folder, key, old, new FROM changes WHERE key = ? AND folder = ? ORDER BY seq DESC"
+    return [ChangeRow(*row) for row in view.query(sql, key, folder)]
+
+
+def commits_inside(view: Snapshot, session: Key) -> Iterator[int]:
+    """The `seq` of each commit that changed a session's items or child sessions, newest first."""
+    sql = """SELECT DISTINCT seq FROM changes WHERE key IN
+        (SELECT key FROM items WHERE session = ?1 UNION ALL SELECT key FROM sessions WHERE parent = ?1)
+        ORDER BY seq DESC"""
+    return (seq for (seq,) in view.query(sql, session))
+
+
+def links_with_patch(view: Snapshot, patch_id: str | None) -> Iterator[Link]:
+    return view.select(Link, "WHERE patch_id = ?", patch_id)
+
+
+def links_with_blob(view: Snapshot, blob: str) -> Iterator[Link]:
+    """The links whose commit left this blob at some path."""
+    return view.select(Link, "WHERE key IN (SELECT key FROM link_blobs WHERE code_blob = ?)", blob)
