@@ -1,8 +1,9 @@
-"""The menu that is put to a person about one item, and what each answer does, wherever it is given."""
+"""The answers that a person can give on an item, and what each changes. All front ends share them."""
 
 from typing import Any, Literal
 
 from gitobo.errors import NotFound, Refused
+from gitobo.ids import Key
 from gitobo.sessions.approvals import stored_digest, verdict_changes
 from gitobo.sessions.edits import edit
 from gitobo.sessions.models import Item, Session
@@ -11,7 +12,7 @@ from gitobo.store import Snapshot, Transaction
 Answer = Literal["approved", "approved_for_later", "denied"]
 
 
-def by_key(view: Snapshot, key: str) -> tuple[Session, Item]:
+def by_key(view: Snapshot, key: Key) -> tuple[Session, Item]:
     item = view.get(Item, key)
     session = view.get(Session, item.session) if item else None
     if item is None or session is None:
@@ -39,7 +40,7 @@ def _changes(item: Item, answer: Answer) -> dict[str, Any]:
     return verdict_changes("approved", "delayed", item.status if stays else None)
 
 
-def record_answer(tx: Transaction, key: str, digest: str, answer: Answer, note: str | None = None) -> Item:
+def record_answer(tx: Transaction, key: Key, digest: str, answer: Answer, note: str | None = None) -> Item:
     """`digest` is of the text that was shown. The caller's channel says how far the answer counts."""
     session, item = by_key(tx, key)
     if stored_digest(tx, item) != digest:

@@ -1,4 +1,4 @@
-"""The text that a verdict covers, in the form in which it is put to a person.
+"""The text that a verdict covers, as it is shown to the person who decides.
 
 Elsewhere control codes are dropped from stored text. Here they are spelt out, because nobody should
 vouch for what they could not see.
@@ -10,6 +10,7 @@ import unicodedata
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from gitobo.ids import Key
 from gitobo.sessions.models import Item
 from gitobo.store import Mark
 from gitobo.store.marks import values_marked
@@ -22,7 +23,7 @@ _UNSEEN = ("Cc", "Cf", "Zl", "Zp")
 class Covered(NamedTuple):
     """One record's key, the digest of its text, and that text as labels and values."""
 
-    key: str
+    key: Key
     digest: str
     text: list[tuple[str, str]]
 

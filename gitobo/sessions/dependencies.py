@@ -4,6 +4,8 @@ from collections.abc import Callable, Sequence
 
 from gitobo.errors import NotFound, Refused
 from gitobo.graph import cycle_members, cycle_through
+from gitobo.ids import Key
+from gitobo.sessions import queries
 from gitobo.sessions.handles import find_item, item_handles
 from gitobo.sessions.models import CLOSED, Item, Session
 from gitobo.store import Snapshot, Transaction
@@ -17,8 +19,8 @@ def resolve(
     session: Session,
     label: str,
     handles: Sequence[int | str],
-    in_batch: Callable[[str], str | None] = lambda handle: None,
-) -> list[str]:
+    in_batch: Callable[[str], Key | None] = lambda handle: None,
+) -> list[Key]:
     """The keys of these items, each once."""
     keys = []
     for handle in handles:
@@ -28,12 +30,6 @@ def resolve(
             message = f"{label}: depends_on names {quoted(handle)}, which is not an item of {session.name}."
             raise NotFound(message, "Give that item too, or leave it out of depends_on.") from error
     return list(dict.fromkeys(keys))
-
-
-def _graph(view: Snapshot, session: Session, only_open: bool) -> dict[str, list[str]]:
-    sql = "SELECT key, depends_on, status FROM items WHERE session = ? AND depends_on IS NOT NULL"
-    rows = view.query(sql, session.key)
-    return {key: needs.split() for key, needs, status in rows if not (only_open and status in CLOSED)}
 
 
 def refuse_cycles(tx: Transaction, session: Session) -> None:
@@ -48,7 +44,8 @@ def refuse_cycles(tx: Transaction, session: Session) -> None:
         and item.depends_on != getattr(tx.stored(Item, item.key), "depends_on", [])
     ]
     # Nothing stored can wait for a new item, so adding items never reads the whole session's graph.
-    stored = _graph(tx, session, only_open=False) if any(tx.stored(Item, key) for key in changed) else {}
+    is_edit = any(tx.stored(Item, key) for key in changed)
+    stored = queries.dependency_graph(tx, session, only_open=False) if is_edit else {}
     graph = stored | {item.key: item.depends_on for item in tx.staged(Item)}
     members = cycle_members(graph)
     start = next((key for key in changed if key in members), None)
@@ -63,18 +60,15 @@ def refuse_cycles(tx: Transaction, session: Session) -> None:
     )
 
 
-def open_dependencies(view: Snapshot, item: Item) -> list[str]:
+def open_dependencies(view: Snapshot, item: Item) -> list[Key]:
     return [key for key in item.depends_on if (needed := view.get(Item, key)) and needed.is_open]
 
 
-def waiting_items(view: Snapshot, session: Session) -> set[str]:
+def waiting_items(view: Snapshot, session: Session) -> set[Key]:
     """The keys of the items that wait for an open one. The members of a cycle count as ready."""
-    graph = _graph(view, session, only_open=True)
+    graph = queries.dependency_graph(view, session, only_open=True)
 
-    def is_open(key: str) -> bool:
-        return key in graph or view.scalar("SELECT status FROM items WHERE key = ?", key) not in (
-            None,
-            *CLOSED,
-        )
+    def is_open(key: Key) -> bool:
+        return key in graph or queries.is_open(view, key)
 
     return {key for key, needs in graph.items() if any(map(is_open, needs))} - cycle_members(graph)

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from gitobo.errors import InvalidInput, Refused
+from gitobo.ids import Key
 from gitobo.limits import check_batch
 from gitobo.sessions import dependencies, holds
 from gitobo.sessions.approvals import decide
@@ -109,7 +110,7 @@ def _without_echo(tx: Transaction, item: Item, entry: Mapping[str, Any]) -> Mapp
 def edit_many(tx: Transaction, session: Session, batch: Sequence[object]) -> list[Item]:
     """Apply entries of an `id` and new values, in order."""
     check_batch(len(batch))
-    edited: dict[str, Item] = {}
+    edited: dict[Key, Item] = {}
     for number, entry in enumerate(batch, 1):
         label = f"Entry {number} of items"
         if not isinstance(entry, dict) or not entry.keys() & {"id", "item_id"}:

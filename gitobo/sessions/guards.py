@@ -6,7 +6,7 @@ from gitobo.sessions import dependencies, holds
 from gitobo.sessions.approvals import approve_command, channel_of, require_approval
 from gitobo.sessions.handles import item_handle, session_handle
 from gitobo.sessions.models import Item, Session
-from gitobo.sessions.session_status import standing
+from gitobo.sessions.session_status import summarize
 from gitobo.store import Snapshot, Transaction
 from gitobo.text import one_line, operand
 
@@ -77,15 +77,15 @@ def _judge_work(tx: Transaction, session: Session, item: Item) -> None:
 
 def guard_session(before: Session | None, after: Session, tx: Transaction) -> None:
     """A session waits for one child at a time, and a child returns only after its own child has."""
-    was_away = before is not None and before.is_away
-    if after.is_away and not was_away and (parent := tx.get(Session, after.parent)):
+    was_awaited = before is not None and before.is_awaited
+    if after.is_awaited and not was_awaited and (parent := tx.get(Session, after.parent)):
         refuse_if_paused(tx, parent, apart_from=after)
     if after.returned and before and not before.returned:
         refuse_if_paused(tx, after)
 
 
 def refuse_if_paused(view: Snapshot, session: Session, apart_from: Session | None = None) -> None:
-    for child in standing(view, session).away:
+    for child in summarize(view, session).awaited_children:
         if child != apart_from:
             name = session_handle(view, child)
             raise Refused(

@@ -1,13 +1,15 @@
-"""Session names and item ids are handles, not keys: two clones can each add an item 6.
+"""Finding sessions by name and items by id. Neither is unique: two clones can each add an item 6.
 
-Nothing is renumbered. Where a handle is shared it is shown with the start of the record's key, as
-`6-a3f1`. That form always works, and so does the whole key.
+Nothing is renumbered. A record's handle is its name or id, followed by the start of its key where another
+record shares that, as in `6-a3f1`. The long form always works, and so does the whole key.
 """
 
 import re
 from collections.abc import Sequence
 
 from gitobo.errors import Ambiguous, NotFound
+from gitobo.ids import Key
+from gitobo.sessions import queries
 from gitobo.sessions.models import Item, Session
 from gitobo.store import Snapshot
 from gitobo.text import listed, quoted
@@ -15,45 +17,31 @@ from gitobo.text import listed, quoted
 _QUALIFIED = re.compile(r"(.+)-([0-9a-f]{4,12})", re.DOTALL)
 
 
-def _qualified(name: str, key: str, keys: Sequence[str]) -> str:
+def _qualified(name: str, key: Key, keys: Sequence[Key]) -> str:
     starts = (key[:length] for length in range(4, len(key)))
     unique = (start for start in starts if not any(other.startswith(start) for other in keys if other != key))
     return f"{name}-{next(unique, key)}"
 
 
-def _session_keys(view: Snapshot, name: str) -> list[str]:
-    return [
-        key
-        for key, trimmed in view.query("SELECT key, trimmed FROM sessions WHERE name = ?", name)
-        if not trimmed
-    ]
-
-
-def _item_keys(view: Snapshot, session: str, item_id: str) -> list[str]:
-    return [
-        key for (key,) in view.query("SELECT key FROM items WHERE session = ? AND id = ?", session, item_id)
-    ]
-
-
 def name_in_use(view: Snapshot, name: str) -> bool:
-    return bool(_session_keys(view, name))
+    return bool(queries.session_keys(view, name))
 
 
 def id_in_use(view: Snapshot, session: Session, item_id: str) -> bool:
-    return bool(_item_keys(view, session.key, item_id))
+    return bool(queries.item_keys(view, session.key, item_id))
 
 
 def session_handle(view: Snapshot, session: Session) -> str:
-    keys = _session_keys(view, session.name)
+    keys = queries.session_keys(view, session.name)
     return _qualified(session.name, session.key, keys) if set(keys) - {session.key} else session.name
 
 
 def item_handle(view: Snapshot, item: Item) -> int | str:
-    keys = _item_keys(view, item.session, str(item.id))
+    keys = queries.item_keys(view, item.session, str(item.id))
     return _qualified(str(item.id), item.key, keys) if set(keys) - {item.key} else item.id
 
 
-def item_handles(view: Snapshot, keys: Sequence[str]) -> list[int | str]:
+def item_handles(view: Snapshot, keys: Sequence[Key]) -> list[int | str]:
     """Handles for links. A link to a damaged record shows as its key."""
     return [item_handle(view, item) if (item := view.get(Item, key)) else key for key in keys]
 
@@ -68,8 +56,7 @@ def find_session(view: Snapshot, handle: str, *, trimmed: bool = False) -> Sessi
     handle = handle.strip()
     qualified = _QUALIFIED.fullmatch(handle)
     name, start = qualified.groups() if qualified else (handle, "")
-    clause = "WHERE name IN (?1, ?1 || '.json') OR key = ?1 ORDER BY created"
-    matches = [session for session in view.select(Session, clause, name) if session.key.startswith(start)]
+    matches = [session for session in queries.sessions_named(view, name) if session.key.startswith(start)]
     found = [session for session in matches if not session.trimmed_at] or (matches if trimmed else [])
     if not found:
         raise NotFound(
@@ -87,10 +74,10 @@ def find_session(view: Snapshot, handle: str, *, trimmed: bool = False) -> Sessi
 
 def find_item(view: Snapshot, session: Session, handle: int | str) -> Item:
     text = str(handle)
-    keys = _item_keys(view, session.key, text)
+    keys = queries.item_keys(view, session.key, text)
     if not keys and (qualified := _QUALIFIED.fullmatch(text)):
-        keys = [key for key in _item_keys(view, session.key, qualified[1]) if key.startswith(qualified[2])]
-    found = [item for key in keys or [text] if (item := view.get(Item, key)) and item.session == session.key]
+        keys = [key for key in queries.item_keys(view, session.key, qualified[1]) if key.startswith(qualified[2])]
+    found = [item for key in keys or [Key(text)] if (item := view.get(Item, key)) and item.session == session.key]
     if not found:
         name = session_handle(view, session)
         raise NotFound(

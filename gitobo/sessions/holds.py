@@ -1,9 +1,10 @@
-"""Holds keep parallel agents off each other's work.
+"""Who holds an item or a ticket, so that parallel agents do not take each other's work.
 
 A holder is a name in a place. A running server is also a holder of its own, so two of them in one worktree
 do not share work even under one name. The command line, the hooks and Python go by name and place alone.
 """
 
+from gitobo.ids import AgentName
 from gitobo.sessions import live_servers
 from gitobo.sessions.models import Hold
 from gitobo.store import Snapshot, Transaction, clone_of
@@ -50,7 +51,7 @@ def resumed(tx: Transaction, hold: Hold) -> Hold:
     return hold.but(server=tx.caller.server)
 
 
-def new_hold(tx: Transaction, name: str | None) -> Hold:
+def new_hold(tx: Transaction, name: AgentName | None) -> Hold:
     return resumed(tx, Hold(agent=name, place=tx.place, at=tx.now(), provisional=tx.caller.offline))
 
 

@@ -2,7 +2,8 @@
 
 from gitobo.sessions.edits import move
 from gitobo.sessions.guards import guard_item, guard_session
-from gitobo.sessions.models import ORDER, Item, Session
+from gitobo.sessions.models import Item, Session
+from gitobo.sessions.queries import ORDER
 from gitobo.store import Kind, Transaction
 from gitobo.store.actions import ADD, ANYTHING, CHANGE, actions, only
 from gitobo.times import sortable
@@ -11,7 +12,7 @@ MOVE_ITEM = only("status")
 
 
 def _skipped(item: Item, reason: str, tx: Transaction) -> Item:
-    """An item whose session is hidden by the same undo goes out of sight with that."""
+    """Undo skips an item that it cannot delete, unless it also trims the item's session."""
     session = tx.get(Session, item.session)
     return (
         item if session is None or session.trimmed_at else move(tx, item, "skipped").but(skip_reason=reason)
@@ -20,12 +21,12 @@ def _skipped(item: Item, reason: str, tx: Transaction) -> Item:
 
 SESSIONS = Kind(
     Session,
-    columns=("name", "created", "parent", "away", "closed", "cancelled", "trimmed"),
+    columns=("name", "created", "parent", "awaited", "closed", "cancelled", "trimmed"),
     row=lambda session: (
         session.name,
         sortable(session.created_at),
         session.parent,
-        session.is_away,
+        session.is_awaited,
         session.closed_at is not None,
         session.cancelled,
         session.trimmed_at is not None,
@@ -76,9 +77,9 @@ ITEMS = Kind(
         "CREATE INDEX items_by_finding ON items (session, finding) WHERE finding IS NOT NULL",
         # Running counts, so that a reply's progress costs the same in a session of any size.
         f"CREATE TABLE item_counts ({_GROUP}, n, PRIMARY KEY ({_GROUP})) WITHOUT ROWID",
-        """CREATE TRIGGER item_added AFTER INSERT ON items BEGIN
+        f"""CREATE TRIGGER item_added AFTER INSERT ON items BEGIN
             INSERT INTO item_counts VALUES (new.session, new.status, new.category, new.verdict, new.stale, 1)
-            ON CONFLICT DO UPDATE SET n = n + 1;
+            ON CONFLICT ({_GROUP}) DO UPDATE SET n = n + 1;
         END""",
         f"""CREATE TRIGGER item_removed AFTER DELETE ON items BEGIN
             UPDATE item_counts SET n = n - 1

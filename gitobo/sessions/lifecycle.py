@@ -5,11 +5,12 @@ from collections.abc import Callable
 from datetime import datetime, timedelta
 
 from gitobo.errors import InvalidInput, Refused
+from gitobo.sessions import queries
 from gitobo.sessions.edits import edit
 from gitobo.sessions.guards import refuse_if_paused
 from gitobo.sessions.handles import name_in_use, session_handle
 from gitobo.sessions.models import SESSION_NAME, Item, Session
-from gitobo.sessions.session_status import session_rows, standing
+from gitobo.sessions.session_status import session_rows, summarize
 from gitobo.store import Transaction
 from gitobo.text import counted, quoted
 
@@ -23,9 +24,7 @@ def free_name(taken: Callable[[str], object], moment: datetime) -> str:
 
 def create_session(tx: Transaction, name: str | None, title: str, description: str) -> Session:
     if not name:
-        name = free_name(
-            lambda name: tx.scalar("SELECT 1 FROM sessions WHERE name = ?", name), datetime.now()
-        )
+        name = free_name(lambda name: queries.name_was_used(tx, name), datetime.now())
     elif not SESSION_NAME.fullmatch(name):
         raise InvalidInput(
             f"{quoted(name)} is not a session name.",
@@ -46,7 +45,7 @@ def create_session(tx: Transaction, name: str | None, title: str, description: s
 def create_child(
     tx: Transaction, parent: Session, item: Item | None, name: str | None, title: str, description: str
 ) -> Session:
-    if standing(tx, parent).status == "completed":
+    if summarize(tx, parent).status == "completed":
         raise Refused(
             f"{parent.name} is completed, so it cannot have a child session.",
             "Start a session of its own with `git oboe create`.",
@@ -66,19 +65,19 @@ def create_child(
 
 
 def complete_session(tx: Transaction, session: Session) -> Session:
-    now, name = standing(tx, session), session_handle(tx, session)
+    summary, name = summarize(tx, session), session_handle(tx, session)
     if session.cancelled:
         raise Refused(
             f"{name} was cancelled, so it cannot be completed.", "Leave it, or start a new session."
         )
-    if now.open:
+    if summary.open:
         raise Refused(
-            f"{name} still has {counted(now.open, 'open item')}.",
+            f"{name} still has {counted(summary.open, 'open item')}.",
             f"Complete or skip them (`git oboe list -s {name}`), or run `git oboe cancel-session -s {name}`.",
             "Complete or skip them, or call oboe_cancel_session.",
         )
     refuse_if_paused(tx, session)
-    return session if now.status == "completed" else tx.put(session.but(closed_at=tx.now()))
+    return session if summary.status == "completed" else tx.put(session.but(closed_at=tx.now()))
 
 
 def cancel_session(tx: Transaction, session: Session, reason: str) -> Session:
@@ -124,7 +123,7 @@ def trim(tx: Transaction, status: str, before: str | None) -> tuple[list[Session
     # A parent that stays must keep the child that it waits for, or nothing could resume it.
     awaited = defaultdict(list)
     for row in everything.values():
-        if row.away:
+        if row.awaited:
             awaited[row.parent].append(row.key)
     staying = [key for key in everything if key not in chosen]
     while staying:

@@ -1,4 +1,4 @@
-"""Sessions and items as they are stored. What follows from them, such as a status, is in `standing`."""
+"""Sessions and items as they are stored. What follows from them, such as a status, is derived."""
 
 import hashlib
 import json
@@ -6,6 +6,7 @@ import math
 import re
 from typing import Annotated, Any, ClassVar, Literal, get_args
 
+from gitobo.ids import AgentName, Key, SessionName
 from gitobo.policy import strength
 from gitobo.sessions import checks
 from gitobo.sessions.checks import Settable
@@ -44,7 +45,7 @@ def digest_of(text: dict[str, Any]) -> str:
 class Hold(Stored):
     """Who started a piece of work, where and when. It is `provisional` if the remote could not be asked."""
 
-    agent: str | None = None
+    agent: AgentName | None = None
     place: str
     at: str
     provisional: bool = False
@@ -55,8 +56,8 @@ class Hold(Stored):
 class Approval(Stored):
     """A verdict, and the stamp that only gitobo writes: `by`, `at`, `channel` and `digest`.
 
-    `approved_at` is oboe-mcp's field. It survives a second approval and callers may edit it, so it
-    is a label, and `at` is the evidence.
+    `approved_at` is oboe-mcp's field. It survives a second approval and callers may edit it, so only `at`
+    says reliably when the verdict was given.
     """
 
     status: Annotated[Verdict, Settable(checks.one_of(VERDICTS), "approval_status", null_is_default=True)]
@@ -67,7 +68,7 @@ class Approval(Stored):
     approved_at: Annotated[
         str | None, Settable(_TIME_OR_NULL, "approved_at", clearable=True, null_is_default=True)
     ] = None
-    by: str | None = None
+    by: AgentName | None = None
     at: str | None = None
     channel: str
     digest: str
@@ -75,7 +76,7 @@ class Approval(Stored):
 
 
 class Finding(Stored):
-    """What recognises a scanner's finding in a later scan: a `group` of look-alikes, and clues within it."""
+    """A scanner's finding as a later scan recognises it. `clues` tell the members of one `group` apart."""
 
     group: str
     clues: dict[str, str] = empty(dict)
@@ -92,12 +93,12 @@ _APPROVAL = Group(
 class Session(Record):
     folder: ClassVar[str] = "sessions"
 
-    name: str
+    name: SessionName
     title: Annotated[str, Mark.TEXT]
     description: Annotated[str, Mark.TEXT] = ""
     created_at: str
-    parent: str | None = None
-    parent_item: str | None = None
+    parent: Key | None = None
+    parent_item: Key | None = None
     returned: bool = False
     # When it was declared complete. This counts only where no item has a closing time of its own.
     closed_at: str | None = None
@@ -114,7 +115,7 @@ class Session(Record):
         return f"Session {self.name}"
 
     @property
-    def is_away(self) -> bool:
+    def is_awaited(self) -> bool:
         """Whether it is a child that its parent is still waiting for."""
         return self.parent is not None and not self.returned and not self.trimmed_at
 
@@ -126,7 +127,7 @@ class Item(Record):
     folder: ClassVar[str] = "items"
     not_text: ClassVar[tuple[str, ...]] = ("blocker.type", "blocker.ticket_id", "blocker.session_file")
 
-    session: str
+    session: Key
     # This and `finding` differ only where two clones have each added the same finding.
     id: Annotated[int | str, Group("id", quiet=True), Settable(checks.item_id, "id")]
     title: Annotated[str, Mark.TEXT, Mark.COVERED, Settable(checks.text, "title", null_is_default=True)]
@@ -138,7 +139,7 @@ class Item(Record):
     importance: Annotated[int, Settable(checks.factor, "importance")]
     effort: Annotated[int, Settable(checks.factor, "effort")]
     dependencies: Annotated[int, Settable(checks.factor, "dependencies")]
-    depends_on: Annotated[list[str], Mark.SET, Settable(checks.item_ids, "depends_on", clearable=True)] = (
+    depends_on: Annotated[list[Key], Mark.SET, Settable(checks.item_ids, "depends_on", clearable=True)] = (
         empty(list)
     )
     status: Annotated[ItemStatus, _STATUS, Settable(checks.one_of(ITEM_STATUSES), "status")]
@@ -219,9 +220,6 @@ class Item(Record):
 
     @property
     def position(self) -> tuple[int, float, str, str]:
-        """The values of ORDER: best score first, then numeric ids by value, then the other ids."""
+        """Its place in a list: best score first, then numeric ids by value, then the other ids."""
         text = str(self.id)
         return -self.score, float(text) if _NUMERIC_ID.fullmatch(text) else math.inf, text, self.key
-
-
-ORDER = "cost, number, id, key"

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from gitobo.errors import InvalidInput, Refused
+from gitobo.ids import Key
 from gitobo.limits import check_batch
-from gitobo.sessions import dependencies
+from gitobo.sessions import dependencies, queries
 from gitobo.sessions.edits import set_fields
 from gitobo.sessions.fields import CHECKS, DERIVED, EXTRA, FIELDS, check_field, check_spelling, spread
 from gitobo.sessions.handles import id_in_use
@@ -73,15 +74,14 @@ def _number(tx: Transaction, session: Session, drafts: Sequence[Draft]) -> list[
                     f"{session.name} already has an item {quoted(text)}.", "Give another id, or none."
                 )
             given.add(text)
-    sql = "SELECT id FROM items WHERE session = ? AND number < 9e999 ORDER BY number DESC, id DESC LIMIT 1"
-    highest = max(int(tx.scalar(sql, session.key) or 0), 0)
+    highest = queries.highest_number(tx, session)
     free = (
         n for n in itertools.count(highest + 1) if str(n) not in given and not id_in_use(tx, session, str(n))
     )
     return [draft.values["id"] if "id" in draft.values else next(free) for draft in drafts]
 
 
-def _keys(tx: Transaction, session: Session, drafts: Sequence[Draft]) -> Iterator[str]:
+def _keys(tx: Transaction, session: Session, drafts: Sequence[Draft]) -> Iterator[Key]:
     """Drafts with one identity take its first key, its second and so on, as far as those are free."""
     numbers: dict[str, Iterator[int]] = defaultdict(itertools.count)
     for draft in drafts:

@@ -1,9 +1,124 @@
-"""Queries of the index for lists of items."""
+"""The SQL for sessions and items. A query reads the index, so it does not see what a transaction has put."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
-from gitobo.sessions.models import ORDER, Item, Session
+from gitobo.ids import Key
+from gitobo.sessions.models import CLOSED, Item, ItemStatus, Session, Verdict
 from gitobo.store import Snapshot
+
+# The columns that hold `Item.position`.
+ORDER = "cost, number, id, key"
+
+
+class SessionColumns(NamedTuple):
+    key: Key
+    parent: Key | None
+    created: str
+    awaited: bool
+    cancelled: bool
+    declared_complete: bool
+    has_awaited_child: bool
+    total: int
+    open: int
+
+
+class ItemCount(NamedTuple):
+    """How many of a session's items have these four values."""
+
+    category: str
+    status: ItemStatus
+    verdict: Verdict
+    is_stale: bool
+    number: int
+
+
+def session_columns(view: Snapshot) -> Iterator[SessionColumns]:
+    """Of every session that is not trimmed, oldest first."""
+    sql = """SELECT key, parent, created, awaited, cancelled, closed,
+            EXISTS (SELECT 1 FROM sessions child WHERE child.parent = s.key AND child.awaited),
+            (SELECT ifnull(sum(n), 0) FROM item_counts WHERE session = s.key),
+            (SELECT ifnull(sum(n), 0) FROM item_counts WHERE session = s.key AND status NOT IN (?, ?))
+        FROM sessions s WHERE trimmed = 0 ORDER BY created, name, key"""
+    return map(SessionColumns._make, view.query(sql, *CLOSED))
+
+
+def session_names(view: Snapshot) -> dict[Key, str]:
+    """Of the sessions that are not trimmed."""
+    return dict(view.query("SELECT key, name FROM sessions WHERE NOT trimmed"))
+
+
+def session_keys(view: Snapshot, name: str) -> list[Key]:
+    """Of the sessions with this name that are not trimmed."""
+    rows = view.query("SELECT key, trimmed FROM sessions WHERE name = ?", name)
+    return [key for key, trimmed in rows if not trimmed]
+
+
+def name_was_used(view: Snapshot, name: str) -> bool:
+    """Trimmed sessions count too."""
+    return bool(view.scalar("SELECT 1 FROM sessions WHERE name = ?", name))
+
+
+def sessions_named(view: Snapshot, name_or_key: str) -> Iterator[Session]:
+    """Oldest first. The name may lack its `.json`."""
+    return view.select(Session, "WHERE name IN (?1, ?1 || '.json') OR key = ?1 ORDER BY created", name_or_key)
+
+
+def children(view: Snapshot, session: Session) -> list[Session]:
+    """Oldest first."""
+    return list(view.select(Session, "WHERE parent = ? ORDER BY created, key", session.key))
+
+
+def awaited_children(view: Snapshot, session: Session) -> Iterator[Session]:
+    return view.select(Session, "WHERE parent = ? AND awaited ORDER BY created, key", session.key)
+
+
+def status_counts(view: Snapshot, session: Session) -> Counter[ItemStatus]:
+    sql = "SELECT status, sum(n) FROM item_counts WHERE session = ? GROUP BY status"
+    return Counter(dict(view.query(sql, session.key)))
+
+
+def item_counts(view: Snapshot, session: Session) -> Iterator[ItemCount]:
+    """In the order of the categories."""
+    sql = "SELECT category, status, verdict, stale, n FROM item_counts WHERE session = ? AND n ORDER BY 1"
+    return map(ItemCount._make, view.query(sql, session.key))
+
+
+def last_closing_time(view: Snapshot, session: Session) -> str | None:
+    last: str | None = view.scalar("SELECT max(closed_at) FROM items WHERE session = ?", session.key)
+    return last
+
+
+def highest_number(view: Snapshot, session: Session) -> int:
+    """The highest of the session's numeric ids, or 0."""
+    sql = "SELECT id FROM items WHERE session = ? AND number < 9e999 ORDER BY number DESC, id DESC LIMIT 1"
+    return max(int(view.scalar(sql, session.key) or 0), 0)
+
+
+def item_keys(view: Snapshot, session: Key, item_id: str) -> list[Key]:
+    """Of the items with this id. Only a merge makes more than one."""
+    rows = view.query("SELECT key FROM items WHERE session = ? AND id = ?", session, item_id)
+    return [key for (key,) in rows]
+
+
+def is_open(view: Snapshot, item: Key) -> bool:
+    return view.scalar("SELECT status FROM items WHERE key = ?", item) not in (None, *CLOSED)
+
+
+def dependency_graph(view: Snapshot, session: Session, *, only_open: bool) -> dict[Key, list[Key]]:
+    """Each item that has dependencies, and those."""
+    sql = "SELECT key, depends_on, status FROM items WHERE session = ? AND depends_on IS NOT NULL"
+    rows = view.query(sql, session.key)
+    return {key: needs.split() for key, needs, status in rows if not (only_open and status in CLOSED)}
+
+
+def keys_by_score(view: Snapshot, session: Session, status: str, after: Item | None) -> Iterator[Key]:
+    """Of a session's items in this status, highest score first."""
+    start = after.position if after else ()
+    beyond = f"AND ({ORDER}) > (?, ?, ?, ?)" if after else ""
+    sql = f"SELECT key FROM items WHERE session = ? AND status = ? {beyond} ORDER BY {ORDER}"
+    return (key for (key,) in view.query(sql, session.key, status, *start))
 
 
 def _with_status(statuses: Sequence[str]) -> str:
@@ -11,11 +126,17 @@ def _with_status(statuses: Sequence[str]) -> str:
 
 
 def by_score(
-    view: Snapshot, session: Session, statuses: Sequence[str], most: int, offset: int
+    view: Snapshot, session: Session, statuses: Sequence[str], most: int = -1, offset: int = 0
 ) -> Iterator[Item]:
     """A session's items that have one of these statuses, highest score first."""
     clause = f"{_with_status(statuses)} ORDER BY {ORDER} LIMIT ? OFFSET ?"
     return view.select(Item, clause, session.key, *statuses, most, offset)
+
+
+def not_denied(view: Snapshot, session: Session, status: str) -> Iterator[Item]:
+    """Highest score first."""
+    clause = f"WHERE session = ? AND status = ? AND verdict != 'denied' ORDER BY {ORDER}"
+    return view.select(Item, clause, session.key, status)
 
 
 def last_closed(view: Snapshot, session: Session, statuses: Sequence[str], most: int) -> Iterator[Item]:

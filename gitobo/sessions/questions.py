@@ -1,6 +1,7 @@
-"""Questions that an agent has left for a person. They are local files, because asking is no decision.
+"""Questions that an agent has left for a person. They are local files, since asking decides nothing.
 
-A question remembers how its item stood, so an answer is found even if it came between two calls.
+A question remembers its item's text, status and verdict, so an answer is found even if it came between
+two calls.
 """
 
 import time
@@ -10,6 +11,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from gitobo import permissions
+from gitobo.ids import Key
 from gitobo.sessions.answers import answer_on
 from gitobo.sessions.models import Item
 from gitobo.store import Snapshot, Stored, Watch
@@ -44,10 +46,10 @@ class Question(Stored):
         return "next" if self.passed else None
 
 
-class Slot:
+class QuestionFile:
     """Where the question about one item is kept. Losing it only means that the agent asks again."""
 
-    def __init__(self, local_dir: Path, key: str) -> None:
+    def __init__(self, local_dir: Path, key: Key) -> None:
         self._file = local_dir / "questions" / key
 
     def read(self) -> Question | None:
@@ -82,20 +84,20 @@ class Slot:
 class AnswerWatch(Watch):
     """Notices "next" as well as a move of the state."""
 
-    def __init__(self, common_dir: Path, slot: Slot) -> None:
-        self._slot = slot
+    def __init__(self, common_dir: Path, question_file: QuestionFile) -> None:
+        self._question_file = question_file
         super().__init__(common_dir)
 
     def _look(self) -> object:
-        return super()._look(), self._slot.read()
+        return super()._look(), self._question_file.read()
 
 
 def awaited(view: Snapshot) -> list[Item]:
     """The items about which an agent is still waiting to hear."""
     found = []
-    for file in sorted((view.local_dir / "questions").glob("*")):
-        slot = Slot(view.local_dir, file.name)
-        question = slot.read() if slot.is_recent else None
-        if question and (item := view.get(Item, file.name)) and not question.outcome(view, item):
+    for key in sorted(Key(path.name) for path in (view.local_dir / "questions").glob("*")):
+        file = QuestionFile(view.local_dir, key)
+        question = file.read() if file.is_recent else None
+        if question and (item := view.get(Item, key)) and not question.outcome(view, item):
             found.append(item)
     return found

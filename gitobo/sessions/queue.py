@@ -2,31 +2,30 @@
 
 from collections.abc import Iterator
 
-from gitobo.sessions import holds
+from gitobo.ids import Key
+from gitobo.sessions import holds, queries
 from gitobo.sessions.dependencies import open_dependencies, waiting_items
 from gitobo.sessions.handles import item_handles
-from gitobo.sessions.models import OFFERED, ORDER, Item, Session
+from gitobo.sessions.models import OFFERED, Item, Session
 from gitobo.store import Snapshot
 from gitobo.text import listed
 
+# How many items a reply explains when none is ready.
 EXPLAINED = 20
 
 
-def _line(view: Snapshot, session: Session, after: Item | None) -> Iterator[str]:
+def _keys_in_order(view: Snapshot, session: Session, after: Item | None) -> Iterator[Key]:
     """In progress, then pending, then deferred. A closed or blocked `after` stands among the pending."""
     statuses = OFFERED
     if after:
         statuses = OFFERED[OFFERED.index(after.status if after.status in OFFERED else "pending") :]
     for status in statuses:
-        start = after.position if after and status == statuses[0] else ()
-        beyond = f"AND ({ORDER}) > (?, ?, ?, ?)" if start else ""
-        sql = f"SELECT key FROM items WHERE session = ? AND status = ? {beyond} ORDER BY {ORDER}"
-        yield from (key for (key,) in view.query(sql, session.key, status, *start))
+        yield from queries.keys_by_score(view, session, status, after if status == statuses[0] else None)
 
 
 def _holds_any(view: Snapshot, session: Session) -> bool:
-    """Whether the calling server has work of its own here, and so leaves an ended server's to another."""
-    started = view.select(Item, "WHERE session = ? AND status = 'in_progress'", session.key)
+    """Whether the calling server holds an item here. If so, it does not resume an ended server's work."""
+    started = queries.by_score(view, session, ["in_progress"])
     return any(
         item.hold and item.hold.server == view.caller.server and not holds.is_anothers(view, item.hold)
         for item in started
@@ -36,8 +35,8 @@ def _holds_any(view: Snapshot, session: Session) -> bool:
 def next_item(view: Snapshot, session: Session, after: Item | None = None) -> tuple[Item | None, list[Item]]:
     """The first item that this caller may work on, and the first few passed over on the way."""
     passed: list[Item] = []
-    waiting: set[str] | None = None
-    for key in _line(view, session, after):
+    waiting: set[Key] | None = None
+    for key in _keys_in_order(view, session, after):
         if len(passed) == EXPLAINED and key in (waiting or ()):
             continue  # without reading it, which is most of the cost of passing a long chain
         if (item := view.get(Item, key)) is None:

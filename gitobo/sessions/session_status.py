@@ -1,8 +1,10 @@
-"""What follows from the records and is never stored: counts, children and a session's status."""
+"""A session's status, counts and children. They follow from the records, and are never stored."""
 
 from collections import Counter
 from typing import NamedTuple
 
+from gitobo.ids import Key
+from gitobo.sessions import queries
 from gitobo.sessions.models import CLOSED, Item, ItemStatus, Session, SessionStatus
 from gitobo.store import Snapshot
 
@@ -17,11 +19,11 @@ def _status(
     return "active" if still_open or not (total or declared_complete) else "completed"
 
 
-class Standing(NamedTuple):
+class SessionSummary(NamedTuple):
     session: Session
     counts: Counter[ItemStatus]
     # The children that have not returned, oldest first. Only a merge makes more than one.
-    away: list[Session]
+    awaited_children: list[Session]
 
     @property
     def total(self) -> int:
@@ -37,77 +39,68 @@ class Standing(NamedTuple):
 
     @property
     def active_child(self) -> Session | None:
-        return self.away[0] if self.away else None
+        return self.awaited_children[0] if self.awaited_children else None
 
     @property
     def status(self) -> SessionStatus:
         session = self.session
-        return _status(session.cancelled, bool(self.away), bool(session.closed_at), self.total, self.open)
+        return _status(session.cancelled, bool(self.awaited_children), bool(session.closed_at), self.total, self.open)
 
 
-def standing(view: Snapshot, session: Session) -> Standing:
-    """Where a session stands, with whatever a transaction has put so far."""
-    sql = "SELECT status, sum(n) FROM item_counts WHERE session = ? GROUP BY status"
-    counts = Counter[ItemStatus](dict(view.query(sql, session.key)))
+def summarize(view: Snapshot, session: Session) -> SessionSummary:
+    """It includes whatever a transaction has put so far."""
+    counts = queries.status_counts(view, session)
     for item in view.staged(Item):
         if item.session == session.key:
             counts[item.status] += 1
             if before := view.stored(Item, item.key):
                 counts[before.status] -= 1
-    stored = view.select(Session, "WHERE parent = ? AND away ORDER BY created, key", session.key)
-    kin = {child.key: child for child in [*stored, *view.staged(Session)] if child.parent == session.key}
-    away = [child for child in kin.values() if child.is_away]
-    return Standing(view.get(Session, session.key) or session, counts, away)
+    candidates = [*queries.awaited_children(view, session), *view.staged(Session)]
+    children = {child.key: child for child in candidates if child.parent == session.key}
+    awaited = [child for child in children.values() if child.is_awaited]
+    return SessionSummary(view.get(Session, session.key) or session, counts, awaited)
 
 
 class SessionRow(NamedTuple):
     """A session's indexed columns. Listing uses these and loads no record."""
 
-    key: str
-    parent: str | None
+    key: Key
+    parent: Key | None
     created: str
-    away: bool
+    awaited: bool
     status: SessionStatus
     open: int
 
 
 def session_rows(view: Snapshot) -> list[SessionRow]:
     """Every session that is not trimmed, oldest first."""
-    rows = view.query(
-        """SELECT key, parent, created, away, cancelled, closed,
-            EXISTS (SELECT 1 FROM sessions child WHERE child.parent = s.key AND child.away),
-            (SELECT total(n) FROM item_counts WHERE session = s.key),
-            (SELECT total(n) FROM item_counts WHERE session = s.key AND status NOT IN (?, ?))
-        FROM sessions s WHERE trimmed = 0 ORDER BY created, name, key""",
-        *CLOSED,
-    )
     return [
         SessionRow(
-            key, parent, created, away, _status(cancelled, paused, closed, total, still_open), int(still_open)
+            row.key,
+            row.parent,
+            row.created,
+            row.awaited,
+            _status(row.cancelled, row.has_awaited_child, row.declared_complete, row.total, row.open),
+            row.open,
         )
-        for key, parent, created, away, cancelled, closed, paused, total, still_open in rows
+        for row in queries.session_columns(view)
     ]
 
 
-def children(view: Snapshot, session: Session) -> list[Session]:
-    return list(view.select(Session, "WHERE parent = ? ORDER BY created, key", session.key))
-
-
-def completed_at(view: Snapshot, now: Standing) -> str | None:
-    if now.status != "completed":
+def completed_at(view: Snapshot, summary: SessionSummary) -> str | None:
+    if summary.status != "completed":
         return None
-    last: str | None = view.scalar("SELECT max(closed_at) FROM items WHERE session = ?", now.session.key)
-    return last or now.session.closed_at
+    return queries.last_closing_time(view, summary.session) or summary.session.closed_at
 
 
 def live_sessions(view: Snapshot) -> list[Session]:
     """The sessions being worked on: active or paused, and not waiting for a child that is."""
     live = [each for each in session_rows(view) if each.status in ("active", "paused")]
-    parents = {each.parent for each in live if each.away}
+    parents = {each.parent for each in live if each.awaited}
     return [session for each in live if each.key not in parents and (session := view.get(Session, each.key))]
 
 
 def awaited_children(view: Snapshot) -> list[Session]:
     """The children that a parent waits for, and that wait for none themselves."""
-    keys = [each.key for each in session_rows(view) if each.away and each.status != "paused"]
+    keys = [each.key for each in session_rows(view) if each.awaited and each.status != "paused"]
     return [session for key in keys if (session := view.get(Session, key))]

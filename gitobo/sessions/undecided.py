@@ -1,7 +1,8 @@
-"""The items of a session that still need a person's verdict, in the order in which to put them."""
+"""The items of a session that still need a person's verdict, in the order in which to show them."""
 
+from gitobo.sessions import queries
 from gitobo.sessions.approvals import shortfall
-from gitobo.sessions.models import OFFERED, ORDER, Item, Session
+from gitobo.sessions.models import OFFERED, Item, Session
 from gitobo.store import Snapshot
 
 
@@ -15,6 +16,5 @@ def is_undecided(view: Snapshot, item: Item) -> bool:
 
 def undecided(view: Snapshot, session: Session) -> list[Item]:
     statuses = OFFERED if view.policy.approval == "none" else (*OFFERED, "completed")
-    clause = f"WHERE session = ? AND status = ? AND verdict != 'denied' ORDER BY {ORDER}"
-    found = (item for status in statuses for item in view.select(Item, clause, session.key, status))
+    found = (item for status in statuses for item in queries.not_denied(view, session, status))
     return [item for item in found if is_undecided(view, item)]

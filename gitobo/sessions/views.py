@@ -1,20 +1,79 @@
 """Sessions and items as replies show them, under oboe-mcp's keys."""
 
 from collections import Counter
-from typing import Any
+from typing import Any, NotRequired, TypedDict, cast
 
-from gitobo.replies import OURS, with_extra, with_ours
+from gitobo.ids import AgentName, Key
+from gitobo.replies import OURS, Reply, with_extra, with_ours
+from gitobo.sessions import queries
 from gitobo.sessions.dependencies import open_dependencies
 from gitobo.sessions.fields import APPROVAL_FIELDS, DERIVED, ITEM_FIELDS
 from gitobo.sessions.handles import item_handle, item_handles, session_handle
-from gitobo.sessions.models import ITEM_STATUSES, VERDICTS, Item, Session
-from gitobo.sessions.session_status import Standing, children, completed_at, standing
+from gitobo.sessions.models import VERDICTS, Item, ItemStatus, Mode, Session, SessionStatus, Verdict
+from gitobo.sessions.session_status import SessionSummary, completed_at, summarize
 from gitobo.store import Snapshot
 
-Json = dict[str, Any]
+
+class StampView(TypedDict, total=False):
+    """Who gave the verdict, when and how. An item that never had one has none of these keys."""
+
+    approval_by: AgentName | None
+    approval_recorded_at: str | None
+    approval_channel: str
+    approval_digest: str
+    approval_stale: bool
 
 
-def _own_fields(view: Snapshot, item: Item) -> Json:
+class HoldView(TypedDict):
+    agent: AgentName | None
+    place: str
+    at: str
+
+
+class Obstacles(TypedDict, total=False):
+    held_by: HoldView
+    waiting_on: list[int | str]
+
+
+class ItemBrief(Obstacles):
+    id: int | str
+    title: str
+    category: str
+    status: ItemStatus
+    priority_score: int
+    approval_status: Verdict
+    approval_stale: NotRequired[bool]
+
+
+class ItemView(Reply, StampView, Obstacles):
+    """The caller's own keys stand beside these. A new field goes under `oboe`, so it needs no key here."""
+
+    id: int | str
+    title: str
+    category: str
+    description: str
+    urgency: int
+    importance: int
+    effort: int
+    dependencies: int
+    depends_on: NotRequired[list[int | str]]
+    status: ItemStatus
+    resolution: str | None
+    skip_reason: str | None
+    defer_reason: NotRequired[str]
+    deferred_until: NotRequired[str]
+    blocker: dict[str, Any] | None
+    blocked_at: str | None
+    child_session_resolution: NotRequired[str]
+    priority_score: int
+    approval_status: Verdict
+    approval_mode: Mode | None
+    approval_note: str | None
+    approved_at: str | None
+    item_key: Key
+
+
+def _own_fields(view: Snapshot, item: Item) -> dict[str, Any]:
     """By the names that callers use."""
     values = {name: getattr(item, field.attribute) for name, field in ITEM_FIELDS.items()}
     values |= {"id": item_handle(view, item), "depends_on": item_handles(view, item.depends_on)}
@@ -29,13 +88,13 @@ def _own_fields(view: Snapshot, item: Item) -> Json:
     return shown | {"priority_score": item.score} | approval | {"approval_status": item.verdict}
 
 
-def item_fields(view: Snapshot, item: Item) -> Json:
+def item_fields(view: Snapshot, item: Item) -> dict[str, Any]:
     """All that a caller can set, with the item's extra keys, as far as no field has the same name."""
     fields = _own_fields(view, item)
     return fields | {name: value for name, value in item.extra.items() if name not in fields}
 
 
-def stamp_view(item: Item) -> Json:
+def stamp_view(item: Item) -> StampView:
     if (approval := item.approval) is None:
         return {}
     return {
@@ -47,8 +106,8 @@ def stamp_view(item: Item) -> Json:
     }
 
 
-def obstacles(view: Snapshot, item: Item) -> Json:
-    shown: Json = {}
+def obstacles(view: Snapshot, item: Item) -> Obstacles:
+    shown: Obstacles = {}
     if item.hold:
         shown["held_by"] = {"agent": item.hold.agent, "place": item.hold.place, "at": item.hold.at}
     if item.is_open and (waiting := open_dependencies(view, item)):
@@ -56,27 +115,90 @@ def obstacles(view: Snapshot, item: Item) -> Json:
     return shown
 
 
-def item_view(view: Snapshot, item: Item) -> Json:
+def item_view(view: Snapshot, item: Item) -> ItemView:
     fields = _own_fields(view, item)
     ours = {
         name.removeprefix(f"{OURS}."): fields.pop(name) for name in [*fields] if name.startswith(f"{OURS}.")
     }
-    shown = fields | stamp_view(item) | obstacles(view, item) | {"item_key": item.key}
+    shown = cast(ItemView, {**fields, **stamp_view(item), **obstacles(view, item), "item_key": item.key})
     # An extra key that has one of our names must not pass for a stamp.
     return with_ours(with_extra(shown, item.extra, reserved=DERIVED), **ours)
 
 
-def item_brief(view: Snapshot, item: Item) -> Json:
-    return {
+def item_brief(view: Snapshot, item: Item) -> ItemBrief:
+    brief: ItemBrief = {
         "id": item_handle(view, item),
         "title": item.title,
         "category": item.category,
         "status": item.status,
         "priority_score": item.score,
         "approval_status": item.verdict,
-        **({"approval_stale": True} if item.is_stale else {}),
-        **obstacles(view, item),
     }
+    if item.is_stale:
+        brief["approval_stale"] = True
+    return {**brief, **obstacles(view, item)}
+
+
+class Family(TypedDict):
+    parent_session_file: str | None
+    parent_item_id: int | str | None
+    child_session_files: list[str]
+    active_child_session: str | None
+
+
+class SessionView(Reply, Family):
+    """An imported session's own keys stand beside these."""
+
+    session_file: str
+    title: str
+    description: str
+    status: SessionStatus
+    created: str
+    completed_at: str | None
+    cancelled_at: str | None
+    cancel_reason: str | None
+
+
+class SessionBrief(TypedDict):
+    file: str
+    title: str
+    status: SessionStatus
+    open: int
+
+
+class OpenCounts(TypedDict):
+    pending: int
+    in_progress: int
+    deferred: int
+    blocked: int
+
+
+class ListedSession(SessionBrief, OpenCounts):
+    actionable: int
+    done: int
+    created: str
+    parent_session_file: str | None
+    active_child_session: str | None
+
+
+class CategoryCounts(TypedDict):
+    total: int
+    completed: int
+
+
+class StatusView(OpenCounts, Family):
+    session_file: str
+    title: str
+    status: SessionStatus
+    total: int
+    completed: int
+    skipped: int
+    open: int
+    done: int
+    pct_done: int
+    approval: dict[str, int]
+    stale_approvals: int
+    categories: dict[str, CategoryCounts]
 
 
 def parent_name(view: Snapshot, session: Session) -> str | None:
@@ -84,67 +206,77 @@ def parent_name(view: Snapshot, session: Session) -> str | None:
     return session_handle(view, parent) if parent else session.source_links.get("parent_session_file")
 
 
-def active_child_name(view: Snapshot, now: Standing) -> str | None:
-    return session_handle(view, now.active_child) if now.active_child else None
+def active_child_name(view: Snapshot, summary: SessionSummary) -> str | None:
+    return session_handle(view, summary.active_child) if summary.active_child else None
 
 
-def _family(view: Snapshot, now: Standing) -> Json:
-    session = now.session
+def _family(view: Snapshot, summary: SessionSummary) -> Family:
+    session = summary.session
     item = view.get(Item, session.parent_item)
-    known = children(view, session)
+    known = queries.children(view, session)
     names = {child.name for child in known}
     absent = [name for name in session.source_links.get("child_session_files", []) if name not in names]
     return {
         "parent_session_file": parent_name(view, session),
         "parent_item_id": session.source_links.get("parent_item_id", item and str(item_handle(view, item))),
         "child_session_files": absent + [session_handle(view, child) for child in known],
-        "active_child_session": active_child_name(view, now),
+        "active_child_session": active_child_name(view, summary),
     }
 
 
-def session_view(view: Snapshot, session: Session) -> Json:
-    now = standing(view, session)
-    fields = {
+def _open_counts(summary: SessionSummary) -> OpenCounts:
+    counts = summary.counts
+    return {
+        "pending": counts["pending"],
+        "in_progress": counts["in_progress"],
+        "deferred": counts["deferred"],
+        "blocked": counts["blocked"],
+    }
+
+
+def session_view(view: Snapshot, session: Session) -> SessionView:
+    summary = summarize(view, session)
+    fields: SessionView = {
         "session_file": session_handle(view, session),
         "title": session.title,
         "description": session.description,
-        "status": now.status,
+        "status": summary.status,
         "created": session.created_at,
-        "completed_at": completed_at(view, now),
+        "completed_at": completed_at(view, summary),
         "cancelled_at": session.cancelled_at,
         "cancel_reason": session.cancel_reason,
-        **_family(view, now),
+        **_family(view, summary),
     }
     return with_extra(fields, session.extra)
 
 
-def session_row(view: Snapshot, session: Session, brief: bool = False) -> Json:
-    now = standing(view, session)
-    row: Json = {
-        "file": session_handle(view, session),
-        "title": session.title,
-        "status": now.status,
-        "open": now.open,
-    }
-    if brief:
-        return row
-    return row | {
-        **{str(status): now.counts[status] for status in ITEM_STATUSES[:4]},
-        "actionable": now.counts["pending"] + now.counts["in_progress"],
-        "done": now.closed,
-        "created": session.created_at[:10],
-        "parent_session_file": parent_name(view, session),
-        "active_child_session": active_child_name(view, now),
+def session_brief(view: Snapshot, summary: SessionSummary) -> SessionBrief:
+    return {
+        "file": session_handle(view, summary.session),
+        "title": summary.session.title,
+        "status": summary.status,
+        "open": summary.open,
     }
 
 
-def status_view(view: Snapshot, session: Session) -> Json:
-    now = standing(view, session)
+def listed_session(view: Snapshot, summary: SessionSummary) -> ListedSession:
+    return {
+        **session_brief(view, summary),
+        **_open_counts(summary),
+        "actionable": summary.counts["pending"] + summary.counts["in_progress"],
+        "done": summary.closed,
+        "created": summary.session.created_at[:10],
+        "parent_session_file": parent_name(view, summary.session),
+        "active_child_session": active_child_name(view, summary),
+    }
+
+
+def status_view(view: Snapshot, session: Session) -> StatusView:
+    summary = summarize(view, session)
     verdicts = Counter[str](dict.fromkeys(VERDICTS, 0))
-    categories: dict[str, Json] = {}
+    categories: dict[str, CategoryCounts] = {}
     stale = 0
-    sql = "SELECT category, status, verdict, stale, n FROM item_counts WHERE session = ? AND n ORDER BY 1"
-    for category, status, verdict, is_stale, number in view.query(sql, session.key):
+    for category, status, verdict, is_stale, number in queries.item_counts(view, session):
         verdicts[verdict] += number
         stale += number * is_stale
         counts = categories.setdefault(category, {"total": 0, "completed": 0})
@@ -153,14 +285,16 @@ def status_view(view: Snapshot, session: Session) -> Json:
     return {
         "session_file": session_handle(view, session),
         "title": session.title,
-        "status": now.status,
-        "total": now.total,
-        **{status: now.counts[status] for status in ITEM_STATUSES},
-        "open": now.open,
-        "done": now.closed,
-        "pct_done": now.closed * 100 // now.total if now.total else 0,
+        "status": summary.status,
+        "total": summary.total,
+        **_open_counts(summary),
+        "completed": summary.counts["completed"],
+        "skipped": summary.counts["skipped"],
+        "open": summary.open,
+        "done": summary.closed,
+        "pct_done": summary.closed * 100 // summary.total if summary.total else 0,
         "approval": dict(verdicts),
         "stale_approvals": stale,
         "categories": categories,
-        **_family(view, now),
+        **_family(view, summary),
     }

@@ -10,7 +10,7 @@ from gitobo.graph import cycle_members, cycle_through
 from gitobo.ids import Key
 from gitobo.sessions.handles import item_handles, session_handle
 from gitobo.sessions.models import Item, Session
-from gitobo.sessions.session_status import standing
+from gitobo.sessions.session_status import summarize
 from gitobo.store import Snapshot
 from gitobo.sync import queries
 from gitobo.text import listed, one_line
@@ -36,7 +36,7 @@ def _anomaly(kind: str, message: str, hint: str) -> Anomaly:
 
 def tangles(view: Snapshot) -> Iterator[Anomaly]:
     for parent in queries.sessions_awaiting_several_children(view):
-        children = listed(session_handle(view, child) for child in standing(view, parent).away)
+        children = listed(session_handle(view, child) for child in summarize(view, parent).awaited_children)
         message = f"{session_handle(view, parent)} waits for several child sessions: {children}."
         yield _anomaly("children", message, "It resumes when each has had `git oboe complete-child -s NAME`.")
     for cycle in _cycles(queries.open_item_dependencies(view)):

@@ -11,7 +11,7 @@ from gitobo.sessions.approvals import approve_command, as_stored, shortfall
 from gitobo.sessions.approved_text import Covered, covered
 from gitobo.sessions.handles import item_handle
 from gitobo.sessions.models import Item
-from gitobo.sessions.questions import AnswerWatch, Question, Slot
+from gitobo.sessions.questions import AnswerWatch, Question, QuestionFile
 from gitobo.store import Snapshot, Transaction
 from gitobo.text import one_line
 from gitobo.tools.arguments import OnItem, WithAgentName
@@ -90,31 +90,31 @@ def _cannot_ask(view: Snapshot, item: Item) -> Reply:
 def request_approval(context: Context, args: RequestApproval) -> Parked[Reply]:
     """Ask the user to approve an item now or for later, deny it, or go to the next; records the answer.
     If it cannot ask, it returns a command for the user: show it, then call again to wait."""
-    key, slot = context.read(lambda v: (key := item_of(v, args)[1].key, Slot(v.local_dir, key)))
-    question, latest = slot.read(), Reply()
+    key, file = context.read(lambda v: (key := item_of(v, args)[1].key, QuestionFile(v.local_dir, key)))
+    question, latest = file.read(), Reply()
 
     def look(view: Snapshot) -> bool:
-        asked = slot.read() or question
+        asked = file.read() or question
         outcome = asked and asked.outcome(view, by_key(view, key)[1])
         latest.clear()
         latest.update(_reply(view, key, outcome or "waiting"))
         return outcome is not None
 
     def delivered() -> None:
-        (slot.renew if latest["outcome"] == "waiting" else slot.clear)()
+        (file.renew if latest["outcome"] == "waiting" else file.clear)()
 
     def ask(view: Snapshot) -> Reply:
         item = by_key(view, key)[1]
-        slot.write(Question.about(item))
+        file.write(Question.about(item))
         return _cannot_ask(view, item)
 
-    watch, ended = AnswerWatch(context.store().repo.common_dir, slot), context.read(look)
+    watch, ended = AnswerWatch(context.store().repo.common_dir, file), context.read(look)
     if ended and latest["outcome"] != "edited":
         return Parked.ready(watch, latest, delivered)
     # The first reply must not wait: until it arrives, nobody has the command that would end the wait.
-    if question is None or ended or not slot.is_recent:
+    if question is None or ended or not file.is_recent:
         return Parked.ready(watch, context.read(ask), lambda: None)
-    slot.renew()
+    file.renew()
     notice = f"Waiting for you to run `{latest['command']}`"
     return Parked(watch, args.timeout_s, lambda: context.read(look), lambda waited: latest, delivered, notice)
 

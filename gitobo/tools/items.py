@@ -16,7 +16,7 @@ from gitobo.sessions.fields import CHECKS
 from gitobo.sessions.handles import find_item, item_handle, session_handle
 from gitobo.sessions.kinds import ITEMS
 from gitobo.sessions.models import FACTORS, ORDER, Item, ItemStatus, Mode, Verdict
-from gitobo.sessions.session_status import Standing, standing
+from gitobo.sessions.session_status import SessionSummary, summarize
 from gitobo.store import Snapshot, Transaction
 from gitobo.text import comma_list, counted, one_line, quoted
 from gitobo.tools.arguments import (
@@ -42,8 +42,8 @@ def _describe(tx: Transaction, item: Item, outcome: str) -> None:
     tx.describe(_ACTIONS.get(outcome, "item.update"), f"item {item.id}: {outcome} ({item.title})")
 
 
-def _progress(now: Standing, remaining: int) -> Reply:
-    return {"completed": now.closed, "total": now.total, "remaining": remaining}
+def _progress(summary: SessionSummary, remaining: int) -> Reply:
+    return {"completed": summary.closed, "total": summary.total, "remaining": remaining}
 
 
 class ListItems(Paged, InSession):
@@ -56,11 +56,11 @@ def list_items(context: Context, args: ListItems) -> Reply:
 
     def look(view: Snapshot) -> Reply:
         session = session_of(view, args)
-        now, status = standing(view, session), args.status_filter
+        summary, status = summarize(view, session), args.status_filter
         clause = f"WHERE session = ?1 AND (?2 IS NULL OR status = ?2) ORDER BY {ORDER} LIMIT -1 OFFSET ?3"
         show = views.item_brief if args.brief else views.item_view
         rows = (show(view, item) for item in view.select(Item, clause, session.key, status, args.offset))
-        head, items = page(context, args, now.counts[status] if status else now.total, rows, damage(view))
+        head, items = page(context, args, summary.counts[status] if status else summary.total, rows, damage(view))
         return {**head, **damage(view), "items": items}
 
     return context.read(look)
@@ -95,25 +95,25 @@ def next_item(context: Context, args: Next) -> Reply:
     def look(view: Snapshot) -> Reply:
         session = session_of(view, args)
         after = None if args.after is None else find_item(view, session, args.after)
-        now = standing(view, session)
-        if now.status in ("cancelled", "paused"):
-            return _stopped(view, now)
+        summary = summarize(view, session)
+        if summary.status in ("cancelled", "paused"):
+            return _stopped(view, summary)
         item, passed = queue.next_item(view, session, after)
         if item is None:
-            return _nothing_next(view, now, passed, after)
+            return _nothing_next(view, summary, passed, after)
         if isinstance(view, Transaction):
             item = edit(view, session, item, {"status": "in_progress"})
             _describe(view, item, "in_progress")
         return with_keys(
-            views.item_view(view, item), progress=_progress(now, now.open - now.counts["blocked"])
+            views.item_view(view, item), progress=_progress(summary, summary.open - summary.counts["blocked"])
         )
 
     return context.write(look, fetch_first=True) if args.mark_in_progress else context.read(look)
 
 
-def _stopped(view: Snapshot, now: Standing) -> Reply:
-    name, child = session_handle(view, now.session), views.active_child_name(view, now)
-    if now.status == "cancelled":
+def _stopped(view: Snapshot, summary: SessionSummary) -> Reply:
+    name, child = session_handle(view, summary.session), views.active_child_name(view, summary)
+    if summary.status == "cancelled":
         return {"status": "cancelled", "message": f"{name} was cancelled, so it offers no work."}
     return {
         "status": "paused",
@@ -123,21 +123,21 @@ def _stopped(view: Snapshot, now: Standing) -> Reply:
     }
 
 
-def _nothing_next(view: Snapshot, now: Standing, passed: list[Item], after: Item | None) -> Reply:
-    session = now.session
+def _nothing_next(view: Snapshot, summary: SessionSummary, passed: list[Item], after: Item | None) -> Reply:
+    session = summary.session
     if after:
         return {"message": f"No item follows item {one_line(str(item_handle(view, after)))}."}
-    if not now.open:
-        reply: Reply = {"message": "Every item is closed." if now.total else "The session has no items yet."}
+    if not summary.open:
+        reply: Reply = {"message": "Every item is closed." if summary.total else "The session has no items yet."}
         if session.parent and not session.returned:
             reply["action_required"] = "Call oboe_complete_child_session to resume the parent."
         return reply | damage(view)
     blocked = view.select(Item, f"WHERE session = ? AND status = 'blocked' ORDER BY {ORDER}", session.key)
     stuck = [*passed, *islice(blocked, queue.EXPLAINED)]
     return {
-        "blocked": now.counts["blocked"],
+        "blocked": summary.counts["blocked"],
         "active_child_session": None,
-        "message": f"No item is ready, with {counted(now.open, 'item')} still open.",
+        "message": f"No item is ready, with {counted(summary.open, 'item')} still open.",
         "action_required": "Wait, or clear what is listed in waiting: unblock, skip, approve or take over.",
         "waiting": [
             {
@@ -154,11 +154,11 @@ class Mark(WithAgentName, OnItem):
     pass
 
 
-def _mark(tx: Transaction, args: Mark, status: ItemStatus, /, **fields: Any) -> tuple[Item, Standing, Reply]:
+def _mark(tx: Transaction, args: Mark, status: ItemStatus, /, **fields: Any) -> tuple[Item, SessionSummary, Reply]:
     session, item = item_of(tx, args)
     item = edit(tx, session, item, {"status": status, **fields})
     _describe(tx, item, status)
-    return item, standing(tx, session), ok(status, item_id=args.item_id)
+    return item, summarize(tx, session), ok(status, item_id=args.item_id)
 
 
 class Start(Mark):
@@ -169,8 +169,8 @@ class Start(Mark):
 def mark_in_progress(tx: Transaction, args: Start) -> Reply:
     """Start an item and hold it."""
     tx.takes_over = args.take_over
-    item, now, reply = _mark(tx, args, "in_progress")
-    reply |= {"total_in_progress": now.counts["in_progress"], "session_status": now.status}
+    item, summary, reply = _mark(tx, args, "in_progress")
+    reply |= {"total_in_progress": summary.counts["in_progress"], "session_status": summary.status}
     return reply | views.obstacles(tx, item)
 
 
@@ -181,8 +181,8 @@ class Complete(Mark):
 @writes("oboe_mark_complete")
 def mark_complete(tx: Transaction, args: Complete) -> Reply:
     """Close an item as done, saying what was done."""
-    item, now, reply = _mark(tx, args, "completed", resolution=args.resolution)
-    return reply | {"resolution": item.resolution, "progress": _progress(now, now.open)}
+    item, summary, reply = _mark(tx, args, "completed", resolution=args.resolution)
+    return reply | {"resolution": item.resolution, "progress": _progress(summary, summary.open)}
 
 
 class Skip(Mark):
@@ -192,8 +192,8 @@ class Skip(Mark):
 @writes("oboe_mark_skip")
 def mark_skip(tx: Transaction, args: Skip) -> Reply:
     """Close an item without doing it."""
-    item, now, reply = _mark(tx, args, "skipped", **({"skip_reason": args.reason} if args.reason else {}))
-    return reply | {"reason": item.skip_reason, "total_skipped": now.counts["skipped"]}
+    item, summary, reply = _mark(tx, args, "skipped", **({"skip_reason": args.reason} if args.reason else {}))
+    return reply | {"reason": item.skip_reason, "total_skipped": summary.counts["skipped"]}
 
 
 class Defer(Skip):
@@ -215,11 +215,11 @@ class Block(Mark):
 @writes("oboe_mark_blocked")
 def mark_blocked(tx: Transaction, args: Block) -> Reply:
     """Take an item out of the queue until its status is changed."""
-    item, now, reply = _mark(tx, args, "blocked", blocker=args.blocker)
+    item, summary, reply = _mark(tx, args, "blocked", blocker=args.blocker)
     return reply | {
         "blocker": item.blocker,
-        "total_blocked": now.counts["blocked"],
-        "session_status": now.status,
+        "total_blocked": summary.counts["blocked"],
+        "session_status": summary.status,
     }
 
 
@@ -313,12 +313,12 @@ def update_items(tx: Transaction, args: UpdateItems) -> Reply:
     edited = edit_many(tx, session, args.items)
     changed = len(tx.staged(Item))
     tx.describe("items.update", f"{counted(changed, 'item')} updated ({session.title})")
-    now = standing(tx, session)
+    summary = summarize(tx, session)
     return ok(
         "updated",
         session_file=session_handle(tx, session),
         updated_count=changed,
         stale_approvals=[item_handle(tx, item) for item in edited if item.is_stale][:_SHOWN_IDS],
-        session_status=now.status,
-        progress=_progress(now, now.open),
+        session_status=summary.status,
+        progress=_progress(summary, summary.open),
     )

@@ -11,7 +11,7 @@ from gitobo.sessions import lifecycle, views
 from gitobo.sessions.handles import find_item, find_session, session_handle
 from gitobo.sessions.models import Item, Session, SessionStatus
 from gitobo.sessions.new_items import add_items, draft_items
-from gitobo.sessions.session_status import session_rows, standing
+from gitobo.sessions.session_status import session_rows, summarize
 from gitobo.store import Redactor, Snapshot, Transaction
 from gitobo.sync.notices import sync_standing
 from gitobo.text import counted, quoted
@@ -104,7 +104,7 @@ def create(context: Context, args: NewSession) -> Reply:
             "path": str(tx.root / ".github" / "oboe_sessions" / session.name),
             "title": session.title,
             "items_created": added,
-            "status": standing(tx, session).status,
+            "status": summarize(tx, session).status,
             **more,
         }
 
@@ -126,14 +126,14 @@ def merge_items(context: Context, args: MergeItems) -> Reply:
         session = session_of(tx, args)
         added, more = add(tx, session)
         tx.describe("session.merge", f"session: {counted(added, 'item')} added ({session.title})")
-        now = standing(tx, session)
+        summary = summarize(tx, session)
         return ok(
             "merged",
             session_file=session_handle(tx, session),
             merged_count=added,
             item_ids=[item.id for item in tx.staged(Item)[:_SHOWN_IDS]],
-            total_items=now.total,
-            session_status=now.status,
+            total_items=summary.total,
+            session_status=summary.status,
             **more,
         )
 
@@ -185,14 +185,14 @@ def complete_session(tx: Transaction, args: CompleteSession) -> Reply:
     """Confirm that a session is finished. Refused while an item is open."""
     session = lifecycle.complete_session(tx, session_of(tx, args))
     tx.describe("session.complete", f"session: completed ({session.title})")
-    now = standing(tx, session)
+    summary = summarize(tx, session)
     return ok(
         "session_completed",
         session_file=session_handle(tx, session),
-        session_status=now.status,
-        completed=now.counts["completed"],
-        skipped=now.counts["skipped"],
-        total=now.total,
+        session_status=summary.status,
+        completed=summary.counts["completed"],
+        skipped=summary.counts["skipped"],
+        total=summary.total,
     )
 
 
@@ -205,12 +205,12 @@ def cancel_session(tx: Transaction, args: CancelSession) -> Reply:
     """Abandon a session for good, leaving its items as they are. A child's parent resumes."""
     session = lifecycle.cancel_session(tx, session_of(tx, args), args.cancel_reason)
     tx.describe("session.cancel", f"session: cancelled ({session.title})")
-    now = standing(tx, session)
+    summary = summarize(tx, session)
     return ok(
         "session_cancelled",
         session_file=session_handle(tx, session),
-        session_status=now.status,
-        open_items_remaining=now.open,
+        session_status=summary.status,
+        open_items_remaining=summary.open,
         cancel_reason=session.cancel_reason or "",
     )
 
@@ -240,10 +240,10 @@ def create_child_session(context: Context, args: NewChild) -> Reply:
         return ok(
             "child_created",
             parent_session_file=session_handle(tx, parent),
-            parent_status=standing(tx, parent).status,
+            parent_status=summarize(tx, parent).status,
             parent_item_id=args.parent_item_id,
             child_session_file=child.name,
-            child_status=standing(tx, child).status,
+            child_status=summarize(tx, child).status,
             items_created=added,
             **more,
         )
@@ -269,11 +269,11 @@ def complete_child_session(tx: Transaction, args: CompleteChild) -> Reply:
     action = "child.cancel" if child.cancelled else "child.complete"
     tx.describe(action, f"child session: {args.disposition} ({child.title})")
     parent = tx.get(Session, child.parent)
-    above = standing(tx, parent) if parent else None
+    above = summarize(tx, parent) if parent else None
     return ok(
         f"child_{args.disposition}",
         child_session_file=session_handle(tx, child),
-        child_status=standing(tx, child).status,
+        child_status=summarize(tx, child).status,
         parent_session_file=views.parent_name(tx, child),
         parent_status=above.status if above else None,
         active_child_session=views.active_child_name(tx, above) if above else None,

@@ -22,17 +22,17 @@ def _heading(text: str) -> None:
 
 
 def show_overview(overview: Overview) -> None:
-    now, queue, level = overview.standing, overview.undecided, overview.level
-    session = now.session
+    summary, queue, level = overview.summary, overview.undecided, overview.level
+    session = summary.session
     categories = Counter(item.category for item in queue).most_common()
-    statuses = (f"{now.counts[each]:,} {each}" for each in ITEM_STATUSES if now.counts[each])
+    statuses = (f"{summary.counts[each]:,} {each}" for each in ITEM_STATUSES if summary.counts[each])
     policy = {"none": "", "signed": "approvals are signed with your key"}.get(level, f"approval = {level}")
     _heading(one_line(session.title))
     if session.description.strip():
         terminal.paragraph(one_line(session.description, 400), 2)
     terminal.fields(
         [
-            ("Session", session.name + (f" ({now.status})" if now.status != "active" else "")),
+            ("Session", session.name + (f" ({summary.status})" if summary.status != "active" else "")),
             ("Items", ", ".join(statuses)),
             (
                 "To review",

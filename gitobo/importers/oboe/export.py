@@ -16,7 +16,7 @@ from gitobo.json_input import read_json
 from gitobo.replies import Reply
 from gitobo.sessions.lifecycle import free_name
 from gitobo.sessions.models import CLOSED, ITEM_STATUSES, SESSION_NAME, Item, Session
-from gitobo.sessions.session_status import children, standing
+from gitobo.sessions.session_status import children, summarize
 from gitobo.sessions.views import item_fields, session_view
 from gitobo.store import Snapshot
 from gitobo.text import listed
@@ -30,7 +30,7 @@ _FALLBACK_TIME = datetime(2000, 1, 1)
 def item_document(view: Snapshot, item: Item, file_name: FileName) -> Json:
     document = item_fields(view, item)
     if item.blocker and isinstance(name := item.blocker.get("session_file"), str):
-        clause = "WHERE parent = ? AND name = ? ORDER BY away DESC, created DESC"
+        clause = "WHERE parent = ? AND name = ? ORDER BY awaited DESC, created DESC"
         if child := next(view.select(Session, clause, item.session, name), None):
             document["blocker"] = item.blocker | {"session_file": file_name(child)}
     return document
@@ -39,7 +39,7 @@ def item_document(view: Snapshot, item: Item, file_name: FileName) -> Json:
 def session_document(view: Snapshot, session: Session, file_name: FileName) -> Json:
     """A session's file without its items. Links name files, where a reply's show handles."""
     document = session_view(view, session)
-    known, awaited = children(view, session), standing(view, session).active_child
+    known, awaited = children(view, session), summarize(view, session).active_child
     listed_children = document["child_session_files"]
     absent = listed_children[: len(listed_children) - len(known)]
     document |= {

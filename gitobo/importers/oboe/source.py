@@ -21,7 +21,7 @@ from gitobo.importers.oboe.records import read_item, read_session, usable_id
 from gitobo.importers.reconcile import Offer
 from gitobo.sessions.handles import item_handle, item_handles
 from gitobo.sessions.models import Item, Session
-from gitobo.sessions.session_status import standing
+from gitobo.sessions.session_status import summarize
 from gitobo.store import Transaction, derive_key
 from gitobo.text import listed, quoted
 
@@ -137,7 +137,7 @@ class _Reading:
         again = read_session(SessionFile(Path(ours.name), document | {"items": [{}]}), ours.key, str, _quiet)
         parent = tx.get(Session, ours.parent)
         if parent and not alone:
-            awaited = standing(tx, parent).active_child
+            awaited = summarize(tx, parent).active_child
             returned = awaited is None or awaited.key != ours.key
         else:
             returned = ours.parent is not None and document["status"] in ("completed", "cancelled")

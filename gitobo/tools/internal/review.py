@@ -17,7 +17,7 @@ from gitobo.sessions.approved_text import Covered, covered
 from gitobo.sessions.edits import edit
 from gitobo.sessions.handles import find_item, find_session
 from gitobo.sessions.models import Item
-from gitobo.sessions.session_status import Standing, standing
+from gitobo.sessions.session_status import SessionSummary, summarize
 from gitobo.sessions.undecided import is_undecided, undecided
 from gitobo.store import Snapshot, Transaction
 from gitobo.tools.arguments import session_name
@@ -32,7 +32,7 @@ _RESTORABLE = ("completed", "skipped", "blocked")
 
 @dataclass(frozen=True)
 class Overview:
-    standing: Standing
+    summary: SessionSummary
     undecided: list[Item]
     # The approval that the policy asks for.
     level: str
@@ -114,7 +114,7 @@ class Review:
     def overview(self) -> Overview:
         session = self._session
         return self._context.read(
-            lambda view: Overview(standing(view, session), undecided(view, session), view.policy.approval)
+            lambda view: Overview(summarize(view, session), undecided(view, session), view.policy.approval)
         )
 
     def summary(self) -> ReviewSummary:
@@ -225,7 +225,7 @@ class Review:
         self._seen.add(step.item.key)
         self._again = None
         # An agent that waits finds a verdict in the state. This ends its wait where there was none.
-        questions.Slot(self._context.store().repo.local_dir, step.item.key).pass_over()
+        questions.QuestionFile(self._context.store().repo.local_dir, step.item.key).pass_over()
         return step
 
     def _requeue(self, item: Item, *, again: bool) -> None:

@@ -11,7 +11,7 @@ from gitobo.sessions.approved_text import Covered, covered
 from gitobo.sessions.handles import find_session, item_handle, session_handle
 from gitobo.sessions.models import CLOSED, ITEM_STATUSES, Item, ItemStatus, Session
 from gitobo.sessions.questions import awaited
-from gitobo.sessions.session_status import Standing, children, session_rows, standing
+from gitobo.sessions.session_status import SessionSummary, children, session_rows, summarize
 from gitobo.store import Snapshot
 from gitobo.text import comma_list
 from gitobo.tools.internal.pages.common import page
@@ -28,13 +28,13 @@ _MOST_OPENED = 4 * PAGE_SIZE
 
 @dataclass(frozen=True)
 class Progress:
-    now: Standing
+    now: SessionSummary
     name: str
     parent: Session | None
 
 
 def _progress(view: Snapshot, session: Session) -> Progress:
-    return Progress(standing(view, session), session_handle(view, session), view.get(Session, session.parent))
+    return Progress(summarize(view, session), session_handle(view, session), view.get(Session, session.parent))
 
 
 @dataclass(frozen=True)
