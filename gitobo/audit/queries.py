@@ -1,9 +1,8 @@
-"""The SQL by which the log, undo and `why` read the index."""
+"""The SQL by which the log and undo read the index."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from gitobo.audit.link import Link
 from gitobo.ids import CommitId, Key
 from gitobo.store import Logged, Snapshot
 
@@ -89,12 +88,3 @@ def commits_inside(view: Snapshot, session: Key) -> Iterator[int]:
         (SELECT key FROM items WHERE session = ?1 UNION ALL SELECT key FROM sessions WHERE parent = ?1)
         ORDER BY seq DESC"""
     return (seq for (seq,) in view.query(sql, session))
-
-
-def links_with_patch(view: Snapshot, patch_id: str | None) -> Iterator[Link]:
-    return view.select(Link, "WHERE patch_id = ?", patch_id)
-
-
-def links_with_blob(view: Snapshot, blob: str) -> Iterator[Link]:
-    """The links whose commit left this blob at some path."""
-    return view.select(Link, "WHERE key IN (SELECT key FROM link_blobs WHERE code_blob = ?)", blob)

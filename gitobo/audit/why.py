@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from typing import Any, NotRequired, TypedDict
 
-from gitobo.audit import queries
 from gitobo.board import links, memories
 from gitobo.board.models import Memory
 from gitobo.board.search import ranking
@@ -96,7 +95,7 @@ def _squashed(view: Snapshot, code: Code, blamed: Blamed, files: dict[str, str])
 
     def leaving(path: str) -> list[Link]:
         blob = files.get(path, "")
-        found = queries.links_with_blob(view, blob) if blob.strip("0") else ()
+        found = link_queries.with_blob(view, blob) if blob.strip("0") else ()
         return [link for link in found if link.files.get(path) == blob]
 
     same_file = leaving(blamed.path)
@@ -112,7 +111,7 @@ def _trace(view: Snapshot, code: Code, commit: CodeCommit, blamed: Blamed) -> Tr
     overruled = {link.work for link in link_queries.of_commit(view, commit.id) if link.unlinked}
     if not any(key not in overruled for _, key in traced):
         patch = code.patches([commit.id])[commit.id]
-        how, found = "patch", list(queries.links_with_patch(view, patch.id))
+        how, found = "patch", list(link_queries.with_patch(view, patch.id))
         if not found:
             how, found = "files", _squashed(view, code, blamed, patch.files)
         traced = {(link.kind, link.work): how for link in _current(found) if not link.unlinked}

@@ -11,8 +11,8 @@ from gitobo.board.rights import Member
 from gitobo.board.search import ranking
 from gitobo.board.ticket import Ticket
 from gitobo.sessions.models import Session
-from gitobo.sessions.session_status import session_rows
-from gitobo.sessions.views import session_row
+from gitobo.sessions.session_status import session_rows, summarize
+from gitobo.sessions.views import session_brief
 from gitobo.store import Snapshot
 from gitobo.text import one_line
 
@@ -90,7 +90,9 @@ def _pins(view: Snapshot, most: int) -> Section:
 
 def _sessions(view: Snapshot) -> Section:
     keys = [each.key for each in session_rows(view) if each.status in ("active", "paused")][::-1]
-    rows = (session_row(view, session, brief=True) for key in keys if (session := view.get(Session, key)))
+    rows = (
+        session_brief(view, summarize(view, session)) for key in keys if (session := view.get(Session, key))
+    )
     lines = (one_line(f"- {s['file']} [{s['status']}, {s['open']} open] {s['title']}", 200) for s in rows)
     return Section("Unfinished review sessions", lines, len(keys), 5, share=0.1)
 

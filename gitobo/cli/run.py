@@ -12,6 +12,7 @@ from gitobo import progress
 from gitobo.cli import terminal
 from gitobo.cli.progress import bar
 from gitobo.errors import OboeError
+from gitobo.ids import AgentName
 from gitobo.replies import R, warnings_of
 from gitobo.text import listed
 
@@ -43,11 +44,13 @@ class Run:
 
         if sys.stderr and sys.stderr.isatty():
             progress.display.set(bar)
-        caller = Caller("cli", self.agent, at_terminal=terminal.is_attended())
+        caller = Caller(
+            "cli", AgentName(self.agent) if self.agent else None, at_terminal=terminal.is_attended()
+        )
         policy = LockPolicy.configured(self.lock_timeout, self.lock_fail_fast)
         return Context(caller, self.repo, shared=Shared(policy)).for_call()
 
-    def perform(self, function: Callable[..., None], values: Json) -> None:
+    def perform(self, function: Callable[..., None], values: Mapping[str, object]) -> None:
         try:
             function(self, **values)
         finally:

@@ -11,7 +11,7 @@ from gitobo.replies import R
 from gitobo.tools import Tool
 from gitobo.tools.board.tickets import ReviewTicket, review_ticket
 from gitobo.tools.internal import signing
-from gitobo.tools.items import SetApproval, set_approval
+from gitobo.tools.items import ApprovalUpdated, SetApproval, set_approval
 
 
 def _call_signed(run: Run, to_sign: signing.ToSign, tool: Tool[R], given: Mapping[str, object]) -> R:
@@ -29,7 +29,7 @@ def _call_signed(run: Run, to_sign: signing.ToSign, tool: Tool[R], given: Mappin
     return reply
 
 
-def sign_item(run: Run, given: Mapping[str, object]) -> Mapping[str, Any]:
+def sign_item(run: Run, given: Mapping[str, object]) -> ApprovalUpdated:
     """oboe_set_approval, signed."""
     args = SetApproval.read("approve", given)[0]
     if args.approval_status == "unreviewed":

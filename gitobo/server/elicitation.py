@@ -17,7 +17,7 @@ from gitobo.errors import InvalidInput
 from gitobo.server.worker import Request, Worker
 from gitobo.sessions.answers import Answer
 from gitobo.text import listed, quoted
-from gitobo.tools import Context, Reply, asking
+from gitobo.tools import Context, asking
 from gitobo.tools.asking import Asking, RequestApproval
 
 _CHOICES: dict[str, Answer | None] = {
@@ -64,7 +64,7 @@ class Elicitation:
 
     async def ask(
         self, request: Request, params: types.CallToolRequestParams, client: str | None
-    ) -> Reply | types.InputRequiredResult | None:
+    ) -> asking.Outcome | types.InputRequiredResult | None:
         """oboe_request_approval through a form. None if it must go through a command instead."""
         given = params.arguments or {}
         asked = self._open.pop(params.request_state or "", None)
@@ -97,7 +97,7 @@ class Elicitation:
             input_requests={_REQUEST: types.ElicitRequest(params=form)}, request_state=ticket
         )
 
-    async def _take(self, question: Asking, result: types.ElicitResult) -> Reply:
+    async def _take(self, question: Asking, result: types.ElicitResult) -> asking.Outcome:
         content = result.content or {}
         if result.action != "accept":
             return await self._worker.read(lambda context: asking.leave(context, question, "unanswered"))

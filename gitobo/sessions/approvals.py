@@ -3,6 +3,7 @@
 from typing import Any
 
 from gitobo.errors import InvalidInput, Refused
+from gitobo.ids import AgentName
 from gitobo.policy import POLICY_FILE, strength
 from gitobo.sessions.handles import item_handle, session_handle
 from gitobo.sessions.models import Approval, Item, Mode, Session, Verdict
@@ -108,7 +109,7 @@ def decide(
         mode=mode,
         note=note,
         approved_at=((earlier and earlier.approved_at) or stamp["at"]) if verdict == "approved" else None,
-        by=tx.user if in_person else tx.caller.agent or tx.caller.client or tx.user,
+        by=AgentName(tx.user if in_person else tx.caller.agent or tx.caller.client or tx.user),
         **stamp,
     )
     return item.but(approval=approval)

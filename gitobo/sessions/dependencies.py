@@ -7,7 +7,7 @@ from gitobo.graph import cycle_members, cycle_through
 from gitobo.ids import Key
 from gitobo.sessions import queries
 from gitobo.sessions.handles import find_item, item_handles
-from gitobo.sessions.models import CLOSED, Item, Session
+from gitobo.sessions.models import Item, Session
 from gitobo.store import Snapshot, Transaction
 from gitobo.text import one_line, quoted
 

@@ -76,8 +76,12 @@ def find_item(view: Snapshot, session: Session, handle: int | str) -> Item:
     text = str(handle)
     keys = queries.item_keys(view, session.key, text)
     if not keys and (qualified := _QUALIFIED.fullmatch(text)):
-        keys = [key for key in queries.item_keys(view, session.key, qualified[1]) if key.startswith(qualified[2])]
-    found = [item for key in keys or [Key(text)] if (item := view.get(Item, key)) and item.session == session.key]
+        keys = [
+            key for key in queries.item_keys(view, session.key, qualified[1]) if key.startswith(qualified[2])
+        ]
+    found = [
+        item for key in keys or [Key(text)] if (item := view.get(Item, key)) and item.session == session.key
+    ]
     if not found:
         name = session_handle(view, session)
         raise NotFound(

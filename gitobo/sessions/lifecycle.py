@@ -5,6 +5,7 @@ from collections.abc import Callable
 from datetime import datetime, timedelta
 
 from gitobo.errors import InvalidInput, Refused
+from gitobo.ids import SessionName
 from gitobo.sessions import queries
 from gitobo.sessions.edits import edit
 from gitobo.sessions.guards import refuse_if_paused
@@ -38,7 +39,13 @@ def create_session(tx: Transaction, name: str | None, title: str, description: s
         )
     title = title if title.strip() else name.removesuffix(".json")
     return tx.put(
-        Session(key=tx.new_key(), name=name, title=title, description=description, created_at=tx.now())
+        Session(
+            key=tx.new_key(),
+            name=SessionName(name),
+            title=title,
+            description=description,
+            created_at=tx.now(),
+        )
     )
 
 

@@ -44,7 +44,9 @@ class SessionSummary(NamedTuple):
     @property
     def status(self) -> SessionStatus:
         session = self.session
-        return _status(session.cancelled, bool(self.awaited_children), bool(session.closed_at), self.total, self.open)
+        return _status(
+            session.cancelled, bool(self.awaited_children), bool(session.closed_at), self.total, self.open
+        )
 
 
 def summarize(view: Snapshot, session: Session) -> SessionSummary:

@@ -24,6 +24,13 @@ class StampView(TypedDict, total=False):
     approval_stale: bool
 
 
+class VerdictView(StampView):
+    approval_status: Verdict
+    approval_mode: Mode | None
+    approval_note: str | None
+    lifecycle_status: ItemStatus
+
+
 class HoldView(TypedDict):
     agent: AgentName | None
     place: str
@@ -106,6 +113,16 @@ def stamp_view(item: Item) -> StampView:
     }
 
 
+def verdict_view(item: Item) -> VerdictView:
+    return {
+        "approval_status": item.verdict,
+        "approval_mode": item.approval.mode if item.approval else None,
+        "approval_note": item.approval.note if item.approval else None,
+        "lifecycle_status": item.status,
+        **stamp_view(item),
+    }
+
+
 def obstacles(view: Snapshot, item: Item) -> Obstacles:
     shown: Obstacles = {}
     if item.hold:
@@ -139,14 +156,14 @@ def item_brief(view: Snapshot, item: Item) -> ItemBrief:
     return {**brief, **obstacles(view, item)}
 
 
-class Family(TypedDict):
+class Family(Reply):
     parent_session_file: str | None
     parent_item_id: int | str | None
     child_session_files: list[str]
     active_child_session: str | None
 
 
-class SessionView(Reply, Family):
+class SessionView(Family):
     """An imported session's own keys stand beside these."""
 
     session_file: str

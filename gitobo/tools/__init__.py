@@ -14,7 +14,7 @@ from gitobo.text import quoted
 
 if TYPE_CHECKING:
     from gitobo.tools.context import Context
-    from gitobo.tools.declare import Reply, Tool
+    from gitobo.tools.declare import Tool
 
 # The modules of each set of tools. They are imported on demand, to keep a command's start-up short.
 TOOLSETS = {
@@ -71,9 +71,9 @@ def find_tool(name: str, among: Mapping[str, Tool[Any]] | None = None) -> Tool[A
 
 def __getattr__(name: str) -> object:
     # These load the store, for which the hook that adds trailers to each commit has no time.
-    if module := {"Context": "context", "Reply": "declare", "Tool": "declare"}.get(name):
+    if module := {"Context": "context", "Tool": "declare"}.get(name):
         return getattr(import_module(f"{__name__}.{module}"), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 
-__all__ = ["TOOLSETS", "Context", "Reply", "Tool", "all_tools", "every_tool", "find_tool"]
+__all__ = ["TOOLSETS", "Context", "Tool", "all_tools", "every_tool", "find_tool"]

@@ -4,7 +4,9 @@ from dataclasses import dataclass
 
 from pydantic import Field
 
+from gitobo.ids import Key
 from gitobo.policy import POLICY_FILE, strength
+from gitobo.replies import Reply
 from gitobo.sessions import views
 from gitobo.sessions.answers import Answer, answer_on, by_key, record_answer
 from gitobo.sessions.approvals import approve_command, as_stored, shortfall
@@ -17,7 +19,7 @@ from gitobo.text import one_line
 from gitobo.tools.arguments import OnItem, WithAgentName
 from gitobo.tools.common import item_of
 from gitobo.tools.context import Context
-from gitobo.tools.declare import Reply, waits
+from gitobo.tools.declare import waits
 from gitobo.tools.parking import Parked
 
 _LONGEST = 3600
@@ -49,25 +51,33 @@ class Asking:
     text: Covered
 
 
-def _reply(view: Snapshot, key: str, outcome: str, next_step: str = "") -> Reply:
+class Prompts(Reply, total=False):
+    # What the user can run to answer.
+    command: str
+    user_note: str
+
+
+class Outcome(Prompts, views.VerdictView):
+    outcome: str
+    item_id: int | str
+    action_required: str
+
+
+def _reply(view: Snapshot, key: Key, outcome: str, next_step: str = "") -> Outcome:
     session, item = by_key(view, key)
-    approval = item.approval
-    reply = {
+    prompts: Prompts = {}
+    if outcome in ("cannot_ask", "waiting", "unanswered"):
+        prompts["command"] = approve_command(view, session, item)
+    return {
         "outcome": outcome,
         "item_id": item_handle(view, item),
-        "approval_status": item.verdict,
-        "approval_mode": approval and approval.mode,
-        "approval_note": approval and approval.note,
-        "lifecycle_status": item.status,
-        **views.stamp_view(item),
+        **views.verdict_view(item),
         "action_required": next_step or _NEXT_STEPS.get(outcome, "Go on with oboe_next."),
+        **prompts,
     }
-    if outcome in ("cannot_ask", "waiting", "unanswered"):
-        reply["command"] = approve_command(view, session, item)
-    return reply
 
 
-def _cannot_ask(view: Snapshot, item: Item) -> Reply:
+def _cannot_ask(view: Snapshot, item: Item) -> Outcome:
     level = view.policy.approval
     why = f"{POLICY_FILE} asks for a signature" if level == "signed" else "This client cannot ask the user"
     way = (
@@ -87,23 +97,24 @@ def _cannot_ask(view: Snapshot, item: Item) -> Reply:
 
 
 @waits("oboe_request_approval")
-def request_approval(context: Context, args: RequestApproval) -> Parked[Reply]:
+def request_approval(context: Context, args: RequestApproval) -> Parked[Outcome]:
     """Ask the user to approve an item now or for later, deny it, or go to the next; records the answer.
     If it cannot ask, it returns a command for the user: show it, then call again to wait."""
     key, file = context.read(lambda v: (key := item_of(v, args)[1].key, QuestionFile(v.local_dir, key)))
-    question, latest = file.read(), Reply()
+    question = file.read()
+    latest = context.read(lambda view: _reply(view, key, "waiting"))
 
     def look(view: Snapshot) -> bool:
+        nonlocal latest
         asked = file.read() or question
         outcome = asked and asked.outcome(view, by_key(view, key)[1])
-        latest.clear()
-        latest.update(_reply(view, key, outcome or "waiting"))
+        latest = _reply(view, key, outcome or "waiting")
         return outcome is not None
 
     def delivered() -> None:
         (file.renew if latest["outcome"] == "waiting" else file.clear)()
 
-    def ask(view: Snapshot) -> Reply:
+    def ask(view: Snapshot) -> Outcome:
         item = by_key(view, key)[1]
         file.write(Question.about(item))
         return _cannot_ask(view, item)
@@ -134,17 +145,17 @@ def prepare(context: Context, args: RequestApproval) -> Asking | None:
     return context.rehearse(look)
 
 
-def conclude(context: Context, asking: Asking, answer: Answer, note: str | None) -> Reply:
+def conclude(context: Context, asking: Asking, answer: Answer, note: str | None) -> Outcome:
     """Record what the person chose in the client's form."""
 
-    def change(tx: Transaction) -> Reply:
+    def change(tx: Transaction) -> Outcome:
         record_answer(tx, asking.text.key, asking.text.digest, answer, note)
         return _reply(tx, asking.text.key, answer)
 
     return asking.context.on_thread_of(context).with_caller(elicited=True).write(change)
 
 
-def leave(context: Context, asking: Asking, outcome: str, note: str | None = None) -> Reply:
+def leave(context: Context, asking: Asking, outcome: str, note: str | None = None) -> Outcome:
     """The reply when the person gave no verdict."""
     reply = asking.context.on_thread_of(context).read(lambda view: _reply(view, asking.text.key, outcome))
     return reply | {"user_note": note} if note else reply

@@ -1,10 +1,10 @@
 """What the session and item tools share."""
 
+from gitobo.replies import Reply
 from gitobo.sessions.handles import find_item, find_session
 from gitobo.sessions.models import Item, Session
 from gitobo.store import Snapshot
 from gitobo.tools.arguments import InSession, OnItem, session_name
-from gitobo.tools.declare import Reply
 
 _SHOWN_DAMAGE = 10
 

@@ -5,17 +5,15 @@ import json
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, Literal, TypeVar
 
-from gitobo import replies
-from gitobo.replies import with_keys
+from gitobo.replies import Reply, with_keys
 from gitobo.store import Snapshot, Transaction
 from gitobo.text import one_line
 from gitobo.tools.arguments import Arguments, Paged
 from gitobo.tools.context import Context
 from gitobo.tools.parking import Parked
 
-Reply = dict[str, Any]
 A = TypeVar("A", bound=Arguments)
 E = TypeVar("E")
 R = TypeVar("R", bound=Mapping[str, Any])
@@ -97,11 +95,21 @@ def writes(
     return declare
 
 
-def ok(action: str, **keys: Any) -> Reply:
-    return {"status": "ok", "action": action, **keys}
+class Ok(Reply):
+    status: Literal["ok"]
 
 
-class Page(replies.Reply):
+class Done(Ok):
+    """The base of the replies that name what was done, as oboe-mcp's do."""
+
+    action: str
+
+
+def done(action: str) -> Done:
+    return {"status": "ok", "action": action}
+
+
+class Page(Reply):
     """The keys that come before a list's entries."""
 
     total: int

@@ -1,21 +1,21 @@
 """Tools on the items of a session."""
 
 from contextlib import suppress
-from itertools import islice
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal, NotRequired, TypedDict, cast
 
 from pydantic import Field, WithJsonSchema
+from typing_extensions import TypeIs
 
 from gitobo.errors import InvalidInput
 from gitobo.json_input import parse_json
-from gitobo.replies import with_keys
-from gitobo.sessions import queue, views
+from gitobo.replies import Reply, with_keys
+from gitobo.sessions import queries, queue, views
 from gitobo.sessions.checks import is_blank
 from gitobo.sessions.edits import cleared, edit, edit_many
 from gitobo.sessions.fields import CHECKS
 from gitobo.sessions.handles import find_item, item_handle, session_handle
 from gitobo.sessions.kinds import ITEMS
-from gitobo.sessions.models import FACTORS, ORDER, Item, ItemStatus, Mode, Verdict
+from gitobo.sessions.models import FACTORS, ITEM_STATUSES, Item, ItemStatus, Mode, SessionStatus, Verdict
 from gitobo.sessions.session_status import SessionSummary, summarize
 from gitobo.store import Snapshot, Transaction
 from gitobo.text import comma_list, counted, one_line, quoted
@@ -32,7 +32,7 @@ from gitobo.tools.arguments import (
 )
 from gitobo.tools.common import damage, item_of, session_of
 from gitobo.tools.context import Context
-from gitobo.tools.declare import Reply, ok, page, reads, tool, writes
+from gitobo.tools.declare import Done, Ok, Page, done, page, reads, tool, writes
 
 _SHOWN_IDS = 100
 _ACTIONS = {action.outcome: action.name for action in ITEMS.actions if action.outcome}
@@ -42,7 +42,13 @@ def _describe(tx: Transaction, item: Item, outcome: str) -> None:
     tx.describe(_ACTIONS.get(outcome, "item.update"), f"item {item.id}: {outcome} ({item.title})")
 
 
-def _progress(summary: SessionSummary, remaining: int) -> Reply:
+class Progress(TypedDict):
+    completed: int
+    total: int
+    remaining: int
+
+
+def _progress(summary: SessionSummary, remaining: int) -> Progress:
     return {"completed": summary.closed, "total": summary.total, "remaining": remaining}
 
 
@@ -50,24 +56,28 @@ class ListItems(Paged, InSession):
     status_filter: Annotated[ItemStatus | None, MaybeWord] = None
 
 
+class ItemList(Page):
+    items: list[views.ItemView | views.ItemBrief]
+
+
 @tool("oboe_list_items", read_only=True)
-def list_items(context: Context, args: ListItems) -> Reply:
+def list_items(context: Context, args: ListItems) -> ItemList:
     """List a session's items, highest score first. brief gives only id, title, status and score."""
 
-    def look(view: Snapshot) -> Reply:
+    def look(view: Snapshot) -> ItemList:
         session = session_of(view, args)
         summary, status = summarize(view, session), args.status_filter
-        clause = f"WHERE session = ?1 AND (?2 IS NULL OR status = ?2) ORDER BY {ORDER} LIMIT -1 OFFSET ?3"
-        show = views.item_brief if args.brief else views.item_view
-        rows = (show(view, item) for item in view.select(Item, clause, session.key, status, args.offset))
-        head, items = page(context, args, summary.counts[status] if status else summary.total, rows, damage(view))
+        found = queries.by_score(view, session, [status] if status else ITEM_STATUSES, offset=args.offset)
+        rows = (views.item_brief(view, item) if args.brief else views.item_view(view, item) for item in found)
+        total = summary.counts[status] if status else summary.total
+        head, items = page(context, args, total, rows, damage(view))
         return {**head, **damage(view), "items": items}
 
     return context.read(look)
 
 
 @reads("oboe_get_item")
-def get_item(view: Snapshot, args: OnItem) -> Reply:
+def get_item(view: Snapshot, args: OnItem) -> views.ItemView:
     """One whole item."""
     return views.item_view(view, item_of(view, args)[1])
 
@@ -81,8 +91,31 @@ class Next(WithAgentName, InSession):
         return not self.mark_in_progress
 
 
+class NextItem(views.ItemView):
+    progress: Progress
+
+
+class WaitingItem(TypedDict):
+    item_id: int | str
+    title: str
+    reason: str
+
+
+class NoNextItem(Reply):
+    message: str
+    status: NotRequired[Literal["cancelled", "paused"]]
+    action_required: NotRequired[str]
+    active_child_session: NotRequired[str | None]
+    blocked: NotRequired[int]
+    waiting: NotRequired[list[WaitingItem]]
+
+
+def is_item(reply: NextItem | NoNextItem) -> TypeIs[NextItem]:
+    return "id" in reply
+
+
 @tool("oboe_next")
-def next_item(context: Context, args: Next) -> Reply:
+def next_item(context: Context, args: Next) -> NextItem | NoNextItem:
     """The next item: yours in progress, else the best pending, else deferred. Passes over blocked,
     denied and others' items, and those with open depends_on. A reply with no id says why."""
     if args.mark_in_progress and args.after is not None:
@@ -92,7 +125,7 @@ def next_item(context: Context, args: Next) -> Reply:
             "Look first, then start the item with oboe_mark_in_progress.",
         )
 
-    def look(view: Snapshot) -> Reply:
+    def look(view: Snapshot) -> NextItem | NoNextItem:
         session = session_of(view, args)
         after = None if args.after is None else find_item(view, session, args.after)
         summary = summarize(view, session)
@@ -104,14 +137,13 @@ def next_item(context: Context, args: Next) -> Reply:
         if isinstance(view, Transaction):
             item = edit(view, session, item, {"status": "in_progress"})
             _describe(view, item, "in_progress")
-        return with_keys(
-            views.item_view(view, item), progress=_progress(summary, summary.open - summary.counts["blocked"])
-        )
+        progress = _progress(summary, summary.open - summary.counts["blocked"])
+        return cast(NextItem, with_keys(views.item_view(view, item), progress=progress))
 
     return context.write(look, fetch_first=True) if args.mark_in_progress else context.read(look)
 
 
-def _stopped(view: Snapshot, summary: SessionSummary) -> Reply:
+def _stopped(view: Snapshot, summary: SessionSummary) -> NoNextItem:
     name, child = session_handle(view, summary.session), views.active_child_name(view, summary)
     if summary.status == "cancelled":
         return {"status": "cancelled", "message": f"{name} was cancelled, so it offers no work."}
@@ -123,17 +155,20 @@ def _stopped(view: Snapshot, summary: SessionSummary) -> Reply:
     }
 
 
-def _nothing_next(view: Snapshot, summary: SessionSummary, passed: list[Item], after: Item | None) -> Reply:
+def _nothing_next(
+    view: Snapshot, summary: SessionSummary, passed: list[Item], after: Item | None
+) -> NoNextItem:
     session = summary.session
     if after:
         return {"message": f"No item follows item {one_line(str(item_handle(view, after)))}."}
     if not summary.open:
-        reply: Reply = {"message": "Every item is closed." if summary.total else "The session has no items yet."}
+        reply: NoNextItem = {
+            "message": "Every item is closed." if summary.total else "The session has no items yet."
+        }
         if session.parent and not session.returned:
             reply["action_required"] = "Call oboe_complete_child_session to resume the parent."
-        return reply | damage(view)
-    blocked = view.select(Item, f"WHERE session = ? AND status = 'blocked' ORDER BY {ORDER}", session.key)
-    stuck = [*passed, *islice(blocked, queue.EXPLAINED)]
+        return {**reply, **damage(view)}
+    stuck = [*passed, *queries.by_score(view, session, ["blocked"], queue.EXPLAINED)]
     return {
         "blocked": summary.counts["blocked"],
         "active_child_session": None,
@@ -154,69 +189,106 @@ class Mark(WithAgentName, OnItem):
     pass
 
 
-def _mark(tx: Transaction, args: Mark, status: ItemStatus, /, **fields: Any) -> tuple[Item, SessionSummary, Reply]:
+class Marked(Done):
+    item_id: int | str
+
+
+def _mark(
+    tx: Transaction, args: Mark, status: ItemStatus, /, **fields: Any
+) -> tuple[Item, SessionSummary, Marked]:
     session, item = item_of(tx, args)
     item = edit(tx, session, item, {"status": status, **fields})
     _describe(tx, item, status)
-    return item, summarize(tx, session), ok(status, item_id=args.item_id)
+    return item, summarize(tx, session), {**done(status), "item_id": args.item_id}
 
 
 class Start(Mark):
     take_over: bool = Field(False, description="Even if another agent or worktree holds it")
 
 
+class Started(Marked, views.Obstacles):
+    total_in_progress: int
+    session_status: SessionStatus
+
+
 @writes("oboe_mark_in_progress", fetch_first=True)
-def mark_in_progress(tx: Transaction, args: Start) -> Reply:
+def mark_in_progress(tx: Transaction, args: Start) -> Started:
     """Start an item and hold it."""
     tx.takes_over = args.take_over
     item, summary, reply = _mark(tx, args, "in_progress")
-    reply |= {"total_in_progress": summary.counts["in_progress"], "session_status": summary.status}
-    return reply | views.obstacles(tx, item)
+    return {
+        **reply,
+        "total_in_progress": summary.counts["in_progress"],
+        "session_status": summary.status,
+        **views.obstacles(tx, item),
+    }
 
 
 class Complete(Mark):
     resolution: str
 
 
+class Completed(Marked):
+    resolution: str | None
+    progress: Progress
+
+
 @writes("oboe_mark_complete")
-def mark_complete(tx: Transaction, args: Complete) -> Reply:
+def mark_complete(tx: Transaction, args: Complete) -> Completed:
     """Close an item as done, saying what was done."""
     item, summary, reply = _mark(tx, args, "completed", resolution=args.resolution)
-    return reply | {"resolution": item.resolution, "progress": _progress(summary, summary.open)}
+    return {**reply, "resolution": item.resolution, "progress": _progress(summary, summary.open)}
 
 
 class Skip(Mark):
     reason: str | None = None
 
 
+class Skipped(Marked):
+    reason: str | None
+    total_skipped: int
+
+
 @writes("oboe_mark_skip")
-def mark_skip(tx: Transaction, args: Skip) -> Reply:
+def mark_skip(tx: Transaction, args: Skip) -> Skipped:
     """Close an item without doing it."""
     item, summary, reply = _mark(tx, args, "skipped", **({"skip_reason": args.reason} if args.reason else {}))
-    return reply | {"reason": item.skip_reason, "total_skipped": summary.counts["skipped"]}
+    return {**reply, "reason": item.skip_reason, "total_skipped": summary.counts["skipped"]}
 
 
 class Defer(Skip):
     deferred_until: Annotated[str | None, NotBlank] = Field(None, description="ISO date; only a hint")
 
 
+class Deferred(Marked):
+    reason: str | None
+    deferred_until: str | None
+
+
 @writes("oboe_mark_deferred")
-def mark_deferred(tx: Transaction, args: Defer) -> Reply:
+def mark_deferred(tx: Transaction, args: Defer) -> Deferred:
     """Put an item behind the pending ones."""
     given = {"defer_reason": args.reason, "deferred_until": args.deferred_until}
     item, _, reply = _mark(tx, args, "deferred", **{name: text for name, text in given.items() if text})
-    return reply | {"reason": item.defer_reason, "deferred_until": item.deferred_until}
+    return {**reply, "reason": item.defer_reason, "deferred_until": item.deferred_until}
 
 
 class Block(Mark):
     blocker: str
 
 
+class Blocked(Marked):
+    blocker: dict[str, Any] | None
+    total_blocked: int
+    session_status: SessionStatus
+
+
 @writes("oboe_mark_blocked")
-def mark_blocked(tx: Transaction, args: Block) -> Reply:
+def mark_blocked(tx: Transaction, args: Block) -> Blocked:
     """Take an item out of the queue until its status is changed."""
     item, summary, reply = _mark(tx, args, "blocked", blocker=args.blocker)
-    return reply | {
+    return {
+        **reply,
         "blocker": item.blocker,
         "total_blocked": summary.counts["blocked"],
         "session_status": summary.status,
@@ -234,11 +306,15 @@ class SetApproval(Mark):
     )
 
 
+class ApprovalUpdated(Marked, views.VerdictView):
+    approved_at: str | None
+
+
 @writes("oboe_set_approval")
-def set_approval(tx: Transaction, args: SetApproval) -> Reply:
+def set_approval(tx: Transaction, args: SetApproval) -> ApprovalUpdated:
     """Record the user's decision on an item. Editing its text later makes an approval stale."""
     session, item = item_of(tx, args)
-    changes: Reply = {
+    changes: dict[str, str | None] = {
         "approval_status": args.approval_status,
         "approval_mode": args.approval_mode,
         "approval_note": None if is_blank(args.approval_note) else args.approval_note,
@@ -247,17 +323,12 @@ def set_approval(tx: Transaction, args: SetApproval) -> Reply:
         changes["status"] = status
     item = edit(tx, session, item, changes)
     _describe(tx, item, args.approval_status)
-    fields = views.item_fields(tx, item)
-    shown = {
-        name: fields[name] for name in ("approval_status", "approval_mode", "approved_at", "approval_note")
+    return {
+        **done("approval_updated"),
+        "item_id": args.item_id,
+        "approved_at": item.approval.approved_at if item.approval else None,
+        **views.verdict_view(item),
     }
-    return ok(
-        "approval_updated",
-        item_id=args.item_id,
-        **shown,
-        lifecycle_status=item.status,
-        **views.stamp_view(item),
-    )
 
 
 class UpdateField(Mark):
@@ -280,20 +351,28 @@ def _typed(item: Item, field: str, value: Any) -> Any:
     return value
 
 
+class FieldUpdated(Ok):
+    item_id: int | str
+    field: str
+    new_value: Any
+    priority_score: NotRequired[int]
+    approval_stale: NotRequired[bool]
+
+
 @writes("oboe_update_field")
-def update_field(tx: Transaction, args: UpdateField) -> Reply:
+def update_field(tx: Transaction, args: UpdateField) -> FieldUpdated:
     """Change one field of an item, or one of its extra keys. status=pending reopens or unblocks it.
     depends_on takes ids separated by commas."""
     session, item = item_of(tx, args)
     item = edit(tx, session, item, cleared({args.field: _typed(item, args.field, args.value)}))
     _describe(tx, item, item.status if args.field == "status" else f"{args.field} changed")
-    reply: Reply = {"status": "ok", "item_id": args.item_id, "field": args.field}
-    reply["new_value"] = views.item_fields(tx, item).get(
-        args.field, [] if args.field == "depends_on" else None
-    )
+    value = views.item_fields(tx, item).get(args.field, [] if args.field == "depends_on" else None)
+    reply: FieldUpdated = {"status": "ok", "item_id": args.item_id, "field": args.field, "new_value": value}
     if args.field in FACTORS:
         reply["priority_score"] = item.score
-    return reply | ({"approval_stale": True} if item.is_stale else {})
+    if item.is_stale:
+        reply["approval_stale"] = True
+    return reply
 
 
 class UpdateItems(WithAgentName, InSession):
@@ -303,8 +382,16 @@ class UpdateItems(WithAgentName, InSession):
     take_over: bool = False
 
 
+class ItemsUpdated(Done):
+    session_file: str
+    updated_count: int
+    stale_approvals: list[int | str]
+    session_status: SessionStatus
+    progress: Progress
+
+
 @writes("oboe_update_items")
-def update_items(tx: Transaction, args: UpdateItems) -> Reply:
+def update_items(tx: Transaction, args: UpdateItems) -> ItemsUpdated:
     """Change many items in one commit, all or nothing."""
     if not isinstance(args.items, list):
         raise InvalidInput(f"items must be an array, not {quoted(args.items)}.", 'Give [{"id": 3, …}].')
@@ -314,11 +401,11 @@ def update_items(tx: Transaction, args: UpdateItems) -> Reply:
     changed = len(tx.staged(Item))
     tx.describe("items.update", f"{counted(changed, 'item')} updated ({session.title})")
     summary = summarize(tx, session)
-    return ok(
-        "updated",
-        session_file=session_handle(tx, session),
-        updated_count=changed,
-        stale_approvals=[item_handle(tx, item) for item in edited if item.is_stale][:_SHOWN_IDS],
-        session_status=summary.status,
-        progress=_progress(summary, summary.open),
-    )
+    return {
+        **done("updated"),
+        "session_file": session_handle(tx, session),
+        "updated_count": changed,
+        "stale_approvals": [item_handle(tx, item) for item in edited if item.is_stale][:_SHOWN_IDS],
+        "session_status": summary.status,
+        "progress": _progress(summary, summary.open),
+    }

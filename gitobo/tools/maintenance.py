@@ -2,23 +2,37 @@
 
 from pydantic import Field
 
+from gitobo.ids import Key
+from gitobo.replies import Reply
+from gitobo.sessions.queries import session_names
 from gitobo.store import LockPolicy, Snapshot
 from gitobo.tools.arguments import Arguments, InRepository
 from gitobo.tools.context import Context
-from gitobo.tools.declare import Reply, ok, tool
+from gitobo.tools.declare import Done, Ok, done, tool
 
 
 class Reindex(InRepository):
     write: bool = Field(True, description="false only reports")
 
 
-def _indexed(view: Snapshot) -> tuple[dict[str, str], list[str]]:
+def _indexed(view: Snapshot) -> tuple[dict[Key, str], list[str]]:
     """The name of each session that the index lists, by key, and the records that it leaves out."""
-    return dict(view.query("SELECT key, name FROM sessions WHERE NOT trimmed")), list(view.damaged())
+    return session_names(view), list(view.damaged())
+
+
+class Reindexed(Reply):
+    sessions_dir: str
+    before: int
+    after: int
+    added: list[str]
+    removed: list[str]
+    updated: list[str]
+    changed: bool
+    written: bool
 
 
 @tool("oboe_reindex")
-def reindex(context: Context, args: Reindex) -> Reply:
+def reindex(context: Context, args: Reindex) -> Reindexed:
     """Check the local index against git, and rebuild it if they differ. Rarely needed."""
     store = context.store()
     found = store.check_index(context.caller, _indexed, repair=args.write)
@@ -39,7 +53,14 @@ def reindex(context: Context, args: Reindex) -> Reply:
     }
 
 
-def _policy(policy: LockPolicy) -> Reply:
+class LockPolicyView(Reply):
+    blocking: bool
+    timeout_seconds: float | None
+    policy: str
+    concurrent_readers: bool
+
+
+def _policy(policy: LockPolicy) -> LockPolicyView:
     waits = f"block (timeout {policy.timeout:g}s)" if policy.timeout else "block (no timeout)"
     return {
         "blocking": policy.blocking,
@@ -54,16 +75,24 @@ class SetLockPolicy(Arguments):
     timeout_seconds: float = Field(30.0, description="0 for no limit")
 
 
+class LockPolicySet(Done, LockPolicyView):
+    note: str
+
+
 @tool("oboe_set_lock_policy")
-def set_lock_policy(context: Context, args: SetLockPolicy) -> Reply:
+def set_lock_policy(context: Context, args: SetLockPolicy) -> LockPolicySet:
     """Set how long this server's writes wait for other writers."""
     context.shared.policy = LockPolicy(
         args.blocking, args.timeout_seconds if args.timeout_seconds > 0 else None
     )
-    return ok("lock_policy_set", **_policy(context.policy), note="This holds for this process only.")
+    return {**done("lock_policy_set"), **_policy(context.policy), "note": "This holds for this process only."}
+
+
+class CurrentLockPolicy(Ok, LockPolicyView):
+    pass
 
 
 @tool("oboe_get_lock_policy", read_only=True)
-def get_lock_policy(context: Context, args: Arguments) -> Reply:
+def get_lock_policy(context: Context, args: Arguments) -> CurrentLockPolicy:
     """How long this server's writes wait for other writers."""
     return {"status": "ok", **_policy(context.policy)}

@@ -7,13 +7,14 @@ from pydantic import Field
 
 from gitobo.errors import InvalidInput
 from gitobo.json_input import read_json
+from gitobo.replies import Reply
 from gitobo.sessions import lifecycle, views
 from gitobo.sessions.handles import find_item, find_session, session_handle
 from gitobo.sessions.models import Item, Session, SessionStatus
 from gitobo.sessions.new_items import add_items, draft_items
 from gitobo.sessions.session_status import session_rows, summarize
 from gitobo.store import Redactor, Snapshot, Transaction
-from gitobo.sync.notices import sync_standing
+from gitobo.sync.notices import SyncStanding, sync_standing
 from gitobo.text import counted, quoted
 from gitobo.tools.arguments import (
     Batch,
@@ -30,7 +31,7 @@ from gitobo.tools.arguments import (
 )
 from gitobo.tools.common import damage, session_of
 from gitobo.tools.context import Context, Origin
-from gitobo.tools.declare import Reply, ok, page, reads, tool, writes
+from gitobo.tools.declare import Done, Page, done, page, reads, tool, writes
 
 _SHOWN_IDS = 100
 
@@ -40,7 +41,13 @@ class WithItems(WithAgentName):
     input_file: str | None = Field(None, description="A JSON file of items, or SARIF, instead of items")
 
 
-def _intake(context: Context, args: WithItems) -> Callable[[Transaction, Session], tuple[int, Reply]]:
+class ScanCounts(Reply, total=False):
+    """What a reply adds when the items came from a scan."""
+
+    known_findings: int
+
+
+def _intake(context: Context, args: WithItems) -> Callable[[Transaction, Session], tuple[int, ScanCounts]]:
     """Read and check the batch now, outside the writers' queue.
 
     Returns the function that adds it, and gives how many were added and any more keys for the reply.
@@ -56,7 +63,7 @@ def _intake(context: Context, args: WithItems) -> Callable[[Transaction, Session
         repo = context.store().repo
         drafts = findings.read_findings(given, repo.root, source, Redactor.of(repo))
 
-        def add_findings(tx: Transaction, session: Session) -> tuple[int, Reply]:
+        def add_findings(tx: Transaction, session: Session) -> tuple[int, ScanCounts]:
             fresh = findings.new_findings(tx, session, drafts)
             return len(add_items(tx, session, fresh)), {"known_findings": len(drafts) - len(fresh)}
 
@@ -88,14 +95,22 @@ class NewSession(WithItems):
         return session_name(self.session_file) if self.session_file else None
 
 
+class SessionCreated(ScanCounts):
+    session_file: str
+    path: str
+    title: str
+    items_created: int
+    status: SessionStatus
+
+
 @tool("oboe_create")
-def create(context: Context, args: NewSession) -> Reply:
+def create(context: Context, args: NewSession) -> SessionCreated:
     """Start a review session: a queue ordered by urgency + importance + (6 - effort) + dependencies.
     Item keys, all optional: id, title, category, description, those four factors (0-5),
     depends_on (ids to close first), status. Other keys are kept."""
     add = _intake(context, args)
 
-    def change(tx: Transaction) -> Reply:
+    def change(tx: Transaction) -> SessionCreated:
         session = lifecycle.create_session(tx, args.name, args.title, args.description)
         added, more = add(tx, session)
         tx.describe("session.create", f"session: created with {counted(added, 'item')} ({session.title})")
@@ -115,27 +130,38 @@ class MergeItems(WithItems, InSession):
     pass
 
 
+class SessionChanged(Done):
+    session_file: str
+    session_status: SessionStatus
+
+
+class ItemsMerged(SessionChanged, ScanCounts):
+    merged_count: int
+    item_ids: list[int | str]
+    total_items: int
+
+
 @tool("oboe_merge_items")
-def merge_items(context: Context, args: MergeItems) -> Reply:
+def merge_items(context: Context, args: MergeItems) -> ItemsMerged:
     """Add items to a session, as in oboe_create. Of a SARIF scan, only new findings are added."""
     if args.items is None and not args.input_file:
         raise InvalidInput("items is required.", "Give items, or input_file.")
     add = _intake(context, args)
 
-    def change(tx: Transaction) -> Reply:
+    def change(tx: Transaction) -> ItemsMerged:
         session = session_of(tx, args)
         added, more = add(tx, session)
         tx.describe("session.merge", f"session: {counted(added, 'item')} added ({session.title})")
         summary = summarize(tx, session)
-        return ok(
-            "merged",
-            session_file=session_handle(tx, session),
-            merged_count=added,
-            item_ids=[item.id for item in tx.staged(Item)[:_SHOWN_IDS]],
-            total_items=summary.total,
-            session_status=summary.status,
+        return {
+            **done("merged"),
+            "session_file": session_handle(tx, session),
+            "merged_count": added,
+            "item_ids": [item.id for item in tx.staged(Item)[:_SHOWN_IDS]],
+            "total_items": summary.total,
+            "session_status": summary.status,
             **more,
-        )
+        }
 
     return context.write(change)
 
@@ -144,11 +170,15 @@ class ListSessions(Paged, InRepository):
     status_filter: Annotated[Literal[SessionStatus, "incomplete"] | None, MaybeWord] = None
 
 
+class SessionList(Page, SyncStanding):
+    sessions: list[views.SessionBrief | views.ListedSession]
+
+
 @tool("oboe_list_sessions", read_only=True)
-def list_sessions(context: Context, args: ListSessions) -> Reply:
+def list_sessions(context: Context, args: ListSessions) -> SessionList:
     """List sessions, oldest first. Look for an incomplete one before creating another."""
 
-    def look(view: Snapshot) -> Reply:
+    def look(view: Snapshot) -> SessionList:
         keys = [
             each.key
             for each in session_rows(view)
@@ -156,63 +186,79 @@ def list_sessions(context: Context, args: ListSessions) -> Reply:
             or (args.status_filter == "incomplete" and each.status in ("active", "paused") and each.open)
         ]
         sessions = (view.get(Session, key) for key in keys[args.offset :])
-        rows = (views.session_row(view, session, args.brief) for session in sessions if session)
-        notices = damage(view) | sync_standing(view)
-        head, shown = page(context, args, len(keys), rows, notices)
-        return {**head, **notices, "sessions": shown}
+        show = views.session_brief if args.brief else views.listed_session
+        rows = (show(view, summarize(view, session)) for session in sessions if session)
+        damaged, sync = damage(view), sync_standing(view)
+        head, shown = page(context, args, len(keys), rows, {**damaged, **sync})
+        return {**head, **damaged, **sync, "sessions": shown}
 
     return context.read(look)
 
 
 @reads("oboe_get_session")
-def get_session(view: Snapshot, args: InSession) -> Reply:
+def get_session(view: Snapshot, args: InSession) -> views.SessionView:
     """A session's title, description, status, times, parent and children."""
     return views.session_view(view, session_of(view, args))
 
 
+class Status(views.StatusView, SyncStanding):
+    pass
+
+
 @reads("oboe_session_status")
-def session_status(view: Snapshot, args: InSession) -> Reply:
+def session_status(view: Snapshot, args: InSession) -> Status:
     """A session's counts by status, approval and category."""
-    return views.status_view(view, session_of(view, args)) | damage(view) | sync_standing(view)
+    return {**views.status_view(view, session_of(view, args)), **damage(view), **sync_standing(view)}
 
 
 class CompleteSession(WithAgentName, InSession):
     pass
 
 
+class SessionCompleted(SessionChanged):
+    completed: int
+    skipped: int
+    total: int
+
+
 @writes("oboe_complete_session")
-def complete_session(tx: Transaction, args: CompleteSession) -> Reply:
+def complete_session(tx: Transaction, args: CompleteSession) -> SessionCompleted:
     """Confirm that a session is finished. Refused while an item is open."""
     session = lifecycle.complete_session(tx, session_of(tx, args))
     tx.describe("session.complete", f"session: completed ({session.title})")
     summary = summarize(tx, session)
-    return ok(
-        "session_completed",
-        session_file=session_handle(tx, session),
-        session_status=summary.status,
-        completed=summary.counts["completed"],
-        skipped=summary.counts["skipped"],
-        total=summary.total,
-    )
+    return {
+        **done("session_completed"),
+        "session_file": session_handle(tx, session),
+        "session_status": summary.status,
+        "completed": summary.counts["completed"],
+        "skipped": summary.counts["skipped"],
+        "total": summary.total,
+    }
 
 
 class CancelSession(WithAgentName, InSession):
     cancel_reason: str = ""
 
 
+class SessionCancelled(SessionChanged):
+    open_items_remaining: int
+    cancel_reason: str
+
+
 @writes("oboe_cancel_session", destructive=True)
-def cancel_session(tx: Transaction, args: CancelSession) -> Reply:
+def cancel_session(tx: Transaction, args: CancelSession) -> SessionCancelled:
     """Abandon a session for good, leaving its items as they are. A child's parent resumes."""
     session = lifecycle.cancel_session(tx, session_of(tx, args), args.cancel_reason)
     tx.describe("session.cancel", f"session: cancelled ({session.title})")
     summary = summarize(tx, session)
-    return ok(
-        "session_cancelled",
-        session_file=session_handle(tx, session),
-        session_status=summary.status,
-        open_items_remaining=summary.open,
-        cancel_reason=session.cancel_reason or "",
-    )
+    return {
+        **done("session_cancelled"),
+        "session_file": session_handle(tx, session),
+        "session_status": summary.status,
+        "open_items_remaining": summary.open,
+        "cancel_reason": session.cancel_reason or "",
+    }
 
 
 class NewChild(NewSession):
@@ -226,27 +272,36 @@ class NewChild(NewSession):
         return self.origin_of(self.parent_session_file)
 
 
+class ChildCreated(Done, ScanCounts):
+    parent_session_file: str
+    parent_status: SessionStatus
+    parent_item_id: int | str | None
+    child_session_file: str
+    child_status: SessionStatus
+    items_created: int
+
+
 @tool("oboe_create_child_session")
-def create_child_session(context: Context, args: NewChild) -> Reply:
+def create_child_session(context: Context, args: NewChild) -> ChildCreated:
     """Open a session for a detour. The parent is paused until oboe_complete_child_session."""
     add = _intake(context, args)
 
-    def change(tx: Transaction) -> Reply:
+    def change(tx: Transaction) -> ChildCreated:
         parent = find_session(tx, session_name(args.parent_session_file))
         item = None if args.parent_item_id is None else find_item(tx, parent, args.parent_item_id)
         child = lifecycle.create_child(tx, parent, item, args.name, args.title, args.description)
         added, more = add(tx, child)
         tx.describe("child.create", f"child session: created with {counted(added, 'item')} ({child.title})")
-        return ok(
-            "child_created",
-            parent_session_file=session_handle(tx, parent),
-            parent_status=summarize(tx, parent).status,
-            parent_item_id=args.parent_item_id,
-            child_session_file=child.name,
-            child_status=summarize(tx, child).status,
-            items_created=added,
+        return {
+            **done("child_created"),
+            "parent_session_file": session_handle(tx, parent),
+            "parent_status": summarize(tx, parent).status,
+            "parent_item_id": args.parent_item_id,
+            "child_session_file": child.name,
+            "child_status": summarize(tx, child).status,
+            "items_created": added,
             **more,
-        )
+        }
 
     return context.write(change)
 
@@ -261,8 +316,16 @@ class CompleteChild(WithAgentName):
         return self.origin_of(self.child_session_file)
 
 
+class ChildEnded(Done):
+    child_session_file: str
+    child_status: SessionStatus
+    parent_session_file: str | None
+    parent_status: SessionStatus | None
+    active_child_session: str | None
+
+
 @writes("oboe_complete_child_session")
-def complete_child_session(tx: Transaction, args: CompleteChild) -> Reply:
+def complete_child_session(tx: Transaction, args: CompleteChild) -> ChildEnded:
     """End a child session and resume its parent. Unless cancelled, every item must be closed."""
     child = find_session(tx, session_name(args.child_session_file))
     child = lifecycle.complete_child(tx, child, args.resolution, cancel=args.disposition == "cancelled")
@@ -270,14 +333,14 @@ def complete_child_session(tx: Transaction, args: CompleteChild) -> Reply:
     tx.describe(action, f"child session: {args.disposition} ({child.title})")
     parent = tx.get(Session, child.parent)
     above = summarize(tx, parent) if parent else None
-    return ok(
-        f"child_{args.disposition}",
-        child_session_file=session_handle(tx, child),
-        child_status=summarize(tx, child).status,
-        parent_session_file=views.parent_name(tx, child),
-        parent_status=above.status if above else None,
-        active_child_session=views.active_child_name(tx, above) if above else None,
-    )
+    return {
+        **done(f"child_{args.disposition}"),
+        "child_session_file": session_handle(tx, child),
+        "child_status": summarize(tx, child).status,
+        "parent_session_file": views.parent_name(tx, child),
+        "parent_status": above.status if above else None,
+        "active_child_session": views.active_child_name(tx, above) if above else None,
+    }
 
 
 class TrimSessions(WithAgentName):
@@ -286,23 +349,33 @@ class TrimSessions(WithAgentName):
     dry_run: bool = False
 
 
+class SessionsTrimmed(Done):
+    dry_run: bool
+    total_deleted: int
+    total_retained: int
+    total_rejected: int
+    deleted: list[str]
+    retained: list[str]
+    rejected: list[str]
+
+
 @tool("oboe_trim_sessions", destructive=True)
-def trim_sessions(context: Context, args: TrimSessions) -> Reply:
+def trim_sessions(context: Context, args: TrimSessions) -> SessionsTrimmed:
     """Remove old sessions from every list. They stay in the history."""
     before = None if (args.before or "").strip().lower() == "now" else moment("before", args.before)
 
-    def change(tx: Transaction) -> Reply:
+    def change(tx: Transaction) -> SessionsTrimmed:
         trimmed, kept = lifecycle.trim(tx, args.status_filter, before)
         tx.describe("session.trim", f"trim: {counted(len(trimmed), 'session')}")
-        return ok(
-            "dry_run" if args.dry_run else "trimmed",
-            dry_run=args.dry_run,
-            total_deleted=len(trimmed),
-            total_retained=len(kept),
-            total_rejected=0,
-            deleted=[session_handle(tx, session) for session in trimmed],
-            retained=[session_handle(tx, session) for session in kept],
-            rejected=[],
-        )
+        return {
+            **done("dry_run" if args.dry_run else "trimmed"),
+            "dry_run": args.dry_run,
+            "total_deleted": len(trimmed),
+            "total_retained": len(kept),
+            "total_rejected": 0,
+            "deleted": [session_handle(tx, session) for session in trimmed],
+            "retained": [session_handle(tx, session) for session in kept],
+            "rejected": [],
+        }
 
     return context.write(change, dry_run=args.dry_run)

@@ -31,6 +31,7 @@ AS_A_PERSON = {
 
 def assert_fits(value, kind, where="reply"):
     """The value has exactly the keys and types that are declared, all the way down."""
+    kind = getattr(kind, "__supertype__", kind)
     origin, parts = get_origin(kind), get_args(kind)
     if is_typeddict(kind):
         hints = get_type_hints(kind)

@@ -77,7 +77,7 @@ def migrate(run: Run, dry_run: DryRunDiff = False) -> None:
     """Move this project off oboe-mcp and On Board: data, server entries and tool names."""
     from gitobo.setup import migration, peers_data
     from gitobo.setup.site import Site
-    from gitobo.tools.declare import ok
+    from gitobo.tools.declare import done
 
     site = Site(repository(run.context))
     data = read_worktrees(peers_data.worktrees_with_data(site))
@@ -86,7 +86,6 @@ def migrate(run: Run, dry_run: DryRunDiff = False) -> None:
     # The data goes first: a client must not be turned to a state that lacks it.
     imports = import_worktrees(run.context, data, dry_run=dry_run)
     files = apply_plan(plan, dry_run)
-    reply = ok(
-        "dry_run" if dry_run else "migrated", imports=imports, servers=servers, scripts=scripts, **files
-    )
+    action = "dry_run" if dry_run else "migrated"
+    reply = {**done(action), "imports": imports, "servers": servers, "scripts": scripts, **files}
     show_outcome(run, reply, _render)

@@ -8,11 +8,11 @@ from gitobo.cli import terminal
 from gitobo.cli.declare import command
 from gitobo.cli.items.display import item_page, item_table, plain
 from gitobo.cli.params import Limit, Offset, Sign, argument, flag, text_option
-from gitobo.cli.run import BadUsage, Json, Run, show_warnings
+from gitobo.cli.run import BadUsage, Run, show_warnings
 from gitobo.cli.sessions.options import InputFile, Items, given_items, one_of, only_session, session_of
 from gitobo.cli.terminal import Part, bold, dim, say, word
 from gitobo.json_input import read_json
-from gitobo.replies import own_values, warnings_of
+from gitobo.replies import R, own_values, warnings_of
 from gitobo.sessions.fields import CHECKS
 from gitobo.sessions.models import ITEM_STATUSES, MODES, VERDICTS
 from gitobo.text import comma_list, counted, listed, one_line, operand, quoted
@@ -29,20 +29,20 @@ def _words(words: list[str] | None) -> str | None:
     return " ".join(words) if words else None
 
 
-def _done(reply: Json) -> str:
-    return f"{reply['progress']['completed']:,} of {reply['progress']['total']:,} done"
+def _done(progress: item_tools.Progress) -> str:
+    return f"{progress['completed']:,} of {progress['total']:,} done"
 
 
-def _outcome(run: Run, reply: Json, outcome: str, *rest: Part) -> None:
+def _outcome(run: Run, reply: item_tools.Marked | item_tools.FieldUpdated, outcome: str, *rest: Part) -> None:
     run.show_line(reply, f"Item {one_line(str(reply['item_id']))}: ", word(outcome), *rest, ".")
 
 
-def _show_item(run: Run, item: Json, render: Callable[[Json], object]) -> None:
+def _show_item(run: Run, item: R, render: Callable[[R], object]) -> None:
     """Like `Run.show`, which would take an item's extra key for a notice if it had a notice's name."""
     if run.as_json:
         run.show(item, render)
     else:
-        render(own_values(item))
+        render(item)
         show_warnings(warnings_of(item))
 
 
@@ -68,13 +68,9 @@ def add(
         reply = run.call(session_tools.merge_items, session_file=session, items=[item])
         run.show_line(reply, "Added item ", bold(listed(reply["item_ids"])), f" to {reply['session_file']}.")
     else:
-        reply = run.call(session_tools.create, title="Review", items=[item])
-        run.show_line(
-            reply,
-            "Added item ",
-            bold(one_line(item_id or "1")),
-            f" to a new session, {reply['session_file']}.",
-        )
+        created = run.call(session_tools.create, title="Review", items=[item])
+        new_session = f" to a new session, {created['session_file']}."
+        run.show_line(created, "Added item ", bold(one_line(item_id or "1")), new_session)
 
 
 @command("list", session=True)
@@ -87,7 +83,7 @@ def list_items(
 ) -> None:
     """List a session's items, highest score first."""
 
-    def render(reply: Json) -> None:
+    def render(reply: item_tools.ItemList) -> None:
         if reply["items"]:
             item_table(reply["items"])
         else:
@@ -110,12 +106,13 @@ def next_item(
     """Show the item to work on next."""
     session = session_of(run)
 
-    def render(reply: Json) -> None:
-        if "id" in reply:
-            item_page({name: value for name, value in reply.items() if name != "progress"})
-            say()
-            say(dim(f"{_done(reply)} in {session}"))
-        elif child := reply.get("active_child_session"):
+    def render_item(item: item_tools.NextItem) -> None:
+        item_page(item, without=["progress"])
+        say()
+        say(dim(f"{_done(item['progress'])} in {session}"))
+
+    def render(reply: item_tools.NoNextItem) -> None:
+        if child := reply.get("active_child_session"):
             advice = f"Work through it, then run `git oboe complete-child -s {child}`."
             terminal.complain("error", reply["message"], advice)
         else:
@@ -127,8 +124,8 @@ def next_item(
     reply = run.call(
         item_tools.next_item, session_file=session, mark_in_progress=mark_in_progress, after=after
     )
-    if "id" in reply:
-        _show_item(run, reply, render)
+    if item_tools.is_item(reply):
+        _show_item(run, reply, render_item)
         return
     run.show(reply, render)
     if reply.get("status") == "paused":
@@ -146,7 +143,7 @@ def show(
     if not fields:
         _show_item(run, item, item_page)
         return
-    names, values = comma_list(fields), item | own_values(item)
+    names, values = comma_list(fields), {**item, **own_values(item)}
     # Only a warning: a script may ask every item for an extra key that some of them lack.
     if unknown := [name for name in names if name not in values and name not in CHECKS]:
         terminal.complain("warning", f"Item {one_line(item_id)} has no field {listed(map(quoted, unknown))}.")
@@ -216,7 +213,7 @@ def complete(
         raise BadUsage("Say once what was done.", f"Run `{line}`.")
     said = _words(text) or resolution
     reply = run.call(item_tools.mark_complete, session_file=session_of(run), item_id=item_id, resolution=said)
-    _outcome(run, reply, "completed", f". {_done(reply)}")
+    _outcome(run, reply, "completed", f". {_done(reply['progress'])}")
 
 
 @command("skip", session=True)
@@ -272,4 +269,6 @@ def update_items(
     batch = read_json(input_file) if input_file else given["items"]
     reply = run.call(item_tools.update_items, session_file=session_of(run), items=batch, take_over=take_over)
     stale = f" Approvals are stale on {listed(reply['stale_approvals'])}." if reply["stale_approvals"] else ""
-    run.show_line(reply, f"Updated {counted(reply['updated_count'], 'item')}. {_done(reply)}.{stale}")
+    run.show_line(
+        reply, f"Updated {counted(reply['updated_count'], 'item')}. {_done(reply['progress'])}.{stale}"
+    )

@@ -1,44 +1,39 @@
 """Printing items: as a table, or one as a page."""
 
 import json
+from collections.abc import Container
 from typing import Any
 
 from gitobo.cli import terminal
-from gitobo.cli.run import Json
 from gitobo.cli.terminal import Part, Styled, bold, say, word
-from gitobo.replies import OURS
+from gitobo.replies import OURS, own_values
 from gitobo.sessions.fields import CHECKS, DERIVED
 from gitobo.sessions.models import FACTORS
+from gitobo.sessions.views import ItemBrief, ItemView
 from gitobo.text import listed, one_line
 
 # What a page shows in a place of its own. The rest, and all that is under `oboe`, follows by name.
 _KNOWN = {name for name in (*CHECKS, *DERIVED) if not name.startswith(f"{OURS}.")}
-_NOTES = {
-    "Resolution": "resolution",
-    "Skipped": "skip_reason",
-    "Deferred": "defer_reason",
-    "Until": "deferred_until",
-    "Child's outcome": "child_session_resolution",
-}
 
 
 def plain(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
-def _verdict(item: Json) -> Styled:
+def _verdict(item: ItemView | ItemBrief) -> Styled:
     if item.get("approval_stale"):
         return word("stale")
     return word("" if item["approval_status"] == "unreviewed" else item["approval_status"])
 
 
-def _obstacle(item: Json) -> str:
+def _obstacle(item: ItemView | ItemBrief) -> str:
     if item.get("waiting_on"):
         return f"waits for {listed(item['waiting_on'], 3)}"
-    return f"held by {agent}" if (agent := item.get("held_by", {}).get("agent")) else ""
+    hold = item.get("held_by")
+    return f"held by {hold['agent']}" if hold and hold["agent"] else ""
 
 
-def item_table(items: list[Json]) -> None:
+def item_table(items: list[ItemView | ItemBrief]) -> None:
     terminal.table(
         ["ID", "Score", "Status", "Approval", "Category", "Title", "Note"],
         (
@@ -57,8 +52,8 @@ def item_table(items: list[Json]) -> None:
     )
 
 
-def _approval(item: Json) -> Styled:
-    text = item["approval_status"]
+def _approval(item: ItemView) -> Styled:
+    text: str = item["approval_status"]
     if item["approval_mode"] == "delayed":
         text += " for later"
     if item.get("approval_by"):
@@ -71,27 +66,38 @@ def _approval(item: Json) -> Styled:
     return Styled(text, _verdict(item).style)
 
 
-def item_facts(item: Json) -> list[tuple[str, Part | None]]:
+def item_facts(item: ItemView) -> list[tuple[str, Part | None]]:
     """All that is known of an item, apart from its own text."""
     hold, blocker = item.get("held_by"), item["blocker"]
-    factors = ", ".join(f"{name} {item[name]}" for name in FACTORS)
+    factors = ", ".join(f"{name} {item.get(name)}" for name in FACTORS)
     return [
         ("Status", word(item["status"])),
-        ("Held by", hold and f"{hold['agent'] or 'an unnamed caller'} since {terminal.when(hold['at'])}"),
-        ("Blocker", blocker and plain(blocker.get("summary", blocker))),
+        (
+            "Held by",
+            f"{hold['agent'] or 'an unnamed caller'} since {terminal.when(hold['at'])}" if hold else None,
+        ),
+        ("Blocker", plain(blocker.get("summary", blocker)) if blocker else None),
         ("Category", one_line(item["category"])),
         ("Score", f"{item['priority_score']} ({factors})"),
         ("Depends on", listed(item.get("depends_on", []), 50)),
         ("Waits for", listed(item.get("waiting_on", []), 50)),
         ("Approval", _approval(item)),
         ("Note", item["approval_note"]),
-        *((label, item.get(name)) for label, name in _NOTES.items()),
+        ("Resolution", item["resolution"]),
+        ("Skipped", item["skip_reason"]),
+        ("Deferred", item.get("defer_reason")),
+        ("Until", item.get("deferred_until")),
+        ("Child's outcome", item.get("child_session_resolution")),
     ]
 
 
-def item_page(item: Json) -> None:
+def item_page(item: ItemView, without: Container[str] = ()) -> None:
     say(bold(f"Item {one_line(str(item['id']))}: {one_line(item['title'])}"))
-    extra = [(name, plain(value)) for name, value in item.items() if name not in _KNOWN]
+    extra = [
+        (name, plain(value))
+        for name, value in own_values(item).items()
+        if name not in _KNOWN and name not in without
+    ]
     terminal.fields([*item_facts(item), *extra])
     if item["description"].strip():
         say()

@@ -80,7 +80,7 @@ def _reorder(review: Review, screen: ItemScreen) -> Step | None:
     say("Give each factor as 0 to 5, or nothing to keep it.")
     factors: dict[str, object] = {}
     for name in FACTORS:
-        if given := read_line(f"  {name} [{screen.fields[name]}]"):
+        if given := read_line(f"  {name} [{screen.fields.get(name)}]"):
             factors[name] = int(given) if given in tuple("012345") else given
     return review.reorder(screen.item, factors) if factors else None
 

@@ -1,11 +1,12 @@
 """Commands on whole sessions."""
 
+from collections.abc import Mapping
 from typing import Annotated
 
 from gitobo.cli import terminal
 from gitobo.cli.declare import command
 from gitobo.cli.params import DryRun, Limit, Offset, argument, flag, text_option
-from gitobo.cli.run import BadUsage, Json, Run
+from gitobo.cli.run import BadUsage, Run
 from gitobo.cli.sessions.options import (
     InputFile,
     Items,
@@ -38,18 +39,20 @@ def sessions(
     """List sessions, oldest first."""
     status = "active" if active else one_of("--status", status, (*SESSION_STATUSES, "incomplete"))
 
-    def render(reply: Json) -> None:
+    def render(reply: session_tools.SessionList) -> None:
         if not reply["total"]:
             say(f"No session is {status}." if status else 'No sessions yet. Try `git oboe add "A title"`.')
             return
-        rows = [[s["file"], word(s["status"]), s["open"], s["done"], s["title"]] for s in reply["sessions"]]
+        rows = [
+            [s["file"], word(s["status"]), s["open"], s.get("done"), s["title"]] for s in reply["sessions"]
+        ]
         terminal.table(["Session", "Status", "Open", "Done", "Title"], rows, droppable=["Done", "Open"])
         terminal.more(reply)
 
     run.show(run.call(session_tools.list_sessions, status_filter=status, limit=limit, offset=offset), render)
 
 
-def _known(reply: Json) -> str:
+def _known(reply: session_tools.ScanCounts) -> str:
     known = reply.get("known_findings")
     return f" {counted(known, 'finding was', 'findings were')} already there." if known else ""
 
@@ -85,17 +88,17 @@ def merge(run: Run, items: Items = None, input_file: InputFile = None) -> None:
     run.show_line(reply, added, f", which now has {reply['total_items']:,}.", _known(reply))
 
 
-def _compact(reply: Json) -> None:
+def _compact(reply: session_tools.Status) -> None:
     counts = f"{reply['in_progress']} in-progress, {reply['pending']} pending, {reply['blocked']} blocked"
     deferred = f", {reply['deferred']} deferred" if reply["deferred"] else ""
     say(f"{reply['done']}/{reply['total']} done ({reply['pct_done']}%) — {counts}{deferred}")
 
 
-def _counts(counts: Json) -> str:
+def _counts(counts: Mapping[str, int]) -> str:
     return ", ".join(f"{number:,} {name.replace('_', ' ')}" for name, number in counts.items() if number)
 
 
-def _status(reply: Json) -> None:
+def _status(reply: session_tools.Status) -> None:
     say(bold(one_line(reply["title"])), "  ", dim(reply["session_file"]))
     parent = reply["parent_session_file"]
     if parent and reply["parent_item_id"] is not None:

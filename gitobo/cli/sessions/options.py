@@ -7,7 +7,7 @@ from typing import Annotated
 
 from gitobo.cli import terminal
 from gitobo.cli.params import text_option
-from gitobo.cli.run import BadUsage, Json, Run
+from gitobo.cli.run import BadUsage, Run
 from gitobo.errors import InvalidInput
 from gitobo.json_input import parse_json, read_json_stream
 from gitobo.sessions.models import SESSION_NAME
@@ -67,7 +67,7 @@ def session_of(run: Run) -> str:
     raise BadUsage("There are no sessions yet.", 'Start one with `git oboe add "A title"`.')
 
 
-def given_items(items: str | None, input_file: Path | None) -> Json:
+def given_items(items: str | None, input_file: Path | None) -> dict[str, object]:
     """The arguments that hand a tool this batch."""
     if (items is None) == (input_file is None):
         raise BadUsage("Give exactly one of --items and --input-file.", "--items - reads standard input.")

@@ -18,7 +18,7 @@ from gitobo.errors import InvalidInput, NotFound
 from gitobo.setup import install
 from gitobo.setup.clients import CLIENTS, named
 from gitobo.setup.site import Site
-from gitobo.tools.declare import ok
+from gitobo.tools.declare import done
 from gitobo.tools.internal.repository import repository
 
 
@@ -65,5 +65,5 @@ def setup(
         raise NotFound(error.message, "Run this in a repository, or add --user for all projects.") from error
     plan = install.plan_removal(site, clients) if remove else install.plan_setup(site, clients, uvx=uvx)
     action = "dry_run" if dry_run else "removed" if remove else "set_up"
-    reply = ok(action, clients=[client.name for client in clients], **apply_plan(plan, dry_run))
+    reply = {**done(action), "clients": [client.name for client in clients], **apply_plan(plan, dry_run)}
     show_outcome(run, reply, _render)

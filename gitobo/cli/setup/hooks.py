@@ -19,7 +19,7 @@ from gitobo.cli.setup.plans import (
 from gitobo.cli.terminal import Styled, bold, say
 from gitobo.setup.hooks import installation
 from gitobo.setup.plan import Plan
-from gitobo.tools.declare import ok
+from gitobo.tools.declare import done
 from gitobo.tools.internal.commit_links import note_due_work
 from gitobo.tools.internal.repository import repository
 
@@ -41,7 +41,7 @@ def _render(reply: Json) -> None:
 
 
 def _finish(run: Run, plan: Plan, action: str, dry_run: bool) -> None:
-    show_outcome(run, ok("dry_run" if dry_run else action, **apply_plan(plan, dry_run)), _render)
+    show_outcome(run, {**done("dry_run" if dry_run else action), **apply_plan(plan, dry_run)}, _render)
 
 
 @command("hooks install")

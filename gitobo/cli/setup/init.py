@@ -31,7 +31,6 @@ from gitobo.setup.site import Site
 from gitobo.templates.ci import Host
 from gitobo.text import listed, quoted
 from gitobo.tools import sync as sync_tools
-from gitobo.tools.declare import ok
 from gitobo.tools.internal.commit_links import note_due_work
 from gitobo.tools.internal.repository import remote_to_offer, repository
 
@@ -61,9 +60,9 @@ def _pick(question: str, words: Any, default: str) -> str:
 
 
 def _ask(repo: Repo, site: Site, remote: str | None) -> _Choices:
-    choices, done = _Choices(), install.clients_set_up(site)
-    found = [client for client in install.clients_in_use(site) if client not in done]
-    if not found and not done:
+    choices, set_up = _Choices(), install.clients_set_up(site)
+    found = [client for client in install.clients_in_use(site) if client not in set_up]
+    if not found and not set_up:
         say("No agent client was found. Add one later with `git oboe setup CLIENT`.")
     choices.clients = [client for client in found if typer.confirm(f"Set up {client.title}?", True)]
     if not installation.status(repo).installed:
@@ -156,10 +155,10 @@ def init(
     plans = _plans(repo, site, choices)
     # The sync goes first: it is the step most likely to be refused, and then no file has been touched.
     synced = run.call(sync_tools.sync, remote=choices.remote, dry_run=dry_run) if choices.remote else None
-    done = [apply_plan(plan, dry_run) for plan in plans]
+    applied = [apply_plan(plan, dry_run) for plan in plans]
     if choices.hooks and not dry_run:
         note_due_work(run.context)  # so that the first commit need not
-    reply = {name: [entry for each in done for entry in each[name]] for name in done[0]}
+    reply = {name: [entry for each in applied for entry in each[name]] for name in applied[0]}
     steps = {client.title: client.next_step for client in choices.clients}
     action = "dry_run" if dry_run else "initialized"
-    show_outcome(run, ok(action, **reply, remote_sync=synced, next=steps), _render)
+    show_outcome(run, {**done(action), **reply, "remote_sync": synced, "next": steps}, _render)

@@ -16,7 +16,8 @@ from gitobo.json_input import read_json
 from gitobo.replies import Reply
 from gitobo.sessions.lifecycle import free_name
 from gitobo.sessions.models import CLOSED, ITEM_STATUSES, SESSION_NAME, Item, Session
-from gitobo.sessions.session_status import children, summarize
+from gitobo.sessions.queries import children
+from gitobo.sessions.session_status import summarize
 from gitobo.sessions.views import item_fields, session_view
 from gitobo.store import Snapshot
 from gitobo.text import listed
@@ -38,7 +39,7 @@ def item_document(view: Snapshot, item: Item, file_name: FileName) -> Json:
 
 def session_document(view: Snapshot, session: Session, file_name: FileName) -> Json:
     """A session's file without its items. Links name files, where a reply's show handles."""
-    document = session_view(view, session)
+    document: Json = {**session_view(view, session)}
     known, awaited = children(view, session), summarize(view, session).active_child
     listed_children = document["child_session_files"]
     absent = listed_children[: len(listed_children) - len(known)]

@@ -5,10 +5,10 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
-from typing import Any
 
 from gitobo.audit.log import Log, LogEntry
 from gitobo.errors import OboeError, Refused
+from gitobo.ids import Key
 from gitobo.replies import Reply, warnings_of
 from gitobo.sessions import queries, questions, views
 from gitobo.sessions.answers import Answer, by_key, record_answer
@@ -46,7 +46,7 @@ class ItemScreen:
     # Why this item is shown now, or its place in the queue.
     caption: str
     text: Covered
-    fields: dict[str, Any]
+    fields: views.ItemView
     # Why its approval does not satisfy the policy.
     shortfall: str | None
     events: list[LogEntry]
@@ -85,7 +85,7 @@ def awaited_session(context: Context) -> str | None:
     return keys.pop() if len(keys) == 1 else None
 
 
-def _screen(tx: Transaction, key: str, caption: str) -> ItemScreen:
+def _screen(tx: Transaction, key: Key, caption: str) -> ItemScreen:
     tx.need_history()
     session, item = by_key(tx, key)
     item, log = as_stored(tx, item), Log(tx, session, item)
@@ -102,10 +102,10 @@ class Review:
     def __init__(self, context: Context, session_file: str) -> None:
         self._context = context
         self._session = context.read(lambda view: find_session(view, session_name(session_file)))
-        self._queue: deque[str] = deque()
+        self._queue: deque[Key] = deque()
         # The items that the person has dealt with, and the one to show again first.
-        self._seen: set[str] = set()
-        self._again: str | None = None
+        self._seen: set[Key] = set()
+        self._again: Key | None = None
         self._steps: list[Step] = []
 
     def needs_signature(self) -> bool:
@@ -128,7 +128,7 @@ class Review:
         picked = self._context.read(self._pick)
         return self._context.rehearse(lambda tx: _screen(tx, *picked)) if picked else None
 
-    def _pick(self, view: Snapshot) -> tuple[str, str] | None:
+    def _pick(self, view: Snapshot) -> tuple[Key, str] | None:
         """The next item's key and caption. Others go on working, so this is worked out anew each time."""
         awaited = [item.key for item in questions.awaited(view) if item.session == self._session.key]
         if key := self._again or next(iter(awaited), None):
@@ -142,7 +142,7 @@ class Review:
         left = sum(key not in self._seen for key in self._queue)
         return self._queue[0], f"{len(self._seen) + 1:,} of {len(self._seen) + left:,}"
 
-    def _is_due(self, view: Snapshot, key: str) -> bool:
+    def _is_due(self, view: Snapshot, key: Key) -> bool:
         item = view.get(Item, key)
         return key not in self._seen and item is not None and is_undecided(view, item)
 
@@ -179,10 +179,10 @@ class Review:
         self._requeue(item, again=False)
         return step
 
-    def restorable(self) -> list[dict[str, Any]]:
+    def restorable(self) -> list[views.ItemBrief]:
         """The items that were last closed or blocked."""
 
-        def look(view: Snapshot) -> list[dict[str, Any]]:
+        def look(view: Snapshot) -> list[views.ItemBrief]:
             items = queries.last_closed(view, self._session, _RESTORABLE, _SHOWN_RESTORABLE)
             return [views.item_brief(view, item) for item in items]
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from gitobo.board.queries import ticket_for
 from gitobo.board.ticket import Ticket
+from gitobo.ids import Key
 from gitobo.sessions import holds, queries, views
 from gitobo.sessions.answers import Answer, answer_on, by_key
 from gitobo.sessions.approvals import approve_command
@@ -11,7 +12,7 @@ from gitobo.sessions.approved_text import Covered, covered
 from gitobo.sessions.handles import find_session, item_handle, session_handle
 from gitobo.sessions.models import CLOSED, ITEM_STATUSES, Item, ItemStatus, Session
 from gitobo.sessions.questions import awaited
-from gitobo.sessions.session_status import SessionSummary, children, session_rows, summarize
+from gitobo.sessions.session_status import SessionSummary, session_rows, summarize
 from gitobo.store import Snapshot
 from gitobo.text import comma_list
 from gitobo.tools.internal.pages.common import page
@@ -34,7 +35,9 @@ class Progress:
 
 
 def _progress(view: Snapshot, session: Session) -> Progress:
-    return Progress(summarize(view, session), session_handle(view, session), view.get(Session, session.parent))
+    return Progress(
+        summarize(view, session), session_handle(view, session), view.get(Session, session.parent)
+    )
 
 
 @dataclass(frozen=True)
@@ -91,8 +94,8 @@ class SessionPage:
     page: Page[Item]
     # The page's items, with those that are opened though the filter leaves them out.
     rows: list[ItemRow]
-    opened: list[str]
-    asked: list[str]
+    opened: list[Key]
+    asked: list[Key]
 
 
 @page
@@ -104,12 +107,12 @@ def session(view: Snapshot, query: Query) -> SessionPage:
     show = query.choice(_FILTERS, "open" if now.open else "all")
     items = query.paged(queries.by_score(view, found, _FILTERS[show], PAGE_SIZE, query.offset), counts[show])
     asked = [item.key for item in awaited(view)]
-    opened = [*comma_list(query.items), *asked][:_MOST_OPENED]
+    opened = [*map(Key, comma_list(query.items)), *asked][:_MOST_OPENED]
     kept = (item for key in opened if (item := view.get(Item, key)) and item.session == found.key)
     shown = sorted({item.key: item for item in [*items.entries, *kept]}.values(), key=lambda i: i.position)
     return SessionPage(
         progress=progress,
-        children=[child for child in children(view, found) if not child.trimmed_at],
+        children=[child for child in queries.children(view, found) if not child.trimmed_at],
         filters={name: n for name, n in counts.items() if n or name in (show, "all")},
         show=show,
         page=items,
