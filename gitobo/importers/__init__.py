@@ -1,1 +1,1 @@
-"""Data from other tools, and back to them."""
+"""Importing other programs' files as records, and exporting records as files."""

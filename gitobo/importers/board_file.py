@@ -1,4 +1,4 @@
-"""The whole board as one JSON file, out and in again. Its records are as they are stored, keys included."""
+"""Exporting and importing the whole board as one JSON file, which holds the records as they are stored."""
 
 import re
 from collections.abc import Iterator
@@ -11,8 +11,9 @@ from pydantic import ValidationError
 from gitobo.board.models import IMPORTED, Agent, Memory, Value
 from gitobo.board.ticket import Review, Ticket
 from gitobo.errors import InvalidInput
-from gitobo.importers.fields import Json, Note
-from gitobo.importers.reconcile import Offer
+from gitobo.importers import queries
+from gitobo.importers.fields import AddNote, RawObject
+from gitobo.importers.reconcile import SourceRecord
 from gitobo.limits import check_batch
 from gitobo.store import Record, Snapshot, Transaction
 from gitobo.store.records import FORMAT_VERSION
@@ -27,11 +28,9 @@ _KEY = re.compile("[0-9a-f]{12}")
 _HINT = "Correct the file, or make it again with `git oboe export DIR`; nothing was imported."
 
 
-def board_document(view: Snapshot) -> Json | None:
-    """None if there is no board."""
-    kinds = {
-        model.folder: [each.document() for each in view.select(model, "ORDER BY key")] for model in MODELS
-    }
+def board_document(view: Snapshot) -> RawObject | None:
+    """The content of the file, or None if there is no board."""
+    kinds = {model.folder: [each.document() for each in queries.all_records(view, model)] for model in MODELS}
     return {MARK: FORMAT_VERSION, **kinds} if any(kinds.values()) else None
 
 
@@ -46,7 +45,7 @@ def with_our_rounds(tx: Transaction, ticket: Ticket) -> Ticket:
     return ticket.but(**merged)
 
 
-def _vouched(review: Review, ours: Ticket | None) -> Review:
+def _without_persons_channel(review: Review, ours: Ticket | None) -> Review:
     """Anyone can write a file, so it cannot show that a person gave a verdict."""
     if review.channel in ("agent", IMPORTED) or (ours and review in ours.reviews):
         return review
@@ -68,22 +67,22 @@ class BoardFile:
     def size(self) -> int:
         return len(self.records)
 
-    def offers(self, tx: Transaction, note: Note) -> Iterator[Offer[Any]]:
+    def source_records(self, tx: Transaction, note: AddNote) -> Iterator[SourceRecord[Any]]:
         for name in self.unknown:
             note(
                 f"{self.path}: {quoted(name)} is no kind of record that this gitobo knows, and was left out."
             )
-        lowered = 0
+        demoted = 0
         for record in self.records:
             if isinstance(record, Ticket):
                 ours = tx.stored(Ticket, record.key)
-                reviews = [_vouched(review, ours) for review in record.reviews]
-                lowered += sum(new is not old for new, old in zip(reviews, record.reviews, strict=True))
-                yield Offer(with_our_rounds(tx, record.but(reviews=reviews)), record.label)
+                reviews = [_without_persons_channel(review, ours) for review in record.reviews]
+                demoted += sum(new is not old for new, old in zip(reviews, record.reviews, strict=True))
+                yield SourceRecord(with_our_rounds(tx, record.but(reviews=reviews)), record.label)
             else:
-                yield Offer(record, record.label)
-        if lowered:
-            note(f"{counted(lowered, 'review has', 'reviews have')} the channel imported, not a person's.")
+                yield SourceRecord(record, record.label)
+        if demoted:
+            note(f"{counted(demoted, 'review has', 'reviews have')} the channel imported, not a person's.")
 
 
 def _read_records(path: Path, model: type[Record], entries: object) -> Iterator[Record]:

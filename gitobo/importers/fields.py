@@ -1,7 +1,8 @@
-"""Reading another tool's objects. These are history, so they are kept rather than judged.
+"""Reading the fields of another program's JSON objects, without losing any value.
 
-A value that our field cannot hold moves to `extra` as `imported_FIELD`, and the field takes its default.
-A check returns the value to store, or raises ValueError with what it wanted.
+Imported records are history, so a bad value does not stop an import. A value that our field cannot hold moves
+to `extra` as `imported_FIELD`, and the field takes its default.
+Each check here returns the value to store, or raises ValueError with a description of what it wanted.
 """
 
 import re
@@ -10,8 +11,10 @@ from typing import Any
 
 from gitobo.text import quoted
 
-Json = dict[str, Any]
-Note = Callable[[str], None]
+# A JSON object in another program's format, whose keys and values have not been checked.
+RawObject = dict[str, Any]
+# Adds a note for the user to the import's report.
+AddNote = Callable[[str], None]
 
 _DIGITS = re.compile(r" *-?[0-9]{1,18} *")
 _LARGEST = 10**9  # the index holds sums of these in 64 bits
@@ -33,7 +36,7 @@ def number(value: object) -> object:
     return int(value) if isinstance(value, str) and _DIGITS.fullmatch(value) else value
 
 
-def whole(value: object) -> int:
+def whole_number(value: object) -> int:
     value = number(value)
     if isinstance(value, bool) or not isinstance(value, int | float) or value % 1:
         raise ValueError("a whole number")
@@ -45,7 +48,7 @@ def whole(value: object) -> int:
 class Fields:
     """An object that is taken apart field by field. What is left at the end is its `extra`."""
 
-    def __init__(self, given: Json, note: Note) -> None:
+    def __init__(self, given: RawObject, note: AddNote) -> None:
         self.extra, self.note = dict(given), note
         self._misspelt = {key.strip().lower(): key for key in given if key != key.strip().lower()}
 
@@ -63,7 +66,7 @@ class Fields:
             return default
 
     def keep(self, name: str, value: object) -> str:
-        """Put the source's value of a field aside, under a key that is free. Returns that key."""
+        """Keep the source's value of a field in `extra`, under a key that is free. Returns that key."""
         kept = f"imported_{name}"
         while kept in self.extra:
             kept = f"imported_{kept}"

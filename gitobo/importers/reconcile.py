@@ -1,7 +1,7 @@
-"""What every import does, whatever the tool and the kind of record: compare, add, keep or update.
+"""The step that every import shares: comparing a source's records with ours, and adding or updating them.
 
-An importer is a `Source` that offers records under keys derived from the source. This module
-decides what becomes of each, and writes the report.
+An importer is a `Source`. It gives records whose keys it derives from the source, so that a second import
+finds the records of the first. This module decides what becomes of each, and writes the report.
 """
 
 import json
@@ -45,7 +45,7 @@ class ImportReport(Reply):
 
 
 @dataclass(frozen=True)
-class Offer(Generic[R]):
+class SourceRecord(Generic[R]):
     """A record as the source has it, and the `name` that the report calls it by."""
 
     record: R
@@ -58,7 +58,7 @@ class Offer(Generic[R]):
 
 
 class Source(Protocol):
-    """Another tool's files. They are read when the source is made, outside the writers' queue."""
+    """Another program's files. They are read when the source is made, so no writer waits for that."""
 
     @property
     def tool(self) -> str: ...
@@ -68,13 +68,13 @@ class Source(Protocol):
 
     @property
     def size(self) -> int:
-        """About how many records it offers."""
+        """About how many records it has."""
 
-    def offers(self, tx: Transaction, note: Callable[[str], None]) -> Iterable[Offer[Any]]:
-        """Every record, each key once. `note` takes what the user should know. May be run again."""
+    def source_records(self, tx: Transaction, note: Callable[[str], None]) -> Iterable[SourceRecord[Any]]:
+        """Every record, each key once. After a lost race with another writer this is called again."""
 
 
-def _unlike(tx: Transaction, ours: Record, theirs: Record, names: Iterable[str]) -> list[str]:
+def _differing_fields(tx: Transaction, ours: Record, theirs: Record, names: Iterable[str]) -> list[str]:
     """The fields that would not be stored alike. Compared as JSON, where 1 and true are not equal."""
     left, right = ours.document(), theirs.document()
 
@@ -87,21 +87,21 @@ def _unlike(tx: Transaction, ours: Record, theirs: Record, names: Iterable[str])
     return [name for name in names if differ(left.get(name), right.get(name))]
 
 
-def _take(tx: Transaction, offer: Offer[Any], update: bool) -> tuple[str, list[str]]:
+def _import_record(tx: Transaction, given: SourceRecord[Any], update: bool) -> tuple[str, list[str]]:
     """The outcome for one record, and the fields that differ."""
-    theirs = offer.record
+    theirs = given.record
     ours = tx.stored(type(theirs), theirs.key)
     if ours is None:
         tx.put(theirs)
         return "added", []
-    fields = _unlike(tx, ours, theirs, type(theirs).model_fields)
-    if fields and offer.round_trip:
-        fields = _unlike(tx, offer.round_trip(ours), theirs, fields)
+    fields = _differing_fields(tx, ours, theirs, type(theirs).model_fields)
+    if fields and given.round_trip:
+        fields = _differing_fields(tx, given.round_trip(ours), theirs, fields)
     if not fields:
         return "same", []
     if not update:
         return "differs", fields
-    taken = [*fields, *(tied for name in fields for tied in offer.ties.get(name, ()))]
+    taken = [*fields, *(tied for name in fields for tied in given.ties.get(name, ()))]
     tx.put(ours.but(**{name: getattr(theirs, name) for name in taken}))
     return "updated", fields
 
@@ -113,27 +113,27 @@ def reconcile(
     update: bool = False,
     step: Callable[[], None] = lambda: None,
 ) -> ImportReport:
-    """Put what is new, and with `update` what differs. `step` follows each record. Returns the report."""
+    """Put the records that are new, and with `update` those that differ. `step` is called for each."""
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     differences: list[Difference] = []
     notes: list[str] = []
-    offered: set[str] = set()
+    seen: set[str] = set()
     for source in sources:
         repeats = 0
-        for offer in source.offers(tx, notes.append):
+        for given in source.source_records(tx, notes.append):
             step()
-            if offer.record.path in offered:
+            if given.record.path in seen:
                 repeats += 1
                 continue
-            offered.add(offer.record.path)
+            seen.add(given.record.path)
             try:
-                outcome, fields = _take(tx, offer, update)
+                outcome, fields = _import_record(tx, given, update)
             except InvalidInput as error:
-                raise InvalidInput(f"{offer.name}: {error.message}", error.hint) from error
-            kind, key = offer.record.folder, offer.record.key
+                raise InvalidInput(f"{given.name}: {error.message}", error.hint) from error
+            kind, key = given.record.folder, given.record.key
             counts[kind][outcome] += 1
             if fields:
-                differences.append({"kind": kind, "key": key, "name": offer.name, "fields": fields})
+                differences.append({"kind": kind, "key": key, "name": given.name, "fields": fields})
         if repeats:
             notes.append(
                 f"{listed(source.paths)}: left out {counted(repeats, 'record')} that another source has. "

@@ -1,11 +1,11 @@
-"""What a path holds for import. A project's root may hold the files of several tools."""
+"""Recognising which sources a path holds. A project's root may hold the files of several programs."""
 
 import shlex
 from pathlib import Path
 
 from gitobo.errors import InvalidInput, NotFound
 from gitobo.importers.board_file import BOARD_FILE, MARK, read_board_file
-from gitobo.importers.oboe.files import Shelf, session_file, session_folders
+from gitobo.importers.oboe.files import SessionFiles, session_file, session_folders
 from gitobo.importers.oboe.source import OboeSessions, find_oboe
 from gitobo.importers.onboard.files import FILES, board_path
 from gitobo.importers.onboard.source import find_onboard
@@ -28,7 +28,7 @@ def _in_file(path: Path) -> Source:
     document = read_json(path)
     if path.name == BOARD_FILE or (isinstance(document, dict) and MARK in document):
         return read_board_file(path, document)
-    return OboeSessions(Shelf([session_file(path, document)]), [])
+    return OboeSessions(SessionFiles([session_file(path, document)]), [])
 
 
 def _in_folder(path: Path) -> list[Source]:

@@ -1,4 +1,4 @@
-"""Sessions as the files that oboe-mcp opens. An export only ever adds files."""
+"""Exporting sessions as the files that oboe-mcp opens. An export never replaces or deletes a file."""
 
 import json
 import os
@@ -9,8 +9,10 @@ from datetime import datetime
 from pathlib import Path
 
 from gitobo.errors import OboeError, Refused, StorageError
+from gitobo.ids import Key
+from gitobo.importers import queries
 from gitobo.importers.board_file import BOARD_FILE, MODELS
-from gitobo.importers.fields import Json
+from gitobo.importers.fields import RawObject
 from gitobo.importers.oboe.files import INDEX_FILE, TRUE_NAME
 from gitobo.json_input import read_json
 from gitobo.replies import Reply
@@ -28,18 +30,17 @@ _ONLY_WHEN_SET = ("completed_at", "cancelled_at", "cancel_reason")
 _FALLBACK_TIME = datetime(2000, 1, 1)
 
 
-def item_document(view: Snapshot, item: Item, file_name: FileName) -> Json:
+def item_document(view: Snapshot, item: Item, file_name: FileName) -> RawObject:
     document = item_fields(view, item)
     if item.blocker and isinstance(name := item.blocker.get("session_file"), str):
-        clause = "WHERE parent = ? AND name = ? ORDER BY awaited DESC, created DESC"
-        if child := next(view.select(Session, clause, item.session, name), None):
-            document["blocker"] = item.blocker | {"session_file": file_name(child)}
+        child = queries.child_named(view, item.session, name)
+        document["blocker"] = item.blocker | {"session_file": file_name(child) if child else name}
     return document
 
 
-def session_document(view: Snapshot, session: Session, file_name: FileName) -> Json:
-    """A session's file without its items. Links name files, where a reply's show handles."""
-    document: Json = {**session_view(view, session)}
+def session_document(view: Snapshot, session: Session, file_name: FileName) -> RawObject:
+    """A session's file without its items. It refers to other sessions by the names of their files."""
+    document: RawObject = {**session_view(view, session)}
     known, awaited = children(view, session), summarize(view, session).active_child
     listed_children = document["child_session_files"]
     absent = listed_children[: len(listed_children) - len(known)]
@@ -59,9 +60,11 @@ def session_document(view: Snapshot, session: Session, file_name: FileName) -> J
     }
 
 
-def _file_names(sessions: list[Session]) -> dict[str, str]:
-    """By key. Of the sessions that share a name, the oldest keeps it and the others get the next free."""
-    owners = {each.name: each.key for each in reversed(sessions) if SESSION_NAME.fullmatch(each.name)}
+def _file_names(sessions: list[Session]) -> dict[Key, str]:
+    """Of the sessions that share a name, the oldest keeps it, and each other gets the next free name."""
+    owners: dict[str, Key] = {
+        each.name: each.key for each in reversed(sessions) if SESSION_NAME.fullmatch(each.name)
+    }
     for session in sessions:
         if owners.get(session.name) != session.key:
             moment = _FALLBACK_TIME
@@ -73,26 +76,26 @@ def _file_names(sessions: list[Session]) -> dict[str, str]:
     return {key: name for name, key in owners.items()}
 
 
-def documents(view: Snapshot) -> dict[str, Json]:
+def documents(view: Snapshot) -> dict[str, RawObject]:
     """Every session that is not trimmed, by file name."""
-    sessions = list(view.select(Session, "WHERE trimmed = 0 ORDER BY created, name, key"))
+    sessions = list(queries.untrimmed_sessions(view))
     names = _file_names(sessions)
 
     def file_name(session: Session) -> str:
         return names.get(session.key, session.name)
 
-    def whole(session: Session) -> Json:
-        items = view.select(Item, "WHERE session = ? ORDER BY number, id, key", session.key)
+    def with_items(session: Session) -> RawObject:
+        items = queries.items_in_id_order(view, session.key)
         entries = [item_document(view, item, file_name) for item in items]
         return session_document(view, session, file_name) | {"items": entries}
 
-    return {names[session.key]: whole(session) for session in sessions}
+    return {names[session.key]: with_items(session) for session in sessions}
 
 
-def _index(files: dict[str, Json]) -> Json:
-    """oboe-mcp lists what its index does. Lacking one, its next write makes one of that session alone."""
+def _index(files: dict[str, RawObject]) -> RawObject:
+    """oboe-mcp lists only the sessions in its index. Without one, its next write would index one session."""
 
-    def row(name: str, document: Json) -> Json:
+    def row(name: str, document: RawObject) -> RawObject:
         counts = Counter(entry["status"] for entry in document["items"])
         still_open = {str(status): counts[status] for status in ITEM_STATUSES if status not in CLOSED}
         return {
@@ -109,7 +112,7 @@ def _index(files: dict[str, Json]) -> Json:
     return {"format_version": 1, "last_updated": datetime.now().isoformat(), "sessions": rows}
 
 
-def _holds(path: Path, document: Json) -> bool:
+def _file_holds(path: Path, document: RawObject) -> bool:
     try:
         return json.dumps(read_json(path), sort_keys=True) == json.dumps(document, sort_keys=True)
     except OboeError:
@@ -129,11 +132,11 @@ class ExportReport(Reply):
     notes: list[str]
 
 
-def write_files(folder: Path, sessions: dict[str, Json], board: Json | None) -> ExportReport:
-    """Write all that the folder lacks, or nothing. Returns the report."""
+def write_files(folder: Path, sessions: dict[str, RawObject], board: RawObject | None) -> ExportReport:
+    """Write every file that the folder lacks. If one cannot be written, none is."""
     files = sessions | ({BOARD_FILE: board} if board else {})
     there = [name for name in files if os.path.lexists(folder / name)]
-    if other := [name for name in there if not _holds(folder / name, files[name])]:
+    if other := [name for name in there if not _file_holds(folder / name, files[name])]:
         raise Refused(
             f"{folder} already holds another version of {listed(other, 5)}. Nothing was written.",
             "Move that folder away first, or export to a new one.",

@@ -8,7 +8,7 @@ from pathlib import Path, PurePath
 
 from gitobo.errors import InvalidInput, OboeError
 from gitobo.importers.board_file import BOARD_FILE
-from gitobo.importers.fields import Json
+from gitobo.importers.fields import RawObject
 from gitobo.json_input import read_json
 from gitobo.limits import check_batch
 from gitobo.sessions.models import SESSION_FOLDERS, SESSION_NAME
@@ -22,11 +22,11 @@ TRUE_NAME = "gitobo_name"
 @dataclass(frozen=True)
 class SessionFile:
     path: Path
-    document: Json
+    document: RawObject
 
     @property
     def file_name(self) -> str:
-        """What other files call it. A renamed copy still says inside what that is."""
+        """The name by which other files refer to it. A renamed copy still has that name inside."""
         inside = self.document.get("session_file")
         if not SESSION_NAME.fullmatch(self.path.name) and isinstance(inside, str) and inside.strip():
             return inside.strip()
@@ -101,14 +101,14 @@ def session_paths(path: Path) -> tuple[list[Path], list[Path]]:
 
 
 @dataclass
-class Shelf:
+class SessionFiles:
     """The files of an import, and those beside them that they link to. Each is read once."""
 
-    files: list[SessionFile]
+    given: list[SessionFile]
     _beside: dict[Path, SessionFile | None] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        self._beside = {file.path.parent / file.file_name: file for file in reversed(self.files)}
+        self._beside = {file.path.parent / file.file_name: file for file in reversed(self.given)}
 
     def linked(self, file: SessionFile, name: object) -> SessionFile | None:
         if not isinstance(name, str) or PurePath(name).name != name or not _is_session(Path(name)):

@@ -1,9 +1,10 @@
-"""The objects of a session file as records."""
+"""Turning the session and the items of an oboe-mcp file into records."""
 
 from collections.abc import Callable, Mapping
 from typing import get_args
 
-from gitobo.importers.fields import Fields, Json, Note, number, text, whole
+from gitobo.ids import Key, SessionName
+from gitobo.importers.fields import AddNote, Fields, RawObject, number, text, whole_number
 from gitobo.importers.oboe.files import TRUE_NAME, SessionFile
 from gitobo.sessions.approvals import stored_digest
 from gitobo.sessions.fields import CHECKS
@@ -49,7 +50,7 @@ def usable_id(value: object) -> int | str | None:
     return item_id
 
 
-def read_session(file: SessionFile, key: str, rename: Rename, note: Note) -> Session:
+def read_session(file: SessionFile, key: Key, rename: Rename, note: AddNote) -> Session:
     """A session that is not yet linked to its parent. `rename` gives the session's name for a file's."""
     fields = Fields({name: value for name, value in file.document.items() if name != "items"}, note)
     fields.take("session_file", _exactly(file.file_name))
@@ -66,7 +67,7 @@ def read_session(file: SessionFile, key: str, rename: Rename, note: Note) -> Ses
     ended = (file.created or None) if status == "completed" and not file.document["items"] else None
     return Session(
         key=key,
-        name=file.name,
+        name=SessionName(file.name),
         created_at=file.created,
         title=fields.take("title", default=file.name.removesuffix(".json")),
         description=fields.take("description", default=""),
@@ -81,18 +82,18 @@ def read_session(file: SessionFile, key: str, rename: Rename, note: Note) -> Ses
 
 def read_item(
     tx: Transaction,
-    entry: Json,
+    entry: RawObject,
     *,
-    session: str,
-    key: str,
+    session: Key,
+    key: Key,
     item_id: int | str,
-    keys: Mapping[str, str],
+    keys: Mapping[str, Key],
     rename: Rename,
-    note: Note,
+    note: AddNote,
 ) -> Item:
     """`keys` are those of the session's items, by id as text."""
 
-    def needed(value: object) -> list[str]:
+    def needed(value: object) -> list[Key]:
         ids = [str(each) for each in CHECKS["depends_on"](value)]
         if not all(each in keys for each in ids):
             raise ValueError("ids of this session's items")
@@ -113,7 +114,7 @@ def read_item(
         status=fields.take("status", CHECKS["status"], "pending"),
         depends_on=fields.take("depends_on", needed, []),
         blocker=blocker,
-        **{name: fields.take(name, whole, default) for name, default in FACTORS.items()},
+        **{name: fields.take(name, whole_number, default) for name, default in FACTORS.items()},
         **{name: fields.take(name) for name in _ITEM_TEXTS},
     )
     fields.take("priority_score", _exactly(item.score))

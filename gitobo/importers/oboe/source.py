@@ -6,7 +6,6 @@ items by id.
 """
 
 import itertools
-import json
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -14,11 +13,13 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from gitobo.importers.fields import Note
+from gitobo.ids import Key
+from gitobo.importers import queries
+from gitobo.importers.fields import AddNote
 from gitobo.importers.oboe.export import item_document, session_document
-from gitobo.importers.oboe.files import SessionFile, Shelf, read_session_file, session_paths
+from gitobo.importers.oboe.files import SessionFile, SessionFiles, read_session_file, session_paths
 from gitobo.importers.oboe.records import read_item, read_session, usable_id
-from gitobo.importers.reconcile import Offer
+from gitobo.importers.reconcile import SourceRecord
 from gitobo.sessions.handles import item_handle, item_handles
 from gitobo.sessions.models import Item, Session
 from gitobo.sessions.session_status import summarize
@@ -28,72 +29,75 @@ from gitobo.text import listed, quoted
 _STATUS_TIES = {"status": ("hold", "closed_at")}
 
 
-def _quiet(_: str) -> None:
-    """The `Note` for reading our own export."""
+def _ignore_note(_: str) -> None:
+    """Reading our own export for a comparison has nothing to tell the user."""
 
 
 @dataclass(frozen=True)
 class OboeSessions:
-    shelf: Shelf
-    passed_over: list[Path]
+    files: SessionFiles
+    other_files: list[Path]
     tool: str = "oboe-mcp"
 
     @property
     def paths(self) -> list[Path]:
-        files = [file.path for file in self.shelf.files]
+        files = [file.path for file in self.files.given]
         return files if len(files) == 1 else list(dict.fromkeys(path.parent for path in files))
 
     @property
     def size(self) -> int:
-        return sum(1 + len(file.document["items"]) for file in self.shelf.files)
+        return sum(1 + len(file.document["items"]) for file in self.files.given)
 
-    def offers(self, tx: Transaction, note: Note) -> Iterator[Offer[Any]]:
-        if self.passed_over:
-            note(f"Not named session_*.json, and so left out: {listed(self.passed_over)}.")
-        reading = _Reading(tx, self.shelf)
-        chosen: dict[str, SessionFile] = {}
+    def source_records(self, tx: Transaction, note: AddNote) -> Iterator[SourceRecord[Any]]:
+        if self.other_files:
+            note(f"Not named session_*.json, and so left out: {listed(self.other_files)}.")
+        matcher = _Matcher(tx, self.files)
+        chosen: dict[Key, SessionFile] = {}
         # A file that has its proper name goes before a copy of it.
-        for file in sorted(self.shelf.files, key=lambda file: file.path.name != file.file_name):
-            first = chosen.setdefault(reading.session_key(file), file)
+        for file in sorted(self.files.given, key=lambda file: file.path.name != file.file_name):
+            first = chosen.setdefault(matcher.session_key(file), file)
             if first.document != file.document:
                 note(
                     f"{file.path} is another version of {first.path}, and was left out. "
                     "To take it, import it by itself with --update."
                 )
         for key, file in chosen.items():
-            yield reading.session(file, key, note)
-            yield from reading.items(file, key, note)
+            yield matcher.session(file, key, note)
+            yield from matcher.items(file, key, note)
 
 
 def find_oboe(path: Path) -> OboeSessions | None:
     sessions, others = session_paths(path)
-    return OboeSessions(Shelf([read_session_file(each) for each in sessions]), others) if sessions else None
+    return (
+        OboeSessions(SessionFiles([read_session_file(each) for each in sessions]), others)
+        if sessions
+        else None
+    )
 
 
-class _Reading:
-    """One pass over the files, against one snapshot."""
+class _Matcher:
+    """Matches the files' sessions and items with the records of one snapshot."""
 
-    def __init__(self, tx: Transaction, shelf: Shelf) -> None:
-        self._tx, self._shelf = tx, shelf
+    def __init__(self, tx: Transaction, files: SessionFiles) -> None:
+        self._tx, self._files = tx, files
         # For each name, the keys of the sessions that have it, by time of creation.
-        self._named: dict[str, dict[str, str]] = {}
+        self._named: dict[str, dict[str, Key]] = {}
 
-    def _sessions_named(self, name: str) -> dict[str, str]:
+    def _sessions_named(self, name: str) -> dict[str, Key]:
         if name not in self._named:
-            held = self._tx.select(Session, "WHERE name = ? ORDER BY trimmed DESC, key", name)
+            held = queries.sessions_named(self._tx, name)
             self._named[name] = {session.created_at: session.key for session in held}
         return self._named[name]
 
-    def session_key(self, file: SessionFile) -> str:
+    def session_key(self, file: SessionFile) -> Key:
         named = self._sessions_named(file.name)
         parts = (file.name, file.created) if named else (file.name,)
         return named.setdefault(file.created, derive_key(Session.folder, *parts))
 
-    def _item_keys(self, session: str, ids: list[int | str]) -> list[str]:
+    def _item_keys(self, session: Key, ids: list[int | str]) -> list[Key]:
         """A key for each id. A git merge can leave one id on several items of a file."""
         texts = [text for each in map(str, ids) for text in (each, each.rpartition("-")[0])]
-        sql = "SELECT key, id FROM items WHERE session = ? AND id IN (SELECT value FROM json_each(?))"
-        free = dict(sorted(self._tx.query(sql, session, json.dumps(texts)), reverse=True))
+        free = dict(sorted(queries.items_with_ids(self._tx, session, texts), reverse=True))
         uses = Counter(free.values())
         seen = Counter[str]()
         keys = []
@@ -119,7 +123,7 @@ class _Reading:
         """The session with its links to its parent. These may lead to records that are imported later."""
         if (name := session.source_links.get("parent_session_file")) is None:
             return session
-        if above := self._shelf.linked(file, file.document["parent_session_file"]):
+        if above := self._files.linked(file, file.document["parent_session_file"]):
             parent = self.session_key(above)
             returned = above.document.get("active_child_session") != file.file_name
         else:
@@ -134,7 +138,9 @@ class _Reading:
     def _session_round_trip(self, alone: bool, ours: Session) -> Session:
         tx = self._tx
         document = session_document(tx, ours, lambda session: session.name)
-        again = read_session(SessionFile(Path(ours.name), document | {"items": [{}]}), ours.key, str, _quiet)
+        again = read_session(
+            SessionFile(Path(ours.name), document | {"items": [{}]}), ours.key, str, _ignore_note
+        )
         parent = tx.get(Session, ours.parent)
         if parent and not alone:
             awaited = summarize(tx, parent).active_child
@@ -145,14 +151,16 @@ class _Reading:
             parent=ours.parent, parent_item=ours.parent_item, returned=returned, trimmed_at=ours.trimmed_at
         )
 
-    def session(self, file: SessionFile, key: str, note: Note) -> Offer[Session]:
-        rename = partial(self._shelf.true_name, file)
+    def session(self, file: SessionFile, key: Key, note: AddNote) -> SourceRecord[Session]:
+        rename = partial(self._files.true_name, file)
         session = read_session(file, key, rename, lambda text: note(f"{file.file_name}: {text}"))
         awaited = session.source_links.get("active_child_session")
         if awaited and not self._sessions_named(awaited):
             note(f"{file.file_name} waits for {awaited}. It is not paused until that is imported too.")
-        alone = self._shelf.linked(file, file.document.get("parent_session_file")) is None
-        return Offer(self._linked(file, session), file.file_name, partial(self._session_round_trip, alone))
+        alone = self._files.linked(file, file.document.get("parent_session_file")) is None
+        return SourceRecord(
+            self._linked(file, session), file.file_name, partial(self._session_round_trip, alone)
+        )
 
     def _item_round_trip(self, ours: Item) -> Item:
         entry = item_document(self._tx, ours, lambda session: session.name)
@@ -165,11 +173,11 @@ class _Reading:
             item_id=item_handle(self._tx, ours),
             keys=keys,
             rename=str,
-            note=_quiet,
+            note=_ignore_note,
         )
 
-    def _with_our_stamp(self, item: Item) -> Item:
-        """A verdict given here and merely carried by the file keeps its stamp, and so can go stale."""
+    def _with_our_approval(self, item: Item) -> Item:
+        """A verdict that was given here, and that the file only repeats, keeps its channel and digest."""
         held = self._tx.stored(Item, item.key) if item.approval else None
         ours, theirs = held and held.approval, item.approval
         if not ours or not theirs or ours.channel == theirs.channel:
@@ -179,7 +187,7 @@ class _Reading:
         )
         return item.but(approval=ours.but(note=theirs.note)) if carried else item
 
-    def items(self, file: SessionFile, session: str, note: Note) -> Iterator[Offer[Item]]:
+    def items(self, file: SessionFile, session: Key, note: AddNote) -> Iterator[SourceRecord[Item]]:
         entries = file.document["items"]
         given = [usable_id(entry.get("id")) for entry in entries]
         uses = Counter(str(item_id) for item_id in given if item_id is not None)
@@ -189,7 +197,7 @@ class _Reading:
             note(f"{file.file_name}: several items share the id {listed(repeated)}. All are kept.")
         keys = self._item_keys(session, ids)
         unique = {str(item_id): key for item_id, key in zip(ids, keys, strict=True) if uses[str(item_id)] < 2}
-        rename = partial(self._shelf.true_name, file)
+        rename = partial(self._files.true_name, file)
         for entry, item_id, key in zip(entries, ids, keys, strict=True):
             name, remarks = f"{file.file_name} item {item_id}", list[str]()
             item = read_item(
@@ -204,4 +212,4 @@ class _Reading:
             )
             for remark in remarks:
                 note(f"{name}: {remark}")
-            yield Offer(self._with_our_stamp(item), name, self._item_round_trip, _STATUS_TIES)
+            yield SourceRecord(self._with_our_approval(item), name, self._item_round_trip, _STATUS_TIES)

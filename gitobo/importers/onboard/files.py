@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from gitobo.errors import InvalidInput
-from gitobo.importers.fields import Json
+from gitobo.importers.fields import RawObject
 from gitobo.json_input import read_json
 from gitobo.limits import MB, RECORD_BYTES, check_batch
 from gitobo.text import quoted
@@ -26,11 +26,11 @@ FILES = (*LISTS, "project.json", "agents.json", "state.json")
 class BoardFolder:
     path: Path
     # By file name: the objects of its list, and all else that it holds.
-    lists: dict[str, list[Json]]
-    objects: dict[str, Json]
+    lists: dict[str, list[RawObject]]
+    objects: dict[str, RawObject]
     # The Markdown files under tickets/, by their path in the folder.
-    papers: dict[str, str]
-    passed_over: list[Path]
+    ticket_files: dict[str, str]
+    not_plain_files: list[Path]
 
 
 def board_path(path: Path) -> Path | None:
@@ -46,7 +46,7 @@ def board_path(path: Path) -> Path | None:
     return path if all(each.name.startswith(known) for each in path.iterdir()) else None
 
 
-def _read_object(path: Path, key: str | None) -> tuple[list[Json], Json]:
+def _read_object(path: Path, key: str | None) -> tuple[list[RawObject], RawObject]:
     document = read_json(path) if path.exists() else {}
     if key and isinstance(document, list):
         document = {key: document}
@@ -62,7 +62,7 @@ def _read_object(path: Path, key: str | None) -> tuple[list[Json], Json]:
     return [entry for entry in entries if entry and isinstance(entry, dict)], document
 
 
-def _read_paper(path: Path) -> str:
+def _read_ticket_file(path: Path) -> str:
     if path.stat().st_size > RECORD_BYTES:
         raise InvalidInput(
             f"{path} is larger than the limit of {RECORD_BYTES // MB} MB for a record.",
@@ -80,18 +80,18 @@ def _fail(error: OSError) -> None:
     raise error
 
 
-def _read_papers(folder: Path) -> tuple[dict[str, str], list[Path]]:
-    papers, passed_over = {}, []
+def _read_ticket_files(folder: Path) -> tuple[dict[str, str], list[Path]]:
+    ticket_files, not_plain_files = {}, []
     tickets = folder / "tickets"
     for parent, _, names in os.walk(tickets, onerror=_fail) if tickets.is_dir() else ():
         for path in (Path(parent, name) for name in names if name.lower().endswith(".md") and name[0] != "."):
             # A link could lead to any file of this machine, which would then be stored whole.
             if path.is_symlink() or not path.is_file():
-                passed_over.append(path)
+                not_plain_files.append(path)
             else:
                 name = os.fsencode(path.relative_to(folder).as_posix()).decode(errors="replace")
-                papers[name] = _read_paper(path)
-    return dict(sorted(papers.items())), sorted(passed_over)
+                ticket_files[name] = _read_ticket_file(path)
+    return dict(sorted(ticket_files.items())), sorted(not_plain_files)
 
 
 def read_folder(path: Path) -> BoardFolder:
@@ -102,4 +102,4 @@ def read_folder(path: Path) -> BoardFolder:
             check_batch(len(lists[name] or objects[name]))
         except InvalidInput as error:
             raise InvalidInput(f"{path / name}: {error.message}", error.hint) from error
-    return BoardFolder(path, lists, objects, *_read_papers(path))
+    return BoardFolder(path, lists, objects, *_read_ticket_files(path))

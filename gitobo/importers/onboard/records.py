@@ -1,4 +1,4 @@
-"""On Board's memories, agents, digests and state as records."""
+"""Turning On Board's memories, agents, digests and state into records."""
 
 import json
 import re
@@ -9,7 +9,8 @@ from datetime import UTC, datetime
 from gitobo.board.models import IMPORTED, MEMORY_TYPES, Agent, Memory, Value
 from gitobo.board.moves import REJECTION_TAG
 from gitobo.board.rights import resolve_role
-from gitobo.importers.fields import Fields, Json, Note, text, texts, whole
+from gitobo.ids import Key
+from gitobo.importers.fields import AddNote, Fields, RawObject, text, texts, whole_number
 from gitobo.store import derive_key
 from gitobo.times import stamp
 
@@ -21,7 +22,7 @@ _MEMORY_TEXTS = ("pinned_summary", "unpinned_by", "unpinned_at", "unpin_reason",
 _EARLIEST = datetime.min.replace(tzinfo=UTC)
 
 
-def moment(written: object) -> datetime:
+def sort_time(written: object) -> datetime:
     """For ordering. A time without an offset counts as UTC, so that every machine orders alike."""
     with suppress(ValueError):
         parsed = datetime.fromisoformat(text(written).strip())
@@ -30,7 +31,7 @@ def moment(written: object) -> datetime:
 
 
 def iso(value: object) -> str:
-    if value != "" and moment(value) is _EARLIEST:
+    if value != "" and sort_time(value) is _EARLIEST:
         raise ValueError("an ISO 8601 time")
     return text(value)
 
@@ -40,7 +41,7 @@ def from_epoch(value: object) -> str:
     with suppress(ValueError, OverflowError, OSError):
         if isinstance(value, int | float | str) and not isinstance(value, bool):
             return stamp(datetime.fromtimestamp(float(value), UTC))
-    return "" if moment(value) is _EARLIEST else text(value)
+    return "" if sort_time(value) is _EARLIEST else text(value)
 
 
 def created(fields: Fields) -> str:
@@ -53,16 +54,16 @@ def _flag(value: object) -> bool:
     return word in ("true", "1")
 
 
-def key_for(folder: str, given: object, prefix: str = "") -> str:
+def key_for(folder: str, given: object, prefix: str = "") -> Key:
     """The key that an id stands for: the id itself, if it has On Board's shape."""
     if isinstance(given, str) and given.startswith(prefix) and _KEY.fullmatch(given, len(prefix)):
-        return given[len(prefix) :]
+        return Key(given[len(prefix) :])
     return derive_key(folder, given if isinstance(given, str) else json.dumps(given, sort_keys=True))
 
 
-def keyed(folder: str, entries: Iterable[Json], prefix: str = "") -> Iterator[tuple[str, Json]]:
+def with_keys(folder: str, entries: Iterable[RawObject], prefix: str = "") -> Iterator[tuple[Key, RawObject]]:
     """Each entry with a key of its own. Of those that share an id, the first keeps it; copies are dropped."""
-    first: dict[str, Json] = {}
+    first: dict[Key, RawObject] = {}
     for entry in entries:
         given = entry.get("id")
         key = key_for(folder, entry if given in (None, "") else given, prefix)
@@ -83,7 +84,9 @@ def _memory_type(value: object) -> str:
     return word if word in MEMORY_TYPES else text(value)
 
 
-def read_memory(key: str, entry: Json, archived: bool, renamed: Mapping[str, str], note: Note) -> Memory:
+def read_memory(
+    key: Key, entry: RawObject, archived: bool, renamed: Mapping[str, str], note: AddNote
+) -> Memory:
     """`renamed` gives the new id of each ticket that could not keep its own."""
     fields = Fields(entry, note)
     take_id(fields, key)
@@ -111,7 +114,7 @@ def read_memory(key: str, entry: Json, archived: bool, renamed: Mapping[str, str
         tags=tags,
         related_files=fields.take("related_files", texts, []),
         related_tickets=tickets,
-        priority=fields.take("priority", whole, 0),
+        priority=fields.take("priority", whole_number, 0),
         created_at=created(fields),
         pinned=fields.take("pinned", _flag, False),
         archived=archived,
@@ -121,7 +124,7 @@ def read_memory(key: str, entry: Json, archived: bool, renamed: Mapping[str, str
     )
 
 
-def read_digest(key: str, entry: Json, note: Note) -> Value:
+def read_digest(key: Key, entry: RawObject, note: AddNote) -> Value:
     fields = Fields(entry, note)
     take_id(fields, key)
     return Value(
@@ -134,7 +137,7 @@ def read_digest(key: str, entry: Json, note: Note) -> Value:
     )
 
 
-def read_state(name: str, entry: object, note: Note) -> Value:
+def read_state(name: str, entry: object, note: AddNote) -> Value:
     given = entry if isinstance(entry, dict) else {"value": entry}
     fields = Fields(given, note)
     as_json = (
@@ -151,23 +154,23 @@ def read_state(name: str, entry: object, note: Note) -> Value:
     )
 
 
-def read_project(document: Json, note: Note) -> tuple[list[Value], Json]:
+def read_project(document: RawObject, note: AddNote) -> tuple[list[Value], RawObject]:
     """The description and the stack. The first holds the other keys; with neither, these are returned."""
     fields = Fields(document, note)
-    said = {name: value for name in ("description", "tech_stack") if (value := fields.take(name))}
-    at, values = fields.take("created_at", iso, "") if said else "", []
-    for name, value in said.items():
+    given = {name: value for name in ("description", "tech_stack") if (value := fields.take(name))}
+    at, values = fields.take("created_at", iso, "") if given else "", []
+    for name, value in given.items():
         key = Value.key_of("project", name)
         values.append(Value(key=key, space="project", name=name, value=value, at=at, extra=fields.extra))
         fields.extra = {}
     return values, fields.extra
 
 
-def session_order(session: Json) -> datetime:
-    return max(moment(session.get("joined_at")), moment(from_epoch(session.get("last_activity"))))
+def session_order(session: RawObject) -> datetime:
+    return max(sort_time(session.get("joined_at")), sort_time(from_epoch(session.get("last_activity"))))
 
 
-def read_agent(name: str, sessions: dict[str, Json], note: Note) -> Agent:
+def read_agent(name: str, sessions: dict[str, RawObject], note: AddNote) -> Agent:
     """One name as its last session left it. `sessions` are by id, oldest first."""
     last = next(reversed(sessions.values()))
     fields = Fields(last, note)

@@ -22,8 +22,11 @@ _LAYOUTS = {
 
 
 @dataclass(frozen=True)
-class Paper:
-    """`more` is a submission's notes or a rejection's fix. `whole` means that every line was understood."""
+class RoundFile:
+    """A submission, an approval or a rejection, as one file holds it.
+
+    `more` is a submission's notes or a rejection's fix. `understood` is false if any line was unexpected.
+    """
 
     kind: str
     folder: str
@@ -32,7 +35,7 @@ class Paper:
     text: str
     more: str = ""
     files: list[str] = field(default_factory=list)
-    whole: bool = True
+    understood: bool = True
 
     @property
     def rank(self) -> tuple[bool, int]:
@@ -41,7 +44,7 @@ class Paper:
         return "rejected" not in self.folder.split("/"), int(attempt[1]) if attempt else 0
 
 
-def about(path: str) -> tuple[str, str | None]:
+def parse_name(path: str) -> tuple[str, str | None]:
     """The ticket id in a file's name, and its kind. A file of no kind is a copy of the ticket."""
     found = _NAME.fullmatch(PurePosixPath(path).name)
     assert found
@@ -52,7 +55,7 @@ def _split(text: str, heading: str) -> list[str]:
     return re.split(rf"^## {heading}[ \t]*$\n?", text, maxsplit=1, flags=re.MULTILINE | re.IGNORECASE)
 
 
-def parse(path: str, kind: str, content: str) -> Paper:
+def parse(path: str, kind: str, content: str) -> RoundFile:
     """Only the known headings divide a file, since its texts are Markdown with headings of their own."""
     verb, first, second = _LAYOUTS[kind]
     content, folder = content.strip(), str(PurePosixPath(path).parent)
@@ -63,7 +66,7 @@ def parse(path: str, kind: str, content: str) -> Paper:
     files = [_FILE.fullmatch(line) for line in "".join(listing).split("\n") if line.strip()]
     understood = len(header) == len(lines) and set(header) <= {f"{verb} by", f"{verb} at", *_COPIES}
     text, *more = (_split(body[0], second) if second else body) if body else [content]
-    return Paper(
+    return RoundFile(
         kind=kind,
         folder=folder,
         by=header.get(f"{verb} by", NOBODY).removeprefix("`").removesuffix("`"),
@@ -71,5 +74,5 @@ def parse(path: str, kind: str, content: str) -> Paper:
         text=text.strip(),
         more="".join(more).strip(),
         files=[found[1] for found in files if found],
-        whole=bool(body) and understood and all(files),
+        understood=bool(body) and understood and all(files),
     )

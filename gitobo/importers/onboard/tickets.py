@@ -1,4 +1,7 @@
-"""On Board's tickets as records. The index has only the latest round; the others come from the papers."""
+"""Turning On Board's tickets into records.
+
+A round is a submission and its review. The index has only the latest; the others come from Markdown files.
+"""
 
 from collections.abc import Mapping
 from contextlib import suppress
@@ -6,9 +9,10 @@ from typing import Any
 
 from gitobo.board.models import IMPORTED
 from gitobo.board.ticket import PRIORITIES, Ending, Review, StoredStatus, Submission, Ticket
-from gitobo.importers.fields import Fields, Json, Note, texts, whole
-from gitobo.importers.onboard.records import NOBODY, created, from_epoch, moment, take_id
-from gitobo.importers.onboard.ticket_files import Paper, about, parse
+from gitobo.ids import Key
+from gitobo.importers.fields import AddNote, Fields, RawObject, texts, whole_number
+from gitobo.importers.onboard.records import NOBODY, created, from_epoch, sort_time, take_id
+from gitobo.importers.onboard.ticket_files import RoundFile, parse, parse_name
 from gitobo.sessions.models import Hold
 from gitobo.store import Transaction, derive_key
 
@@ -45,8 +49,8 @@ def _priority(value: object) -> str:
     return _word(value)
 
 
-def _said(fields: Fields, name: str) -> str:
-    """A text of the index, which stays in `extra` for now."""
+def _peek_text(fields: Fields, name: str) -> str:
+    """A text of the index entry. It is not taken, so it stays in `extra`."""
     value = fields.extra.get(name)
     if isinstance(value, str):
         return value.strip()
@@ -54,80 +58,82 @@ def _said(fields: Fields, name: str) -> str:
     return ""
 
 
-def _read_papers(files: Mapping[str, str], fields: Fields) -> list[Paper]:
-    papers, unread = [], {}
+def _parse_files(files: Mapping[str, str], fields: Fields) -> list[RoundFile]:
+    rounds, unread = [], {}
     for path, content in files.items():
-        if kind := about(path)[1]:
-            papers.append(parse(path, kind, content))
-            if not papers[-1].whole:
+        if kind := parse_name(path)[1]:
+            rounds.append(parse(path, kind, content))
+            if not rounds[-1].understood:
                 unread[path] = content
     if unread:
         kept = fields.keep("files", unread)
         fields.note(f"Not laid out as On Board writes it, and so kept whole in {kept}: {', '.join(unread)}.")
-    return sorted(papers, key=lambda paper: (paper.rank, moment(paper.at)))
+    return sorted(rounds, key=lambda file: (file.rank, sort_time(file.at)))
 
 
-def _missing_papers(
-    papers: list[Paper], status: StoredStatus, fields: Fields
-) -> tuple[list[Paper], list[Paper]]:
-    """What the index knows of rounds that have no file: those before the papers, and those after."""
+def _rounds_without_files(
+    rounds: list[RoundFile], status: StoredStatus, fields: Fields
+) -> tuple[list[RoundFile], list[RoundFile]]:
+    """What the index knows of rounds that have no file: those before the files, and those after."""
     counted = 0
     with suppress(ValueError):
-        counted = whole(fields.extra.get("rejection_count"))
-    by, at, notes = (_said(fields, name) for name in ("reviewed_by", "reviewed_at", "review_notes"))
-    fix, submitter = _said(fields, "fix_instructions"), _said(fields, "submitted_by")
-    rejections = [paper for paper in papers if paper.kind == "rejected"]
+        counted = whole_number(fields.extra.get("rejection_count"))
+    by, at, notes = (_peek_text(fields, name) for name in ("reviewed_by", "reviewed_at", "review_notes"))
+    fix, submitter = _peek_text(fields, "fix_instructions"), _peek_text(fields, "submitted_by")
+    rejections = [file for file in rounds if file.kind == "rejected"]
     after = []
-    waiting = any(paper.kind == "submit" and paper.rank[0] for paper in papers)
+    waiting = any(file.kind == "submit" and file.rank[0] for file in rounds)
     if status == "submitted" and not waiting:
-        after.append(Paper("submit", "", submitter or NOBODY, _said(fields, "updated_at"), ""))
+        after.append(RoundFile("submit", "", submitter or NOBODY, _peek_text(fields, "updated_at"), ""))
     if status == "closed":
-        if (by or notes) and not any(paper.kind == "review" for paper in papers):
-            after.append(Paper("review", "tickets/closed", by or NOBODY, at, notes))
+        if (by or notes) and not any(file.kind == "review" for file in rounds):
+            after.append(RoundFile("review", "tickets/closed", by or NOBODY, at, notes))
     elif (by or notes) and not (rejections and (len(rejections) >= counted or rejections[-1].text == notes)):
         rejections.append(
-            Paper("rejected", f"tickets/rejected/attempt-{counted}", by or NOBODY, at, notes, fix)
+            RoundFile("rejected", f"tickets/rejected/attempt-{counted}", by or NOBODY, at, notes, fix)
         )
         after.insert(0, rejections[-1])
     lost = range(min(counted - len(rejections), _MOST_LOST_ROUNDS))
-    return [Paper("rejected", f"lost/{n}", NOBODY, "", _LOST) for n in lost], after
+    return [RoundFile("rejected", f"lost/{n}", NOBODY, "", _LOST) for n in lost], after
 
 
-def _with_rounds(tx: Transaction, ticket: Ticket, papers: list[Paper], stamped: bool) -> Ticket:
+def _with_rounds(
+    tx: Transaction, ticket: Ticket, rounds: list[RoundFile], marked_self_reviewed: bool
+) -> Ticket:
     """A round's id comes from what it says, because its files move from folder to folder."""
 
-    def id_of(paper: Paper) -> str:
-        texts = [tx.clean(text, ticket) for text in (paper.text, paper.more)]
-        unsigned = [] if paper.at else [paper.folder]
-        return derive_key(ticket.key, paper.kind, paper.by, paper.at, *texts, *unsigned)
+    def id_of(file: RoundFile) -> str:
+        texts = [tx.clean(text, ticket) for text in (file.text, file.more)]
+        unsigned = [] if file.at else [file.folder]
+        return derive_key(ticket.key, file.kind, file.by, file.at, *texts, *unsigned)
 
     submissions: dict[str, Submission] = {}
     beside: dict[str, Submission] = {}
-    for paper in papers:
-        if paper.kind == "submit":
-            said = tx.clean(
-                {"summary": paper.text, "notes": paper.more, "files_changed": paper.files}, ticket
+    for file in rounds:
+        if file.kind == "submit":
+            cleaned = tx.clean(
+                {"summary": file.text, "notes": file.more, "files_changed": file.files}, ticket
             )
-            submission = Submission(id=id_of(paper), by=paper.by, at=paper.at, place=IMPORTED, **said)
-            beside[paper.folder.rpartition("/")[2]] = submissions[submission.id] = submission
-    verdicts = {id_of(paper): paper for paper in papers if paper.kind != "submit"}
+            submission = Submission(id=id_of(file), by=file.by, at=file.at, place=IMPORTED, **cleaned)
+            beside[file.folder.rpartition("/")[2]] = submissions[submission.id] = submission
+    verdicts = {id_of(file): file for file in rounds if file.kind != "submit"}
     reviews = []
-    for number, (review_id, paper) in enumerate(verdicts.items(), 1):
-        judged = beside.get(paper.folder.rpartition("/")[2])
+    for number, (review_id, file) in enumerate(verdicts.items(), 1):
+        judged = beside.get(file.folder.rpartition("/")[2])
         # An old board may have left the submission where it was.
-        if judged is None and (left := beside.get("review")) and moment(left.at) < moment(paper.at):
+        if judged is None and (left := beside.get("review")) and sort_time(left.at) < sort_time(file.at):
             judged = left
-        own = judged is not None and judged.by == paper.by != NOBODY
+        own = judged is not None and judged.by == file.by != NOBODY
         reviews.append(
             Review(
                 id=review_id,
                 submission=judged.id if judged else None,
-                verdict="approved" if paper.kind == "review" else "rejected",
-                by=paper.by,
-                at=paper.at,
-                notes=paper.text,
-                fix_instructions=paper.more,
-                self_reviewed=own or (stamped and number == len(verdicts)),
+                verdict="approved" if file.kind == "review" else "rejected",
+                by=file.by,
+                at=file.at,
+                notes=file.text,
+                fix_instructions=file.more,
+                self_reviewed=own or (marked_self_reviewed and number == len(verdicts)),
                 channel=IMPORTED,
                 digest=ticket.digest(judged),
             )
@@ -140,7 +146,7 @@ def _with_rounds(tx: Transaction, ticket: Ticket, papers: list[Paper], stamped: 
     )
 
 
-def _repeated(ticket: Ticket) -> Json:
+def _repeated(ticket: Ticket) -> RawObject:
     """The keys of the index whose values the rounds hold, if they agree."""
     submission, review = ticket.latest_submission, ticket.latest_review
     fixes = [each.fix_instructions for each in ticket.reviews if each.verdict == "rejected"]
@@ -153,11 +159,11 @@ def _repeated(ticket: Ticket) -> Json:
     }
 
 
-def _standing(fields: Fields) -> dict[str, Any]:
-    """What a move writes, but for the rounds."""
+def _status_fields(fields: Fields) -> dict[str, Any]:
+    """The ticket's status, and the fields that go with it."""
     given = fields.extra.get("status")
     word = fields.take("status", _status, "open")
-    status, updated = _STATUSES[word], _said(fields, "updated_at")
+    status, updated = _STATUSES[word], _peek_text(fields, "updated_at")
     # On Board leaves the holder's name on a ticket that it rejects.
     holder = fields.take("claimed_by") if status != "open" or not fields.extra.get("claimed_by") else None
     if status == "claimed" and not holder:
@@ -178,7 +184,9 @@ def _standing(fields: Fields) -> dict[str, Any]:
     }
 
 
-def read_ticket(tx: Transaction, key: str, entry: Json, files: Mapping[str, str], note: Note) -> Ticket:
+def read_ticket(
+    tx: Transaction, key: Key, entry: RawObject, files: Mapping[str, str], note: AddNote
+) -> Ticket:
     """`files` are the texts of its Markdown files, by path."""
     fields = Fields(entry, note)
     take_id(fields, f"TK-{key}")
@@ -193,14 +201,14 @@ def read_ticket(tx: Transaction, key: str, entry: Json, files: Mapping[str, str]
         created_at=created(fields),
         assigned_to=fields.take("assigned_to") or None,
         **{name: fields.take(name, texts, []) for name in _LISTS},
-        **_standing(fields),
+        **_status_fields(fields),
     )
     # Redacted now, so that a review's digest is of the text as it is stored.
     ticket = ticket.but(**tx.clean({"title": ticket.title, "description": ticket.description}, ticket))
-    papers = _read_papers(files, fields)
-    before, after = _missing_papers(papers, ticket.status, fields)
-    stamped = "SELF-REVIEWED" in _said(fields, "review_permission").upper()
-    ticket = _with_rounds(tx, ticket, [*before, *papers, *after], stamped)
+    rounds = _parse_files(files, fields)
+    before, after = _rounds_without_files(rounds, ticket.status, fields)
+    marked_self_reviewed = "SELF-REVIEWED" in _peek_text(fields, "review_permission").upper()
+    ticket = _with_rounds(tx, ticket, [*before, *rounds, *after], marked_self_reviewed)
     for name, value in _repeated(ticket).items():
         if fields.extra.get(name, value) in (None, value):
             fields.extra.pop(name, None)

@@ -15,10 +15,11 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from gitobo.importers import queries
 from gitobo.importers.sarif.log import Result, Rule, read_log
 from gitobo.importers.sarif.work_tree import code_hash, file_name, line_clues
 from gitobo.limits import check_batch
-from gitobo.sessions.models import Finding, Item, Session
+from gitobo.sessions.models import Finding, Session
 from gitobo.sessions.new_items import Draft
 from gitobo.store import Redactor, Snapshot, derive_key
 from gitobo.text import one_line
@@ -45,7 +46,8 @@ def _urgency(result: Result, rule: Rule) -> int:
 
 
 def _own_clues(result: Result) -> Clues:
-    region, clues = result.location.region, {}
+    region = result.location.region
+    clues: Clues = {}
     given = (result.fingerprints or {}) | (result.partial_fingerprints or {})
     if prints := sorted(f"{name}={value}" for name, value in given.items() if value not in _NO_FINGERPRINT):
         clues["fingerprint"] = derive_key(*prints)
@@ -156,6 +158,6 @@ def new_findings(tx: Snapshot, session: Session, drafts: Sequence[Draft]) -> lis
             groups[draft.finding.group][number] = draft.finding.clues
     fresh = []
     for group, scanned in groups.items():
-        items = tx.select(Item, "WHERE session = ? AND finding = ? ORDER BY number, key", session.key, group)
+        items = queries.findings_in_group(tx, session.key, group)
         fresh += _unpaired(dict(enumerate(item.finding.clues for item in items if item.finding)), scanned)
     return [drafts[number] for number in sorted(fresh)]
