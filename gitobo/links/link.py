@@ -2,7 +2,7 @@
 
 from typing import Annotated, ClassVar
 
-from gitobo.ids import CommitId, Key
+from gitobo.ids import AgentName, CommitId, Key
 from gitobo.store import Mark, Record, derive_key, empty
 
 
@@ -26,6 +26,10 @@ class Link(Record):
     unlinked: bool = False
     # The commit that an amend or a rebase made of this one.
     rewritten_to: CommitId | None = None
+    # Who did the work, as far as they said: the agent's name, its MCP client, and `OBOE_MODEL`.
+    agent: AgentName | None = None
+    client: str | None = None
+    model: str | None = None
 
     @staticmethod
     def key_of(commit: CommitId, work: Key) -> Key:

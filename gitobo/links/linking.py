@@ -89,6 +89,9 @@ def put_link(
         files=_files_that_fit(patch.files),
         branch=tx.checkout.branch,
         at=tx.now(),
+        agent=tx.caller.agent,
+        client=tx.caller.client,
+        model=tx.caller.model,
     )
     return tx.put(link.but(unlinked=unlinked))
 
@@ -121,7 +124,7 @@ class LinkResult:
     problems: list[OboeError] = field(default_factory=list)
 
 
-def rewritten(code: Code, pairs: Iterable[Sequence[str]], onto: str) -> list[NewCommit]:
+def rewritten(code: Code, pairs: Iterable[Sequence[CommitId]], onto: CommitId | None) -> list[NewCommit]:
     """What an amend or a rebase made. Git lists no commit that was added while a rebase stood still."""
     made = {
         oid: NewCommit(commit, copied=True)

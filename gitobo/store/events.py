@@ -35,10 +35,12 @@ class Caller:
     seal: Seal | None = None
     # The remote should have decided this caller's claim, and could not be reached.
     offline: bool = False
+    # The model behind the agent, if `OBOE_MODEL` names one.
+    model: str | None = None
 
     @property
     def has_long_name(self) -> bool:
-        return max(len(self.agent or ""), len(self.client or "")) > _NAME_WIDTH
+        return max(len(self.agent or ""), len(self.client or ""), len(self.model or "")) > _NAME_WIDTH
 
     def shortened(self, redactor: Redactor) -> Self:
         """With names of a length that may be stored. A front end cannot cut them, as it does not redact."""
@@ -46,14 +48,16 @@ class Caller:
         def cut(name: str | None) -> str | None:
             return redactor.one_line(name, _NAME_WIDTH) if name and len(name) > _NAME_WIDTH else name
 
-        agent = cut(self.agent)
-        return replace(self, agent=None if agent is None else AgentName(agent), client=cut(self.client))
+        name = cut(self.agent)
+        agent = None if name is None else AgentName(name)
+        return replace(self, agent=agent, client=cut(self.client), model=cut(self.model))
 
 
 class Actor(Stored):
     via: str = ""
     agent: AgentName | None = None
     client: str | None = None
+    model: str | None = None
     place: str = ""
     branch: str | None = None
     head: CommitId | None = None

@@ -299,6 +299,6 @@ def _is_workflow_step(before: Record, after: Record) -> bool:
 def event_of(
     checkout: Checkout, place: str, caller: Caller, action: str, at: str, undoes: CommitId | None = None
 ) -> dict[str, Any]:
-    who = {"via": caller.via, "agent": caller.agent, "client": caller.client}
+    who = {"via": caller.via, "agent": caller.agent, "client": caller.client, "model": caller.model}
     by = Actor.model_validate(who | {"place": place, "branch": checkout.branch, "head": checkout.commit})
     return Event(action=action, at=at, by=by, undoes=undoes).document()

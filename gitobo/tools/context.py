@@ -102,10 +102,14 @@ class Context:
 
     def for_call(self, origin: Origin = Origin()) -> Self:  # noqa: B008
         # The page is for a person, whatever name the shell that started it had.
-        inherited = None if self.caller.via == "web" else os.environ.get("OBOE_AGENT")
-        agent = next(filter(None, map(_name, (origin.agent_name, self.caller.agent, inherited))), None)
+        inherited: Mapping[str, str] = {} if self.caller.via == "web" else os.environ
+        names = (origin.agent_name, self.caller.agent, inherited.get("OBOE_AGENT"))
+        agent = next(filter(None, map(_name, names)), None)
         caller = replace(
-            self.caller, agent=AgentName(agent) if agent else None, client=_name(self.caller.client)
+            self.caller,
+            agent=AgentName(agent) if agent else None,
+            client=_name(self.caller.client),
+            model=_name(inherited.get("OBOE_MODEL")),
         )
         home = self.shared.homes.get(agent, self.shared.homes.get(None))
         return replace(self, caller=caller, _base_dir=origin.base_dir, _home=home)

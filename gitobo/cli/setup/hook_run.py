@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gitobo.errors import Busy, OboeError
+from gitobo.ids import CommitId
 from gitobo.text import one_line
 from gitobo.tools.internal.commit_message import accept_trailers, add_trailers
 
@@ -51,8 +52,8 @@ def _post_commit(git_dir: Path, origin: str) -> None:
 def _post_rewrite(git_dir: Path, onto: str) -> None:
     from gitobo.tools.internal.commit_links import link_rewritten
 
-    pairs = [words for line in sys.stdin if len(words := line.split()) > 1]
-    _show(link_rewritten(_context(git_dir), pairs, onto))
+    pairs = [[*map(CommitId, words)] for line in sys.stdin if len(words := line.split()) > 1]
+    _show(link_rewritten(_context(git_dir), pairs, CommitId(onto) if onto else None))
 
 
 _HOOKS: dict[str, Callable[..., None]] = {

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from gitobo.errors import OboeError
 from gitobo.git.code import Code
+from gitobo.ids import CommitId
 from gitobo.links import linking
 from gitobo.links.current_work import Worktree
 from gitobo.sessions.models import Item
@@ -41,6 +42,6 @@ def link_head(context: Context, *, copied: bool) -> Linked:
     return _link(context, lambda code: [linking.NewCommit(code.resolve("HEAD"), copied=copied)])
 
 
-def link_rewritten(context: Context, pairs: Sequence[Sequence[str]], onto: str) -> Linked:
+def link_rewritten(context: Context, pairs: Sequence[Sequence[CommitId]], onto: CommitId | None) -> Linked:
     """Carry links across an amend or a rebase. Each pair is an old commit and its new one."""
     return _link(context, lambda code: linking.rewritten(code, pairs, onto))
