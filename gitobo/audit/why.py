@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
-from typing import Any, NotRequired, TypedDict
+from typing import NotRequired, TypedDict
 
 from gitobo.board import links, memories
 from gitobo.board.models import Memory
 from gitobo.board.search import ranking
 from gitobo.board.ticket import Ticket
-from gitobo.board.views import memory_view
+from gitobo.board.views import MemoryView, memory_view
 from gitobo.errors import NotFound
 from gitobo.git.code import SUBJECT_WIDTH, Blamed, Code, CodeCommit
 from gitobo.ids import Key
@@ -72,7 +72,7 @@ class Explanation(Reply):
     commit: BlamedCommit | None
     work: list[ExplainedWork]
     missing: list[MissingWork]
-    memories: list[dict[str, Any]]
+    memories: list[MemoryView]
 
 
 def _named(view: Snapshot, commit: CodeCommit) -> Traced:

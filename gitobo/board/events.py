@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache, partial
-from typing import Any
+from typing import TypedDict
 
 from gitobo.board import queue, rights
 from gitobo.board.markdown import flagged
@@ -12,12 +12,23 @@ from gitobo.board.models import IMPORTED, Memory
 from gitobo.board.rights import Member
 from gitobo.board.ticket import Ticket
 from gitobo.board.views import diff_command
+from gitobo.ids import CommitId, Key
 from gitobo.sessions.models import Hold
 from gitobo.store import Damaged, Logged, Mark, Snapshot, split_path
 from gitobo.store.marks import marked
 from gitobo.text import listed, one_line
 
 KINDS = ("ticket_created", "ticket_status_changed", "ticket_assigned", "memory_written")
+
+
+class EventFacts(TypedDict, total=False):
+    """What an event is about, for programs."""
+
+    ticket_id: str
+    change: str
+    status: str
+    memory_id: Key
+    conflict_id: Key
 
 
 @dataclass(frozen=True)
@@ -27,7 +38,7 @@ class Happening:
     kind: str
     text: str
     is_mine: bool = True
-    facts: dict[str, Any] = field(default_factory=dict)
+    facts: EventFacts = field(default_factory=lambda: EventFacts())
 
 
 def happenings(view: Snapshot, me: Member, logged: Logged) -> Iterator[Happening]:
@@ -82,7 +93,7 @@ def _concerns(me: Member, *versions: Ticket | None) -> bool:
 
 
 def _about(ticket: Ticket, kind: str, change: str, text: str, is_mine: bool) -> Happening:
-    facts = {"ticket_id": ticket.id, "change": change, "status": ticket.moved_status}
+    facts: EventFacts = {"ticket_id": ticket.id, "change": change, "status": ticket.moved_status}
     return Happening(kind, one_line(f"{ticket.id} ({ticket.title}): {text}"), is_mine, facts)
 
 
@@ -141,12 +152,12 @@ def _move(old: Ticket, new: Ticket) -> tuple[str, str]:
     return "started" if new.started else "claimed", ""
 
 
-def _turned_ready(view: Snapshot, me: Member, logged: Logged, keys: list[str]) -> Iterator[Happening]:
+def _turned_ready(view: Snapshot, me: Member, logged: Logged, keys: list[Key]) -> Iterator[Happening]:
     @cache
-    def at(commit: str, key: str) -> Ticket | None:
+    def at(commit: CommitId, key: Key) -> Ticket | None:
         return view.at(commit, Ticket, key)
 
-    def waited(commit: str, key: str) -> bool:
+    def waited(commit: CommitId, key: Key) -> bool:
         ticket = at(commit, key)
         return ticket is not None and bool(queue.unfinished_needs(ticket, partial(at, commit)))
 

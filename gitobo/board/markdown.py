@@ -3,7 +3,16 @@
 import re
 from collections.abc import Iterable
 
-from gitobo.board.views import Json
+from gitobo.board.views import (
+    AgentView,
+    Linked,
+    MemoryBrief,
+    MemoryView,
+    Round,
+    SubmissionView,
+    TicketRow,
+    TicketView,
+)
 from gitobo.text import counted, listed, one_line
 from gitobo.times import sortable
 
@@ -31,8 +40,8 @@ def flagged(text: str, self_reviewed: bool) -> str:
     return f"{text}, SELF-REVIEWED" if self_reviewed else text
 
 
-def agent_line(agent: Json) -> str:
-    status = agent["status"]
+def agent_line(agent: AgentView) -> str:
+    status: str = agent["status"]
     if status != "active" or not agent["in_this_clone"]:
         status = (
             f"{'in another clone' if status == 'active' else status}, last seen {minute(agent['last_seen'])}"
@@ -43,25 +52,22 @@ def agent_line(agent: Json) -> str:
     )
 
 
-def memory_line(memory: Json, text: str = "", width: int | None = None) -> str:
+def memory_line(memory: MemoryBrief, text: str = "", width: int | None = None) -> str:
     head = one_line(f"- {memory['id']} [{memory['memory_type']}] {memory['title']} ({memory['agent_name']})")
     return f"{head}: {one_line(text, width)}" if text and text != memory["title"] else head
 
 
-def memory_page(memory: Json) -> str:
-    if "content" not in memory:
-        return memory_line(memory)
+def memory_page(memory: MemoryView) -> str:
     facts = [memory["id"], memory["memory_type"], f"by {memory['agent_name']}", minute(memory["created_at"])]
     facts += [flag for flag in ("pinned", "archived") if memory.get(flag)]
-    lists = {"tags": "tags", "files": "related_files", "tickets": "related_tickets"}
-    facts += [f"{label}: {', '.join(memory[name])}" for label, name in lists.items() if memory[name]]
-    facts += [
-        f"{name.replace('_', ' ')} {memory[name]}" for name in ("retracts", "retracted_by") if name in memory
-    ]
+    lists = {"tags": memory["tags"], "files": memory["related_files"], "tickets": memory["related_tickets"]}
+    facts += [f"{label}: {', '.join(names)}" for label, names in lists.items() if names]
+    retractions = {"retracts": memory.get("retracts"), "retracted by": memory.get("retracted_by")}
+    facts += [f"{label} {key}" for label, key in retractions.items() if key]
     return f"### {one_line(memory['title'])}\n{one_line(' · '.join(facts))}\n{memory['content']}"
 
 
-def ticket_facts(ticket: Json) -> list[str]:
+def ticket_facts(ticket: TicketRow) -> list[str]:
     """What a reader must know of a ticket besides its status."""
     left = ", who has left: it can be taken over" if ticket["holder_absent"] else ""
     held = "done" if ticket["status"] == "closed" else "held"
@@ -69,21 +75,21 @@ def ticket_facts(ticket: Json) -> list[str]:
         f"by {ticket['created_by']}",
         ticket["assigned_to"] and f"for {ticket['assigned_to']}",
         ticket["claimed_by"] and f"{held} by {ticket['claimed_by']}{left}",
-        ticket["provisional"] and "provisional: claimed offline",
-        ticket["rejection_count"] and counted(ticket["rejection_count"], "rejection"),
-        ticket["waiting_on"] and f"waits for {listed(ticket['waiting_on'], 5)}",
-        ticket["self_reviewed"] and "SELF-REVIEWED",
+        "provisional: claimed offline" if ticket["provisional"] else None,
+        counted(ticket["rejection_count"], "rejection") if ticket["rejection_count"] else None,
+        f"waits for {listed(ticket['waiting_on'], 5)}" if ticket["waiting_on"] else None,
+        "SELF-REVIEWED" if ticket["self_reviewed"] else None,
     ]
     return [fact for fact in facts if fact]
 
 
-def ticket_line(ticket: Json) -> str:
+def ticket_line(ticket: TicketRow) -> str:
     head = f"- {ticket['id']} [{ticket['status']}, {ticket['priority']}] {ticket['title']}"
     preview = ticket.get("description_preview")
     return one_line(f"{head} ({'; '.join(ticket_facts(ticket))})" + (f": {preview}" if preview else ""))
 
 
-def code_lines(submission: Json) -> list[str]:
+def code_lines(submission: SubmissionView) -> list[str]:
     """Where a submission's work can be seen."""
     lines = []
     if submission["commit"]:
@@ -102,7 +108,7 @@ def code_lines(submission: Json) -> list[str]:
     return [one_line(line) for line in lines]
 
 
-def round_lines(each: Json) -> list[str]:
+def round_lines(each: Round) -> list[str]:
     lines = []
     if submission := each["submission"]:
         lines.append(f"Submitted by {submission['by']}, {minute(submission['at'])}: {submission['summary']}")
@@ -120,7 +126,7 @@ def round_lines(each: Json) -> list[str]:
     return lines
 
 
-def ticket_page(ticket: Json) -> str:
+def ticket_page(ticket: TicketView) -> str:
     item, ended = ticket["from_item"], ticket["ended"]
     facts = {
         "Status": f"{ticket['status']} ({'; '.join(ticket_facts(ticket))})",
@@ -146,8 +152,9 @@ def ticket_page(ticket: Json) -> str:
     )
 
 
-def links_page(linked: Json) -> str:
-    names = (section(kind.title(), (one_line(f"- {n}") for n in linked[kind])) for kind in ("files", "tags"))
+def links_page(linked: Linked) -> str:
+    lists = {"Files": linked["files"], "Tags": linked["tags"]}
+    names = (section(title, (one_line(f"- {name}") for name in each)) for title, each in lists.items())
     tickets = section("Tickets", map(ticket_line, linked["tickets"]))
     return (
         blocks(tickets, section("Memories", map(memory_line, linked["memories"])), *names)

@@ -5,6 +5,7 @@ import json
 from functools import lru_cache
 from typing import Annotated, Any, ClassVar, Literal, get_args
 
+from gitobo.ids import AgentName, Key
 from gitobo.store import Group, Mark, Record, derive_key, empty
 
 MemoryType = Literal[
@@ -33,7 +34,7 @@ class Agent(Record):
 
     folder: ClassVar[str] = "agents"
 
-    name: str
+    name: AgentName
     clone: str
     role: str
     platform: Annotated[str, Mark.TEXT] = ""
@@ -44,7 +45,7 @@ class Agent(Record):
 
     @staticmethod
     @lru_cache(64)
-    def key_of(name: str, clone: str) -> str:
+    def key_of(name: str, clone: str) -> Key:
         return derive_key("agent", name, clone)
 
     @property
@@ -65,7 +66,7 @@ class Value(Record):
     extra: Annotated[dict[str, Any], Mark.TEXT] = empty(dict)
 
     @staticmethod
-    def key_of(space: str, name: str) -> str:
+    def key_of(space: str, name: str) -> Key:
         return derive_key(space, name)
 
     @property
@@ -95,8 +96,8 @@ class Memory(Record):
     unpinned_by: Annotated[str | None, _PIN] = None
     unpinned_at: Annotated[str | None, _PIN] = None
     unpin_reason: Annotated[str | None, _PIN, Mark.TEXT] = None
-    retracts: str | None = None
-    retracted_by: Annotated[str | None, _RETRACTION] = None
+    retracts: Key | None = None
+    retracted_by: Annotated[Key | None, _RETRACTION] = None
     retracted_at: Annotated[str | None, _RETRACTION] = None
     # For a rejection's warning: the status in which its ticket finished.
     resolved: Annotated[str | None, _PIN] = None
@@ -108,7 +109,9 @@ class Memory(Record):
         return f"Memory {self.key}"
 
     def copies(self) -> list[tuple[str, str]]:
-        tickets = [(each.lower().removeprefix("tk-"), self.key) for each in self.related_tickets]
+        tickets: list[tuple[str, str]] = [
+            (each.lower().removeprefix("tk-"), self.key) for each in self.related_tickets
+        ]
         quotes_values = self.type == "checkpoint" or "bootstrap" in self.tags
         return [*tickets, (Value.folder, self.key)] if quotes_values else tickets
 

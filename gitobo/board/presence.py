@@ -9,10 +9,13 @@ from typing import Literal
 from gitobo.board import settings
 from gitobo.board.models import IMPORTED, Agent
 from gitobo.cache import as_path
+from gitobo.ids import AgentName, Key
 from gitobo.locks import touch
 from gitobo.sessions.models import Hold
 from gitobo.store import Snapshot, Transaction, clone_of
 from gitobo.times import sortable, stamp
+
+AgentStatus = Literal["active", "handed_off", "kia"]
 
 # Another clone's heartbeats never reach us, so its agents get longer.
 _SILENT_ELSEWHERE = timedelta(days=1)
@@ -21,16 +24,16 @@ _SILENT_ELSEWHERE = timedelta(days=1)
 @dataclass(frozen=True)
 class Presence:
     agent: Agent
-    status: Literal["active", "handed_off", "kia"]
+    status: AgentStatus
     seen: str
     is_here: bool
 
 
-def local_file(view: Snapshot, key: str, suffix: str) -> Path:
+def local_file(view: Snapshot, key: Key, suffix: str) -> Path:
     return as_path(f"{view.local_dir}/agents/{key}.{suffix}")
 
 
-def key_here(view: Snapshot, name: str) -> str:
+def key_here(view: Snapshot, name: str) -> Key:
     return Agent.key_of(name, clone_of(view.place))
 
 
@@ -100,7 +103,9 @@ def is_absent(view: Snapshot, hold: Hold | None) -> bool:
     return seen < stamp(datetime.now(UTC) - _SILENT_ELSEWHERE)
 
 
-def join(tx: Transaction, name: str, role: str | None, platform: str | None, focus: str | None) -> Agent:
+def join(
+    tx: Transaction, name: AgentName, role: str | None, platform: str | None, focus: str | None
+) -> Agent:
     """What is not given stays as it was, so that coming back promotes nobody."""
     key = key_here(tx, name)
     here = tx.get(Agent, key)

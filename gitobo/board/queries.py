@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from gitobo.board import queue
 from gitobo.board.models import NEWEST, Memory
 from gitobo.board.ticket import LIST_ORDER, Ticket
+from gitobo.ids import Key
 from gitobo.store import Snapshot
 
 # The columns of the board, each with the condition on its tickets.
@@ -30,12 +31,12 @@ def tickets_of(view: Snapshot, name: str) -> Iterator[Ticket]:
     return queue.where(view, "finished = 0 AND ? IN (assignee, holder)", name)[1]
 
 
-def ticket_for(view: Snapshot, item_key: str) -> Ticket | None:
+def ticket_for(view: Snapshot, item_key: Key) -> Ticket | None:
     """The unfinished ticket that was made from an item."""
     return next(queue.where(view, "from_item = ? AND finished = 0", item_key)[1], None)
 
 
-def keys_by_holder(view: Snapshot) -> dict[str, list[str]]:
+def keys_by_holder(view: Snapshot) -> dict[str, list[Key]]:
     """The keys of the unfinished tickets, in the order of a list."""
     keys = defaultdict(list)
     for holder, key in view.query(

@@ -7,14 +7,15 @@ from gitobo.board import presence
 from gitobo.board.ticket import LIST_ORDER, Ticket, settled_before
 from gitobo.errors import NotFound, Refused
 from gitobo.graph import cycle_members, cycle_through
+from gitobo.ids import Key
 from gitobo.store import Snapshot, path_of
 from gitobo.text import quoted
 
-Lookup = Callable[[str], Ticket | None]
+Lookup = Callable[[Key], Ticket | None]
 
 
 def find_ticket(view: Snapshot, ticket_id: str) -> Ticket:
-    key = ticket_id.strip().lower().removeprefix("tk-")
+    key = Key(ticket_id.strip().lower().removeprefix("tk-"))
     if ticket := view.get(Ticket, key):
         return ticket
     if reason := view.damaged().get(path_of(Ticket.folder, key)):
@@ -26,9 +27,9 @@ def find_ticket(view: Snapshot, ticket_id: str) -> Ticket:
     )
 
 
-def unfinished_needs(ticket: Ticket, lookup: Lookup) -> list[str]:
+def unfinished_needs(ticket: Ticket, lookup: Lookup) -> list[Key]:
     """The keys of the tickets that this one waits for. A member of a cycle, made by a merge, has none."""
-    graph: dict[str, list[str]] = {}
+    graph: dict[Key, list[Key]] = {}
     pending = [ticket]
     while pending:
         current = pending.pop()
@@ -39,7 +40,7 @@ def unfinished_needs(ticket: Ticket, lookup: Lookup) -> list[str]:
     return [] if any(ticket.key in needs for needs in graph.values()) else graph[ticket.key]
 
 
-def _graph(view: Snapshot) -> dict[str, list[str]]:
+def _graph(view: Snapshot) -> dict[Key, list[Key]]:
     sql = """SELECT key, needs FROM tickets INDEXED BY tickets_with_needs
         WHERE finished = 0 AND needs IS NOT NULL"""
     return {key: json.loads(needs) for key, needs in view.query(sql)}
@@ -50,7 +51,7 @@ class Waits:
 
     def __init__(self, view: Snapshot) -> None:
         self._view = view
-        self._cycles: set[str] | None = None
+        self._cycles: set[Key] | None = None
 
     def of(self, ticket: Ticket) -> list[str]:
         needs = [
@@ -63,7 +64,7 @@ class Waits:
         )
 
 
-def resolve_needs(view: Snapshot, ticket_ids: Sequence[str]) -> list[str]:
+def resolve_needs(view: Snapshot, ticket_ids: Sequence[str]) -> list[Key]:
     """The keys for a ticket's `depends_on`."""
     return list(dict.fromkeys(find_ticket(view, ticket_id).key for ticket_id in ticket_ids))
 
@@ -74,7 +75,7 @@ def refuse_cycle(view: Snapshot, ticket: Ticket) -> None:
         raise Refused(f"depends_on would form a cycle: {steps}.", "Remove one of these dependencies.")
 
 
-def dependents(view: Snapshot, key: str) -> list[str]:
+def dependents(view: Snapshot, key: Key) -> list[Key]:
     return [each for (each,) in view.query("SELECT key FROM ticket_needs WHERE need = ?", key)]
 
 

@@ -8,6 +8,7 @@ from gitobo.board import presence
 from gitobo.board.models import Agent
 from gitobo.board.ticket import UNFINISHED, StoredStatus, Ticket
 from gitobo.errors import InvalidInput, Refused
+from gitobo.ids import AgentName
 from gitobo.sessions import holds
 from gitobo.store import Snapshot
 from gitobo.text import operand
@@ -35,7 +36,7 @@ def resolve_role(word: str) -> str:
 class Member:
     """Whoever is acting on the board. A person or a script has no `agent` record."""
 
-    name: str
+    name: AgentName
     role: str
     agent: Agent | None = None
 
@@ -73,9 +74,9 @@ def _member(view: Snapshot) -> Member:
     return Member(script_of(view.user), "utility")
 
 
-def script_of(user: str) -> str:
+def script_of(user: str) -> AgentName:
     """A name of its own, or any script would inherit the person's rights as creator and holder."""
-    return f"{user} (script)"
+    return AgentName(f"{user} (script)")
 
 
 class _Party(NamedTuple):

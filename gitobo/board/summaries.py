@@ -1,10 +1,11 @@
 """The board in brief, as the MCP resources show it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from itertools import islice
+from typing import TypedDict
 
 from gitobo.board import memories, queue, values
-from gitobo.board.views import Json
+from gitobo.ids import Key
 from gitobo.store import Snapshot
 from gitobo.text import one_line
 
@@ -12,16 +13,52 @@ _TITLE_WIDTH = 120
 _TICKETS, _MEMORIES = 50, 10
 
 
-def _project(view: Snapshot) -> Json:
+class ProjectSummary(TypedDict):
+    description_preview: str
+    tech_stack_preview: str
+
+
+class TicketPreview(TypedDict):
+    id: str
+    title_preview: str
+    status: str
+    priority: str
+    assigned_to: str | None
+    claimed_by: str | None
+
+
+class TicketsSummary(TypedDict):
+    total: int
+    open_total: int
+    counts: dict[str, int]
+    open_items: list[TicketPreview]
+    truncated: bool
+
+
+class MemoryPreview(TypedDict):
+    id: Key
+    title_preview: str
+    memory_type: str
+
+
+class MemorySummary(TypedDict):
+    total: int
+    by_type: dict[str, int]
+    pinned: int
+    latest: list[MemoryPreview]
+    truncated: bool
+
+
+def _project(view: Snapshot) -> ProjectSummary:
     """The project's description and stack."""
     description, stack = values.project(view)
     return {"description_preview": (description or "")[:500], "tech_stack_preview": stack[:200]}
 
 
-def _tickets(view: Snapshot) -> Json:
+def _tickets(view: Snapshot) -> TicketsSummary:
     """Ticket counts, and the unfinished tickets."""
     counts, (unfinished, found) = queue.counts(view), queue.listing(view)
-    rows = [
+    rows: list[TicketPreview] = [
         {
             "id": each.id,
             "title_preview": one_line(each.title, _TITLE_WIDTH),
@@ -32,33 +69,39 @@ def _tickets(view: Snapshot) -> Json:
         }
         for each in islice(found, _TICKETS)
     ]
-    totals = {"total": sum(counts.values()), "open_total": unfinished, "counts": counts}
-    return totals | {"open_items": rows, "truncated": unfinished > len(rows)}
+    return {
+        "total": sum(counts.values()),
+        "open_total": unfinished,
+        "counts": counts,
+        "open_items": rows,
+        "truncated": unfinished > len(rows),
+    }
 
 
-def _memory(view: Snapshot) -> Json:
+def _memory(view: Snapshot) -> MemorySummary:
     """Memory counts, and the latest titles."""
     counts = memories.counts(view)
-    rows = [
+    rows: list[MemoryPreview] = [
         {"id": each.key, "title_preview": one_line(each.shown_title, _TITLE_WIDTH), "memory_type": each.type}
         for each in islice(memories.read(view), _MEMORIES)
     ]
-    totals = {
+    return {
         "total": counts.total(),
         "by_type": dict(counts),
         "pinned": memories.counts(view, pinned=True).total(),
+        "latest": rows,
+        "truncated": counts.total() > len(rows),
     }
-    return totals | {"latest": rows, "truncated": counts.total() > len(rows)}
 
 
-SUMMARIES: dict[str, Callable[[Snapshot], Json]] = {
+SUMMARIES: dict[str, Callable[[Snapshot], Mapping[str, object]]] = {
     "onboard://project": _project,
     "onboard://tickets": _tickets,
     "onboard://memory/summary": _memory,
 }
 
 
-def summary(view: Snapshot, uri: str) -> Json:
+def summary(view: Snapshot, uri: str) -> Mapping[str, object]:
     in_use = values.project(view)[0] is not None or view.scalar(
         "SELECT 1 FROM agents UNION ALL SELECT 1 FROM memories UNION ALL SELECT 1 FROM tickets"
     )

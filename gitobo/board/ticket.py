@@ -3,6 +3,7 @@
 from datetime import UTC, datetime, timedelta
 from typing import Annotated, Any, ClassVar, Literal, get_args
 
+from gitobo.ids import AgentName, CommitId, Key
 from gitobo.policy import strength
 from gitobo.sessions.models import Hold, digest_of
 from gitobo.store import Group, Mark, Record, Stored, Weight, empty
@@ -29,8 +30,8 @@ class Submission(Stored):
     files_changed: Annotated[list[str], Mark.TEXT, Mark.COVERED] = empty(list)
     place: str = ""
     branch: str | None = None
-    base: str | None = None
-    commit: Annotated[str | None, Mark.COVERED] = None
+    base: CommitId | None = None
+    commit: Annotated[CommitId | None, Mark.COVERED] = None
     uncommitted: int = 0
 
 
@@ -86,15 +87,15 @@ class Ticket(Record):
     selector_hints: Annotated[list[str], Mark.TEXT, Mark.SET] = empty(list)
     tags: Annotated[list[str], Mark.TEXT, Mark.SET] = empty(list)
     related_files: Annotated[list[str], Mark.TEXT, Mark.SET] = empty(list)
-    depends_on: Annotated[list[str], Mark.SET, Mark.WATCHED] = empty(list)
-    from_item: str | None = None
+    depends_on: Annotated[list[Key], Mark.SET, Mark.WATCHED] = empty(list)
+    from_item: Key | None = None
     created_by: str
     created_at: str
     assigned_to: str | None = None
     # What a move writes. `started` is a second claim; `submission` and `review` name the ones that count.
     status: Annotated[StoredStatus, _STATUS]
     hold: Annotated[Hold | None, _STATUS] = None
-    base: Annotated[str | None, _STATUS] = None
+    base: Annotated[CommitId | None, _STATUS] = None
     started: Annotated[bool, _STATUS] = False
     submission: Annotated[str | None, _STATUS] = None
     review: Annotated[str | None, _STATUS] = None
@@ -123,7 +124,7 @@ class Ticket(Record):
         return self.status not in UNFINISHED
 
     @property
-    def holder(self) -> str | None:
+    def holder(self) -> AgentName | None:
         return self.hold.agent if self.hold else None
 
     @property

@@ -17,6 +17,7 @@ from gitobo import permissions
 from gitobo.board import presence
 from gitobo.board.events import KINDS, Happening, happenings, strandings
 from gitobo.board.rights import Member
+from gitobo.ids import CommitId
 from gitobo.store import Logged, Snapshot, clone_of
 from gitobo.store.actions import FIRST_SYNC
 
@@ -27,7 +28,7 @@ _FRAME_CHARS = 20  # room for an event's bullet, and its part of the heading
 class _Cursor(BaseModel):
     model_config = ConfigDict(defer_build=True)
 
-    commits: list[str] = []
+    commits: list[CommitId] = []
     # Marks of the told events that `commits` does not cover: those of a commit too large for one
     # reply, and those that no commit makes.
     marks: list[str] = []
@@ -60,7 +61,7 @@ class Wait:
     found: list[Happening] = field(default_factory=list)
     has_more: bool = False
     idle_seconds: float = 0
-    _told: set[str] | None = None
+    _told: set[CommitId] | None = None
     _marks: set[str] = field(default_factory=set)
     _file: Path | None = None
 
@@ -83,7 +84,7 @@ class Wait:
             marks -= marked.keys()
             told = told.difference(logged.parents) | {logged.commit}
         else:
-            told = {view.commit or ""}
+            told = {view.commit or CommitId("")}
             marked = {_mark(claimed_at, each): each for claimed_at, each in strandings(view, me)}
             marks &= marked.keys()
             has_more = self._take(marked, marks, found)
@@ -104,7 +105,7 @@ class Wait:
     def _wants(self, event: Happening) -> bool:
         return (event.kind in self.kinds or event.kind not in KINDS) and (event.is_mine or not self.only_mine)
 
-    def _load(self, view: Snapshot, me: Member) -> set[str]:
+    def _load(self, view: Snapshot, me: Member) -> set[CommitId]:
         self._file = _cursor_file(view, me.name)
         cursor = _Cursor.load(self._file)
         self.idle_seconds, self._marks = cursor.idle_seconds, set(cursor.marks)
@@ -126,9 +127,9 @@ def reset_idle_time(view: Snapshot, name: str) -> None:
         cursor.model_copy(update={"idle_seconds": 0}).save(file)
 
 
-def _start(view: Snapshot, me: Member) -> set[str]:
+def _start(view: Snapshot, me: Member) -> set[CommitId]:
     sql = "SELECT id FROM commits WHERE seq = (SELECT min(seq) FROM changes WHERE key = ?)"
-    return {view.scalar(sql, presence.key_here(view, me.name)) or view.commit or ""}
+    return {view.scalar(sql, presence.key_here(view, me.name)) or view.commit or CommitId("")}
 
 
 def _cursor_file(view: Snapshot, name: str) -> Path:
@@ -139,7 +140,7 @@ def _mark(occasion: str, event: Happening) -> str:
     return hashlib.sha256(f"{occasion} {event.facts} {event.text}".encode()).hexdigest()[:16]
 
 
-def _first_synced(view: Snapshot, pending: list[Logged]) -> set[str]:
+def _first_synced(view: Snapshot, pending: list[Logged]) -> set[CommitId]:
     """The remote's tips that this clone's first sync brought in. Their whole past is one event."""
     merges = ((logged, view.entry(logged.commit).event) for logged in pending if len(logged.parents) > 1)
     here = clone_of(view.place)

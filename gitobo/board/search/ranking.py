@@ -9,6 +9,7 @@ from typing import NamedTuple
 from gitobo.board.models import Memory
 from gitobo.board.search import entry_ids
 from gitobo.board.search.matching import Matches
+from gitobo.ids import Key
 from gitobo.store import Snapshot
 
 _DEEPER = 8
@@ -25,7 +26,7 @@ def _best_first(scores: Mapping[int, float], now: int) -> Iterator[int]:
 
 
 class Hit(NamedTuple):
-    key: str
+    key: Key
     blob: str
 
     def read(self, view: Snapshot) -> Memory:

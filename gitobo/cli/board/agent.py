@@ -5,11 +5,12 @@ from typing import Annotated
 
 from gitobo.board import markdown
 from gitobo.board.events import KINDS
+from gitobo.board.views import AgentView
 from gitobo.cli import terminal
 from gitobo.cli.board.common import call_and_print, repeated, show_markdown
 from gitobo.cli.declare import command, group
 from gitobo.cli.params import argument, flag, text_option
-from gitobo.cli.run import BadUsage, Json, Run
+from gitobo.cli.run import BadUsage, Run
 from gitobo.cli.terminal import bold, say, word
 from gitobo.text import one_line, quoted
 from gitobo.tools.board import agents as agent_tools
@@ -26,10 +27,10 @@ Task = Annotated[str | None, text_option("What it is working on.")]
 Summary = Annotated[list[str], argument("SUMMARY...")]
 
 
-def _table(reply: Json) -> None:
+def _table(agents: list[AgentView]) -> None:
     rows = [
         [a["agent_name"], a["agent_role"], word(a["status"]), terminal.when(a["last_seen"]), a["task_focus"]]
-        for a in reply["agents"]
+        for a in agents
     ]
     if rows:
         terminal.table(["Name", "Role", "Status", "Last seen", "Task"], rows, droppable=["Last seen"])
@@ -40,7 +41,8 @@ def _table(reply: Json) -> None:
 @command("agent list")
 def list_agents(run: Run) -> None:
     """List agents, the most recently seen first."""
-    run.show({"agents": run.call(project_tools.status)["agents"]}, _table)
+    agents = run.call(project_tools.status)["agents"]
+    run.show({"agents": agents}, lambda _: _table(agents))
 
 
 def _page(agent: lookups.AgentReply) -> None:

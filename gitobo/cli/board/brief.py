@@ -9,7 +9,7 @@ from typing import Annotated
 from gitobo.cli.board.common import call_and_print
 from gitobo.cli.declare import command
 from gitobo.cli.params import flag, text_option
-from gitobo.cli.run import BadUsage, Json, Run
+from gitobo.cli.run import BadUsage, Run
 from gitobo.errors import OboeError
 from gitobo.limits import MB
 from gitobo.text import quoted
@@ -18,9 +18,9 @@ from gitobo.tools.board import agents as agent_tools
 _EVENT_SECONDS = 2
 
 
-def _event() -> Json:
+def _event() -> dict[str, object]:
     """The JSON that the client wrote on standard input. Some never close it, so the read has a timeout."""
-    found: Json = {}
+    found: dict[str, object] = {}
 
     def read() -> None:
         with suppress(OSError, ValueError, TypeError, AttributeError, RecursionError):

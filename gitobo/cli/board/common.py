@@ -2,13 +2,16 @@
 
 import re
 import textwrap
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 from gitobo.cli import terminal
 from gitobo.cli.params import text_option
-from gitobo.cli.run import Json, Run
+from gitobo.cli.run import Run
 from gitobo.text import printable
 from gitobo.tools import Tool
+from gitobo.tools.board.common import Message
+
+M = TypeVar("M", bound=Message)
 
 _BULLET = re.compile(" *- ")
 
@@ -41,10 +44,10 @@ def show_markdown(text: str) -> None:
             terminal.paragraph(line or "\n")
 
 
-def call_and_print(run: Run, tool: Tool[Json], /, **arguments: Any) -> None:
+def call_and_print(run: Run, tool: Tool[M], /, **arguments: Any) -> None:
     """Call a tool and print its message. If that cannot be printed, a wait keeps its events."""
 
-    def deliver(reply: Json) -> None:
+    def deliver(reply: M) -> None:
         try:
             run.show(reply, lambda reply: show_markdown(reply["message"]))
             print(end="", flush=True)

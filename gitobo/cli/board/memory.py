@@ -9,7 +9,7 @@ from gitobo.cli import terminal
 from gitobo.cli.board.common import Files, Tags, call_and_print, repeated, show_markdown
 from gitobo.cli.declare import command, group
 from gitobo.cli.params import DryRun, Offset, argument, flag, text_option
-from gitobo.cli.run import BadUsage, Json, Run
+from gitobo.cli.run import BadUsage, Run
 from gitobo.cli.terminal import dim, say
 from gitobo.tools.board import lookups
 from gitobo.tools.board import memories as memory_tools
@@ -24,9 +24,9 @@ Archive = Annotated[bool, flag("Look in the archive.", "--archive")]
 Stack = Annotated[str | None, text_option("Languages and frameworks.")]
 
 
-def _table(reply: Json, empty: str = "No memories.") -> None:
+def _table(reply: memory_tools.MemoryList | memory_tools.Found, empty: str = "No memories.") -> None:
     if notice := reply.get("notice"):
-        terminal.complain("note", notice)
+        terminal.complain("note", str(notice))
     rows = [
         [
             m["id"],
@@ -36,7 +36,7 @@ def _table(reply: Json, empty: str = "No memories.") -> None:
             "*" if m["pinned"] else "",
             m["title"],
         ]
-        for m in reply["entries"]
+        for m in filter(memory_tools.is_whole, reply["entries"])
     ]
     if rows:
         terminal.table(["ID", "When", "Type", "Author", "Pin", "Title"], rows, droppable=["When", "Author"])
@@ -66,7 +66,7 @@ def list_memories(
 def show(run: Run, memory_id: Id) -> None:
     """Show one memory, live or archived."""
     memory = run.call(lookups.get_memory, memory_id=memory_id)
-    run.show(memory, lambda reply: show_markdown(markdown.memory_page(dict(reply))))
+    run.show(memory, lambda reply: show_markdown(markdown.memory_page(reply)))
 
 
 @command("memory create")

@@ -8,7 +8,7 @@ from gitobo.cli import terminal
 from gitobo.cli.board.common import Files, Tags, call_and_print, repeated, show_markdown
 from gitobo.cli.declare import F, command, group
 from gitobo.cli.params import Limit, Offset, Sign, argument, flag, text_option
-from gitobo.cli.run import BadUsage, Json, Run
+from gitobo.cli.run import BadUsage, Run
 from gitobo.cli.terminal import say, word
 from gitobo.tools.board import tickets as ticket_tools
 
@@ -47,13 +47,13 @@ def _with_fields(function: F) -> F:
     return function
 
 
-def _table(reply: Json) -> None:
+def _table(reply: ticket_tools.TicketList) -> None:
     if not reply["tickets"]:
         say("No tickets.")
         return
     rows = []
     for each in reply["tickets"]:
-        notes = markdown.ticket_facts(each | {"assigned_to": None, "claimed_by": None})[1:]
+        notes = markdown.ticket_facts({**each, "assigned_to": None, "claimed_by": None})[1:]
         if each["holder_absent"]:
             notes.append("holder has left")
         who = each["claimed_by"] or (each["assigned_to"] and f"for {each['assigned_to']}") or ""

@@ -15,9 +15,9 @@ from gitobo.store import Snapshot, Transaction
 from gitobo.sync.conflict_views import losses
 from gitobo.sync.notices import sync_notes
 from gitobo.tools.arguments import NotBlank, Word
-from gitobo.tools.board.common import MESSAGE, ByMember, OnBoard, Texts, text
+from gitobo.tools.board.common import MESSAGE, ByMember, Message, OnBoard, Texts, text
 from gitobo.tools.context import Context
-from gitobo.tools.declare import Reply, reads, tool, writes
+from gitobo.tools.declare import reads, tool, writes
 
 _ADVICE = (
     "Keep this name. Write what the next agent will need, checkpoint every 10 to 15 minutes, "
@@ -48,17 +48,27 @@ def join_board(
     return Member(agent.name, agent.role, agent)
 
 
-def _joined(tx: Transaction, me: Member, message: str) -> Reply:
+class Joined(Message):
+    agent_name: str
+    agent_role: str
+    repository: str
+
+
+def _joined(tx: Transaction, me: Member, message: str) -> Joined:
     lost = markdown.section("Overruled in a sync", (f"- {each}" for each in islice(losses(tx, me.name), 3)))
-    who = {"agent_name": me.name, "agent_role": me.role, "repository": str(tx.root)}
-    return who | {"message": markdown.blocks(message, lost, *sync_notes(tx))}
+    return {
+        "agent_name": me.name,
+        "agent_role": me.role,
+        "repository": str(tx.root),
+        "message": markdown.blocks(message, lost, *sync_notes(tx)),
+    }
 
 
 @tool("memory_agent_join", render=MESSAGE)
-def agent_join(context: Context, args: Join) -> Reply:
+def agent_join(context: Context, args: Join) -> Joined:
     """Join the board, with a shorter welcome than memory_onboard."""
 
-    def change(tx: Transaction) -> Reply:
+    def change(tx: Transaction) -> Joined:
         me = join_board(tx, args.agent_role, args.agent_platform, args.task_focus)
         return _joined(tx, me, briefing.on_joining(tx, me))
 
@@ -81,14 +91,14 @@ class Onboard(Join, Focused):
 
 
 @tool("memory_onboard", render=MESSAGE)
-def onboard(context: Context, args: Onboard) -> Reply:
+def onboard(context: Context, args: Onboard) -> Joined:
     """Call this first, and after a restart: join, and get the latest handoff, your tickets,
     unfinished sessions, pins and who is here."""
 
-    def change(tx: Transaction) -> Reply:
+    def change(tx: Transaction) -> Joined:
         me = join_board(tx, args.agent_role, args.agent_platform, args.task_focus)
         wanted = (args.ticket_id, args.focus_area, args.include_tickets, args.include_health)
-        return _joined(tx, me, briefing.on_boarding(tx, me, *wanted)) | {"advice": _ADVICE}
+        return {**_joined(tx, me, briefing.on_boarding(tx, me, *wanted)), "advice": _ADVICE}
 
     reply = context.write(change, often_unchanged=True)
     context.bind()
@@ -102,8 +112,13 @@ class Briefing(Focused):
     suppress_protocol: bool = Field(False, description="No closing advice")
 
 
+class Briefed(Message):
+    mode: briefing.Mode
+    tokens: int
+
+
 @reads("memory_get_briefing", render=MESSAGE)
-def get_briefing(view: Snapshot, args: Briefing) -> Reply:
+def get_briefing(view: Snapshot, args: Briefing) -> Briefed:
     """The project's state within a token budget: handoff, tickets, agents, pins and recent memory."""
     message = briefing.briefing(
         view,
@@ -117,6 +132,10 @@ def get_briefing(view: Snapshot, args: Briefing) -> Reply:
     return {"mode": args.mode, "tokens": -(-len(message) // CHARS_A_TOKEN), "message": message}
 
 
+class Pinned(views.MemoryBrief, Message):
+    pass
+
+
 class Checkpoint(ByMember):
     summary: str = text(5000)
     remaining_tasks: Texts = []
@@ -125,7 +144,7 @@ class Checkpoint(ByMember):
 
 
 @writes("memory_checkpoint", render=MESSAGE)
-def checkpoint(tx: Transaction, args: Checkpoint) -> Reply:
+def checkpoint(tx: Transaction, args: Checkpoint) -> Pinned:
     """Pin where your work stands, in case you are cut off."""
     me, branch = member(tx), args.active_branch or tx.checkout.branch
     sections = {
@@ -135,7 +154,7 @@ def checkpoint(tx: Transaction, args: Checkpoint) -> Reply:
     }
     memory = memories.checkpoint(tx, me, args.summary, dict(sections))
     tx.describe("agent.checkpoint", f"agent {me.name}: checkpoint ({args.summary})")
-    return views.memory_brief(memory) | {"message": f"Checkpoint {memory.key} is pinned."}
+    return {**views.memory_brief(memory), "message": f"Checkpoint {memory.key} is pinned."}
 
 
 class Handoff(ByMember):
@@ -147,7 +166,7 @@ class Handoff(ByMember):
 
 
 @writes("memory_handoff", render=MESSAGE)
-def handoff(tx: Transaction, args: Handoff) -> Reply:
+def handoff(tx: Transaction, args: Handoff) -> Pinned:
     """Leave the board, with what the next agent needs."""
     me = member(tx)
     sections = {
@@ -161,4 +180,4 @@ def handoff(tx: Transaction, args: Handoff) -> Reply:
     )
     tx.describe("agent.handoff", f"agent {me.name}: handed off ({args.summary})")
     left = f" {me.name} has left the board." if me.agent else ""
-    return views.memory_brief(memory) | {"message": f"Handoff {memory.key} is pinned.{left}"}
+    return {**views.memory_brief(memory), "message": f"Handoff {memory.key} is pinned.{left}"}

@@ -1,18 +1,19 @@
 """What the board's tools share: argument types, and the way a reply becomes text."""
 
 from collections.abc import Callable
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 from pydantic import BeforeValidator, ConfigDict, Field, StringConstraints
 from pydantic.json_schema import SkipJsonSchema
 
 from gitobo.board.markdown import blocks
 from gitobo.json_input import parse_json
-from gitobo.replies import warnings_of
+from gitobo.replies import Reply, warnings_of
 from gitobo.text import listed
 from gitobo.tools.arguments import Arguments, InRepository
 from gitobo.tools.context import Origin
-from gitobo.tools.declare import Reply
+
+R = TypeVar("R", bound=Reply)
 
 
 def _list(value: object) -> object:
@@ -69,19 +70,30 @@ class Sliced(Arguments):
     brief: bool = Field(False, description="Titles only")
 
 
-def shown(render: Callable[[Reply], str] = lambda reply: reply["message"]) -> Callable[[Reply], str]:
+class Message(Reply):
+    """A reply that holds its own text for agents and people."""
+
+    message: str
+
+
+def shown(render: Callable[[R], str]) -> Callable[[R], str]:
     """A renderer that also gives a reply's advice and notices."""
 
-    def with_notices(reply: Reply) -> str:
+    def with_notices(whole: R) -> str:
+        reply: Reply = whole
         notices = {
-            "redacted": "Secrets were left out of the record",
-            "ignored_arguments": "These arguments were ignored",
-            "unreadable": "These damaged records are left out (run `git oboe doctor`)",
+            "Secrets were left out of the record": reply.get("redacted"),
+            "These arguments were ignored": reply.get("ignored_arguments"),
+            "These damaged records are left out (run `git oboe doctor`)": reply.get("unreadable"),
         }
-        said = (f"{words}: {listed(reply[key])}." for key, words in notices.items() if reply.get(key))
-        return blocks(render(reply), reply.get("advice"), *warnings_of(reply), *said)
+        said = (f"{words}: {listed(names)}." for words, names in notices.items() if names)
+        return blocks(render(whole), reply.get("advice"), *warnings_of(reply), *said)
 
     return with_notices
 
 
-MESSAGE = shown()
+def _message(reply: Message) -> str:
+    return reply["message"]
+
+
+MESSAGE = shown(_message)

@@ -1,7 +1,5 @@
 """Tools that show one memory, one agent, or the shared values."""
 
-from typing import Any, NotRequired, cast
-
 from pydantic import Field
 
 from gitobo.board import memories, presence, queries, values, views
@@ -17,51 +15,18 @@ class GetMemory(InRepository):
     memory_id: str
 
 
-class MemoryReply(Reply):
-    """An imported memory has its source's own keys too."""
-
-    id: str
-    agent_name: str
-    memory_type: str
-    title: str
-    content: str
-    tags: list[str]
-    related_files: list[str]
-    related_tickets: list[str]
-    priority: int
-    pinned: bool
-    created_at: str
-    timestamp: float | None
-    pinned_summary: NotRequired[str]
-    unpinned_by: NotRequired[str]
-    unpinned_at: NotRequired[str]
-    unpin_reason: NotRequired[str]
-    retracts: NotRequired[str]
-    retracted_by: NotRequired[str]
-    retracted_at: NotRequired[str]
-    archived: NotRequired[bool]
-
-
 @reads("memory_get")
-def get_memory(view: Snapshot, args: GetMemory) -> MemoryReply:
+def get_memory(view: Snapshot, args: GetMemory) -> views.MemoryView:
     """One memory, live or archived."""
-    return cast(MemoryReply, views.memory_view(memories.find_memory(view, args.memory_id, archived=True)))
+    return views.memory_view(memories.find_memory(view, args.memory_id, archived=True))
 
 
 class GetAgent(InRepository):
     name: str = Field(description="The agent to show")
 
 
-class AgentReply(Reply):
-    agent_name: str
-    agent_role: str
-    agent_platform: str
-    task_focus: str | None
-    status: str
-    joined_at: str
-    last_seen: str
-    in_this_clone: bool
-    tickets: list[dict[str, Any]]
+class AgentReply(views.AgentView):
+    tickets: list[views.TicketRow]
 
 
 @reads("memory_get_agent")
@@ -70,7 +35,7 @@ def get_agent(view: Snapshot, args: GetAgent) -> AgentReply:
     if (found := presence.presence_of(view, args.name)) is None:
         raise NotFound(f"No agent is named {quoted(args.name)}.", "List them with `git oboe agent list`.")
     tickets = [views.ticket_row(view, each, brief=True) for each in queries.tickets_of(view, args.name)]
-    return cast(AgentReply, views.agent_view(found) | {"tickets": tickets})
+    return {**views.agent_view(found), "tickets": tickets}
 
 
 class GetState(InRepository):

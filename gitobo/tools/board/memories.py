@@ -2,15 +2,17 @@
 
 from collections.abc import Iterable
 from itertools import islice
-from typing import Annotated, Literal
+from typing import Annotated, Literal, NotRequired
 
 from pydantic import Field
+from typing_extensions import TypeIs
 
 from gitobo.board import links, markdown, memories, queue, settings, views
 from gitobo.board.models import Memory, MemoryType
 from gitobo.board.rights import member
 from gitobo.board.search import ranking, semantic
 from gitobo.errors import NotFound
+from gitobo.replies import Reply
 from gitobo.store import Snapshot, Transaction
 from gitobo.text import counted, one_line
 from gitobo.tools.arguments import MaybeWord, NotBlank, Word
@@ -18,6 +20,7 @@ from gitobo.tools.board.common import (
     MESSAGE,
     ByAuthor,
     ByMember,
+    Message,
     OnBoard,
     Required,
     Sliced,
@@ -27,7 +30,7 @@ from gitobo.tools.board.common import (
 )
 from gitobo.tools.common import damage
 from gitobo.tools.context import Context
-from gitobo.tools.declare import Reply, as_text, reads, tool, writes
+from gitobo.tools.declare import as_text, reads, tool, writes
 
 _PREVIEW = 300
 
@@ -44,8 +47,16 @@ class Write(ByMember):
     retracts: Annotated[str | None, NotBlank] = Field(None, description="Id of the memory that this corrects")
 
 
+class MemoryChanged(views.MemoryBrief, Message):
+    pass
+
+
+class Written(MemoryChanged):
+    duplicate: bool
+
+
 @writes("memory_write", render=MESSAGE)
-def write(tx: Transaction, args: Write) -> Reply:
+def write(tx: Transaction, args: Write) -> Written:
     """Record something that other agents, or you after a restart, will need."""
     fields = args.model_dump(exclude={"agent_name", "base_dir", "memory_type", "title", "content"})
     draft = memories.draft(tx, member(tx).name, args.memory_type, args.title, args.content, **fields)
@@ -57,7 +68,7 @@ def write(tx: Transaction, args: Write) -> Reply:
     )
     retracts = f" It retracts {memory.retracts}." if memory.retracts else ""
     message = f"Memory {memory.key} {outcome}: {one_line(memory.title)}.{retracts}"
-    return views.memory_brief(memory) | {"duplicate": repeated, "message": message}
+    return {**views.memory_brief(memory), "duplicate": repeated, "message": message}
 
 
 class Unpin(ByMember):
@@ -66,16 +77,37 @@ class Unpin(ByMember):
 
 
 @writes("memory_unpin", render=MESSAGE)
-def unpin(tx: Transaction, args: Unpin) -> Reply:
+def unpin(tx: Transaction, args: Unpin) -> MemoryChanged:
     """Take a memory out of briefings' pins. It stays readable."""
     memory = memories.unpin(tx, member(tx).name, memories.find_memory(tx, args.memory_id), args.reason)
     tx.describe("memory.unpin", f"memory: unpinned ({memory.title})")
-    return views.memory_brief(memory) | {"message": f"Memory {memory.key} is unpinned."}
+    return {**views.memory_brief(memory), "message": f"Memory {memory.key} is unpinned."}
 
 
-def _entries(found: Iterable[Memory], args: Sliced, limit: int, room: int | None = None) -> Reply:
+Entry = views.MemoryView | views.MemoryBrief
+
+
+def is_whole(entry: Entry) -> TypeIs[views.MemoryView]:
+    return "content" in entry
+
+
+class Entries(Reply):
+    next_offset: int | None
+    entries: list[Entry]
+
+
+class MemoryList(Entries):
+    format: Literal["markdown", "json"]
+
+
+class Found(Entries):
+    searched: NotRequired[bool]
+    notice: NotRequired[str]
+
+
+def _entries(found: Iterable[Memory], args: Sliced, limit: int, room: int | None = None) -> Entries:
     """`found` starts at the offset, and holds one more than the limit if there is one."""
-    entries: list[Reply] = []
+    entries: list[Entry] = []
     used = 0
     for memory in found:
         used += len(memory.title) + 200 + (0 if args.brief else len(memory.content))
@@ -85,14 +117,15 @@ def _entries(found: Iterable[Memory], args: Sliced, limit: int, room: int | None
     return {"next_offset": None, "entries": entries}
 
 
-def _heading(reply: Reply) -> str:
+def _heading(reply: Entries) -> str:
     more = f" There are more: pass offset={reply['next_offset']}." if reply["next_offset"] is not None else ""
     return f"{counted(len(reply['entries']), 'memory', 'memories')}.{more}"
 
 
 @shown
-def _pages(reply: Reply) -> str:
-    return markdown.blocks(_heading(reply), *map(markdown.memory_page, reply["entries"]))
+def _pages(reply: Entries) -> str:
+    pages = (markdown.memory_page(e) if is_whole(e) else markdown.memory_line(e) for e in reply["entries"])
+    return markdown.blocks(_heading(reply), *pages)
 
 
 class Read(Sliced, ByAuthor):
@@ -109,12 +142,12 @@ class Read(Sliced, ByAuthor):
     read_only=True,
     render=lambda r: as_text(r["entries"]) if r["format"] == "json" else _pages(r),
 )
-def read(context: Context, args: Read) -> Reply:
+def read(context: Context, args: Read) -> MemoryList:
     """Live memories in full, newest first."""
     # A bare JSON list has no way to say that it was cut, so it never is.
     fits = "limit" not in args.model_fields_set and args.response_format == "markdown"
 
-    def look(view: Snapshot) -> Reply:
+    def look(view: Snapshot) -> MemoryList:
         found = memories.read(
             view,
             kind=args.memory_type,
@@ -131,8 +164,11 @@ def read(context: Context, args: Read) -> Reply:
 
 
 @shown
-def _hits(reply: Reply) -> str:
-    lines = (markdown.memory_line(each, each.get("content", ""), _PREVIEW) for each in reply["entries"])
+def _hits(reply: Found) -> str:
+    lines = (
+        markdown.memory_line(each, each["content"] if is_whole(each) else "", _PREVIEW)
+        for each in reply["entries"]
+    )
     head = _heading(reply) if reply["entries"] else "No memory matches."
     return markdown.blocks(
         reply.get("notice"), head if reply.get("searched", True) else None, "\n".join(lines)
@@ -144,24 +180,27 @@ class Search(Sliced, OnBoard):
     limit: int = Field(20, ge=1, le=100)
 
 
-def _found(view: Snapshot, args: Search, rounds: Iterable[dict[int, float]], archived: bool) -> Reply:
+def _found(view: Snapshot, args: Search, rounds: Iterable[dict[int, float]], archived: bool) -> Found:
     hits = islice(ranking.ranked(view, rounds, archived), args.offset, None)
     reply = _entries((hit.read(view) for hit in islice(hits, args.limit)), args, args.limit)
-    return reply | {"next_offset": args.offset + args.limit} if next(hits, None) else reply
+    return {
+        "next_offset": args.offset + args.limit if next(hits, None) else None,
+        "entries": reply["entries"],
+    }
 
 
-def _by_keyword(view: Snapshot, args: Search, archived: bool) -> Reply:
+def _by_keyword(view: Snapshot, args: Search, archived: bool) -> Found:
     return _found(view, args, ranking.keyword_rounds(view, args.query, archived), archived)
 
 
 @reads("memory_search", render=_hits)
-def search_live(view: Snapshot, args: Search) -> Reply:
+def search_live(view: Snapshot, args: Search) -> Found:
     """Find live memories by words, a question, a path or part of a word. Best first."""
     return _by_keyword(view, args, archived=False)
 
 
 @reads("memory_search_archive", render=_hits)
-def search_archive(view: Snapshot, args: Search) -> Reply:
+def search_archive(view: Snapshot, args: Search) -> Found:
     """Like memory_search, among the memories that compaction archived."""
     return _by_keyword(view, args, archived=True)
 
@@ -173,15 +212,15 @@ class SearchVector(Search):
 
 
 @tool("memory_search_vector", read_only=True, render=_hits)
-def search_vector(context: Context, args: SearchVector) -> Reply:
+def search_vector(context: Context, args: SearchVector) -> Found:
     """Find live memories by meaning as well as by words."""
     if (args.backend or settings.text("VECTOR_BACKEND").lower()) == "none":
         notice = "Semantic search is off. Use the backend local, or search by keyword."
         return {"next_offset": None, "entries": [], "searched": False, "notice": notice}
 
-    def instead(reason: str) -> Reply:
+    def instead(reason: str) -> Found:
         notice = f"These are keyword results. {reason}"
-        return context.read(lambda view: _by_keyword(view, args, False) | {"notice": notice})
+        return {**context.read(lambda view: _by_keyword(view, args, False)), "notice": notice}
 
     context.store()  # outside a repository, fail before any download
     if not semantic.in_latin_letters(args.query):
@@ -191,12 +230,12 @@ def search_vector(context: Context, args: SearchVector) -> Reply:
     except NotFound as missing:
         return instead(f"{missing.message} {missing.hint}")
 
-    def look(view: Snapshot) -> Reply:
+    def look(view: Snapshot) -> Found:
         cosines, left = meaning.cosines(view, args.query)
         reply = _found(view, args, semantic.fused_rounds(view, args.query, cosines), False)
         older = counted(left, "older memory", "older memories")
         notice = f"Not embedded yet, and so found by keyword only: {older}. Search again to embed more."
-        return reply | {"notice": notice} if left else reply
+        return {**reply, "notice": notice} if left else reply
 
     return context.read(look)
 
@@ -209,7 +248,7 @@ class Links(ByAuthor):
 
 
 @reads("memory_links", render=shown(markdown.links_page))
-def linked(view: Snapshot, args: Links) -> Reply:
+def linked(view: Snapshot, args: Links) -> views.Linked:
     """The tickets, memories, files and tags around a ticket, agent or file."""
     wanted = (args.ticket_id, args.agent_name or None, args.file or None, args.include_archive, args.limit)
     tickets, found = links.linked(view, *wanted)

@@ -24,12 +24,12 @@ from gitobo.board.models import Memory
 from gitobo.board.rights import Member, member
 from gitobo.errors import InvalidInput, Refused
 from gitobo.store import REF, Snapshot, Transaction
-from gitobo.sync.notices import sync_notes, sync_standing
+from gitobo.sync.notices import SyncStanding, sync_notes, sync_standing
 from gitobo.text import counted, listed, one_line
 from gitobo.tools.board.agents import Joining, join_board
-from gitobo.tools.board.common import MESSAGE, OnBoard, Texts, text
+from gitobo.tools.board.common import MESSAGE, Message, OnBoard, Texts, text
 from gitobo.tools.context import Context
-from gitobo.tools.declare import Reply, reads, tool, writes
+from gitobo.tools.declare import reads, tool, writes
 
 _SHOWN_AGENTS = _SHOWN_FILES = 20
 _SHOWN_TITLES = 5
@@ -48,8 +48,14 @@ class Init(OnBoard):
     tech_stack: str = ""
 
 
+class Described(Message):
+    description: str | None
+    tech_stack: str
+    changed: bool
+
+
 @writes("memory_init", render=MESSAGE)
-def init(tx: Transaction, args: Init) -> Reply:
+def init(tx: Transaction, args: Init) -> Described:
     """Describe the project, once."""
     fresh = values.describe_project(tx, args.description, args.tech_stack)
     tx.describe("project.init", f"project: described ({args.description})")
@@ -68,13 +74,17 @@ class Bootstrap(Joining, Init):
     known_warnings: Texts = []
 
 
+class Bootstrapped(Message):
+    written: int
+
+
 @tool("memory_bootstrap", render=MESSAGE)
-def bootstrap(context: Context, args: Bootstrap) -> Reply:
+def bootstrap(context: Context, args: Bootstrap) -> Bootstrapped:
     """Start an empty board: describe the project, join, and seed memory from the repository."""
     parts = [part for part in ("readme", "git", "structure", "config") if getattr(args, f"scan_{part}")]
     found = context.read(lambda view: survey(view, parts))
 
-    def change(tx: Transaction) -> Reply:
+    def change(tx: Transaction) -> Bootstrapped:
         if tx.scalar("SELECT 1 FROM memories"):
             raise Refused(
                 "The board already has memory, so there is nothing to bootstrap.",
@@ -125,8 +135,14 @@ def _writer(tx: Transaction) -> Member:
     return Member(active[0].name, active[0].role, active[0])
 
 
+class StateUpdated(Message):
+    key: str
+    value: str
+    updated_by: str | None
+
+
 @writes("memory_update_state", render=MESSAGE)
-def update_state(tx: Transaction, args: UpdateState) -> Reply:
+def update_state(tx: Transaction, args: UpdateState) -> StateUpdated:
     """Set a shared value. The last write wins; briefings hide keys that start with _."""
     value = values.set_value(tx, "state", args.key, args.value, _writer(tx).name)
     tx.describe("state.set", f"state: {value.name} set")
@@ -134,8 +150,15 @@ def update_state(tx: Transaction, args: UpdateState) -> Reply:
     return {"key": value.name, "value": value.value, "updated_by": value.by, "message": message}
 
 
+class BoardStatus(Message, SyncStanding):
+    agents: list[views.AgentView]
+    memories: dict[str, int]
+    tickets: dict[str, int]
+    latest: views.MemoryBrief | None
+
+
 @reads("memory_status", render=MESSAGE)
-def status(view: Snapshot, args: OnBoard) -> Reply:
+def status(view: Snapshot, args: OnBoard) -> BoardStatus:
     """Who is here, and how many memories and tickets there are."""
     agents = [views.agent_view(each) for each in presence.everyone(view)]
     counts, tickets = memories.counts(view), queue.counts(view)
@@ -153,12 +176,16 @@ def status(view: Snapshot, args: OnBoard) -> Reply:
         "tickets": tickets,
         "latest": latest,
         **sync_standing(view),
-        "message": message,
+        **Message(message=message),
     }
 
 
+class BoardHealth(Message):
+    stranded: list[views.TicketRow]
+
+
 @reads("memory_doctor", render=MESSAGE)
-def doctor(view: Snapshot, args: OnBoard) -> Reply:
+def doctor(view: Snapshot, args: OnBoard) -> BoardHealth:
     """Check the board, and name tickets whose holder has left."""
     waits = queue.Waits(view)
     stranded = [views.ticket_row(view, each, waits, brief=True) for each in queue.stranded(view)]
@@ -182,8 +209,13 @@ def doctor(view: Snapshot, args: OnBoard) -> Reply:
     return {"stranded": stranded, "message": message}
 
 
+class TokenUsage(Message):
+    tiers: dict[str, int]
+    briefings: dict[str, int]
+
+
 @reads("memory_token_usage", render=MESSAGE)
-def token_usage(view: Snapshot, args: OnBoard) -> Reply:
+def token_usage(view: Snapshot, args: OnBoard) -> TokenUsage:
     """Estimate the tokens in live memory, the archive and each briefing mode."""
     sql = "SELECT total(length(in_title) + length(in_content)) FROM memories WHERE archived = ?"
     chars = {"live": view.scalar(sql, False), "archive": view.scalar(sql, True)}
@@ -197,7 +229,11 @@ def token_usage(view: Snapshot, args: OnBoard) -> Reply:
     }
 
 
-def _overflow(moved: dict[str, list[Memory]], verb: str) -> Reply:
+class Compaction(Message):
+    total: int
+
+
+def _overflow(moved: dict[str, list[Memory]], verb: str) -> Compaction:
     total = sum(map(len, moved.values()))
     authors = (
         markdown.section(
@@ -215,7 +251,7 @@ def _overflow(moved: dict[str, list[Memory]], verb: str) -> Reply:
 
 
 @reads("memory_prepare_compaction", render=MESSAGE)
-def prepare_compaction(view: Snapshot, args: OnBoard) -> Reply:
+def prepare_compaction(view: Snapshot, args: OnBoard) -> Compaction:
     """Show what memory_compact would archive, so that you can first write a "Digest: …" memory."""
     return _overflow(compaction.overflow(view), "Compaction would archive")
 
@@ -225,15 +261,19 @@ class Compact(OnBoard):
 
 
 @writes("memory_compact", render=MESSAGE)
-def compact(tx: Transaction, args: Compact) -> Reply:
+def compact(tx: Transaction, args: Compact) -> Compaction:
     """Archive old and surplus memories. Pins and the latest handoff stay; nothing is deleted."""
     reply = _overflow(compaction.compact(tx), "Archived")
     tx.describe("memory.compact", f"memory: {reply['total']:,} archived")
     return reply
 
 
+class ContextFolders(Message):
+    folders: dict[str, list[str]]
+
+
 @reads("memory_context_dirs", render=MESSAGE)
-def context_dirs(view: Snapshot, args: OnBoard) -> Reply:
+def context_dirs(view: Snapshot, args: OnBoard) -> ContextFolders:
     """List the folders of AGENT_MEM_CONTEXT_DIRS and their files."""
     folders = {
         str(f): list(islice(documents.files_in(f), _SHOWN_FILES))
@@ -254,8 +294,13 @@ class ContextRead(OnBoard):
     max_chars: int = Field(3000, ge=100, le=50_000)
 
 
+class ContextFile(Message):
+    path: str
+    truncated: bool
+
+
 @reads("memory_context_read", render=MESSAGE)
-def context_read(view: Snapshot, args: ContextRead) -> Reply:
+def context_read(view: Snapshot, args: ContextRead) -> ContextFile:
     """Read a file from those folders, by relative path or base name."""
     path = documents.find_context_file(view.root, args.filename)
     content, cut = documents.read_start(path, args.max_chars)

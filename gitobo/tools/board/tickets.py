@@ -9,16 +9,17 @@ from gitobo.board import delegation, markdown, moves, queue, views
 from gitobo.board.rights import may, member
 from gitobo.board.ticket import Priority, Scope, StoredStatus, Ticket
 from gitobo.errors import InvalidInput
+from gitobo.ids import Key
 from gitobo.sessions.handles import find_item, find_session
 from gitobo.sessions.models import Item, Session
 from gitobo.sessions.session_status import live_sessions
 from gitobo.store import Snapshot, Transaction
 from gitobo.text import counted, listed, one_line
 from gitobo.tools.arguments import ItemId, MaybeWord, NotBlank, Paged, Word, session_name
-from gitobo.tools.board.common import MESSAGE, ByMember, OnBoard, Required, Texts, shown, text
+from gitobo.tools.board.common import MESSAGE, ByMember, Message, OnBoard, Required, Texts, shown, text
 from gitobo.tools.common import damage
 from gitobo.tools.context import Context
-from gitobo.tools.declare import Reply, page, reads, tool, writes
+from gitobo.tools.declare import Page, page, reads, tool, writes
 
 AnyCaseScope = Annotated[
     Scope,
@@ -29,10 +30,14 @@ AnyCaseScope = Annotated[
 _NEEDED = ("title", "description", "target_url", "scope", "required_fields")
 
 
-def _done(tx: Transaction, ticket: Ticket, action: str, outcome: str, *more: str) -> Reply:
+class TicketChanged(views.TicketRow, Message):
+    pass
+
+
+def _done(tx: Transaction, ticket: Ticket, action: str, outcome: str, *more: str) -> TicketChanged:
     tx.describe(f"ticket.{action}", f"{ticket.id}: {outcome} ({ticket.title})")
     first = one_line(f"{ticket.id} ({ticket.title}): {outcome}.")
-    return views.ticket_row(tx, ticket, brief=True) | {"message": "\n".join(filter(None, [first, *more]))}
+    return {**views.ticket_row(tx, ticket, brief=True), "message": "\n".join(filter(None, [first, *more]))}
 
 
 class Fields(ByMember):
@@ -66,7 +71,7 @@ class Create(Fields):
 
 
 def _source(tx: Transaction, args: Create, item_id: int | str) -> tuple[Session, Item]:
-    by_key = tx.get(Item, str(item_id))
+    by_key = tx.get(Item, Key(str(item_id)))
     if args.session_file or by_key:
         session = find_session(tx, session_name(args.session_file or (by_key.session if by_key else "")))
     elif len(live := live_sessions(tx)) == 1:
@@ -81,7 +86,7 @@ def _source(tx: Transaction, args: Create, item_id: int | str) -> tuple[Session,
 
 
 @writes("memory_create_ticket", render=MESSAGE)
-def create_ticket(tx: Transaction, args: Create) -> Reply:
+def create_ticket(tx: Transaction, args: Create) -> TicketChanged:
     """Delegate work. Needs title, description, target_url (a URL or path), scope and required_fields
     (what the submission must hold). assigned_to is an exact agent name; depends_on lists tickets to
     finish first; forbidden lists actions; selector_hints say where to look."""
@@ -133,8 +138,12 @@ def _cautions(tx: Transaction, ticket: Ticket) -> list[str]:
     return lines
 
 
+class Claimed(views.TicketView, Message):
+    cautions: list[str]
+
+
 @writes("memory_claim_ticket", render=MESSAGE, fetch_first=True)
-def claim_ticket(tx: Transaction, args: Claim) -> Reply:
+def claim_ticket(tx: Transaction, args: Claim) -> Claimed | TicketChanged | Message:
     """Take a ticket, and get its text. Claiming again marks it in_progress."""
     me = member(tx)
     before = (
@@ -156,7 +165,8 @@ def claim_ticket(tx: Transaction, args: Claim) -> Reply:
     reply = _done(
         tx, ticket, "take_over" if taken else "claim", outcome, *cautions, f"\n{markdown.ticket_page(whole)}"
     )
-    return reply | whole | {"cautions": cautions}
+    claimed: Claimed = {**reply, **whole, "cautions": cautions}
+    return claimed
 
 
 class OnTicket(ByMember):
@@ -170,12 +180,17 @@ class Submit(OnTicket):
     stay_active: bool = Field(False, description="Otherwise you leave the board")
 
 
+class Submitted(TicketChanged):
+    submission: views.SubmissionView
+    left_board: bool
+
+
 @tool("memory_submit_ticket", render=MESSAGE)
-def submit_ticket(context: Context, args: Submit) -> Reply:
+def submit_ticket(context: Context, args: Submit) -> Submitted:
     """Hand in your ticket for review. Commit first: the branch and commit are recorded."""
     dirty = context.read(lambda view: view.checkout.uncommitted())  # slow, so outside the queue
 
-    def change(tx: Transaction) -> Reply:
+    def change(tx: Transaction) -> Submitted:
         me, said = member(tx), args.model_dump(include={"summary", "files_changed", "notes"})
         ticket = queue.find_ticket(tx, args.ticket_id)
         ticket, left = moves.submit(tx, me, ticket, args.stay_active, uncommitted=len(dirty), **said)
@@ -186,7 +201,7 @@ def submit_ticket(context: Context, args: Submit) -> Reply:
         ]
         gone = f"{me.name} has left the board, and must join again to wait for the verdict." if left else ""
         reply = _done(tx, ticket, "submit", "submitted", *lines, gone)
-        return reply | {"submission": submission, "left_board": left}
+        return {**reply, "submission": submission, "left_board": left}
 
     return context.write(change)
 
@@ -210,9 +225,7 @@ def _aftermath(tx: Transaction, ticket: Ticket) -> list[str]:
     return [returned, f"Now ready: {listed(ready)}." if ready else ""]
 
 
-@writes("memory_review_ticket", render=MESSAGE)
-def review_ticket(tx: Transaction, args: ReviewTicket) -> Reply:
-    """Close a submitted ticket, or send it back. For its creator or a coordinator."""
+def record_review(tx: Transaction, args: ReviewTicket) -> TicketChanged:
     me, approve = member(tx), args.verdict == "approve"
     ticket = queue.find_ticket(tx, args.ticket_id)
     ticket = moves.review(
@@ -224,24 +237,30 @@ def review_ticket(tx: Transaction, args: ReviewTicket) -> Reply:
     )
 
 
+@writes("memory_review_ticket", render=MESSAGE)
+def review_ticket(tx: Transaction, args: ReviewTicket) -> TicketChanged:
+    """Close a submitted ticket, or send it back. For its creator or a coordinator."""
+    return record_review(tx, args)
+
+
 class End(OnTicket):
     reason: str = ""
 
 
-def _end(tx: Transaction, args: End, move: Literal["cancel", "terminate"]) -> Reply:
+def _end(tx: Transaction, args: End, move: Literal["cancel", "terminate"]) -> TicketChanged:
     me = member(tx)
     ticket = moves.end(tx, me, queue.find_ticket(tx, args.ticket_id), move, args.reason)
     return _done(tx, ticket, move, ticket.status, *_aftermath(tx, ticket))
 
 
 @writes("memory_cancel_ticket", render=MESSAGE, destructive=True)
-def cancel_ticket(tx: Transaction, args: End) -> Reply:
+def cancel_ticket(tx: Transaction, args: End) -> TicketChanged:
     """End a ticket that is not needed. For its creator, its holder or a coordinator."""
     return _end(tx, args, "cancel")
 
 
 @writes("memory_terminate_ticket", render=MESSAGE, destructive=True)
-def terminate_ticket(tx: Transaction, args: End) -> Reply:
+def terminate_ticket(tx: Transaction, args: End) -> TicketChanged:
     """Stop work on a ticket for good. For its creator or a coordinator."""
     return _end(tx, args, "terminate")
 
@@ -252,7 +271,7 @@ class Update(Fields, OnTicket):
 
 
 @writes("memory_update_ticket", render=MESSAGE)
-def update_ticket(tx: Transaction, args: Update) -> Reply:
+def update_ticket(tx: Transaction, args: Update) -> TicketChanged:
     """Add a note, release a ticket, or as creator or coordinator change its fields.
     An empty assigned_to unassigns."""
     me, fields = member(tx), args.given()
@@ -286,7 +305,7 @@ class Get(OnBoard):
 
 
 @reads("memory_get_ticket", render=shown(markdown.ticket_page))
-def get_ticket(view: Snapshot, args: Get) -> Reply:
+def get_ticket(view: Snapshot, args: Get) -> views.TicketView:
     """One whole ticket, with every round of review, its notes and the git diff to run."""
     return views.ticket_view(view, queue.find_ticket(view, args.ticket_id))
 
@@ -301,8 +320,12 @@ class ListTickets(Paged, OnBoard):
     include_closed: bool = False
 
 
+class TicketList(Page):
+    tickets: list[views.TicketRow]
+
+
 @shown
-def _ticket_list(reply: Reply) -> str:
+def _ticket_list(reply: TicketList) -> str:
     more = (
         f" These are not all: go on with offset={reply['next_offset']}."
         if reply["next_offset"] is not None
@@ -314,10 +337,10 @@ def _ticket_list(reply: Reply) -> str:
 
 
 @tool("memory_list_tickets", read_only=True, render=_ticket_list)
-def list_tickets(context: Context, args: ListTickets) -> Reply:
+def list_tickets(context: Context, args: ListTickets) -> TicketList:
     """List unfinished tickets: critical first, then newest."""
 
-    def look(view: Snapshot) -> Reply:
+    def look(view: Snapshot) -> TicketList:
         total, found = queue.listing(view, args.status, args.assigned_to, args.include_closed, args.offset)
         waits = queue.Waits(view)
         rows = (views.ticket_row(view, each, waits, args.brief) for each in found)

@@ -1,16 +1,18 @@
 """Sleeping until a peer acts."""
 
+from typing import Literal, NotRequired
+
 from pydantic import Field
 
-from gitobo.board.events import KINDS
+from gitobo.board.events import KINDS, EventFacts
 from gitobo.board.rights import member
 from gitobo.board.waiting import Wait
 from gitobo.store import Watch
 from gitobo.sync.conflict_views import losses_in
 from gitobo.text import counted
-from gitobo.tools.board.common import MESSAGE, ByMember, Texts
+from gitobo.tools.board.common import MESSAGE, ByMember, Message, Texts
 from gitobo.tools.context import Context
-from gitobo.tools.declare import Reply, waits
+from gitobo.tools.declare import waits
 from gitobo.tools.parking import Parked
 
 _LONGEST, _LONGEST_IF_ASKED = 200, 3600
@@ -28,7 +30,18 @@ class WaitForEvent(ByMember):
     )
 
 
-def _settle(wait: Wait, waited: float, budget_minutes: float) -> Reply:
+class EventView(EventFacts):
+    kind: str
+    text: str
+
+
+class Waited(Message):
+    outcome: Literal["events", "idle", "stand_down"]
+    events: list[EventView]
+    has_more: NotRequired[bool]
+
+
+def _settle(wait: Wait, waited: float, budget_minutes: float) -> Waited:
     wait.end(waited)
     if wait.found:
         head = counted(len(wait.found), "event") + (", and more are waiting" if wait.has_more else "")
@@ -59,7 +72,7 @@ def _settle(wait: Wait, waited: float, budget_minutes: float) -> Reply:
 
 
 @waits("memory_wait_for_event", read_only=True, render=MESSAGE)
-def wait_for_event(context: Context, args: WaitForEvent) -> Parked[Reply]:
+def wait_for_event(context: Context, args: WaitForEvent) -> Parked[Waited]:
     """Sleep until another agent acts on a ticket that concerns you. Returns every event since your
     last wait, once and in order."""
     kinds = [kind for kind in KINDS if kind in {each.lower() for each in args.kinds}] or KINDS[:3]

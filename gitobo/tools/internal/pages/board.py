@@ -9,7 +9,7 @@ from gitobo.board import memories, presence, queries, queue, views
 from gitobo.board.models import MEMORY_TYPES, Memory
 from gitobo.board.search import ranking
 from gitobo.board.ticket import Ticket
-from gitobo.board.views import Json
+from gitobo.board.views import TicketRow, TicketView
 from gitobo.sessions.models import Item
 from gitobo.store import Snapshot
 from gitobo.tools.internal.pages.common import page
@@ -23,7 +23,7 @@ _SHOWN_OF_AN_AGENT = 3
 class Column(NamedTuple):
     name: str
     total: int
-    rows: list[Json]
+    rows: list[TicketRow]
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class TicketsPage:
     """A `page` of the column that `show` names, or else the top of all `columns`."""
 
     show: str
-    page: Page[Json] | None
+    page: Page[TicketRow] | None
     columns: list[Column]
 
 
@@ -39,7 +39,7 @@ class TicketsPage:
 def tickets(view: Snapshot, query: Query) -> TicketsPage:
     waits = queue.Waits(view)
 
-    def rows(found: Iterator[Ticket]) -> Iterator[Json]:
+    def rows(found: Iterator[Ticket]) -> Iterator[TicketRow]:
         return (views.ticket_row(view, ticket, waits, brief=True) for ticket in found)
 
     def top(name: str) -> Column:
@@ -55,7 +55,7 @@ def tickets(view: Snapshot, query: Query) -> TicketsPage:
 @dataclass(frozen=True)
 class TicketPage:
     ticket: Ticket
-    shown: Json
+    shown: TicketView
     # The item that it was made from.
     item: Item | None
     reviewable: bool

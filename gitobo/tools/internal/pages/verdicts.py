@@ -4,18 +4,17 @@ from typing import Literal
 
 from pydantic import Field
 
-from gitobo.board import markdown, moves
 from gitobo.board.queue import find_ticket
-from gitobo.board.rights import member
 from gitobo.board.ticket import Ticket
 from gitobo.errors import InvalidInput, Refused
+from gitobo.ids import Key
 from gitobo.policy import POLICY_FILE
 from gitobo.replies import Reply
 from gitobo.sessions.answers import Answer, by_key, record_answer
 from gitobo.sessions.approvals import approve_command, stored_digest
 from gitobo.store import Snapshot, Transaction
 from gitobo.tools.arguments import Arguments
-from gitobo.tools.board.tickets import ReviewTicket, _aftermath, _done
+from gitobo.tools.board.tickets import ReviewTicket, record_review
 from gitobo.tools.context import Context
 
 
@@ -54,12 +53,12 @@ def _unsigned(command: str) -> Refused:
 
 def answer_item(context: Context, key: str, given: ItemVerdict) -> VerdictReply:
     def change(tx: Transaction) -> VerdictReply:
-        session, item = by_key(tx, key)
+        session, item = by_key(tx, Key(key))
         if given.answer != "denied" and needs_signature(tx):
             raise _unsigned(approve_command(tx, session, item))
         # The page shows the text as it is stored, and a write may yet take a secret out of it.
         digest = stored_digest(tx, item) if given.digest == item.digest else given.digest
-        item = record_answer(tx, key, digest, given.answer, given.note)
+        item = record_answer(tx, item.key, digest, given.answer, given.note)
         return {"message": f"{item.label} is {given.answer.replace('_', ' ')}."}
 
     return context.write(change)
@@ -69,7 +68,11 @@ def review_ticket(context: Context, key: str, given: TicketVerdict) -> VerdictRe
     approve = given.answer == "approve"
     if not approve and not given.note:
         raise InvalidInput("A rejection needs a reason.", "Say in the notes what is wrong.")
-    notes = {"review_notes": given.note or "Approved", "fix_instructions": given.fix}
+    notes = {
+        "review_notes": given.note or "Approved",
+        "fix_instructions": given.fix,
+        "allow_self_review": given.own,
+    }
     args = ReviewTicket.read("The form", {"ticket_id": key, "verdict": given.answer, **notes})[0]
 
     def change(tx: Transaction) -> VerdictReply:
@@ -81,13 +84,6 @@ def review_ticket(context: Context, key: str, given: TicketVerdict) -> VerdictRe
             )
         if approve and needs_signature(tx):
             raise _unsigned(review_command(ticket))
-        ticket = moves.review(
-            tx, member(tx), ticket, approve, args.review_notes, args.fix_instructions, given.own
-        )
-        outcome = (
-            "approved and closed" if approve else f"rejected (attempt {ticket.rejections}) and open again"
-        )
-        outcome = markdown.flagged(outcome, ticket.self_reviewed)
-        return {"message": _done(tx, ticket, given.answer, outcome, *_aftermath(tx, ticket))["message"]}
+        return {"message": record_review(tx, args)["message"]}
 
     return context.write(change)
