@@ -24,11 +24,13 @@ LAYERS = [
     "git",
     "clone_id",
     "store",
+    "signing",
     "sessions",
     "board",
     "links",
-    "importers sync audit kinds templates",
+    "importers sync record_names kinds templates",
     "gate",
+    "audit",
     "tools",
     "api setup",
     "server web",
@@ -46,7 +48,7 @@ STARTERS = re.compile(
 )
 
 FRONT_ENDS = ("api", "setup", "server", "web", "cli")
-BEHIND_TOOLS = ("store", "sessions", "board", "importers", "sync", "audit", "kinds", "gate")
+BEHIND_TOOLS = ("store", "sessions", "board", "importers", "sync", "audit", "signing", "kinds", "gate")
 # Besides constants and the types of replies, front ends may import these. None of them reads the state.
 PURE = (
     "gitobo.board.markdown",
@@ -54,6 +56,7 @@ PURE = (
     "gitobo.gate.page",
     "gitobo.gate.wording",
     "gitobo.sessions.approved_text.visible",
+    "gitobo.signing.signers.lists_for_approvals",
     "gitobo.store.Caller",
     "gitobo.store.LockPolicy",
     "gitobo.store.derive_key",
@@ -137,7 +140,7 @@ def test_git_is_started_in_one_place():
     }
     assert started == {
         ("git/command.py", "command"),
-        ("audit/signatures.py", "['ssh-keygen', '-Y', *arguments]"),
+        ("signing/signatures.py", "['ssh-keygen', '-Y', *arguments]"),
         ("setup/probe.py", "[program, *words[1:]]"),  # the server, as an agent's client would start it
     }
 

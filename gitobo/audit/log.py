@@ -7,24 +7,15 @@ from dataclasses import dataclass
 from typing import Any, NotRequired, TypedDict, cast
 
 from gitobo.audit import queries
-from gitobo.board.models import Agent, Memory, Value
 from gitobo.board.ticket import Ticket
 from gitobo.ids import AgentName, CommitId, Key
 from gitobo.kinds import KINDS
-from gitobo.sessions.handles import item_handle, item_handles, session_handle
+from gitobo.record_names import RecordNames, record_names
+from gitobo.sessions.handles import item_handles
 from gitobo.sessions.models import Item, Session
 from gitobo.store import Damaged, Record, Snapshot
-from gitobo.text import one_line
 
-_VALUE_WIDTH = 200
 _MODELS: dict[str, type[Record]] = {kind.model.folder: kind.model for kind in KINDS}
-
-
-class RecordNames(TypedDict, total=False):
-    session_file: str | None
-    item_id: int | str
-    id: str
-    title: str
 
 
 FieldChange = TypedDict("FieldChange", {"from": Any, "to": Any})
@@ -52,26 +43,6 @@ class LogEntry(TypedDict):
     head: CommitId | None
     total_changes: int
     changes: NotRequired[list[RecordChange]]
-
-
-def record_names(view: Snapshot, record: Record | None) -> RecordNames:
-    """The handle and title by which a reader knows a record."""
-    if isinstance(record, Session):
-        return {"session_file": session_handle(view, record), "title": record.title}
-    if isinstance(record, Item):
-        session = view.get(Session, record.session)
-        return {
-            "session_file": session_handle(view, session) if session else None,
-            "item_id": item_handle(view, record),
-            "title": record.title,
-        }
-    if isinstance(record, Ticket):
-        return {"id": record.id, "title": record.title}
-    if isinstance(record, Memory):
-        return {"id": record.key, "title": record.shown_title}
-    if isinstance(record, Value):
-        return {"id": record.name, "title": one_line(record.value, _VALUE_WIDTH)}
-    return {"id": record.name} if isinstance(record, Agent) else {}
 
 
 @dataclass(frozen=True)

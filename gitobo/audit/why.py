@@ -22,7 +22,7 @@ from gitobo.store import Snapshot
 from gitobo.text import one_line
 
 # How each kind and key was found.
-Traced = dict[tuple[str, str], str]
+Traced = dict[tuple[str, Key], str]
 
 _MEMORIES = 5
 
@@ -77,7 +77,7 @@ class Explanation(Reply):
 
 def _named(view: Snapshot, commit: CodeCommit) -> Traced:
     named = trailers.parse(commit.message)
-    found = {(each.kind, each.key): "trailer" for each in named if each.kind != "closes"}
+    found: Traced = {(each.kind, each.key): "trailer" for each in named if each.kind != "closes"}
     found |= {
         ("item", each.key): "trailer" for each in named if each.kind == "closes" and view.get(Item, each.key)
     }
@@ -144,7 +144,7 @@ def _item(view: Snapshot, item: Item) -> ExplainedWork:
 
 def _ticket(view: Snapshot, ticket: Ticket) -> ExplainedWork:
     submission, review = ticket.latest_submission, ticket.latest_review
-    item = view.get(Item, ticket.from_item)
+    item = view.get(Item, Key(ticket.from_item)) if ticket.from_item else None
     return {
         "kind": "ticket",
         "key": ticket.key,

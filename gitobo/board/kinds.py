@@ -168,6 +168,7 @@ TICKETS = Kind(
             items=MOVE_ITEM,
         ),
     ),
+    outcomes=lambda ticket: (ticket.status,),
     guard=guard_ticket,
     hide=_cancelled,
     hidden="canceled",

@@ -6,7 +6,7 @@ from typing import Annotated, Any, ClassVar, Literal, get_args
 from gitobo.ids import AgentName, CommitId, Key
 from gitobo.policy import strength
 from gitobo.sessions.models import Hold, digest_of
-from gitobo.store import Group, Mark, Record, Stored, Weight, empty
+from gitobo.store import Group, Mark, Record, Seal, Stamp, Stored, Weight, empty
 from gitobo.store.marks import groups_of, values_marked
 from gitobo.times import sortable, stamp
 
@@ -115,6 +115,14 @@ class Ticket(Record):
 
     def takes_hold(self, before: "Ticket | None") -> bool:
         return before is not None and self.status == "claimed" and self.hold != before.hold
+
+    def stamps(self) -> list[Stamp]:
+        return [
+            Seal(self.key, each.digest, each.verdict, each.at, each.signature or "").stamp(
+                each.channel, each.by, is_current=each.id == self.review
+            )
+            for each in self.reviews
+        ]
 
     def copies(self) -> list[tuple[str, str]]:
         return [(self.from_item, self.key), (self.key, self.from_item)] if self.from_item else []

@@ -3,11 +3,11 @@
 import posixpath
 from fnmatch import fnmatchcase
 
-from gitobo.audit.signatures import parse_signers
 from gitobo.errors import InvalidInput, NotFound, OboeError
 from gitobo.gate.commit_range import Revision
 from gitobo.git.ranges import Graph, Node
 from gitobo.policy import POLICY_FILE, Policy, TeamFile, parse_team_file
+from gitobo.signing.signers import Signers, parse_signers
 
 
 class Rules:
@@ -16,7 +16,7 @@ class Rules:
     def __init__(self, code: Graph, end: Revision | None) -> None:
         self.team = TeamFile.model_construct()
         self.signers_path = self.policy.allowed_signers
-        self.signers: bytes | None = None
+        self.signers: Signers | None = None
         self.policy_error: OboeError | None = None
         self.signers_error: OboeError | None = None
         if end:
@@ -34,7 +34,7 @@ class Rules:
             if (data := code.file(end.commit, self.signers_path)) is not None:
                 self.signers = parse_signers(data, source)
         except InvalidInput as error:
-            self.signers, self.signers_error = b"", error
+            self.signers, self.signers_error = Signers(), error
         if data is None and self.policy.approval == "signed":
             self.signers_error = NotFound(
                 f"The policy asks for signatures, and there is no {source}.",

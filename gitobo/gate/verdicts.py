@@ -5,7 +5,6 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from gitobo.audit.seals import signer
 from gitobo.gate import queries
 from gitobo.gate.sources import Sources
 from gitobo.git.ranges import Graph
@@ -13,6 +12,8 @@ from gitobo.ids import CommitId
 from gitobo.links.linking import Work
 from gitobo.policy import Level, strength
 from gitobo.sessions.models import Item
+from gitobo.signing.seals import signer
+from gitobo.signing.signers import Signers
 from gitobo.store import Damaged, Seal, Snapshot
 from gitobo.times import sortable
 
@@ -83,7 +84,7 @@ def digest_of(work: Work) -> str:
 class ApprovalVerifier:
     code: Graph
     sources: Sources
-    signers: bytes | None
+    signers: Signers | None
 
     def verdict(self, work: Work) -> Verdict:
         verdict = stated(work)

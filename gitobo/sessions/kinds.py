@@ -97,6 +97,7 @@ ITEMS = Kind(
         ),
         *actions("item.update items.update", items=CHANGE),
     ),
+    outcomes=lambda item: (item.status, item.verdict),
     guard=guard_item,
     hide=_skipped,
     hidden="skipped",

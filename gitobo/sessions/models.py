@@ -10,7 +10,7 @@ from gitobo.ids import AgentName, Key, SessionName
 from gitobo.policy import strength
 from gitobo.sessions import checks
 from gitobo.sessions.checks import Settable
-from gitobo.store import Group, Mark, Record, Stored, Weight, empty
+from gitobo.store import Group, Mark, Record, Seal, Stamp, Stored, Weight, empty
 from gitobo.store.marks import values_marked
 from gitobo.text import one_line
 
@@ -187,6 +187,12 @@ class Item(Record):
 
     def takes_hold(self, before: "Item | None") -> bool:
         return before is not None and self.hold not in (None, before.hold)
+
+    def stamps(self) -> list[Stamp]:
+        if (given := self.approval) is None:
+            return []
+        seal = Seal(self.key, given.digest, given.status, given.at or "", given.signature or "")
+        return [seal.stamp(given.channel, given.by)]
 
     @property
     def score(self) -> int:

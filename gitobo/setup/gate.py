@@ -4,11 +4,11 @@ import os
 import re
 from pathlib import Path
 
-from gitobo.audit.signatures import NAMESPACE
 from gitobo.errors import InvalidInput
 from gitobo.policy import POLICY_FILE, Level, parse_team_file
 from gitobo.setup.plan import Plan
 from gitobo.setup.site import decode, read
+from gitobo.signing.signers import NAMESPACE, lists_for_approvals
 from gitobo.templates.ci import Host, workflows
 
 _PUBLIC_KEY = re.compile(r"((?:ssh|sk|ecdsa)-\S+ [A-Za-z0-9+/=]+)")
@@ -55,7 +55,9 @@ def add_signer(plan: Plan, key_file: str, address: str) -> None:
     line = f'{re.sub(r"[^A-Za-z0-9@._+-]", "_", address)} namespaces="{NAMESPACE}" {key}\n'
 
     def listed(text: str) -> str:
-        return text if key in text else text + ("\n" if text[-1:] not in ("", "\n") else "") + line
+        if lists_for_approvals(text.encode(errors="replace"), key):
+            return text
+        return text + ("\n" if text[-1:] not in ("", "\n") else "") + line
 
     path = plan.site.path(policy.allowed_signers)
     with plan.trying(path):

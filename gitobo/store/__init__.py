@@ -12,7 +12,7 @@ from gitobo.store.events import Actor, Caller, Seal, clone_of
 from gitobo.store.history import Logged
 from gitobo.store.kind import Kind
 from gitobo.store.marks import Group, Mark, Weight
-from gitobo.store.records import Record, Stored, derive_key, empty, path_of, split_path
+from gitobo.store.records import Record, Stamp, Stored, derive_key, empty, path_of, split_path
 from gitobo.store.redact import Redactor
 from gitobo.store.ref import REF, LockPolicy
 from gitobo.store.snapshot import Snapshot, Transaction
@@ -35,6 +35,7 @@ __all__ = [
     "Redactor",
     "Seal",
     "Snapshot",
+    "Stamp",
     "Store",
     "Stored",
     "Transaction",

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 from gitobo.ids import AgentName, CommitId, Key
-from gitobo.store.records import Stored
+from gitobo.store.records import Stamp, Stored
 from gitobo.store.redact import Redactor
 
 _NAME_WIDTH = 100
@@ -18,6 +18,14 @@ class Seal(NamedTuple):
     verdict: str
     at: str
     signature: str
+
+    @property
+    def payload(self) -> bytes:
+        """The bytes that are signed."""
+        return f"key {self.key}\ndigest {self.digest}\nverdict {self.verdict}\ntime {self.at}\n".encode()
+
+    def stamp(self, channel: str, by: str | None, is_current: bool = True) -> Stamp:
+        return Stamp(channel, by, self.at, self.payload, self.signature, is_current)
 
 
 @dataclass(frozen=True)

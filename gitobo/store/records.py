@@ -11,7 +11,7 @@ import math
 import re
 import secrets
 from collections.abc import Callable
-from typing import Any, ClassVar, Self, TypeVar
+from typing import Any, ClassVar, NamedTuple, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from pydantic_core import to_json
@@ -49,6 +49,20 @@ def empty(kind: Callable[[], object]) -> Any:
     return Field(default_factory=lambda: kind())  # it is slow to inspect a builtin's signature, too
 
 
+class Stamp(NamedTuple):
+    """A verdict that a record holds: the channel that it claims, and the bytes that a signature covers.
+
+    `is_current` is false for one that the record keeps although a later verdict has replaced it.
+    """
+
+    channel: str
+    by: str | None
+    at: str
+    payload: bytes
+    signature: str
+    is_current: bool = True
+
+
 class Record(Stored):
     folder: ClassVar[str]
     # Parts of a free-text field that gitobo itself writes and reads.
@@ -68,6 +82,10 @@ class Record(Stored):
     def takes_hold(self, before: Self | None) -> bool:
         """Whether this version starts work that the one before had not given to the same holder."""
         return False
+
+    def stamps(self) -> list[Stamp]:
+        """Its verdicts. `verify` checks the channel of each, and the signature of each that is `signed`."""
+        return []
 
     def copies(self) -> list[tuple[str, str]]:
         """From which record to which gitobo may have copied text, by key. A folder stands for all in it."""

@@ -5,12 +5,12 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, TypedDict
 
-from gitobo.audit.log import RecordNames, record_names
 from gitobo.board.events import Happening
 from gitobo.board.rights import Member
 from gitobo.errors import Ambiguous, NotFound
 from gitobo.ids import CommitId, Key
 from gitobo.kinds import KIND_OF
+from gitobo.record_names import RecordNames, record_names
 from gitobo.store import Damaged, Kind, Logged, Record, Snapshot
 from gitobo.sync import queries
 from gitobo.sync.conflict import Conflict

@@ -7,13 +7,13 @@ from typing import Literal, NotRequired, TypedDict
 
 from pydantic import Field
 
-from gitobo.audit import seals, signatures
-from gitobo.audit.log import record_names
 from gitobo.errors import InvalidInput, NotFound, OboeError
 from gitobo.ids import Key
 from gitobo.links.linking import find_work
+from gitobo.record_names import record_names
 from gitobo.replies import Reply, with_warnings
 from gitobo.sessions.handles import find_session
+from gitobo.signing import seals, signatures
 from gitobo.store import REF, Record, Snapshot, Store, path_of, split_path
 from gitobo.store.marks import text_fields
 from gitobo.store.tracking import remote_tips

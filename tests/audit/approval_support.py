@@ -11,7 +11,8 @@ from contextlib import suppress
 import pytest
 from support import SESSION, ssh_key
 
-from gitobo.audit.seals import signer
+from gitobo.signing.seals import signer
+from gitobo.signing.signers import parse_signers
 from gitobo.store import Seal
 
 on_posix = pytest.mark.skipif(sys.platform == "win32", reason="Windows has no pseudo-terminals")
@@ -47,7 +48,7 @@ def list_signer(repo, key):
 def signed_by(key, record, stamp):
     verdict = stamp.get("status") or stamp["verdict"]
     seal = Seal(record["key"], stamp["digest"], verdict, stamp["at"], stamp["signature"])
-    return signer(seal, listing(key).encode()) == "lead@example.com"
+    return signer(seal, parse_signers(listing(key).encode(), "signers")) == "lead@example.com"
 
 
 def set_policy(repo, approval, more=""):

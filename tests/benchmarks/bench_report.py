@@ -19,9 +19,9 @@ from pathlib import Path
 
 from workload import OURS, git, new_repository
 
-from gitobo.audit.seals import sign
 from gitobo.links.link import Link
 from gitobo.sessions.models import FACTORS, Approval, Item, Session
+from gitobo.signing.seals import sign
 from gitobo.store import REF, derive_key
 from gitobo.store.records import encode
 from gitobo.times import now

@@ -100,7 +100,7 @@ class _Undo:
                 if edit.before and self._later.lost_in_merge(other, edit, now):
                     continue
                 # Submitting takes an agent off the board, and it must join again before it can undo that.
-                if isinstance(now, Agent) and not self._action.event.action.startswith("agent."):
+                if isinstance(now, Agent) and not self._is_about(now):
                     return now
                 both = other.changed & fields or other.changed
                 self._refuse(other.entry, f"{listed(sorted(both))} of {now.label}")
@@ -116,6 +116,10 @@ class _Undo:
             added = [note for note in edit.after.notes if note not in old["notes"]]
             return tickets.restored(self._tx, now, back, added)
         return back
+
+    def _is_about(self, record: Record) -> bool:
+        """Whether the action is one of the record's own kind, and does not only change it on the side."""
+        return self._tx.action_named(self._action.event.action) in KIND_OF[record.folder].actions
 
     def _hidden(self, record: Record) -> Record:
         if isinstance(record, Session) and (later := next(self._later.actions_inside(record.key), None)):

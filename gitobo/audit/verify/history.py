@@ -10,7 +10,6 @@ from pydantic import ValidationError
 from gitobo.audit.verify import events as verify_events
 from gitobo.audit.verify import signed_verdicts
 from gitobo.audit.verify.events import Edit
-from gitobo.audit.work_tree_signers import signers_here
 from gitobo.errors import StorageError
 from gitobo.git.objects import Change, Commit
 from gitobo.git.repo import Repo
@@ -18,7 +17,8 @@ from gitobo.ids import CommitId
 from gitobo.kinds import KINDS
 from gitobo.replies import Reply
 from gitobo.sessions.models import Item
-from gitobo.store import Damaged, Record, Seal, Store, rewrite, split_path, tracking, walk
+from gitobo.signing.signers import Signers, signers_here
+from gitobo.store import Damaged, Record, Stamp, Store, rewrite, split_path, tracking, walk
 from gitobo.store.actions import FIRST_SYNC, MERGE, REPAIR
 from gitobo.store.events import Event
 from gitobo.store.kind import actions_of
@@ -49,12 +49,12 @@ class _HistoryCheck:
     models: dict[str, type[Record]]
     purged: Spans
     problems: list[HistoryProblem] = field(default_factory=list)
-    parents: dict[str, list[str]] = field(default_factory=dict)
+    parents: dict[CommitId, list[CommitId]] = field(default_factory=dict)
     # Each seal, with the commit and path at which it first appears.
-    seals: dict[Seal, tuple[str, str]] = field(default_factory=dict)
+    seals: dict[Stamp, tuple[CommitId, str]] = field(default_factory=dict)
     approvals: signed_verdicts.ApprovalHistory = field(default_factory=signed_verdicts.ApprovalHistory)
     # What doctor did: the commits that end a rebuilt history, and the records that it restored.
-    rebuilds: list[str] = field(default_factory=list)
+    rebuilds: list[CommitId] = field(default_factory=list)
     damage: dict[str, list[int]] = field(default_factory=dict)
     unknown_actions: set[str] = field(default_factory=set)
 
@@ -179,7 +179,9 @@ def _as_note(problem: HistoryProblem, why: str) -> HistoryProblem:
     return replace(problem, level="note", message=f"{problem.message} {why}")
 
 
-def _signatures(seen: _HistoryCheck, tree: str, name: str, signers: bytes | None) -> Iterable[HistoryProblem]:
+def _signatures(
+    seen: _HistoryCheck, tree: str, name: str, signers: Signers | None
+) -> Iterable[HistoryProblem]:
     faults = signed_verdicts.faults(list(seen.seals), signers)
     for (seal, (commit, path)), fault in zip(seen.seals.items(), faults, strict=True):
         if fault == "broken":
@@ -197,7 +199,7 @@ def _signatures(seen: _HistoryCheck, tree: str, name: str, signers: bytes | None
                 yield _as_note(problem, "A later verdict has replaced it.")
 
 
-def _remotes(seen: _HistoryCheck, tips: dict[str, str]) -> Iterable[HistoryProblem]:
+def _remotes(seen: _HistoryCheck, tips: dict[str, CommitId]) -> Iterable[HistoryProblem]:
     """A remote's tip that we lack was either lost from here, or has not been merged yet."""
     repo = seen.repo
     for name, tip in tips.items():

@@ -4,34 +4,30 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
-from gitobo.audit.seals import signer
-from gitobo.board.ticket import Ticket
 from gitobo.sessions.models import Item
-from gitobo.store import Record, Seal
-from gitobo.sync.purge.marker import Marker
+from gitobo.signing.signatures import signer
+from gitobo.signing.signers import Signers
+from gitobo.store import Record, Stamp
 
 _AT_ONCE = 4
 
 
-def seals_of(record: Record | None, *, only_current: bool = False) -> Iterator[Seal]:
+def seals_of(record: Record | None, *, only_current: bool = False) -> Iterator[Stamp]:
     """Every verdict that claims to be signed. One that lacks its signature fails like a broken one."""
-    if isinstance(record, Item) and (given := record.approval) and given.channel == "signed":
-        yield Seal(record.key, given.digest, given.status, given.at or "", given.signature or "")
-    if isinstance(record, Marker) and record.signature:
-        yield record.seal
-    if isinstance(record, Ticket):
-        for review in record.reviews:
-            if review.channel == "signed" and (review.id == record.review or not only_current):
-                yield Seal(record.key, review.digest, review.verdict, review.at, review.signature or "")
+    for stamp in record.stamps() if record else ():
+        if stamp.channel == "signed" and (stamp.is_current or not only_current):
+            yield stamp._replace(is_current=True)
 
 
-def faults(seals: Sequence[Seal], signers: bytes | None) -> list[str | None]:
+def faults(seals: Sequence[Stamp], signers: Signers | None) -> list[str | None]:
     """For each seal: "broken", "unlisted" or None."""
 
-    def fault(seal: Seal) -> str | None:
-        if signer(seal, signers) is not None:
+    def fault(seal: Stamp) -> str | None:
+        if signer(seal.payload, seal.signature, signers) is not None:
             return None
-        return "broken" if signers is None or signer(seal, None) is None else "unlisted"
+        return (
+            "broken" if signers is None or signer(seal.payload, seal.signature, None) is None else "unlisted"
+        )
 
     with ThreadPoolExecutor(_AT_ONCE) as pool:  # each waits for ssh-keygen
         return list(pool.map(fault, seals))

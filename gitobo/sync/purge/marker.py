@@ -4,7 +4,7 @@ from typing import ClassVar
 
 from gitobo.ids import AgentName, Key
 from gitobo.sessions.models import digest_of
-from gitobo.store import Action, Kind, Record, Seal, Stored
+from gitobo.store import Action, Kind, Record, Seal, Stamp, Stored
 from gitobo.store.actions import ADD
 from gitobo.store.records import PURGES_FOLDER
 
@@ -56,6 +56,9 @@ class Marker(Record):
         """What its signature covers. No approval has this verdict, so neither can pass for the other."""
         digest = digest_of(self.but(signature=None).document())
         return Seal(self.key, digest, "purged", self.at, self.signature or "")
+
+    def stamps(self) -> list[Stamp]:
+        return [self.seal.stamp("signed", self.by)] if self.signature else []
 
 
 MARKERS = Kind(Marker, columns=("at",), row=lambda marker: (marker.at,), actions=[ACTION])

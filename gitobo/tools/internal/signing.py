@@ -3,8 +3,6 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from gitobo.audit import seals, signatures
-from gitobo.audit.work_tree_signers import signers_here
 from gitobo.board import moves
 from gitobo.board.queue import find_ticket
 from gitobo.board.rights import member
@@ -12,6 +10,8 @@ from gitobo.errors import InvalidInput, NotFound, OboeError
 from gitobo.sessions.approvals import as_stored, verdict_changes
 from gitobo.sessions.approved_text import Covered, covered, labelled
 from gitobo.sessions.edits import edit
+from gitobo.signing import seals, signatures
+from gitobo.signing.signers import signers_here
 from gitobo.store import Seal, Transaction
 from gitobo.times import now
 from gitobo.tools.board.tickets import ReviewTicket

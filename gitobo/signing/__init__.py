@@ -1,0 +1,1 @@
+"""Ssh signatures: making them, and checking them against a team's list of signers."""
