@@ -5,10 +5,10 @@ from itertools import groupby
 from pathlib import Path
 from typing import get_type_hints
 
+from gitobo.cli.setup.command_docs import command_docs
 from gitobo.cli.setup.manual import man_page
-from gitobo.cli.setup.outline import outlines
 from gitobo.replies import Reply
-from gitobo.server.schemas import _Lean
+from gitobo.server.schemas import CompactSchema
 from gitobo.tools import TOOLSETS, all_tools, every_tool
 
 DOCS = Path(__file__).parent.parent / "docs"
@@ -21,12 +21,12 @@ def table(headers, rows):
     return "\n".join(f"| {' | '.join(line)} |" for line in lines) if rows else ""
 
 
-def options(outline):
-    return table(["Option", "Meaning"], ((f"`{name}`", text) for name, text in outline.options))
+def options(doc):
+    return table(["Option", "Meaning"], ((f"`{name}`", text) for name, text in doc.options))
 
 
 def commands():
-    top, *rest = outlines()
+    top, *rest = command_docs()
     parts = [
         MADE,
         "# Commands",
@@ -54,7 +54,7 @@ def argument(name, schema, required):
 
 
 def tool_entry(tool):
-    schema = tool.arguments.model_json_schema(schema_generator=_Lean)
+    schema = tool.arguments.model_json_schema(schema_generator=CompactSchema)
     rows = [
         argument(field, about, schema.get("required", ()))
         for field, about in schema["properties"].items()

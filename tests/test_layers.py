@@ -141,7 +141,7 @@ def test_git_is_started_in_one_place():
     assert started == {
         ("git/command.py", "command"),
         ("signing/signatures.py", "['ssh-keygen', '-Y', *arguments]"),
-        ("setup/probe.py", "[program, *words[1:]]"),  # the server, as an agent's client would start it
+        ("setup/server_check.py", "[program, *words[1:]]"),  # the server, as an agent's client would start it
     }
 
 

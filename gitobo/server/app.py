@@ -1,4 +1,4 @@
-"""`git-oboe mcp`: tools, resources and prompts over stdio, for both generations of the protocol."""
+"""Builds the MCP server and runs it on standard input and output, for old and new protocol versions."""
 
 import asyncio
 import gc
@@ -9,19 +9,18 @@ import threading
 from collections.abc import Collection
 from typing import Any
 
-from mcp.server import Server
-from mcp.server.caching import CacheHint
-from mcp.server.stdio import stdio_server
+from mcp import stdio_server
+from mcp.server import CacheHint, Server
 
 from gitobo import __version__
 from gitobo.git import transport
 from gitobo.git.libgit2 import limit_memory
-from gitobo.server.calls import Calls
 from gitobo.server.instructions import instructions
 from gitobo.server.oversized import without_oversized
-from gitobo.server.pipes import Wire
+from gitobo.server.pipes import StdioPipes
 from gitobo.server.prompts import Prompts
 from gitobo.server.resources import Resources
+from gitobo.server.tool_calls import ToolCalls
 from gitobo.server.worker import Worker
 from gitobo.tools import TOOLSETS, Context
 
@@ -33,9 +32,9 @@ def build_server(context: Context, toolsets: Collection[str] = TOOLSETS) -> Serv
     return _build(context, toolsets)[0]
 
 
-def _build(context: Context, toolsets: Collection[str]) -> tuple[Server[Any], Calls]:
+def _build(context: Context, toolsets: Collection[str]) -> tuple[Server[Any], ToolCalls]:
     worker = Worker(context.with_caller(server=secrets.token_hex(6)))
-    calls, prompts, resources = Calls(worker, toolsets), Prompts(toolsets), Resources(worker)
+    calls, prompts, resources = ToolCalls(worker, toolsets), Prompts(toolsets), Resources(worker)
     of_the_board: dict[str, Any] = {
         "on_list_resources": resources.list_resources,
         "on_list_resource_templates": resources.list_templates,
@@ -75,23 +74,23 @@ def serve(context: Context, toolsets: Collection[str]) -> None:
         stop()
         os._exit(128 + number)
 
-    async def run(lines: Any = None, wire: Any = None) -> None:
+    async def run(lines: Any = None, pipes: Any = None) -> None:
         try:
-            async with stdio_server(lines, wire) as (incoming, outgoing):
+            async with stdio_server(lines, pipes) as (incoming, outgoing):
                 await server.run(incoming, outgoing, server.create_initialization_options())
         finally:
             stop()
 
     async def main() -> None:
-        if not Wire.is_possible():
+        if not StdioPipes.is_possible():
             await run()  # on the SDK's own streams
             return
-        wire = Wire()
-        calls.after_delivery = wire.after_result
+        pipes = StdioPipes()
+        calls.after_delivery = pipes.after_result
         async with asyncio.TaskGroup() as tasks:
-            tasks.create_task(wire.send_all())
-            await run(without_oversized(wire), wire)
-            wire.close()
+            tasks.create_task(pipes.send_all())
+            await run(without_oversized(pipes), pipes)
+            pipes.close()
 
     limit_memory()
     gc.freeze()

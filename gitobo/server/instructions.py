@@ -1,4 +1,4 @@
-"""What the server tells an agent when it connects. Claude Code cuts this off at 2 KB."""
+"""The instructions that the server sends when a client connects. Claude Code cuts them off at 2 KB."""
 
 from collections.abc import Iterable
 

@@ -1,4 +1,4 @@
-"""A tool call far past a limit. Parsed whole, it could take all of the server's memory."""
+"""Refuses a tool call that is far past a size limit before the SDK parses it, which could exhaust memory."""
 
 import asyncio
 import json
@@ -8,8 +8,8 @@ from collections.abc import AsyncIterator
 from gitobo.errors import InvalidInput
 from gitobo.json_input import survey_call
 from gitobo.limits import MB
-from gitobo.server.calls import for_agent
-from gitobo.server.pipes import Wire
+from gitobo.server.pipes import StdioPipes
+from gitobo.server.tool_calls import for_agent
 
 # Up to here, the tool's own checks are soon enough.
 _LARGE = 8 * MB
@@ -22,9 +22,9 @@ _ID_FIRST = re.compile(rf"\s*\{{(?:{_MEMBER},)*\s*{_ID},")
 _ID_LAST = re.compile(rf",\s*{_ID}(?:,{_MEMBER})*\}}\s*\Z")
 
 
-async def without_oversized(wire: Wire) -> AsyncIterator[str]:
+async def without_oversized(pipes: StdioPipes) -> AsyncIterator[str]:
     """The client's messages, apart from the calls that are refused here."""
-    async for line in wire:
+    async for line in pipes:
         try:
             if len(line) > _LARGE and (
                 found := _ID_FIRST.match(line[:_ENDS]) or _ID_LAST.search(line[-_ENDS:])
@@ -35,7 +35,7 @@ async def without_oversized(wire: Wire) -> AsyncIterator[str]:
             content = [{"type": "text", "text": for_agent(error)}]
             # The protocol's version is not known without parsing, and older ones pass over `resultType`.
             result = {"content": content, "isError": True, "resultType": "complete"}
-            await wire.write(
+            await pipes.write(
                 json.dumps({"jsonrpc": "2.0", "id": json.loads(found[1]), "result": result}) + "\n"
             )
         else:

@@ -1,6 +1,6 @@
-"""Standard input and output on the event loop.
+"""Reads and writes the server's standard input and output on the event loop, without blocking it.
 
-The SDK's own go through a thread for every read and write, which is half of a short call's time.
+The SDK's own streams go through a thread for every read and write, which is half of a short call's time.
 """
 
 import asyncio
@@ -14,7 +14,7 @@ _CHUNK = 1 << 16
 _QUIET_SECONDS = 0.1
 
 
-class Wire:
+class StdioPipes:
     """The descriptors stay blocking, since others may share them. So each is used only when ready."""
 
     def __init__(self) -> None:

@@ -1,14 +1,13 @@
-"""Prompts that a person picks in their client to set an agent going."""
+"""The MCP prompts, which a person picks in their client to start an agent on a task."""
 
 import json
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from mcp import types
-from mcp.shared.exceptions import MCPError
+from mcp import MCPError, types
 
 from gitobo.server.worker import Request
-from gitobo.setup.workflow import WORKFLOW
+from gitobo.setup.agent_instructions import WORKFLOW
 
 
 @dataclass(frozen=True)

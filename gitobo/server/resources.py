@@ -3,10 +3,8 @@
 import asyncio
 import json
 
-from mcp import types
-from mcp.server.session import ServerSession
+from mcp import MCPError, ServerSession, types
 from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler, ResourceUpdated
-from mcp.shared.exceptions import MCPError
 
 from gitobo.errors import OboeError
 from gitobo.server.worker import Request, Worker

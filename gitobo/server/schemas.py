@@ -1,4 +1,4 @@
-"""Tools as `tools/list` shows them. Every byte is paid for in each conversation, so nothing idle is sent."""
+"""Turns a tool into its entry in `tools/list`, kept short since it costs tokens in every conversation."""
 
 from typing import Any
 
@@ -8,11 +8,11 @@ from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 from gitobo.tools import Tool
 
 _NO_REAL_LIMIT = 10**9
-# A name or a long text often_unchanged reaches its limit, and the refusal then names it.
+# A name or a long text seldom reaches its limit, and the refusal then names the limit.
 _LENGTHS_WORTH_SAYING = range(101, 5000)
 
 
-class _Lean(GenerateJsonSchema):
+class CompactSchema(GenerateJsonSchema):
     def field_title_should_be_set(self, schema: Any) -> bool:
         return False
 
@@ -21,7 +21,7 @@ class _Lean(GenerateJsonSchema):
 
 
 def input_schema(tool: Tool[Any]) -> dict[str, Any]:
-    schema = tool.arguments.model_json_schema(schema_generator=_Lean)
+    schema = tool.arguments.model_json_schema(schema_generator=CompactSchema)
     for argument in schema["properties"].values():
         if not argument.get("default"):
             argument.pop("default", None)

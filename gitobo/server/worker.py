@@ -1,4 +1,4 @@
-"""The threads on which a server runs its calls, so that none of them stalls the event loop.
+"""Runs the server's reads and writes on threads, so that none of them stalls the event loop.
 
 Writes take turns on one thread, in the order in which they came. Reads have another, so they are answered
 while a write waits for a lock. A call that needs a remote gets a thread of its own.
@@ -13,7 +13,7 @@ from dataclasses import replace
 from threading import Event
 from typing import Any, TypeVar
 
-from mcp.server.context import ServerRequestContext
+from mcp.server import ServerRequestContext
 
 from gitobo import cancellation
 from gitobo.tools.context import Context, NeedsNetwork, OpenStores
@@ -49,6 +49,10 @@ class Worker:
         if self._latest_write and not self._latest_write.done():
             await asyncio.wait([self._latest_write], timeout=_EARLIER_WRITES_SECONDS)
         return await _in_thread(self._reader, lambda: function(self._reading))
+
+    def before_next_read(self, function: Callable[[], None]) -> None:
+        """Run a function on the reading thread, without waiting for it."""
+        self._reader.submit(function)
 
     async def write(self, function: Callable[[Context], T]) -> T:
         loop = asyncio.get_running_loop()

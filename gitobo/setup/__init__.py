@@ -1,7 +1,9 @@
-"""Connecting agent clients to gitobo. Nothing is written until a `Plan` is applied.
+"""Connects agent clients, git hooks and CI to gitobo, by editing the user's files.
 
-site = Site(store.repo)                      # Site(None) for the user's own files
-plan = install.plan_setup(site, install.clients_in_use(site))
-plan.describe()                              # JSON, with a diff of each file
-plan.apply()
+Each operation first returns a `Plan`, and nothing is written until that is applied:
+
+    scope = Scope(repo)       # Scope(None) for the files in the user's home
+    plan = install.plan_setup(scope, install.clients_in_use(scope))
+    plan.describe()           # a diff of each file
+    plan.apply()
 """

@@ -1,4 +1,4 @@
-"""The table of clients: where each keeps its files, and what its server entry needs."""
+"""The agent clients that set-up knows: where each keeps its files, and what its server entry needs."""
 
 import os
 import sys

@@ -1,7 +1,7 @@
-"""Changing one value in JSON with comments, as a splice that leaves every other byte alone.
+"""Edits one value in a JSON file that may have comments, and leaves every other byte as it is.
 
 Comments and trailing commas are overwritten with spaces. What remains is plain JSON with the same
-offsets, so the standard parser finds the values, and the faults.
+offsets, so the standard parser finds the values and the syntax errors.
 """
 
 import json

@@ -1,4 +1,4 @@
-"""The command that starts gitobo from a client, and how to tell ours from anyone else's.
+"""Builds the command line with which a client starts gitobo, and recognises one in a config.
 
 A desktop client's PATH may hold little more than git. A user's own files get the program's full path.
 A project's files are shared, so they say `git oboe`, and the clone's config gets an alias of that name

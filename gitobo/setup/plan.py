@@ -1,4 +1,4 @@
-"""Changes to the user's files: gathered in memory, shown, and then made all together or not at all."""
+"""A plan of changes to the user's files. It can be shown as a diff, and is applied whole or not at all."""
 
 import codecs
 import difflib
@@ -9,21 +9,24 @@ import secrets
 import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from itertools import takewhile
 from pathlib import Path
-from typing import Any
+from typing import Literal, TypedDict
 
 from gitobo import permissions
 from gitobo.errors import OboeError, Refused, StorageError
 from gitobo.git.command import GitFailed
-from gitobo.setup.site import Site, decode, read
+from gitobo.setup.scope import Scope
+from gitobo.setup.user_files import decode, read
 
 _CONTEXT = 2
 
+Action = Literal["create", "update", "delete"]
 
-def _alike(old: list[str], new: list[str]) -> int:
+
+def _common_lines(old: list[str], new: list[str]) -> int:
     """How many lines they begin with in common."""
     return sum(takewhile(bool, map(operator.eq, old, new)))
 
@@ -31,8 +34,8 @@ def _alike(old: list[str], new: list[str]) -> int:
 def _diff(label: str, before: str, after: str) -> str:
     """Only the part that differs goes to difflib, whose time grows with the square of the lines."""
     old, new = before.splitlines(), after.splitlines()
-    head = max(_alike(old, new) - _CONTEXT, 0)
-    tail = max(_alike(old[head:][::-1], new[head:][::-1]) - 2 * _CONTEXT, 0)
+    head = max(_common_lines(old, new) - _CONTEXT, 0)
+    tail = max(_common_lines(old[head:][::-1], new[head:][::-1]) - 2 * _CONTEXT, 0)
     old, new = old[head : len(old) - tail], new[head : len(new) - tail]
     return "\n".join(
         re.sub(r"(?<=[-+])\d+", lambda at: str(int(at[0]) + head), line) if line.startswith("@@") else line
@@ -42,7 +45,7 @@ def _diff(label: str, before: str, after: str) -> str:
 
 @dataclass
 class Change:
-    """None stands for no file."""
+    """A file's content before and after. None means that the file does not exist."""
 
     before: bytes | None
     after: bytes | None
@@ -54,17 +57,31 @@ class Change:
         self.after = bom + text.encode("utf-8", "surrogateescape") if text else None
 
 
-@dataclass(frozen=True)
-class Problem:
+class ChangeView(TypedDict):
+    path: str
+    action: Action
+    what: list[str]
+    diff: str
+
+
+class Problem(TypedDict):
+    """Why a file is left as it is. `paste` is the text that the user can add by hand, if there is one."""
+
     path: str
     message: str
     hint: str
-    paste: str = ""
+    paste: str
+
+
+class PlanView(TypedDict):
+    changes: list[ChangeView]
+    problems: list[Problem]
+    notes: list[str]
 
 
 @dataclass
 class Plan:
-    site: Site
+    scope: Scope
     problems: list[Problem] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     # Settings of the clone's git config: the old value and the new.
@@ -90,7 +107,7 @@ class Plan:
         if (new := change(old)) == old:
             return
         # A cloned project decides where its links lead.
-        if shared and (not self.site.holds(path) or ".git" in self.site.backup(path)[1].parts):
+        if shared and (not self.scope.holds(path) or ".git" in self.scope.backup(path)[1].parts):
             raise Refused("A link in the project leads here, outside its files.", "Change it by hand.")
         if path.exists() and not os.access(path, os.W_OK):
             raise Refused("It is read-only.", "Make it writable and run this again.")
@@ -104,7 +121,9 @@ class Plan:
         try:
             yield
         except OboeError as error:
-            problem = Problem(self.site.label(path), error.message, error.hint, paste())
+            problem = Problem(
+                path=self.scope.label(path), message=error.message, hint=error.hint, paste=paste()
+            )
             if problem not in self.problems:
                 self.problems.append(problem)
 
@@ -112,16 +131,18 @@ class Plan:
         if text not in self.notes:
             self.notes.append(text)
 
-    def earlier(self, path: Path) -> Iterator[bytes]:
+    def backups_of(self, path: Path) -> Iterator[bytes]:
         """A file's backups, newest first."""
-        folder, name = self.site.backup(path)
+        folder, name = self.scope.backup(path)
         for each in sorted(folder.glob("*"), reverse=True):
             with suppress(OSError):
                 yield (each / name).read_bytes()
 
-    def describe(self) -> dict[str, Any]:
-        def row(label: str, change: Change) -> dict[str, Any]:
-            action = "create" if change.before is None else "delete" if change.after is None else "update"
+    def describe(self) -> PlanView:
+        def row(label: str, change: Change) -> ChangeView:
+            action: Action = (
+                "create" if change.before is None else "delete" if change.after is None else "update"
+            )
             old, new = (
                 (data or b"").decode("utf-8-sig", "replace") for data in (change.before, change.after)
             )
@@ -130,12 +151,12 @@ class Plan:
         def line(name: str, value: str | None) -> bytes | None:
             return None if value is None else os.fsencode(f"{name} = {value}")
 
-        rows = [row(self.site.label(path), change) for path, change in self.changes.items()]
+        rows = [row(self.scope.label(path), change) for path, change in self.changes.items()]
         rows.sort(key=lambda each: each["path"])
         for name, (old, new) in self.settings.items():
             what = ["this clone's path to gitobo"] if name.startswith("alias.") else []
             rows.append(row(f"git config {name}", Change(line(name, old), line(name, new), what)))
-        return {"changes": rows, "problems": [asdict(each) for each in self.problems], "notes": self.notes}
+        return {"changes": rows, "problems": self.problems, "notes": self.notes}
 
     def apply(self) -> list[Path]:
         """Make the changes, and return the folders that hold the old files. Any failure undoes them all."""
@@ -146,8 +167,8 @@ class Plan:
                 for path, change in self.changes.items():
                     self._make(path, change, undo)
                 for name, (old, new) in self.settings.items():
-                    undo.append(lambda name=name, old=old: self.site.set(name, old))  # type: ignore[misc]
-                    self.site.set(name, new)
+                    undo.append(lambda name=name, old=old: self.scope.set(name, old))  # type: ignore[misc]
+                    self.scope.set(name, new)
             except BaseException:
                 for step in reversed(undo):
                     with suppress(OSError, GitFailed):
@@ -163,7 +184,7 @@ class Plan:
     def _make(self, path: Path, change: Change, undo: list[Callable[[], None]]) -> None:
         if read(path) != change.before:  # a running client rewrites its own config
             raise Refused(
-                f"{self.site.label(path)} changed meanwhile. No file was changed.", "Run this again."
+                f"{self.scope.label(path)} changed meanwhile. No file was changed.", "Run this again."
             )
         mode = path.stat().st_mode if change.before is not None else None
         undo.append(lambda: self._write(path, change.before, mode))
@@ -174,7 +195,7 @@ class Plan:
         stamp, folders = f"{datetime.now(UTC):%Y%m%dT%H%M%S.%fZ}", []
         for path, change in self.changes.items():
             if change.before is not None:
-                folder, name = self.site.backup(path)
+                folder, name = self.scope.backup(path)
                 with permissions.creating(folder):
                     (folder / stamp).mkdir(0o700, parents=True, exist_ok=True)  # configs hold tokens
                 (folder / stamp / name).parent.mkdir(parents=True, exist_ok=True)
@@ -187,7 +208,7 @@ class Plan:
             path.unlink(missing_ok=True)
             with suppress(OSError):  # up to the first folder that holds anything else
                 for folder in path.parents:
-                    if folder in (self.site.root, Path.home().resolve()):
+                    if folder in (self.scope.root, Path.home().resolve()):
                         break
                     folder.rmdir()
             return

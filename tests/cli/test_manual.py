@@ -9,7 +9,7 @@ import sys
 import pytest
 import reference
 
-from gitobo.cli.setup.outline import outlines
+from gitobo.cli.setup.command_docs import command_docs
 
 PAGES = [reference.DOCS.parent / "README.md", *sorted(reference.DOCS.glob("*.md"))]
 
@@ -22,17 +22,17 @@ def test_the_references_are_up_to_date():
 
 
 def test_every_command_takes_json():
-    assert [each.usage for each in outlines() if not each.verbs and "--json" not in each.flags] == []
+    assert [each.usage for each in command_docs() if not each.verbs and "--json" not in each.flags] == []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_a_page_names_only_commands_flags_and_pages_that_exist(page):
-    text, known = page.read_text("utf-8"), {each.words: each for each in outlines()}
+    text, known = page.read_text("utf-8"), {each.words: each for each in command_docs()}
     for line in re.findall(r"git[ -]oboe ([a-z][^`#\n|>&;]*)", text):
         words = tuple(line.split())
-        outline = known.get(words[:2]) or known.get(words[:1])
-        assert outline, line
-        assert outline.verbs or set(re.findall(r"(?<= )--[a-z-]+", line)) <= {*outline.flags, "--help"}, line
+        doc = known.get(words[:2]) or known.get(words[:1])
+        assert doc, line
+        assert doc.verbs or set(re.findall(r"(?<= )--[a-z-]+", line)) <= {*doc.flags, "--help"}, line
     for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", text):
         linked = page.parent / target if target else page
         assert linked.exists(), target

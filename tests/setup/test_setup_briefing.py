@@ -9,7 +9,7 @@ import pytest
 from setup_support import SHORT_PATH, write
 from support import REF, Repository
 
-from gitobo.setup import startup, workflow
+from gitobo.setup import agent_instructions, startup_hook
 from gitobo.tools import all_tools
 
 
@@ -94,11 +94,15 @@ def test_of_two_hooks_in_one_start_one_speaks_in_the_running_clients_format(busy
 
 def test_a_session_is_briefed_again_when_it_is_resumed(tmp_path, monkeypatch):
     event = {"session_id": "s"}
-    assert [startup._is_first(tmp_path, event) for _ in range(2)] == [True, False]
-    monkeypatch.setattr(startup, "_SAME_START_SECONDS", 0)
-    assert startup._is_first(tmp_path, event)
+    assert [startup_hook._is_first(tmp_path, event) for _ in range(2)] == [True, False]
+    monkeypatch.setattr(startup_hook, "_SAME_START_SECONDS", 0)
+    assert startup_hook._is_first(tmp_path, event)
 
 
 def test_the_workflow_names_only_tools_that_exist():
-    names = set(re.findall(r"\b(?:oboe|memory)_[a-z_]+", workflow.WORKFLOW + workflow.INSTRUCTIONS))
+    names = set(
+        re.findall(
+            r"\b(?:oboe|memory)_[a-z_]+", agent_instructions.WORKFLOW + agent_instructions.INSTRUCTIONS
+        )
+    )
     assert len(names) > 15 and names <= all_tools().keys()

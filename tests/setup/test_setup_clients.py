@@ -21,8 +21,8 @@ from support import Repository
 
 from gitobo.git.repo import Repo
 from gitobo.setup import install
-from gitobo.setup.site import Site
-from gitobo.setup.workflow import WORKFLOW
+from gitobo.setup.agent_instructions import WORKFLOW
+from gitobo.setup.scope import Scope
 from gitobo.store import discover
 
 
@@ -181,13 +181,13 @@ def test_a_moved_home_folder_is_followed(repo, tmp_path, monkeypatch):
 
 
 def test_clients_are_found_by_their_files(repo, home):
-    site = Site(Repo(discover(repo.path)))
+    scope = Scope(Repo(discover(repo.path)))
     write(repo.path / ".cursorrules", "")
     (home / ".codex").mkdir()
-    assert [client.name for client in install.clients_in_use(site)] == ["codex", "cursor"]
-    assert install.clients_set_up(site) == []
-    install.plan_setup(site, install.clients_in_use(site)).apply()
-    assert [client.name for client in install.clients_set_up(site)] == ["codex", "cursor"]
+    assert [client.name for client in install.clients_in_use(scope)] == ["codex", "cursor"]
+    assert install.clients_set_up(scope) == []
+    install.plan_setup(scope, install.clients_in_use(scope)).apply()
+    assert [client.name for client in install.clients_set_up(scope)] == ["codex", "cursor"]
 
 
 def test_bad_usage_names_the_way_on(repo, home):

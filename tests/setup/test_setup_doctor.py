@@ -5,7 +5,7 @@ import json
 import pytest
 from setup_support import write, write_servers
 
-from gitobo.setup import probe
+from gitobo.setup import server_check
 from gitobo.setup.clients import CLIENTS
 
 
@@ -64,7 +64,7 @@ def test_a_server_that_is_gone_or_silent_is_a_problem(repo, home, monkeypatch):
     gone = checks(repo)["claude"]
     assert "is not found" in gone["details"][0] and gone["hint"] == "Run `git oboe setup claude --user`."
     write(program, "#!/bin/sh\nexec sleep 600\n").chmod(0o755)
-    monkeypatch.setattr(probe, "PATIENCE_SECONDS", 0.1)
+    monkeypatch.setattr(server_check, "TIMEOUT_SECONDS", 0.1)
     assert "no answer" in checks(repo)["claude"]["details"][0]
 
 

@@ -13,7 +13,7 @@ from gitobo.errors import Refused
 from gitobo.setup import install, jsonc
 from gitobo.setup.clients import named
 from gitobo.setup.plan import Plan
-from gitobo.setup.site import Site
+from gitobo.setup.scope import Scope
 
 BOM = b"\xef\xbb\xbf"
 
@@ -202,13 +202,13 @@ def test_ctrl_c_leaves_nothing_half_written(repo, home, monkeypatch):
 
     monkeypatch.setattr(Plan, "_write", interrupted)
     with pytest.raises(KeyboardInterrupt):
-        install.plan_setup(Site(None), named(["claude"])).apply()
+        install.plan_setup(Scope(None), named(["claude"])).apply()
     assert picture(repo, home) == before
 
 
 def test_a_file_that_a_client_saved_meanwhile_is_not_overwritten(home):
     path = write(home / ".claude.json", "{}")
-    plan = install.plan_setup(Site(None), named(["claude"]))
+    plan = install.plan_setup(Scope(None), named(["claude"]))
     write(path, '{"new": 1}')
     with pytest.raises(Refused, match="changed meanwhile"):
         plan.apply()

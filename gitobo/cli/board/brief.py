@@ -34,7 +34,7 @@ def _event() -> dict[str, object]:
 
 
 def _as_hook(run: Run, client: str) -> None:
-    from gitobo.setup import startup
+    from gitobo.setup import startup_hook
     from gitobo.setup.clients import CLIENTS
     from gitobo.tools.context import Origin
 
@@ -43,8 +43,8 @@ def _as_hook(run: Run, client: str) -> None:
     event = _event()
     # Whatever is wrong, the agent must start. `doctor` is where the user hears of it.
     with suppress(OboeError, OSError):
-        origin = Origin(None if run.repo else startup.folder_of(event))
-        if reply := startup.reply(run.context.for_call(origin), client, event):
+        origin = Origin(None if run.repo else startup_hook.folder_of(event))
+        if reply := startup_hook.reply(run.context.for_call(origin), client, event):
             print(json.dumps(reply))
 
 

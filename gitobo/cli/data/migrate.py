@@ -2,16 +2,19 @@
 
 from gitobo.cli.data.import_export import first_notes
 from gitobo.cli.declare import command
-from gitobo.cli.run import Json, Run
+from gitobo.cli.run import Run
 from gitobo.cli.setup.plans import (
     DRY_RUN_NOTE,
     DryRunDiff,
-    apply_plan,
+    PlanReply,
+    apply_plans,
     show_changes,
     show_notes_and_problems,
     show_outcome,
 )
 from gitobo.cli.terminal import bold, dim, paragraph, say, table
+from gitobo.setup import migration, old_data_folders
+from gitobo.setup.scope import Scope
 from gitobo.text import counted, listed, operand
 from gitobo.tools.internal.migration import WorktreeImport, import_worktrees, read_worktrees
 from gitobo.tools.internal.repository import repository
@@ -22,6 +25,12 @@ _SYNC = (
     "`git oboe sync --remote origin` once and `git oboe sync` from then on. Whoever can read that remote "
     "can read all of it."
 )
+
+
+class MigrateReply(PlanReply):
+    imports: list[WorktreeImport]
+    servers: list[migration.MigratedServer]
+    scripts: list[migration.ScriptLine]
 
 
 def _show_imports(imports: list[WorktreeImport], dry_run: bool) -> list[str]:
@@ -44,15 +53,15 @@ def _show_imports(imports: list[WorktreeImport], dry_run: bool) -> list[str]:
     return notes
 
 
-def _render(reply: Json) -> None:
+def _render(reply: MigrateReply) -> None:
     dry_run, notes = reply["action"] == "dry_run", []
-    if not any(reply[part] for part in ("imports", "changes", "scripts", "problems")):
+    if not (reply["imports"] or reply["changes"] or reply["scripts"] or reply["problems"]):
         say(bold("Nothing to migrate."), " This project shows no sign of oboe-mcp or On Board.")
     if reply["imports"]:
         notes = _show_imports(reply["imports"], dry_run)
     if reply["changes"]:
         say(bold("Would change" if dry_run else "Changed"))
-        show_changes(reply, diffs=dry_run)
+        show_changes(reply["changes"], reply["backups"], diffs=dry_run)
         say()
     if scripts := reply["scripts"]:
         say(bold("Yours to change:"), " `git oboe` takes the commands and options of oboe-cli.")
@@ -69,23 +78,19 @@ def _render(reply: Json) -> None:
             paragraph(
                 "Restart your clients and run `git oboe doctor`. The old data folders are as they were."
             )
-    show_notes_and_problems(reply | {"notes": first_notes(notes) + reply["notes"]})
+    with_notes: MigrateReply = {**reply, "notes": first_notes(notes) + reply["notes"]}
+    show_notes_and_problems(with_notes)
 
 
 @command("migrate")
 def migrate(run: Run, dry_run: DryRunDiff = False) -> None:
     """Move this project off oboe-mcp and On Board: data, server entries and tool names."""
-    from gitobo.setup import migration, peers_data
-    from gitobo.setup.site import Site
-    from gitobo.tools.declare import done
-
-    site = Site(repository(run.context))
-    data = read_worktrees(peers_data.worktrees_with_data(site))
-    plan, servers = migration.plan_migration(site, has_data=bool(data))
-    scripts = migration.callers_of_oboe_cli(site)
+    scope = Scope(repository(run.context))
+    data = read_worktrees(old_data_folders.worktrees_with_data(scope))
+    plan, servers = migration.plan_migration(scope, has_data=bool(data))
+    scripts = migration.callers_of_oboe_cli(scope)
     # The data goes first: a client must not be turned to a state that lacks it.
     imports = import_worktrees(run.context, data, dry_run=dry_run)
-    files = apply_plan(plan, dry_run)
-    action = "dry_run" if dry_run else "migrated"
-    reply = {**done(action), "imports": imports, "servers": servers, "scripts": scripts, **files}
+    applied = apply_plans([plan], "migrated", dry_run)
+    reply: MigrateReply = {**applied, "imports": imports, "servers": servers, "scripts": scripts}
     show_outcome(run, reply, _render)

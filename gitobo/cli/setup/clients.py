@@ -4,11 +4,12 @@ from typing import Annotated
 
 from gitobo.cli.declare import command
 from gitobo.cli.params import argument, flag, text_option
-from gitobo.cli.run import BadUsage, Json, Run
+from gitobo.cli.run import BadUsage, Run
 from gitobo.cli.setup.plans import (
     DRY_RUN_NOTE,
     DryRunDiff,
-    apply_plan,
+    PlanReply,
+    apply_plans,
     show_changes,
     show_notes_and_problems,
     show_outcome,
@@ -17,24 +18,27 @@ from gitobo.cli.terminal import bold, fields, say
 from gitobo.errors import InvalidInput, NotFound
 from gitobo.setup import install
 from gitobo.setup.clients import CLIENTS, named
-from gitobo.setup.site import Site
-from gitobo.tools.declare import done
+from gitobo.setup.scope import Scope
 from gitobo.tools.internal.repository import repository
 
 
-def _render(reply: Json) -> None:
+class SetupReply(PlanReply):
+    clients: list[str]
+
+
+def _render(reply: SetupReply) -> None:
     clients = [CLIENTS[name] for name in reply["clients"]]
     titles = ", ".join(client.title for client in clients)
     if not reply["changes"]:
         if not reply["problems"]:
             say(bold("Nothing to change"), f" for {titles}.")
     elif reply["action"] == "dry_run":
-        show_changes(reply, diffs=True)
+        show_changes(reply["changes"], diffs=True)
         say(DRY_RUN_NOTE)
     else:
         done = "Removed gitobo from" if reply["action"] == "removed" else "Set up"
         say(bold("Partly done for" if reply["problems"] else done), f" {titles}.")
-        show_changes(reply, diffs=False)
+        show_changes(reply["changes"], reply["backups"], diffs=False)
         if reply["action"] == "set_up" and not reply["problems"]:
             say()
             say(bold("Next"))
@@ -60,10 +64,10 @@ def setup(
     except InvalidInput as error:
         raise BadUsage(error.message, error.hint) from error
     try:
-        site = Site(None if user else repository(run.context))
+        scope = Scope(None if user else repository(run.context))
     except NotFound as error:
         raise NotFound(error.message, "Run this in a repository, or add --user for all projects.") from error
-    plan = install.plan_removal(site, clients) if remove else install.plan_setup(site, clients, uvx=uvx)
-    action = "dry_run" if dry_run else "removed" if remove else "set_up"
-    reply = {**done(action), "clients": [client.name for client in clients], **apply_plan(plan, dry_run)}
+    plan = install.plan_removal(scope, clients) if remove else install.plan_setup(scope, clients, uvx=uvx)
+    applied = apply_plans([plan], "removed" if remove else "set_up", dry_run)
+    reply: SetupReply = {**applied, "clients": [client.name for client in clients]}
     show_outcome(run, reply, _render)

@@ -35,12 +35,12 @@ def _render(reply: doctor_tools.DoctorReply) -> None:
 @command("doctor")
 def doctor(run: Run, fix: Annotated[bool, flag("Repair what can be repaired.", "--fix")] = False) -> None:
     """Check the state for damage, and that each client can start the server; exit 1 on a problem."""
-    from gitobo.setup import probe
-    from gitobo.setup.site import Site
+    from gitobo.setup import server_check
+    from gitobo.setup.scope import Scope
 
     # --fix repairs nothing of a client's: only `setup` writes its files.
     reply = run.call(doctor_tools.doctor, fix=fix)
-    reply = doctor_tools.with_results(reply, probe.examine(Site(repository(run.context))))
+    reply = doctor_tools.with_results(reply, server_check.examine(Scope(repository(run.context))))
     run.show(reply, _render)
     if not reply["healthy"]:
         raise SystemExit(1)

@@ -1,4 +1,4 @@
-"""`git-oboe hook NAME GIT_DIR …`, which the scripts in hooks/ call. It only warns, and fails no commit."""
+"""`git-oboe hook NAME GIT_DIR …`, which the git hook scripts call. It warns, but never fails a commit."""
 
 import os
 import sys

@@ -1,16 +1,16 @@
 """`git oboe hooks …`: install, remove and list the git hooks."""
 
-from dataclasses import asdict
 from typing import Annotated
 
 from gitobo.cli import terminal
 from gitobo.cli.declare import command, group
 from gitobo.cli.params import flag
-from gitobo.cli.run import Json, Run
+from gitobo.cli.run import Run
 from gitobo.cli.setup.plans import (
     DRY_RUN_NOTE,
     DryRunDiff,
-    apply_plan,
+    PlanReply,
+    apply_plans,
     show_changes,
     show_notes_and_problems,
     show_outcome,
@@ -19,7 +19,6 @@ from gitobo.cli.setup.plans import (
 from gitobo.cli.terminal import Styled, bold, say
 from gitobo.setup.hooks import installation
 from gitobo.setup.plan import Plan
-from gitobo.tools.declare import done
 from gitobo.tools.internal.commit_links import note_due_work
 from gitobo.tools.internal.repository import repository
 
@@ -28,20 +27,20 @@ group("hooks", "Link commits to work, and sync on push, through git hooks.")
 Server = Annotated[bool, flag("The pre-receive hook, in a server's repository.", "--server")]
 
 
-def _render(reply: Json) -> None:
+def _render(reply: PlanReply) -> None:
     dry_run, changes = reply["action"] == "dry_run", without_scripts(reply["changes"])
     if not changes and not reply["problems"]:
         say(bold("Nothing to change."))
     elif changes and not dry_run:
         say(bold("Partly done." if reply["problems"] else f"The hooks are {reply['action']}."))
-    show_changes(reply | {"changes": changes, "backups": []}, diffs=dry_run)
+    show_changes(changes, diffs=dry_run)
     if changes and dry_run:
         say(DRY_RUN_NOTE)
     show_notes_and_problems(reply)
 
 
 def _finish(run: Run, plan: Plan, action: str, dry_run: bool) -> None:
-    show_outcome(run, {**done("dry_run" if dry_run else action), **apply_plan(plan, dry_run)}, _render)
+    show_outcome(run, apply_plans([plan], action, dry_run), _render)
 
 
 @command("hooks install")
@@ -64,7 +63,7 @@ def uninstall(run: Run, dry_run: DryRunDiff = False) -> None:
 def status(run: Run, server: Server = False) -> None:
     """Show which hooks git would run in this worktree."""
 
-    def render(reply: Json) -> None:
+    def render(reply: installation.Status) -> None:
         words = {True: Styled("installed", "green"), False: Styled("missing", "red")}
         rows = (
             [each["hook"], words[each["installed"]], each["via"], each["path"]] for each in reply["hooks"]
@@ -75,5 +74,4 @@ def status(run: Run, server: Server = False) -> None:
         if reply["outdated"] or not reply["installed"]:
             say(f"Run `git oboe hooks install{' --server' if server else ''}`.")
 
-    found = installation.status(repository(run.context), server=server)
-    run.show({"installed": found.installed, **asdict(found)}, render)
+    run.show(installation.status(repository(run.context), server=server), render)

@@ -9,7 +9,7 @@ from gitobo import __version__
 from gitobo.cli.declare import command
 from gitobo.cli.params import argument
 from gitobo.cli.run import BadUsage, Run
-from gitobo.cli.setup.outline import Outline, outlines
+from gitobo.cli.setup.command_docs import CommandDoc, command_docs
 from gitobo.text import listed, quoted
 
 _EXIT_CODES = {
@@ -34,7 +34,7 @@ def _definitions(pairs: list[tuple[str, str]]) -> Iterator[str]:
 
 
 def man_page() -> str:
-    top, *commands = outlines()
+    top, *commands = command_docs()
     lines = [f'.TH GIT-OBOE 1 "" "gitobo {__version__}" "Git Manual"', ".nh", ".ad l", ".SH NAME"]
     lines += ["git\\-oboe \\- review queues, tickets and memory for coding agents, kept in git"]
     lines += [".SH SYNOPSIS", _roff(top.usage), ".SH DESCRIPTION", _paragraphs(top.text)]
@@ -55,13 +55,13 @@ def manual(run: Run) -> None:
     run.show({"man_page": page}, lambda _: sys.stdout.write(page))
 
 
-def _choices(each: Outline) -> str:
+def _choices(each: CommandDoc) -> str:
     return " ".join([*each.verbs, *each.flags])
 
 
 def _cases() -> str:
     """Shell that sets `choices` from `typed`: the words so far, each with a space on both sides."""
-    top, *commands = outlines()
+    top, *commands = command_docs()
     patterns = [(f'*" {"".join(f"{word} " for word in each.words)}"*', each) for each in commands]
     # A subcommand goes before a command of the same name: `ticket list` is not `list`.
     patterns.sort(key=lambda pair: (-len(pair[1].words), not pair[1].verbs))
@@ -94,7 +94,7 @@ compdef _git-oboe git-oboe gitobo
 
 def _fish() -> str:
     lines = []
-    for each in outlines():
+    for each in command_docs():
         tests = [f"__fish_seen_subcommand_from {word}" for word in each.words]
         start = f"complete -c git-oboe -n '{'; and '.join(tests) or 'true'}'"
         lines.append(f"{start}{''.join(f' -l {flag[2:]}' for flag in each.flags)}" if each.flags else "")

@@ -3,17 +3,23 @@
 import sys
 import threading
 from contextlib import closing
-from typing import Annotated
+from typing import Annotated, TypedDict
 
 from typer import Option
 
 from gitobo.cli import terminal
 from gitobo.cli.declare import command
 from gitobo.cli.params import flag
-from gitobo.cli.run import Json, Run
+from gitobo.cli.run import Run
 
 
-def _announce(reply: Json) -> None:
+class WebReply(TypedDict):
+    url: str
+    port: int
+    read_only: bool
+
+
+def _announce(reply: WebReply) -> None:
     terminal.say(terminal.bold(reply["url"]))
     can = "read the state" if reply["read_only"] else "read the state and approve in your name"
     terminal.say(f"Whoever has this address on this machine can {can}. Ctrl-C stops it.")
@@ -50,7 +56,7 @@ def web(
         with listen(port) as listener:
             access, port = Access(read_only), listener.getsockname()[1]
             site = f"http://{HOST}:{port}"
-            run.show({"url": f"{site}/{access.token}/", "port": port, "read_only": read_only}, _announce)
+            run.show(WebReply(url=f"{site}/{access.token}/", port=port, read_only=read_only), _announce)
             sys.stdout.flush()
             if open_browser:  # some browsers keep their caller waiting
                 threading.Thread(target=_open, args=[f"{site}/{access.invite()}/"], daemon=True).start()

@@ -1,1 +1,1 @@
-"""Installing the git hooks."""
+"""Installs and removes the git hooks."""

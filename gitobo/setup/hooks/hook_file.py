@@ -1,4 +1,4 @@
-"""One hook file, and the line in it that calls ours.
+"""Adds the line that calls gitobo to a git hook file, and removes it.
 
 The line hands over to hooks/around, which runs the file again without it and then runs our script.
 So the file keeps its name, input and exit status, and may end in `exec` or `exit`. The line holds no
@@ -10,12 +10,11 @@ import re
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 from gitobo import permissions
 from gitobo.errors import Refused, StorageError
-from gitobo.setup.plan import Change, Plan
-from gitobo.setup.site import read
+from gitobo.setup.plan import Action, Change, Plan, PlanView
+from gitobo.setup.user_files import read
 
 SCRIPTS = "oboe-hooks"
 
@@ -33,15 +32,15 @@ class HookPlan(Plan):
     aside: dict[Path, Path] = field(default_factory=dict)
     back: dict[Path, Path] = field(default_factory=dict)
 
-    def describe(self) -> dict[str, Any]:
-        reply = super().describe()
-        label = self.site.label
-        reply["changes"] += [
+    def describe(self) -> PlanView:
+        view, label = super().describe(), self.scope.label
+        moves: dict[Action, dict[Path, Path]] = {"create": self.aside, "update": self.back}
+        view["changes"] += [
             {"path": label(new), "action": action, "what": [f"moved from {label(old)}"], "diff": ""}
-            for action, moves in (("create", self.aside), ("update", self.back))
-            for old, new in moves.items()
+            for action, paths in moves.items()
+            for old, new in paths.items()
         ]
-        return reply
+        return view
 
     def apply(self) -> list[Path]:
         moved = []
@@ -59,22 +58,24 @@ class HookPlan(Plan):
                 raise
             for hook, kept in self.aside.items():
                 # Some hooks act on the name that they are called by. Without links, they get the new one.
-                with suppress(OSError), permissions.creating(_twin(hook).parent):
-                    _twin(hook).parent.mkdir(exist_ok=True)
-                    _twin(hook).symlink_to(os.path.relpath(kept, _twin(hook).parent))
+                with suppress(OSError), permissions.creating(_link_place(hook).parent):
+                    _link_place(hook).parent.mkdir(exist_ok=True)
+                    _link_place(hook).symlink_to(os.path.relpath(kept, _link_place(hook).parent))
             for kept, hook in self.back.items():
-                twin = kept if kept.is_symlink() else _twin(kept.with_name(kept.name.removesuffix(_KEPT)))
+                link = (
+                    kept if kept.is_symlink() else _link_place(kept.with_name(kept.name.removesuffix(_KEPT)))
+                )
                 kept.replace(hook)
                 with suppress(OSError):
-                    twin.unlink(missing_ok=True)
-                    twin.parent.rmdir()
+                    link.unlink(missing_ok=True)
+                    link.parent.rmdir()
         except OSError as error:
             raise StorageError(f"Cannot move {error.filename}: {error.strerror}.", "Check it.") from error
         return folders
 
 
-def _twin(hook: Path) -> Path:
-    """The same name at the same depth, so that a relative link still leads where it did."""
+def _link_place(hook: Path) -> Path:
+    """Where a hook that is a link is moved: the same name at the same depth, so its target stays."""
     return hook.parent.with_name(hook.parent.name + _KEPT) / hook.name
 
 
@@ -123,11 +124,11 @@ def add(plan: HookPlan, path: Path, name: str) -> None:
     if data and (_LINE.search(data) or (runs and _SHELL.match(data) and not path.is_symlink())):
         _set(plan, path, _with_line(data, line(name)), what)
         return
-    if taken := [each for each in (_twin(path), _renamed(path)) if os.path.lexists(each)]:
+    if taken := [each for each in (_link_place(path), _renamed(path)) if os.path.lexists(each)]:
         raise Refused(
-            f"It must be moved aside, but {plan.site.label(taken[0])} exists.", "Remove one of them."
+            f"It must be moved aside, but {plan.scope.label(taken[0])} exists.", "Remove one of them."
         )
-    plan.aside[path] = _twin(path) if path.is_symlink() else _renamed(path)
+    plan.aside[path] = _link_place(path) if path.is_symlink() else _renamed(path)
     calls = (
         f' {path.name}\nhere=$(CDPATH= cd "${{0%/*}}" && pwd -P)\n'
         f'for hook in "${{here}}{_KEPT}/{path.name}" "$here/{path.name}{_KEPT}"; do\n'
@@ -144,7 +145,7 @@ def remove(plan: HookPlan, path: Path) -> None:
     # A hook manager may have renamed the file since, so it says what its name was.
     if found := re.search(re.escape(_RUN_KEPT) + rb" ([a-z.-]+)\n", data):
         was = path.with_name(found[1].decode())
-        kept = next((each for each in (_renamed(was), _twin(was)) if os.path.lexists(each)), None)
+        kept = next((each for each in (_renamed(was), _link_place(was)) if os.path.lexists(each)), None)
         if kept:
             plan.back[kept] = path
             return

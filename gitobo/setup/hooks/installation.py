@@ -1,7 +1,7 @@
-"""Installing the git hooks beside whatever else runs there.
+"""Plans the installation and removal of the git hooks, beside those of any hook manager.
 
     plan = plan_install(store.repo)     # or plan_uninstall; nothing is written until plan.apply()
-    status(store.repo).installed
+    status(store.repo)["installed"]
 
 Our scripts are copied to `<git common dir>/oboe-hooks/`. What calls them depends on who owns the hook:
 
@@ -13,9 +13,8 @@ Our scripts are copied to `<git common dir>/oboe-hooks/`. What calls them depend
 
 import os
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypedDict
 
 import gitobo
 from gitobo.errors import NotFound, OboeError, Refused
@@ -23,7 +22,8 @@ from gitobo.git.repo import Repo
 from gitobo.setup import launch
 from gitobo.setup.hooks import hook_file, lefthook
 from gitobo.setup.hooks.hook_file import SCRIPTS, HookPlan
-from gitobo.setup.site import Site, read
+from gitobo.setup.scope import Scope
+from gitobo.setup.user_files import read
 
 CLIENT_HOOKS = ("prepare-commit-msg", "commit-msg", "post-commit", "post-rewrite", "pre-push", "post-merge")
 SERVER_HOOKS = ("pre-receive",)
@@ -38,24 +38,18 @@ class Owner(NamedTuple):
     path: Path
 
 
-@dataclass(frozen=True)
-class HookStatus:
+class HookStatus(TypedDict):
     hook: str
     installed: bool
     via: str
     path: str
 
 
-@dataclass(frozen=True)
-class Status:
-    """`outdated` scripts are those of another version of gitobo. Installing again replaces them."""
-
+class Status(TypedDict):
+    installed: bool
     hooks: list[HookStatus]
+    # Whether the scripts are those of another version of gitobo. Installing again replaces them.
     outdated: bool
-
-    @property
-    def installed(self) -> bool:
-        return all(each.installed for each in self.hooks)
 
 
 def shipped(name: str) -> bytes:
@@ -101,10 +95,10 @@ def _put_script(plan: HookPlan, path: Path, data: bytes | None) -> None:
     change.after, change.what, change.executable = data, ["gitobo's own"], (data or b"").startswith(b"#!")
 
 
-def _enlist(plan: HookPlan, repo: Repo, uses: bool) -> bool:
+def _update_users(plan: HookPlan, repo: Repo, uses: bool) -> bool:
     """Enter or leave the list of a shared folder's users. True if it has any others."""
     folder, us = _folder(repo), str(repo.common_dir.resolve())
-    if plan.site.holds(folder) or folder.is_relative_to(us) or not (uses or folder.is_dir()):
+    if plan.scope.holds(folder) or folder.is_relative_to(us) or not (uses or folder.is_dir()):
         return False
     listed = plan.text(folder / _USERS).splitlines()
     others = [each for each in listed if each != us and Path(each, SCRIPTS).is_dir()]
@@ -120,7 +114,7 @@ def _lefthook(plan: HookPlan, repo: Repo, hooks: list[str]) -> None:
 
 
 def plan_install(repo: Repo, *, server: bool = False) -> HookPlan:
-    plan, hooks = HookPlan(Site(repo)), SERVER_HOOKS if server else CLIENT_HOOKS
+    plan, hooks = HookPlan(Scope(repo)), SERVER_HOOKS if server else CLIENT_HOOKS
     if (folder := _folder(repo)).exists() and not folder.is_dir():
         raise Refused(
             f"Git looks for hooks in {folder}, which is not a folder, so none would run.",
@@ -144,15 +138,15 @@ def plan_install(repo: Repo, *, server: bool = False) -> HookPlan:
             plan.note("Husky is not set up in this worktree, so no hook runs yet. Run `npx husky`.")
     if not server:
         _lefthook(plan, repo, managed)
-    _enlist(plan, repo, True)
+    _update_users(plan, repo, True)
     return plan
 
 
 def plan_uninstall(repo: Repo) -> HookPlan:
-    plan, hooks = HookPlan(Site(repo)), (*CLIENT_HOOKS, *SERVER_HOOKS)
+    plan, hooks = HookPlan(Scope(repo)), (*CLIENT_HOOKS, *SERVER_HOOKS)
     # The hooks may have changed hands since they were installed.
     folders = {repo.common_dir.resolve() / "hooks", repo.root.resolve() / ".husky"}
-    if _enlist(plan, repo, False):
+    if _update_users(plan, repo, False):
         plan.note(f"Other repositories use the hooks in {_folder(repo)}. They stay, and do nothing here.")
     else:
         folders |= {_folder(repo), *(_owner(repo, hook).path.parent for hook in hooks)}
@@ -168,15 +162,17 @@ def plan_uninstall(repo: Repo) -> HookPlan:
 
 def status(repo: Repo, *, server: bool = False) -> Status:
     """Whether git, run in this worktree, reaches each of our scripts."""
-    hooks, folder, site = SERVER_HOOKS if server else CLIENT_HOOKS, _scripts(repo), Site(repo)
+    hooks, folder, scope = SERVER_HOOKS if server else CLIENT_HOOKS, _scripts(repo), Scope(repo)
     rows = []
     for hook in hooks:
-        owner, plan = _owner(repo, hook), HookPlan(site)
+        owner, plan = _owner(repo, hook), HookPlan(scope)
         with plan.trying(owner.path):
             _call(plan, owner, hook)
         called = not plan.changes and not plan.problems and os.access(_folder(repo) / hook, os.X_OK)
         if owner.name == "lefthook":
             called = lefthook.calls_ours(repo.root, hook)
         present = all(os.access(folder / name, os.X_OK) for name in ("around", hook))
-        rows.append(HookStatus(hook, called and present, owner.name, site.label(owner.path)))
-    return Status(rows, any(read(folder / name) not in (None, shipped(name)) for name in (*_HELPERS, *hooks)))
+        path = scope.label(owner.path)
+        rows.append(HookStatus(hook=hook, installed=called and present, via=owner.name, path=path))
+    outdated = any(read(folder / name) not in (None, shipped(name)) for name in (*_HELPERS, *hooks))
+    return {"installed": all(row["installed"] for row in rows), "hooks": rows, "outdated": outdated}

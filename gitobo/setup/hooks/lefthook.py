@@ -1,4 +1,4 @@
-"""Lefthook rewrites the hook files that it manages, so there ours is a command in its local config."""
+"""Adds gitobo's hooks to lefthook's local config, since lefthook overwrites the hook files themselves."""
 
 import re
 from collections.abc import Collection
@@ -7,7 +7,7 @@ from pathlib import Path
 from gitobo.errors import Refused
 from gitobo.setup.hooks.hook_file import SCRIPTS
 from gitobo.setup.plan import Plan
-from gitobo.setup.site import decode, read
+from gitobo.setup.user_files import decode, read
 
 _PLACES = ("lefthook", ".lefthook", ".config/lefthook")
 _FORMATS = ("yml", "yaml", "toml", "json", "jsonc")

@@ -1,4 +1,4 @@
-"""A client's config, JSON or TOML, as text that is read and changed by key."""
+"""Reads and edits a JSON or TOML config by key, keeping its comments and layout."""
 
 import json
 import re
@@ -17,7 +17,7 @@ _MEND = "Correct it and run this again."
 
 
 @dataclass
-class Config:
+class ConfigText:
     """Errors do not name the file: whoever catches them does."""
 
     text: str

@@ -1,4 +1,4 @@
-"""What a client's start-up hook prints."""
+"""The briefing that a client's start-up hook prints, in the JSON form that this client reads."""
 
 import json
 import time

@@ -1,20 +1,18 @@
-"""Where set-up works, and how it reads the files and settings that are there."""
+"""Whether set-up works on one project or on the user's home, and the paths and git settings there."""
 
 import os
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from gitobo.errors import InvalidInput
 from gitobo.git.command import GitFailed
 from gitobo.git.repo import Repo
-from gitobo.limits import FILE_BYTES, MB
 from gitobo.setup.clients import is_personal, personal_path
 
 
 @dataclass(frozen=True)
-class Site:
-    """Where set-up happens: a repository's work tree, or with None the user's home."""
+class Scope:
+    """A repository's work tree or, if `repo` is None, the user's home."""
 
     repo: Repo | None
 
@@ -23,7 +21,7 @@ class Site:
         return self.repo.root.resolve() if self.repo else None
 
     def path(self, file: str) -> Path:
-        """A file of the table of clients, after links: two names for one file must not be edited twice."""
+        """The real path of a client's file. Links are resolved, so that no file is edited twice."""
         if is_personal(file):
             return Path(os.path.realpath(personal_path(file)))
         assert self.root
@@ -61,23 +59,3 @@ class Site:
     def set(self, name: str, value: str | None) -> None:
         assert self.repo
         self.repo.run("config", "--local", *(["--unset", name] if value is None else [name, value]))
-
-
-def read(path: Path) -> bytes | None:
-    try:
-        if path.exists() and not path.is_file():
-            raise InvalidInput("It is not a file.", "Move it away and run this again.")
-        if path.stat().st_size > FILE_BYTES:
-            raise InvalidInput(f"It is larger than the limit of {FILE_BYTES // MB} MB.", "Shorten it.")
-        return path.read_bytes()
-    except FileNotFoundError:
-        return None
-    except OSError as error:
-        raise InvalidInput(f"It cannot be read: {error.strerror}.", "Check it and its folders.") from error
-
-
-def decode(data: bytes | None) -> str:
-    """Bytes that are not UTF-8 pass through unchanged."""
-    if data and b"\0" in data:
-        raise InvalidInput("It is not UTF-8 text.", "Save it as UTF-8 and run this again.")
-    return (data or b"").decode("utf-8-sig", "surrogateescape")

@@ -1,4 +1,4 @@
-"""What agents are taught. The skill and the MCP prompt are both `WORKFLOW`; the rest points at it."""
+"""The texts that teach an agent the workflow: the skill, the `/obo` prompt and the block for AGENTS.md."""
 
 WORKFLOW = """\
 # Work through findings one by one

@@ -1,4 +1,7 @@
-"""The things that set-up puts in files. Each can be found, put and dropped, as a function of the text."""
+"""What set-up adds to a client's files: a server entry, a hook, instructions, a skill and a prompt.
+
+Each kind can be found in a file's text, added to it and removed from it. None of them touches the disk.
+"""
 
 import re
 from abc import ABC, abstractmethod
@@ -8,7 +11,7 @@ from typing import Any, ClassVar
 
 from gitobo.errors import InvalidInput, Refused
 from gitobo.setup import launch
-from gitobo.setup.configs import Config
+from gitobo.setup.config_text import ConfigText
 from gitobo.setup.jsonc import Keys, newline_of, with_last_newline
 
 SERVER = "oboe"
@@ -19,13 +22,16 @@ _BEGIN, _END = "<!-- gitobo:begin -->", "<!-- gitobo:end -->"
 _MARKER = re.compile(r"^[ \t]*<!-- gitobo:(begin|end) -->[ \t]*(?:\r?\n|\Z)", re.MULTILINE)
 
 
-class Occupied(Refused):
+class UsersOwnFile(Refused):
     """The user has a file of their own in that place, which is theirs to keep."""
 
 
 @dataclass(frozen=True)
-class Piece(ABC):
-    """The text of a file that does not exist is empty, and a file that is left empty is deleted."""
+class Addition(ABC):
+    """One thing that set-up adds to one file. `shared` says that the file belongs to the project.
+
+    A missing file has the empty text, and a file whose text becomes empty is deleted.
+    """
 
     what: ClassVar[str]
     path: Path
@@ -33,26 +39,26 @@ class Piece(ABC):
 
     @property
     def key(self) -> tuple[Path, str]:
-        """Clients that have a piece in common give it the same key."""
+        """Clients that have a addition in common give it the same key."""
         return self.path, self.what
 
     @abstractmethod
-    def present(self, text: str) -> bool: ...
+    def is_in(self, text: str) -> bool: ...
 
     @abstractmethod
-    def put(self, text: str) -> str: ...
+    def add_to(self, text: str) -> str: ...
 
     @abstractmethod
-    def drop(self, text: str) -> str:
-        """Only for a text where it is present."""
+    def remove_from(self, text: str) -> str:
+        """Call this only if `is_in(text)`."""
 
 
-def _unless_empty(config: Config) -> str:
+def _unless_empty(config: ConfigText) -> str:
     return "" if "".join(config.text.split()) in ("", "{}", '{"version":1}') else config.text
 
 
 @dataclass(frozen=True)
-class Entry(Piece):
+class ServerEntry(Addition):
     """The server. An entry of ours is known by its command, so it may have any name."""
 
     what = "server"
@@ -63,10 +69,10 @@ class Entry(Piece):
     settings: dict[str, Any]
 
     def ours(self, text: str) -> dict[str, launch.Launch]:
-        servers = Config(text, self.is_toml).get(self.keys, dict)
+        servers = ConfigText(text, self.is_toml).get(self.keys, dict)
         return {name: found for name, entry in servers.items() if (found := launch.recognise(entry))}
 
-    def present(self, text: str) -> bool:
+    def is_in(self, text: str) -> bool:
         return bool(self.ours(text))
 
     def command(self, options: list[str]) -> dict[str, Any]:
@@ -78,15 +84,15 @@ class Entry(Piece):
             kept[at : at + 2] = [name, value]
         return {"command": self.start[0], "args": [*self.start[1:], "mcp", *kept]}
 
-    def rewrite(self, config: Config, name: str, options: list[str]) -> None:
+    def rewrite(self, config: ConfigText, name: str, options: list[str]) -> None:
         """Make an entry start gitobo, and keep all else that it says."""
         entry = config.get([*self.keys, name], dict)
         for key, value in (self.settings | entry | self.command(options)).items():
             if entry.get(key) != value:
                 config.put([*self.keys, name, key], value)
 
-    def put(self, text: str) -> str:
-        config = Config(text, self.is_toml)
+    def add_to(self, text: str) -> str:
+        config = ConfigText(text, self.is_toml)
         if ours := self.ours(text):
             for name, found in ours.items():
                 self.rewrite(config, name, found.options)
@@ -99,15 +105,15 @@ class Entry(Piece):
             config.put([*self.keys, SERVER], self.command([]) | self.settings)
         return config.text
 
-    def drop(self, text: str) -> str:
-        config = Config(text, self.is_toml)
+    def remove_from(self, text: str) -> str:
+        config = ConfigText(text, self.is_toml)
         for name in self.ours(text):
             config.drop([*self.keys, name])
         return _unless_empty(config)
 
 
 @dataclass(frozen=True)
-class Hook(Piece):
+class HookEntry(Addition):
     """The start-up hook, in a list of hooks or in a list of groups of them."""
 
     what = "hook"
@@ -115,7 +121,7 @@ class Hook(Piece):
     grouped: bool
     command: str
 
-    def _find(self, config: Config) -> tuple[Keys, str] | None:
+    def _find(self, config: ConfigText) -> tuple[Keys, str] | None:
         for n, each in enumerate(config.get(["hooks", self.event], list)):
             if launch.is_our_hook(each):
                 return ["hooks", self.event, n], each["command"]
@@ -126,11 +132,11 @@ class Hook(Piece):
                     return [*group, "hooks", m], hook["command"]
         return None
 
-    def present(self, text: str) -> bool:
-        return self._find(Config(text)) is not None
+    def is_in(self, text: str) -> bool:
+        return self._find(ConfigText(text)) is not None
 
-    def put(self, text: str) -> str:
-        config, hook = Config(text), {"type": "command", "command": self.command}
+    def add_to(self, text: str) -> str:
+        config, hook = ConfigText(text), {"type": "command", "command": self.command}
         if found := self._find(config):
             if found[1] != self.command:
                 config.put([*found[0], "command"], self.command)
@@ -141,8 +147,8 @@ class Hook(Piece):
         config.put(["hooks", self.event, end], {"hooks": [hook]} if self.grouped else hook)
         return config.text
 
-    def drop(self, text: str) -> str:
-        config = Config(text)
+    def remove_from(self, text: str) -> str:
+        config = ConfigText(text)
         while found := self._find(config):
             keys: Any = found[0]
             # A group with a matcher and no hooks is not valid.
@@ -152,7 +158,7 @@ class Hook(Piece):
 
 
 @dataclass(frozen=True)
-class Block(Piece):
+class InstructionsBlock(Addition):
     """Lines between two markers in an instruction file."""
 
     what = "instructions"
@@ -170,10 +176,10 @@ class Block(Piece):
             )
         return markers[0].start(), markers[1].end()
 
-    def present(self, text: str) -> bool:
+    def is_in(self, text: str) -> bool:
         return self._span(text) is not None
 
-    def put(self, text: str) -> str:
+    def add_to(self, text: str) -> str:
         if self.body == IMPORT + "\n" and imports_agents(text):
             return text
         newline = newline_of(text)
@@ -182,7 +188,7 @@ class Block(Piece):
             return text[: span[0]] + block + text[span[1] :]
         return with_last_newline(text) + newline + block if text else block
 
-    def drop(self, text: str) -> str:
+    def remove_from(self, text: str) -> str:
         start, end = self._span(text) or (0, 0)
         return re.sub(r"(?<=\n)\r?\n\Z", "", text[:start]) + text[end:]
 
@@ -192,30 +198,30 @@ def imports_agents(text: str) -> bool:
 
 
 @dataclass(frozen=True)
-class _Whole(Piece):
+class _WholeFile(Addition):
     """A file that is all ours, for as long as it holds `MARK`."""
 
     content: str
 
-    def present(self, text: str) -> bool:
+    def is_in(self, text: str) -> bool:
         return MARK in text
 
-    def put(self, text: str) -> str:
-        if text.strip() and not self.present(text):
-            raise Occupied(f"It is your own, so gitobo's {self.what} was left out.")
+    def add_to(self, text: str) -> str:
+        if text.strip() and not self.is_in(text):
+            raise UsersOwnFile(f"It is your own, so gitobo's {self.what} was left out.")
         return self.content.replace("\n", newline_of(text))
 
-    def drop(self, text: str) -> str:
+    def remove_from(self, text: str) -> str:
         return ""
 
 
-class Skill(_Whole):
+class Skill(_WholeFile):
     what = "skill"
 
 
-class Prompt(_Whole):
+class Prompt(_WholeFile):
     what = "prompt"
 
 
-class Script(_Whole):
+class HookScript(_WholeFile):
     what = "hook"

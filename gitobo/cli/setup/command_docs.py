@@ -1,4 +1,4 @@
-"""Every command as data, read from its definition. The man page, reference and completions come from this."""
+"""Extracts each command's usage, text and options, for the man page, the reference and completion."""
 
 import inspect
 from collections.abc import Iterator
@@ -12,7 +12,7 @@ from gitobo.cli.sections import SECTIONS
 
 
 @dataclass(frozen=True)
-class Outline:
+class CommandDoc:
     """`words` is empty for `git oboe` itself. A command's `options` leave out the common ones."""
 
     words: tuple[str, ...]
@@ -28,11 +28,13 @@ class Outline:
         return " ".join(filter(None, ["git oboe", *self.words, self.operands]))
 
 
-def _outline(words: tuple[str, ...], section: str, command: Any, shared: list[tuple[str, str]]) -> Outline:
+def _describe(
+    words: tuple[str, ...], section: str, command: Any, shared: list[tuple[str, str]]
+) -> CommandDoc:
     context = typer.Context(command)
     records = [record for param in command.params if (record := param.get_help_record(context))]
     options = [param for param in command.params if param.param_type_name == "option" and not param.hidden]
-    return Outline(
+    return CommandDoc(
         words,
         section,
         " ".join(command.collect_usage_pieces(context)[1:]),
@@ -47,14 +49,14 @@ def _outline(words: tuple[str, ...], section: str, command: Any, shared: list[tu
     )
 
 
-def outlines() -> Iterator[Outline]:
+def command_docs() -> Iterator[CommandDoc]:
     """`git oboe` itself, then each command, with a group's subcommands after it."""
     root = root_command()
-    top = _outline((), "", root, [])
+    top = _describe((), "", root, [])
     yield top
     for section, modules in SECTIONS.items():
         for name in " ".join(modules.values()).split():
             command = root.get_command(None, name)
-            yield _outline((name,), section, command, top.options)
+            yield _describe((name,), section, command, top.options)
             for verb, below in getattr(command, "commands", {}).items():
-                yield _outline((name, verb), section, below, top.options)
+                yield _describe((name, verb), section, below, top.options)

@@ -1,4 +1,4 @@
-"""`doctor`'s check of the clients: start each entry of ours as its client would, and ask for the tools."""
+"""For `doctor`: starts each configured gitobo server as its client would, and asks it for its tools."""
 
 import json
 import os
@@ -18,13 +18,14 @@ from gitobo import __version__
 from gitobo.errors import OboeError
 from gitobo.setup import jsonc, launch
 from gitobo.setup.clients import CLIENTS, Client, is_personal
-from gitobo.setup.configs import Config
+from gitobo.setup.config_text import ConfigText
 from gitobo.setup.install import server_keys
-from gitobo.setup.site import Site, decode, read
+from gitobo.setup.scope import Scope
+from gitobo.setup.user_files import decode, read
 from gitobo.store.repair.result import CheckResult
 from gitobo.text import counted, one_line
 
-PATIENCE_SECONDS = 60
+TIMEOUT_SECONDS = 60
 # About what a client that was started from the desktop hands on.
 _INHERITED = ("HOME", "USER", "LOGNAME", "LANG", "LC_ALL", "TMPDIR")
 _ON_WINDOWS = ("SYSTEMROOT", "USERPROFILE", "APPDATA", "LOCALAPPDATA", "PATHEXT", "TEMP")
@@ -41,7 +42,7 @@ class _NoAnswer(Exception):
 
 
 @dataclass(frozen=True)
-class _Found:
+class _Entry:
     client: Client
     label: str
     shared: bool
@@ -61,7 +62,7 @@ def short_path() -> str:
     return os.pathsep.join(dict.fromkeys(folders + ([os.path.dirname(git)] if git else [])))
 
 
-def _is_safe(found: _Found) -> bool:
+def _is_safe(found: _Entry) -> bool:
     """A project's config may be a stranger's. From there, run nothing but the gitobo that is installed."""
     known = [["git-oboe"], ["gitobo"], launch.start(shared=True)]
     known.append(launch.start(shared=True, folder=found.client.workspace))
@@ -70,7 +71,7 @@ def _is_safe(found: _Found) -> bool:
     return not found.shared or found.launch.start in known
 
 
-def _converse(requests: IO[bytes], replies: IO[bytes]) -> int:
+def _ask_for_tools(requests: IO[bytes], replies: IO[bytes]) -> int:
     def send(**message: Any) -> None:
         requests.write(json.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n")
         requests.flush()
@@ -100,11 +101,11 @@ def count_tools(words: list[str], folder: Path, environment: dict[str, str]) -> 
 
         def talk() -> None:
             with suppress(OSError, ValueError, LookupError, TypeError, AttributeError):
-                counts.append(_converse(process.stdin, process.stdout))  # type: ignore[arg-type]
+                counts.append(_ask_for_tools(process.stdin, process.stdout))  # type: ignore[arg-type]
 
         talker = threading.Thread(target=talk, daemon=True)
         talker.start()
-        talker.join(PATIENCE_SECONDS)
+        talker.join(TIMEOUT_SECONDS)
         silent = talker.is_alive()
         with suppress(OSError):
             process.stdin.close()  # type: ignore[union-attr]
@@ -118,10 +119,10 @@ def count_tools(words: list[str], folder: Path, environment: dict[str, str]) -> 
             return counts[0]
         errors.seek(0)
         said = one_line(errors.read(2000).decode(errors="replace"), 300)
-        raise _NoAnswer(f"no answer in {PATIENCE_SECONDS} s" if silent else said or "it does not speak MCP")
+        raise _NoAnswer(f"no answer in {TIMEOUT_SECONDS} s" if silent else said or "it does not speak MCP")
 
 
-def _check(site: Site, found: _Found) -> CheckResult:
+def _check(scope: Scope, found: _Entry) -> CheckResult:
     name, words = found.client.name, launch.words_of(found.entry)
     if found.entry.get("disabled") is True or found.entry.get("enabled") is False:
         return CheckResult(name, "skipped", f"{found.label}: the server is switched off.")
@@ -135,7 +136,7 @@ def _check(site: Site, found: _Found) -> CheckResult:
         if not found.shared or variable.startswith(_OUR_VARIABLES)
     }
     inherited = {key: value for key, value in os.environ.items() if key in _INHERITED + _ON_WINDOWS}
-    folder = site.root or Path.home()
+    folder = scope.root or Path.home()
     if workspace := found.client.workspace:
         words, folder = [word.replace(workspace, str(folder)) for word in words], Path.home()
     try:
@@ -146,18 +147,18 @@ def _check(site: Site, found: _Found) -> CheckResult:
     return CheckResult(name, "ok", f"{found.label}: the server answers, with {counted(tools, 'tool')}.")
 
 
-def _entries(site: Site) -> Iterator[_Found | CheckResult]:
+def _entries(scope: Scope) -> Iterator[_Entry | CheckResult]:
     seen = set()
     for client in CLIENTS.values():
-        for servers in (*(client.project.servers if site.repo else ()), *client.user.servers):
-            path, text = site.path(servers.file), ""
+        for servers in (*(client.project.servers if scope.repo else ()), *client.user.servers):
+            path, text = scope.path(servers.file), ""
             if (path, servers.keys) in seen:
                 continue
             seen.add((path, servers.keys))
-            label = site.label(path)
+            label = scope.label(path)
             try:
                 text = decode(read(path))
-                entries = Config(text, servers.is_toml).get(server_keys(site, servers), dict)
+                entries = ConfigText(text, servers.is_toml).get(server_keys(scope, servers), dict)
             except OboeError as error:
                 if "oboe" in text:  # a config that never mentions us is not ours to judge
                     yield CheckResult(client.name, "problem", f"{label}: {error.message}", error.hint)
@@ -169,12 +170,12 @@ def _entries(site: Site) -> Iterator[_Found | CheckResult]:
                     message = f"{label}: {client.title} does not accept comments or trailing commas."
                     yield CheckResult(client.name, "problem", message, "Remove them.")
                 else:
-                    yield _Found(client, label, not is_personal(servers.file), entry, ours)
+                    yield _Entry(client, label, not is_personal(servers.file), entry, ours)
 
 
-def examine(site: Site) -> list[CheckResult]:
+def examine(scope: Scope) -> list[CheckResult]:
     """One result for each entry of ours, in the project's configs and the user's."""
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         return list(
-            pool.map(lambda each: _check(site, each) if isinstance(each, _Found) else each, _entries(site))
+            pool.map(lambda each: _check(scope, each) if isinstance(each, _Entry) else each, _entries(scope))
         )

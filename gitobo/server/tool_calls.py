@@ -1,10 +1,10 @@
-"""`tools/list` and `tools/call`."""
+"""Handles the MCP requests `tools/list` and `tools/call`."""
 
 import asyncio
 import logging
 from collections.abc import Callable, Collection, Mapping
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 from mcp import types
 
@@ -13,7 +13,7 @@ from gitobo.server.elicitation import Elicitation
 from gitobo.server.schemas import listing
 from gitobo.server.worker import Request, Worker
 from gitobo.store.watch import POLL_SECONDS
-from gitobo.tools import Tool, all_tools, find_tool
+from gitobo.tools import Context, Tool, all_tools, find_tool
 from gitobo.tools.asking import request_approval
 from gitobo.tools.parking import Parked
 
@@ -48,7 +48,7 @@ def _result(text: str, is_error: bool = False) -> types.CallToolResult:
     )
 
 
-class Calls:
+class ToolCalls:
     def __init__(self, worker: Worker, toolsets: Collection[str]) -> None:
         self._worker, self._toolsets = worker, toolsets
         self._elicitation = Elicitation(worker)
@@ -91,13 +91,16 @@ class Calls:
 
     async def _wait(self, request: Request, parked: Parked[Any]) -> Any:
         """Sleep on the event loop, so that other calls go on and cancelling this one ends it."""
-        reported = 0.0
-        for due in parked.ticks():
-            if due and await self._worker.read(lambda context: parked.check()):
-                break
-            if due and parked.waited - reported >= _PROGRESS_SECONDS:
+        ticks, reported = parked.ticks(), 0.0
+
+        def poll(_: Context) -> Literal["over", "checked", "idle"]:
+            due = next(ticks, None)
+            return "over" if due is None or (due and parked.check()) else "checked" if due else "idle"
+
+        while (outcome := await self._worker.read(poll)) != "over":
+            if outcome == "checked" and parked.waited - reported >= _PROGRESS_SECONDS:
                 reported = parked.waited
                 await request.session.report_progress(reported, parked.seconds, parked.notice)
             await asyncio.sleep(POLL_SECONDS)
-        self.after_delivery(request.request_id, parked.delivered)
+        self.after_delivery(request.request_id, lambda: self._worker.before_next_read(parked.delivered))
         return parked.settle(parked.waited)

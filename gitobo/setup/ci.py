@@ -1,4 +1,4 @@
-"""Setting up the CI gate: the team's policy, the list of signers and the workflow."""
+"""Plans the files for the CI check: the team's policy, the list of signers and the CI workflow."""
 
 import os
 import re
@@ -7,7 +7,7 @@ from pathlib import Path
 from gitobo.errors import InvalidInput
 from gitobo.policy import POLICY_FILE, Level, parse_team_file
 from gitobo.setup.plan import Plan
-from gitobo.setup.site import decode, read
+from gitobo.setup.user_files import decode, read
 from gitobo.signing.signers import NAMESPACE, lists_for_approvals
 from gitobo.templates.ci import Host, workflows
 
@@ -15,11 +15,11 @@ _PUBLIC_KEY = re.compile(r"((?:ssh|sk|ecdsa)-\S+ [A-Za-z0-9+/=]+)")
 
 
 def likely_host(plan: Plan) -> Host:
-    return "gitlab" if "gitlab" in (plan.site.setting("remote.origin.url") or "") else "github"
+    return "gitlab" if "gitlab" in (plan.scope.setting("remote.origin.url") or "") else "github"
 
 
 def _create(plan: Plan, file: str, what: str, text: str) -> None:
-    path = plan.site.path(file)
+    path = plan.scope.path(file)
     with plan.trying(path):
         if plan.text(path) not in ("", text):
             plan.note(f"{file} is there already, and was left as it is.")
@@ -34,7 +34,7 @@ def add_policy(plan: Plan, approval: Level) -> None:
 def add_workflow(plan: Plan, host: Host, source: str | None) -> None:
     for file, text in workflows(host, source).items():
         _create(plan, file, "workflow", text)
-        if source is None and 'GITOBO_SOURCE: ""' in plan.text(plan.site.path(file)):
+        if source is None and 'GITOBO_SOURCE: ""' in plan.text(plan.scope.path(file)):
             plan.note(f"Set GITOBO_SOURCE in {file} to the URL that CI should install gitobo from.")
         if host == "gitlab":
             plan.note(f"Add `- local: {file}` under `include:` in .gitlab-ci.yml.")
@@ -51,7 +51,7 @@ def public_key(key_file: str) -> str:
 def add_signer(plan: Plan, key_file: str, address: str) -> None:
     """List a key as one that may approve, and sign with it in this clone."""
     key = public_key(key_file)
-    policy = parse_team_file(plan.file(plan.site.path(POLICY_FILE)).after or b"").policy
+    policy = parse_team_file(plan.file(plan.scope.path(POLICY_FILE)).after or b"").policy
     line = f'{re.sub(r"[^A-Za-z0-9@._+-]", "_", address)} namespaces="{NAMESPACE}" {key}\n'
 
     def listed(text: str) -> str:
@@ -59,9 +59,9 @@ def add_signer(plan: Plan, key_file: str, address: str) -> None:
             return text
         return text + ("\n" if text[-1:] not in ("", "\n") else "") + line
 
-    path = plan.site.path(policy.allowed_signers)
+    path = plan.scope.path(policy.allowed_signers)
     with plan.trying(path):
         plan.edit(path, "signer", listed, shared=True)
-    old, new = plan.site.setting("oboe.signingKey"), os.path.abspath(os.path.expanduser(key_file))
+    old, new = plan.scope.setting("oboe.signingKey"), os.path.abspath(os.path.expanduser(key_file))
     if old != new:
         plan.settings["oboe.signingKey"] = old, new
