@@ -34,7 +34,7 @@ def _anomaly(kind: str, message: str, hint: str) -> Anomaly:
     return {"kind": kind, "message": one_line(message), "hint": hint}
 
 
-def tangles(view: Snapshot) -> Iterator[Anomaly]:
+def find_anomalies(view: Snapshot) -> Iterator[Anomaly]:
     for parent in queries.sessions_awaiting_several_children(view):
         children = listed(session_handle(view, child) for child in summarize(view, parent).awaited_children)
         message = f"{session_handle(view, parent)} waits for several child sessions: {children}."

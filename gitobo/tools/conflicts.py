@@ -1,13 +1,13 @@
 """Tools that show what two clones changed differently, and settle it."""
 
-from typing import Annotated, Literal, TypedDict, cast
+from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
 
 from gitobo.replies import Reply
 from gitobo.store import Snapshot, Transaction
 from gitobo.sync import conflict_views, settling
-from gitobo.sync.anomalies import tangles
+from gitobo.sync.anomalies import Anomaly, find_anomalies
 from gitobo.sync.conflict_views import ShownConflict
 from gitobo.tools.arguments import InRepository
 from gitobo.tools.declare import reads, writes
@@ -17,21 +17,9 @@ class Conflicts(InRepository):
     conflict_id: str | None = Field(None, description="Only this one; the start of its id is enough")
 
 
-class Anomaly(TypedDict):
-    """What a merge has made and no single action may, such as a cycle of dependencies."""
-
-    kind: str
-    message: str
-    hint: str
-
-
 class ConflictsReply(Reply):
     conflicts: list[ShownConflict]
     tangles: list[Anomaly]
-
-
-def anomalies(view: Snapshot) -> list[Anomaly]:
-    return cast(list[Anomaly], list(tangles(view)))
 
 
 @reads("oboe_conflicts")
@@ -41,7 +29,7 @@ def list_conflicts(view: Snapshot, args: Conflicts) -> ConflictsReply:
         return {"conflicts": [conflict_views.find_dispute(view, args.conflict_id).shown()], "tangles": []}
     return {
         "conflicts": [each.shown() for each in conflict_views.unsettled(view)],
-        "tangles": anomalies(view),
+        "tangles": list(find_anomalies(view)),
     }
 
 

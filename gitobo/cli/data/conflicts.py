@@ -1,18 +1,19 @@
 """`git oboe conflicts`: show what two clones changed differently, and settle it."""
 
+from collections.abc import Mapping
 from typing import Annotated
 
 from gitobo.cli import terminal
 from gitobo.cli.declare import command
 from gitobo.cli.params import argument, text_option
-from gitobo.cli.run import BadUsage, Json, Run
+from gitobo.cli.run import BadUsage, Run
 from gitobo.cli.terminal import Styled, bold, dim, say
 from gitobo.sync.conflict_views import ShownConflict
 from gitobo.text import one_line, quoted
 from gitobo.tools.conflicts import ConflictsReply, list_conflicts, settle_conflict
 
 
-def _differences(side: Json, other: Json, prefix: str = "") -> list[str]:
+def _differences(side: Mapping[str, object], other: Mapping[str, object], prefix: str = "") -> list[str]:
     """The fields in which a side differs from the other, without the bookkeeping."""
     shown = []
     for name, value in side.items():

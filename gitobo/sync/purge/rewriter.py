@@ -76,8 +76,15 @@ class Rewriter:
         self._searches[key] = search
         repo = self._store.repo
         by = AgentName(Redactor.of(repo).one_line(self._caller.agent or repo.user()[0], 100))
-        scope = {"record": search.record, "field": search.field, "follows": follows}
-        return Marker(key=key, by=by, at=now(), occurrences=occurrences, **scope)
+        return Marker(
+            key=key,
+            by=by,
+            at=now(),
+            occurrences=occurrences,
+            record=search.record,
+            field=search.field,
+            follows=follows,
+        )
 
     def announce(self) -> None:
         """Call this before a ref moves to what was rewritten."""

@@ -148,7 +148,8 @@ class Search:
         """The keys of the records that the field's text may have been copied to. None stands for all."""
         if self.record is None:
             return None
-        reached, pending = {self.record}, [self.record]
+        reached: set[str] = {self.record}
+        pending: list[str] = [self.record]
         while pending:
             pending += (further := self._copies[pending.pop()] - reached)
             reached |= further
