@@ -49,6 +49,7 @@ class Policy(_Table):
 
 class SyncSettings(_Table):
     branch: str = ""
+    url: str = ""
 
 
 class TeamFile(_Table):

@@ -16,6 +16,7 @@ _ITEM_KEY = "item_key"
 
 class Ours(TypedDict, total=False):
     warnings: list[str]
+    private: bool
     # The caller's own values that a key of gitobo's has displaced.
     extra: dict[str, Any]
 

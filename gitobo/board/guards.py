@@ -11,6 +11,7 @@ from gitobo.errors import Refused
 from gitobo.policy import POLICY_FILE, is_a_persons
 from gitobo.sessions import holds
 from gitobo.sessions.approvals import channel_of
+from gitobo.sessions.guards import guard_privacy
 from gitobo.store import Mark, Record, Transaction, clone_of
 from gitobo.store.marks import marked
 from gitobo.store.records import changed_fields
@@ -32,10 +33,11 @@ def guard_agent(before: Agent | None, after: Agent, tx: Transaction) -> None:
 
 def guard_ticket(before: Ticket | None, after: Ticket, tx: Transaction) -> None:
     me = member(tx)
+    guard_privacy(after.label, before is not None and before.private, after.private, tx)
     if before is None:
         return
     changed = changed_fields(before, after)
-    if changed.difference(STATUS_FIELDS, marked(Ticket, Mark.APPEND_ONLY)):
+    if changed.difference(STATUS_FIELDS, marked(Ticket, Mark.APPEND_ONLY), ["private"]):
         require(tx, me, "edit", before)  # never a finished one: its review covers its text
     if "depends_on" in changed:
         queue.refuse_cycle(tx, after)

@@ -120,10 +120,22 @@ MEMORIES = Kind(
 TICKETS = Kind(
     Ticket,
     columns=(
-        *("finished", "status", "rank", "created", "creator", "assignee", "holder", "claimed", "submitter"),
+        *(
+            "private",
+            "finished",
+            "status",
+            "rank",
+            "created",
+            "creator",
+            "assignee",
+            "holder",
+            "claimed",
+            "submitter",
+        ),
         *("needs", "files", "from_item"),
     ),
     row=lambda ticket: (
+        ticket.private,
         ticket.is_finished,
         ticket.status,
         PRIORITIES.index(ticket.priority),
@@ -140,6 +152,7 @@ TICKETS = Kind(
     schema=(
         f"""CREATE INDEX tickets_in_order
             ON tickets (finished, {LIST_ORDER}, status, assignee, holder, creator)""",
+        "CREATE INDEX tickets_private ON tickets (private) WHERE private",
         "CREATE INDEX tickets_by_status ON tickets (status, rank, created, key)",
         "CREATE INDEX tickets_by_item ON tickets (from_item) WHERE from_item IS NOT NULL",
         "CREATE INDEX tickets_with_needs ON tickets (finished) WHERE needs IS NOT NULL",
@@ -157,6 +170,7 @@ TICKETS = Kind(
             "ticket.claim=claimed ticket.start=claimed ticket.take_over=claimed", tickets=only("status")
         ),
         *actions("ticket.release ticket.assign ticket.update", tickets=CHANGE),
+        *actions("privacy.set", sessions=only("private"), items=only("private"), tickets=only("private")),
         *actions("ticket.note", tickets=only("notes")),
         *actions(
             "ticket.submit=submitted", tickets=only("status", "submissions"), memories=ADD, agents=_LEAVE

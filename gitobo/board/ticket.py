@@ -92,6 +92,7 @@ class Ticket(Record):
     created_by: str
     created_at: str
     assigned_to: str | None = None
+    private: bool = False
     # What a move writes. `started` is a second claim; `submission` and `review` name the ones that count.
     status: Annotated[StoredStatus, _STATUS]
     hold: Annotated[Hold | None, _STATUS] = None

@@ -32,6 +32,7 @@ SECTIONS = {
         "audit.why": "why",
         "audit.undo": "undo",
         "audit.purge": "purge",
+        "audit.private": "private",
         "audit.links": "link unlink",
         "audit.report": "report",
         "audit.check": "check",

@@ -37,10 +37,8 @@ def default_base(code: Graph) -> Revision | None:
     """The branch that CI says the request is for, or else the default branch."""
     if target := next(filter(None, map(os.environ.get, _TARGET_VARIABLES)), None):
         return _resolve(code, f"refs/remotes/origin/{target}")
-    names = list(filter(None, ["main", "master", code.setting("init.defaultBranch")]))
-    refs = [f"refs/{folder}/{name}" for folder in ("remotes/origin", "heads") for name in names]
-    ends = (_resolve(code, ref) for ref in [code.alias_of("refs/remotes/origin/HEAD"), *refs] if ref)
-    return next(filter(None, ends), None)
+    ref = code.default_branch()
+    return _resolve(code, code.alias_of(ref) or ref) if ref else None
 
 
 def find_revision(code: Graph, revision: str) -> Revision:

@@ -68,6 +68,16 @@ class Graph:
             return None if found.startswith("^") else CommitId(found)
         return None
 
+    def default_branch(self) -> str | None:
+        """The ref of origin's HEAD, or else of a branch with a usual name, on origin or else here."""
+        names = list(filter(None, ["main", "master", self.setting("init.defaultBranch")]))
+        refs = [f"refs/{folder}/{name}" for folder in ("remotes/origin", "heads") for name in names]
+        for ref in ("refs/remotes/origin/HEAD", *refs):
+            with suppress(GitFailed, pygit2.GitError, ValueError):
+                if self._repo.read_ref(ref):
+                    return ref
+        return None
+
     def alias_of(self, ref: str) -> str | None:
         """The ref that a symbolic ref points at."""
         with suppress(GitFailed):

@@ -38,6 +38,12 @@ def text(value: object) -> str:
     return value
 
 
+def boolean(value: object) -> bool:
+    if (word := str(value).strip().lower()) not in ("true", "false"):
+        raise ValueError("true or false")
+    return word == "true"
+
+
 def factor(value: object) -> int:
     if isinstance(value, bool) or not isinstance(value, int | float) or value not in range(6):
         raise ValueError("a whole number from 0 to 5")

@@ -1,7 +1,7 @@
 """The rules for changing items and sessions. The store applies them to every new write, whatever made it."""
 
 from gitobo.errors import Refused
-from gitobo.policy import POLICY_FILE, strength
+from gitobo.policy import POLICY_FILE, is_a_persons, strength
 from gitobo.sessions import dependencies, holds
 from gitobo.sessions.approvals import approve_command, channel_of, require_approval
 from gitobo.sessions.handles import item_handle, session_handle
@@ -16,6 +16,7 @@ _DOING = {"in_progress": "started", "completed": "completed"}
 def guard_item(before: Item | None, after: Item, tx: Transaction) -> None:
     if (session := tx.get(Session, after.session)) is None:
         return
+    guard_privacy(after.label, before is not None and before.private, after.private, tx)
     if before:
         _keep_hold(tx, session, before, after)
         _keep_blocker(tx, before, after)
@@ -24,6 +25,21 @@ def guard_item(before: Item | None, after: Item, tx: Transaction) -> None:
         _judge_work(tx, session, after)
     if after.depends_on != (before.depends_on if before else []):
         dependencies.refuse_cycles(tx, session)
+
+
+def guard_privacy(label: str, was_private: bool, is_private: bool, tx: Transaction) -> None:
+    if was_private and not is_private and not is_a_persons(channel_of(tx)):
+        raise Refused(
+            f"{label} is private, and only a person may make it public.",
+            "A person can run `git oboe private --off` on it at a terminal.",
+        )
+    remote = tx.setting("oboe.remote")
+    if is_private and not was_private and remote and not tx.setting("oboe.url"):
+        warning = (
+            f"Private records go with the rest of the state to {remote}, and its readers can read them. "
+            "To keep the state elsewhere, run `git oboe sync --url URL` before any other sync."
+        )
+        tx.warnings += [] if warning in tx.warnings else [warning]
 
 
 def _keep_hold(tx: Transaction, session: Session, before: Item, after: Item) -> None:
@@ -77,6 +93,7 @@ def _judge_work(tx: Transaction, session: Session, item: Item) -> None:
 
 def guard_session(before: Session | None, after: Session, tx: Transaction) -> None:
     """A session waits for one child at a time, and a child returns only after its own child has."""
+    guard_privacy(after.label, before is not None and before.private, after.private, tx)
     was_awaited = before is not None and before.is_awaited
     if after.is_awaited and not was_awaited and (parent := tx.get(Session, after.parent)):
         refuse_if_paused(tx, parent, apart_from=after)

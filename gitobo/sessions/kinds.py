@@ -21,7 +21,7 @@ def _skipped(item: Item, reason: str, tx: Transaction) -> Item:
 
 SESSIONS = Kind(
     Session,
-    columns=("name", "created", "parent", "awaited", "closed", "cancelled", "trimmed"),
+    columns=("name", "created", "parent", "awaited", "closed", "cancelled", "trimmed", "private"),
     row=lambda session: (
         session.name,
         sortable(session.created_at),
@@ -30,8 +30,10 @@ SESSIONS = Kind(
         session.closed_at is not None,
         session.cancelled,
         session.trimmed_at is not None,
+        session.private,
     ),
     schema=(
+        "CREATE INDEX sessions_private ON sessions (private) WHERE private",
         "CREATE INDEX sessions_by_name ON sessions (name)",
         "CREATE INDEX sessions_by_parent ON sessions (parent, created)",
         "CREATE INDEX sessions_by_age ON sessions (trimmed, created, name, key)",
@@ -56,10 +58,11 @@ _GROUP = "session, status, category, verdict, stale"
 ITEMS = Kind(
     Item,
     columns=(
-        *("session", "cost", "number", "id", "status", "category", "verdict", "stale"),
+        *("private", "session", "cost", "number", "id", "status", "category", "verdict", "stale"),
         *("closed_at", "depends_on", "finding"),
     ),
     row=lambda item: (
+        item.private,
         item.session,
         *item.position[:3],
         item.status,
@@ -71,6 +74,7 @@ ITEMS = Kind(
         item.finding and item.finding.group,
     ),
     schema=(
+        "CREATE INDEX items_private ON items (private) WHERE private",
         "CREATE INDEX items_by_id ON items (session, id, key)",
         f"CREATE INDEX items_by_status ON items (session, status, {ORDER})",
         "CREATE INDEX items_with_dependencies ON items (session) WHERE depends_on IS NOT NULL",

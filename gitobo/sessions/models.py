@@ -106,6 +106,7 @@ class Session(Record):
     cancelled_at: Annotated[str | None, _CANCELLATION] = None
     cancel_reason: Annotated[str | None, _CANCELLATION, Mark.TEXT] = None
     trimmed_at: str | None = None
+    private: bool = False
     # An imported session's links as its file named them, because their targets may not be here.
     source_links: dict[str, Any] = empty(dict)
     extra: Annotated[dict[str, Any], Mark.TEXT] = empty(dict)
@@ -177,6 +178,7 @@ class Item(Record):
         str | None, _STATUS, Mark.TEXT, Settable(_TEXT_OR_NULL, "child_session_resolution")
     ] = None
     closed_at: Annotated[str | None, _STATUS] = None
+    private: Annotated[bool, Settable(checks.boolean)] = False
     approval: Annotated[Approval | None, _APPROVAL] = None
     finding: Annotated[Finding | None, Group("finding", quiet=True)] = None
     extra: Annotated[dict[str, Any], Mark.TEXT, Mark.COVERED] = empty(dict)

@@ -10,6 +10,7 @@ from gitobo.sessions.dependencies import open_dependencies
 from gitobo.sessions.fields import APPROVAL_FIELDS, DERIVED, ITEM_FIELDS
 from gitobo.sessions.handles import item_handle, item_handles, session_handle
 from gitobo.sessions.models import VERDICTS, Item, ItemStatus, Mode, Session, SessionStatus, Verdict
+from gitobo.sessions.privacy import is_private
 from gitobo.sessions.session_status import SessionSummary, completed_at, summarize
 from gitobo.store import Snapshot
 
@@ -84,6 +85,7 @@ def _own_fields(view: Snapshot, item: Item) -> dict[str, Any]:
     """By the names that callers use."""
     values = {name: getattr(item, field.attribute) for name, field in ITEM_FIELDS.items()}
     values |= {"id": item_handle(view, item), "depends_on": item_handles(view, item.depends_on)}
+    values[f"{OURS}.private"] = is_private(view, item) or None
     shown = {
         name: value
         for name, value in values.items()
@@ -264,7 +266,7 @@ def session_view(view: Snapshot, session: Session) -> SessionView:
         "cancel_reason": session.cancel_reason,
         **_family(view, summary),
     }
-    return with_extra(fields, session.extra)
+    return with_ours(with_extra(fields, session.extra), private=is_private(view, session))
 
 
 def session_brief(view: Snapshot, summary: SessionSummary) -> SessionBrief:

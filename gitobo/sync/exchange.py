@@ -14,9 +14,11 @@ from functools import cached_property
 from typing import Generic, NamedTuple, TypeVar
 
 from gitobo import cancellation
+from gitobo.board.ticket import Ticket
 from gitobo.errors import Busy, OboeError
 from gitobo.git.transport import Unreachable
 from gitobo.ids import CommitId
+from gitobo.sessions.models import Item, Session
 from gitobo.store import (
     Caller,
     LockPolicy,
@@ -28,11 +30,13 @@ from gitobo.store import (
     tracking,
 )
 from gitobo.sync.conflict import Conflict
+from gitobo.sync.destination import refusal_of_private
 from gitobo.sync.merge import Merged, differ_only_in_merges, merge
 from gitobo.sync.purge import cleanup
 from gitobo.sync.purge.history import markers_at
 from gitobo.sync.purge.marker import Marker
 from gitobo.sync.purge.rewriter import Aligned, Rewriter, require_accounted_for
+from gitobo.sync.queries import has_private_records
 from gitobo.sync.remote import PushRefused, Remote
 from gitobo.sync.target import Target
 from gitobo.text import counted
@@ -126,7 +130,10 @@ class Exchange:
                 for _ in _attempts(remote.name):
                     fetched = self._receive(remote, outcome, may_stay_apart=True)
                     outcome.sent = self._flow(Flow(), fetched.purged, fetched.ours, fetched.ours)
-                    if self._dry_run or not (push and fetched.ours) or fetched.ours == fetched.tip:
+                    if not (push and fetched.ours) or fetched.ours == fetched.tip:
+                        break
+                    self._keep_private_records()
+                    if self._dry_run:
                         break
                     if self._push(remote, fetched.ours, fetched):
                         remote.remember(fetched.ours)
@@ -136,7 +143,7 @@ class Exchange:
                 so_far = (
                     f"Received {received} before that." if outcome.received.actions else "Nothing is lost."
                 )
-                raise type(error)(f"{error.message} {so_far}", error.hint) from error
+                raise type(error)(f"{error.message} {so_far}", error.hint, error.tool_hint) from error
         return outcome
 
     def follow_purges(self) -> None:
@@ -237,6 +244,22 @@ class Exchange:
         if not self._dry_run:
             outcome.old_refs += cleanup.finish(self.store, self.target.branch)
 
+    def _keep_private_records(self, change: Callable[[Transaction], object] = lambda tx: None) -> None:
+        """Refuse to push to a remote that is not the place for them, if the state or this change has any."""
+
+        def has_any(tx: Transaction) -> bool:
+            change(tx)
+            staged: list[Session | Item | Ticket] = [
+                *tx.staged(Session),
+                *tx.staged(Item),
+                *tx.staged(Ticket),
+            ]
+            return has_private_records(tx) or any(record.private for record in staged)
+
+        refusal = refusal_of_private(self.store.repo, self.target.remote, may_choose=self.caller.via == "cli")
+        if refusal and self.store.write(self.caller, has_any, dry_run=True).value:
+            raise refusal
+
     def _push(self, remote: Remote, commit: CommitId, fetched: _Fetched) -> bool:
         """False if someone else pushed first. It is forced only where the remote still holds purged text."""
         cancellation.check()
@@ -258,6 +281,7 @@ class Exchange:
                     receipt = self.store.prepare(self.caller, change)
                     if receipt.commit is None:
                         return Claim(receipt)
+                    self._keep_private_records(change)
                     in_doubt = True
                     if self._push_claim(remote, receipt.commit, fetched):
                         return Claim(receipt, unmerged=self._keep_claim(remote, receipt.commit))

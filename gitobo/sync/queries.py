@@ -9,6 +9,12 @@ from gitobo.store import Snapshot
 from gitobo.sync.conflict import Conflict
 
 
+def has_private_records(view: Snapshot) -> bool:
+    return any(
+        view.scalar(f"SELECT 1 FROM {table} WHERE private") for table in ("sessions", "items", "tickets")
+    )
+
+
 def count_open_conflicts(view: Snapshot) -> int:
     return int(view.scalar("SELECT count(*) FROM conflicts WHERE settled = 0"))
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 from gitobo.errors import InvalidInput, NotFound
 from gitobo.git.command import GitFailed
 from gitobo.git.repo import Repo
-from gitobo.policy import read_team_file
 from gitobo.store import REF
+from gitobo.sync.team_settings import teams_branch
 from gitobo.text import listed, quoted
 
 # For each git command that no person is watching. A sync runs three, and clients give up after 60 s.
@@ -35,8 +35,7 @@ def syncs_by_itself(repo: Repo) -> bool:
 
 def state_branch(repo: Repo) -> str:
     """The branch that holds the remote's copy, if one does: this clone's choice, or else the team's."""
-    teams = (read_team_file(root).sync.branch for root in repo.team_roots)
-    return (repo.setting("oboe.branch") or next(filter(None, teams), "")).removeprefix("refs/heads/")
+    return (repo.setting("oboe.branch") or teams_branch(repo)).removeprefix("refs/heads/")
 
 
 def choose(repo: Repo, remote: str | None = None, branch: str | None = None) -> Target:

@@ -85,6 +85,7 @@ class NewSession(WithItems):
     session_file: str | None = Field(
         None, description="session_YYYYMMDD_HHMMSS.json; default: from the clock"
     )
+    private: bool = False
 
     @property
     def origin(self) -> Origin:
@@ -112,6 +113,7 @@ def create(context: Context, args: NewSession) -> SessionCreated:
 
     def change(tx: Transaction) -> SessionCreated:
         session = lifecycle.create_session(tx, args.name, args.title, args.description)
+        session = tx.put(session.but(private=args.private))
         added, more = add(tx, session)
         tx.describe("session.create", f"session: created with {counted(added, 'item')} ({session.title})")
         return {
@@ -290,6 +292,7 @@ def create_child_session(context: Context, args: NewChild) -> ChildCreated:
         parent = find_session(tx, session_name(args.parent_session_file))
         item = None if args.parent_item_id is None else find_item(tx, parent, args.parent_item_id)
         child = lifecycle.create_child(tx, parent, item, args.name, args.title, args.description)
+        child = tx.put(child.but(private=args.private))
         added, more = add(tx, child)
         tx.describe("child.create", f"child session: created with {counted(added, 'item')} ({child.title})")
         return {

@@ -8,10 +8,11 @@ from typer import Option
 from gitobo.cli import terminal
 from gitobo.cli.declare import command
 from gitobo.cli.params import DryRun, flag, text_option
-from gitobo.cli.run import Run
+from gitobo.cli.run import BadUsage, Run
 from gitobo.cli.terminal import say
 from gitobo.text import counted, listed
 from gitobo.tools import sync as sync_tools
+from gitobo.tools.internal.state_url import confirm_url
 
 
 def _flow(flow: sync_tools.Transferred) -> str:
@@ -55,6 +56,10 @@ def show_sync(reply: sync_tools.SyncReply) -> None:
 def sync(
     run: Run,
     remote: Annotated[str | None, text_option("The remote; it is remembered.", metavar="NAME")] = None,
+    url: Annotated[
+        str | None,
+        text_option("Confirm the one repository that private records go to.", "--url", metavar="URL"),
+    ] = None,
     branch: Annotated[str | None, text_option("Keep the remote's copy on a branch.", metavar="NAME")] = None,
     fetch_only: Annotated[bool, flag("Send nothing, and remember nothing.", "--fetch-only")] = False,
     dry_run: DryRun = False,
@@ -66,9 +71,15 @@ def sync(
 ) -> None:
     """Exchange the state with a remote: fetch, merge and push.
 
-    Nothing is sent until a remote has been named with --remote.
+    Nothing is sent until a remote has been named with --remote or --url.
     """
     run.context = replace(run.context, git_timeout=timeout, accept_purge=accept_purge)
+    if url:
+        if remote or fetch_only or dry_run:
+            raise BadUsage(
+                "--url chooses the remote, and is remembered.", "Give it with no option but --branch."
+            )
+        remote = confirm_url(run.context, url)
     reply = run.call(sync_tools.sync, remote=remote, branch=branch, fetch_only=fetch_only, dry_run=dry_run)
     run.show(reply, show_sync)
     if reply["unsent"] and not fetch_only and not dry_run:

@@ -7,7 +7,7 @@ from typing import Annotated
 from gitobo.cli import terminal
 from gitobo.cli.declare import command
 from gitobo.cli.items.display import item_page, item_table, plain
-from gitobo.cli.params import Limit, Offset, Sign, argument, flag, text_option
+from gitobo.cli.params import Limit, Offset, Private, Sign, argument, flag, text_option
 from gitobo.cli.run import BadUsage, Run, show_warnings
 from gitobo.cli.sessions.options import InputFile, Items, given_items, one_of, only_session, session_of
 from gitobo.cli.terminal import Part, bold, dim, say, word
@@ -58,11 +58,12 @@ def add(
     dependencies: Factor = None,
     depends_on: Annotated[str | None, text_option("Items to close first.", metavar="ID,ID")] = None,
     item_id: Annotated[str | None, text_option("By default, the next number.", "--id", metavar="ID")] = None,
+    private: Private = False,
 ) -> None:
     """Add one item. With no session under way, this starts one."""
     given = {"id": item_id, "title": _words(title), "description": description, "category": category}
     factors = {"urgency": urgency, "importance": importance, "effort": effort, "dependencies": dependencies}
-    needs = {"depends_on": comma_list(depends_on) if depends_on else None}
+    needs = {"depends_on": comma_list(depends_on) if depends_on else None, "oboe.private": private or None}
     item = {name: value for name, value in (given | factors | needs).items() if value is not None}
     if session := only_session(run):
         reply = run.call(session_tools.merge_items, session_file=session, items=[item])

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from gitobo.cli import terminal
 from gitobo.cli.declare import command
-from gitobo.cli.params import DryRun, Limit, Offset, argument, flag, text_option
+from gitobo.cli.params import DryRun, Limit, Offset, Private, argument, flag, text_option
 from gitobo.cli.run import BadUsage, Run
 from gitobo.cli.sessions.options import (
     InputFile,
@@ -64,6 +64,7 @@ def create(
     input_file: InputFile = None,
     title: Title = "",
     description: Description = "",
+    private: Private = False,
 ) -> None:
     """Start a session from JSON items or a SARIF scan."""
     batch = given_items(items, input_file)
@@ -72,6 +73,7 @@ def create(
         title=title,
         description=description,
         session_file=new_name(run.session),
+        private=private,
         **batch,
     )
     run.show_line(

@@ -7,8 +7,8 @@ from itertools import islice
 from gitobo.audit.log import Log, LogEntry, RecordChange
 from gitobo.sessions.models import Item
 from gitobo.store import Snapshot
+from gitobo.sync.anomalies import Anomaly, find_anomalies
 from gitobo.sync.conflict_views import ShownConflict, unsettled
-from gitobo.tools.conflicts import Anomaly, anomalies
 from gitobo.tools.internal.pages.common import page
 from gitobo.tools.internal.pages.paging import PAGE_SIZE, Page, Query
 
@@ -31,7 +31,7 @@ class ConflictsPage:
 @page
 def conflicts(view: Snapshot, query: Query) -> ConflictsPage:
     shown = query.paged(each.shown() for each in islice(unsettled(view), query.offset, None))
-    return ConflictsPage(shown, anomalies(view)[:PAGE_SIZE], _session_keys(view, shown.entries))
+    return ConflictsPage(shown, list(find_anomalies(view))[:PAGE_SIZE], _session_keys(view, shown.entries))
 
 
 @dataclass(frozen=True)
