@@ -39,7 +39,7 @@ def changes_before(view: Snapshot, conflict: Conflict) -> Iterator[tuple[CommitI
 
 
 def sessions_awaiting_several_children(view: Snapshot) -> Iterator[Session]:
-    parents = "SELECT parent FROM sessions WHERE away GROUP BY parent HAVING count(*) > 1"
+    parents = "SELECT parent FROM sessions WHERE awaited GROUP BY parent HAVING count(*) > 1"
     return view.select(Session, f"WHERE key IN ({parents}) AND NOT trimmed")
 
 
