@@ -1,1 +1,1 @@
-"""The board: agents, the tickets that they give each other, and the memory that they share."""
+"""The board: agents, their shared memory, and the tickets with which they hand work to each other."""

@@ -1,10 +1,10 @@
-"""What bootstrap learns from a repository: its README, files, recent commits, manifests and stack."""
+"""Scans the repository's README, manifests, file list and recent commits, to seed an empty board."""
 
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from gitobo.board.documents import inside, read_start
+from gitobo.board.context_files import inside, read_start
 from gitobo.limits import RECORD_BYTES
 from gitobo.store import Snapshot, Transaction
 
@@ -30,7 +30,7 @@ _COMMITS = 20
 
 
 @dataclass(frozen=True)
-class Survey:
+class RepositoryScan:
     stack: str
     # Texts by file name, not yet cut.
     contents: dict[str, str]
@@ -53,7 +53,7 @@ def _tree(files: list[str]) -> str:
     return "\n".join(lines[:_TREE_LINES] + rest)
 
 
-def survey(view: Snapshot, parts: Collection[str]) -> Survey:
+def scan_repository(view: Snapshot, parts: Collection[str]) -> RepositoryScan:
     """`parts` are any of readme, structure, git and config. Ignored files play no part."""
     files, root = view.checkout.files(), view.root.resolve()
     known = set(files)
@@ -73,4 +73,4 @@ def survey(view: Snapshot, parts: Collection[str]) -> Survey:
     if "git" in parts:
         listings["Recent commits"] = "\n".join(f"- {subject}" for subject in view.checkout.subjects(_COMMITS))
     stack = ", ".join(dict.fromkeys(_MANIFESTS[name] for name in manifests))
-    return Survey(stack, contents, listings)
+    return RepositoryScan(stack, contents, listings)

@@ -1,10 +1,10 @@
-"""What an agent is told when it arrives, or asks: the same sections, chosen for the occasion."""
+"""Composes the text of a briefing, of onboarding and of the welcome on joining, from shared sections."""
 
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Literal, NamedTuple
 
-from gitobo.board import links, markdown, memories, presence, queue, rights, values, views
+from gitobo.board import links, markdown, memories, presence, queries, queue, rights, values, views
 from gitobo.board.budget import CHARS_A_TOKEN, Section, fit
 from gitobo.board.models import Memory
 from gitobo.board.rights import Member
@@ -83,7 +83,7 @@ def _agents(title: str, found: list[presence.Presence], most: int) -> Section:
 
 
 def _pins(view: Snapshot, most: int) -> Section:
-    total, found = memories.pins(view)
+    total, found = queries.pins(view)
     lines = (markdown.memory_line(views.memory_brief(m), memories.pin_text(m), 180) for m in found)
     return Section("Pinned", lines, total, most, share=0.15)
 
@@ -123,12 +123,12 @@ def _recent(view: Snapshot, mode: Mode) -> Iterator[Section]:
         yield Section(
             "State", (one_line(f"- {each.name}: {each.value}", 500) for each in state), len(state), share=0.05
         )
-    counts = memories.counts(view, pinned=False)
+    counts = queries.memory_counts(view, pinned=False)
     for (kind, title), most in zip(_TYPES.items(), MODES[mode].caps, strict=True):
-        lines = _memory_lines(memories.newest(view, kind, unpinned=True), 120)
+        lines = _memory_lines(queries.newest_of_type(view, kind, unpinned=True), 120)
         yield Section(title, lines, counts[kind], most, share=0.04)
     if mode != "brief":
-        total, digests = values.digests(view)
+        total, digests = queries.digests(view)
         yield Section(
             "Digests", (one_line(f"- {each.name}: {each.value}", 300) for each in digests), total, 5
         )
@@ -150,7 +150,7 @@ def briefing(
         _project(view),
         ticket,
         _handoff(view, whole=True),
-        _tickets(view, "Unfinished tickets", *queue.listing(view)),
+        _tickets(view, "Unfinished tickets", *queries.tickets(view)),
         _sessions(view),
         _agents("Agents", presence.everyone(view), 10),
         *related,
@@ -158,7 +158,11 @@ def briefing(
     ]
     if full_history or mode == "deep":
         sections.append(
-            Section("Full history", _memory_lines(memories.read(view)), memories.counts(view).total())
+            Section(
+                "Full history",
+                _memory_lines(queries.live_memories(view)),
+                queries.memory_counts(view).total(),
+            )
         )
     if tokens is None:
         ticket.share = 1
@@ -177,7 +181,7 @@ def _others(view: Snapshot, me: Member) -> dict[str, list[presence.Presence]]:
 
 def on_joining(view: Snapshot, me: Member) -> str:
     waits = queue.Waits(view)
-    unclaimed = queue.where(view, "status = 'open'")[1]
+    unclaimed = queries.tickets(view, "open").rest
     claimable = [each for each in unclaimed if rights.may(view, me, "claim", each) and not waits.of(each)]
     sections = [
         _agents("Other agents", _others(view, me)["active"], 10),
@@ -187,7 +191,7 @@ def on_joining(view: Snapshot, me: Member) -> str:
     return fit(_welcome(view, me), sections, "", _ONBOARDING_CHARS)
 
 
-def on_boarding(
+def onboarding(
     view: Snapshot, me: Member, ticket_id: str | None, focus: str | None, tickets: bool, health: bool
 ) -> str:
     others = _others(view, me)
@@ -195,10 +199,8 @@ def on_boarding(
     ticket.share = 1
     sections = [_project(view), ticket, _handoff(view, whole=False)]
     if tickets:
-        mine = "(assignee IS ?1 OR holder IS ?1 OR (status = 'submitted' AND (?2 OR creator = ?1)))"
-        for title, test, most in (("Your tickets", mine, 5), ("Other tickets", f"NOT {mine}", 3)):
-            found = queue.where(view, f"finished = 0 AND {test}", me.name, me.coordinates)
-            sections.append(_tickets(view, title, *found, most))
+        own, other = queries.own_and_other_tickets(view, me.name, me.coordinates)
+        sections += [_tickets(view, "Your tickets", *own, 5), _tickets(view, "Other tickets", *other, 3)]
     sections += [_sessions(view), _pins(view, 5), *related, _agents("Other agents", others["active"], 5)]
     if health:
         stranded = [each for each in queue.stranded(view) if tickets and each.holder != me.name]

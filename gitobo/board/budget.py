@@ -1,4 +1,4 @@
-"""Fitting sections of text into a budget, most important first, and counting what is left out."""
+"""Fits sections of text into a length limit, most important first, and counts what is left out."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field

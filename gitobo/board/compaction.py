@@ -1,10 +1,10 @@
-"""Moving the overflow of memory to the archive, with a digest of titles for each author."""
+"""Archives old and surplus memories, and writes a digest of their titles for each author."""
 
 from collections import defaultdict
 from datetime import UTC, datetime
 
-from gitobo.board import memories, settings
-from gitobo.board.models import NEWEST, Memory, Value
+from gitobo.board import memories, queries, settings
+from gitobo.board.models import Memory, Value
 from gitobo.store import Snapshot, Transaction
 from gitobo.text import one_line
 from gitobo.times import stamp
@@ -15,18 +15,14 @@ _TITLES_IN_A_DIGEST = 50
 def overflow(view: Snapshot) -> dict[str, list[Memory]]:
     """What compaction would archive, by author, newest first."""
     most = settings.most_live()
-    if memories.counts(view).total() <= most:
+    if queries.memory_counts(view).total() <= most:
         return {}
     since = stamp(datetime.now(UTC) - settings.hot_age())
-    # The limit holds for those that are still here after the age rule.
-    sql = f"""SELECT key FROM memories WHERE archived = 0
-        AND (created >= ?1 OR pin_rank IS NOT NULL OR type = 'handoff' OR priority >= 2)
-        ORDER BY pin_rank IS NULL, created < ?1, priority DESC, {NEWEST} LIMIT ?2"""
-    kept = {key for (key,) in view.query(sql, since, most)}
+    kept = queries.memories_to_keep_live(view, since, most)
     if handoff := memories.latest(view, "handoff"):
         kept.add(handoff.key)
     by_author = defaultdict(list)
-    for key, created in view.query(f"SELECT key, created FROM memories WHERE archived = 0 ORDER BY {NEWEST}"):
+    for key, created in queries.live_memory_times(view):
         memory = None if key in kept else view.get(Memory, key)
         if memory and not memory.pinned and not (created >= since and memory.title.startswith("Digest:")):
             by_author[memory.agent].append(memory)

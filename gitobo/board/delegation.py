@@ -1,4 +1,4 @@
-"""A session item that was handed to another agent as a ticket."""
+"""Hands a session item over as a ticket, and updates the item when that ticket ends."""
 
 from gitobo.board.ticket import Ticket
 from gitobo.errors import Refused
@@ -41,7 +41,7 @@ def hand_back(tx: Transaction, ticket: Ticket) -> Item | None:
 
 
 def follows(item: Item, ticket: Ticket) -> bool:
-    """Whether the item stands where the two moves above put it for this ticket."""
+    """Whether the item is in the state that `hand_over` or `hand_back` would give it for this ticket."""
     if not ticket.is_finished:
         return item.awaits == ticket.id
     if item.status == "completed" and ticket.status == "closed" and ticket.latest_submission:

@@ -1,4 +1,7 @@
-"""What each commit means to an agent that waits. Events come from the diff, so no writer can forget one."""
+"""Turns commits of the state into the events that a waiting agent receives.
+
+Events are derived from each commit's diff, so a writer cannot forget to send one.
+"""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -6,7 +9,7 @@ from dataclasses import dataclass, field
 from functools import cache, partial
 from typing import TypedDict
 
-from gitobo.board import queue, rights
+from gitobo.board import queries, queue, rights
 from gitobo.board.markdown import flagged
 from gitobo.board.models import IMPORTED, Memory
 from gitobo.board.rights import Member
@@ -32,8 +35,8 @@ class EventFacts(TypedDict, total=False):
 
 
 @dataclass(frozen=True)
-class Happening:
-    """`kind` is one of KINDS, or another word for what no filter may drop."""
+class BoardEvent:
+    """An event whose `kind` is not in KINDS is delivered whatever kinds the agent asked for."""
 
     kind: str
     text: str
@@ -41,25 +44,24 @@ class Happening:
     facts: EventFacts = field(default_factory=lambda: EventFacts())
 
 
-def happenings(view: Snapshot, me: Member, logged: Logged) -> Iterator[Happening]:
-    sql = "SELECT folder, key, old, new FROM changes WHERE seq = ? AND folder IN ('tickets', 'memories')"
+def events_in(view: Snapshot, me: Member, logged: Logged) -> Iterator[BoardEvent]:
+    changed = queries.changed_tickets_and_memories(view, logged.seq)
     is_merge = len(logged.parents) > 1
-    if not is_merge and not view.scalar(sql, logged.seq):
+    if not is_merge and not changed:
         return
     entry = view.entry(logged.commit)
     who = entry.event.by.agent or entry.user
     if view.action_named(entry.event.action).is_bulk:
-        yield Happening("arrived", f"{one_line(entry.subject)}. List the tickets to see what came.")
+        yield BoardEvent("arrived", f"{one_line(entry.subject)}. List the tickets to see what came.")
         return
     if not is_merge and _is_own(me, entry.event.by.agent, entry.user):
         return
-    changed = view.query(sql, logged.seq).fetchall()
     for folder, key, old, new in changed:
         with suppress(Damaged):
             if folder == Memory.folder and new and not old:
                 memory = view.version(Memory, key, new)
                 text = f"Memory {key} ({memory.type}) by {memory.agent}: {memory.shown_title}"
-                yield Happening("memory_written", one_line(text), facts={"memory_id": key})
+                yield BoardEvent("memory_written", one_line(text), facts={"memory_id": key})
             elif folder == Ticket.folder and new and not is_merge:
                 before = view.version(Ticket, key, old) if old else None
                 yield from _on_ticket(view, me, logged, who, before, view.version(Ticket, key, new))
@@ -70,8 +72,8 @@ def happenings(view: Snapshot, me: Member, logged: Logged) -> Iterator[Happening
     yield from _turned_ready(view, me, logged, [key for folder, key in touched if folder == Ticket.folder])
 
 
-def strandings(view: Snapshot, me: Member) -> Iterator[tuple[str, Happening]]:
-    """The tickets whose holder has left, each with the time of its claim. Falling silent makes no commit."""
+def stranded_events(view: Snapshot, me: Member) -> Iterator[tuple[str, BoardEvent]]:
+    """An event for each ticket whose holder has left, with the claim's time. No commit records these."""
     for ticket in queue.stranded(view):
         if ticket.hold and ticket.hold.place != IMPORTED and ticket.holder != me.name:
             text = f"its holder {ticket.holder} has left, so it can be taken over or released"
@@ -92,9 +94,9 @@ def _concerns(me: Member, *versions: Ticket | None) -> bool:
     )
 
 
-def _about(ticket: Ticket, kind: str, change: str, text: str, is_mine: bool) -> Happening:
+def _about(ticket: Ticket, kind: str, change: str, text: str, is_mine: bool) -> BoardEvent:
     facts: EventFacts = {"ticket_id": ticket.id, "change": change, "status": ticket.moved_status}
-    return Happening(kind, one_line(f"{ticket.id} ({ticket.title}): {text}"), is_mine, facts)
+    return BoardEvent(kind, one_line(f"{ticket.id} ({ticket.title}): {text}"), is_mine, facts)
 
 
 def _claim(ticket: Ticket) -> Hold | None:
@@ -104,7 +106,7 @@ def _claim(ticket: Ticket) -> Hold | None:
 
 def _on_ticket(
     view: Snapshot, me: Member, logged: Logged, who: str, old: Ticket | None, new: Ticket
-) -> Iterator[Happening]:
+) -> Iterator[BoardEvent]:
     mine = _concerns(me, old, new)
     if old is None:
         waits = queue.unfinished_needs(new, partial(view.at, logged.commit, Ticket))
@@ -130,7 +132,7 @@ def _on_ticket(
 
 
 def _move(old: Ticket, new: Ticket) -> tuple[str, str]:
-    """What the move is called, and all that its reader needs to act on it."""
+    """The name of the change of status, and the details that the agent needs to act on it."""
     if old.review != new.review and (review := new.latest_review):
         attempt = f" (attempt {new.rejections})" if review.verdict == "rejected" else ""
         fix = f" | Fix: {review.fix_instructions}" if review.fix_instructions else ""
@@ -152,7 +154,7 @@ def _move(old: Ticket, new: Ticket) -> tuple[str, str]:
     return "started" if new.started else "claimed", ""
 
 
-def _turned_ready(view: Snapshot, me: Member, logged: Logged, keys: list[Key]) -> Iterator[Happening]:
+def _turned_ready(view: Snapshot, me: Member, logged: Logged, keys: list[Key]) -> Iterator[BoardEvent]:
     @cache
     def at(commit: CommitId, key: Key) -> Ticket | None:
         return view.at(commit, Ticket, key)
@@ -162,7 +164,9 @@ def _turned_ready(view: Snapshot, me: Member, logged: Logged, keys: list[Key]) -
         return ticket is not None and bool(queue.unfinished_needs(ticket, partial(at, commit)))
 
     finished = [key for key in keys if (ticket := at(logged.commit, key)) and ticket.is_finished]
-    for key in dict.fromkeys([*keys, *(each for done in finished for each in queue.dependents(view, done))]):
+    for key in dict.fromkeys(
+        [*keys, *(each for done in finished for each in queries.dependents(view, done))]
+    ):
         ticket = at(logged.commit, key)
         if ticket and ticket.status == "open" and not waited(logged.commit, key):
             earlier = [parent for parent in logged.parents if at(parent, key)]

@@ -44,7 +44,7 @@ def guard_ticket(before: Ticket | None, after: Ticket, tx: Transaction) -> None:
     if tx.action.restores and changed & {"review", "reviews"} and not is_a_persons(channel_of(tx)):
         _keep_persons_verdict(before, after)
     if changed.intersection([*STATUS_FIELDS, "reviews", "submissions"]):
-        (_judge_taking_back if tx.action.restores else _judge_move)(tx, me, before, after)
+        (_judge_undo if tx.action.restores else _judge_move)(tx, me, before, after)
     if changed & {"review", "reviews"}:
         _judge_verdict(tx, me, before, after)
 
@@ -88,7 +88,7 @@ def _judge_claim(tx: Transaction, me: Member, ticket: Ticket) -> None:
         )
 
 
-def _judge_taking_back(tx: Transaction, me: Member, now: Ticket, back: Ticket) -> None:
+def _judge_undo(tx: Transaction, me: Member, now: Ticket, back: Ticket) -> None:
     """Whoever may make a move may take it back, whatever the status is by now. So may a coordinator."""
     move: Move = "release"
     if now.review != back.review:

@@ -3,10 +3,11 @@
 import json
 
 from gitobo.board.guards import guard_agent, guard_membership, guard_ticket
-from gitobo.board.models import NEWEST, PIN_ORDER, Agent, Memory, Value
+from gitobo.board.models import PIN_ORDER, Agent, Memory, Value
+from gitobo.board.queries import LIST_ORDER, NEWEST
 from gitobo.board.rights import member
-from gitobo.board.search import words
-from gitobo.board.ticket import LIST_ORDER, PRIORITIES, Ending, Ticket
+from gitobo.board.search import schema, words
+from gitobo.board.ticket import PRIORITIES, Ending, Ticket
 from gitobo.sessions.kinds import MOVE_ITEM
 from gitobo.store import Action, Kind, Transaction
 from gitobo.store.actions import ADD, ANYTHING, CHANGE, actions, only
@@ -106,7 +107,7 @@ MEMORIES = Kind(
             UPDATE memory_counts SET n = n - 1
             WHERE (archived, type, pinned) = (old.archived, old.type, old.pin_rank IS NOT NULL);
         END""",
-        *words.SCHEMA,
+        *schema.SCHEMA,
     ),
     actions=(
         *actions("memory.write memory.unpin", memories=_REMEMBER),

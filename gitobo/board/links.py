@@ -1,10 +1,10 @@
-"""How tickets, memories, files and agents hang together."""
+"""Finds the memories and tickets that are related to a ticket, an agent or a file."""
 
 from collections.abc import Iterator
 from itertools import chain, islice
 
-from gitobo.board import memories, queue
-from gitobo.board.models import NEWEST, Memory
+from gitobo.board import memories, queries, queue
+from gitobo.board.models import Memory
 from gitobo.board.search import ranking
 from gitobo.board.ticket import Ticket
 from gitobo.store import Snapshot
@@ -43,13 +43,6 @@ def linked(
             and (not file or any(file in path for path in memory.related_files))
         )
         return [ticket], list(islice(near, most))
-    condition = "(?1 IS NULL OR ?1 IN (creator, holder)) AND (?2 IS NULL OR instr(files, ?2))"
-    tickets = view.select(
-        Ticket, f"WHERE {condition} ORDER BY finished, rank, created DESC, key", agent, file
-    )
-    listing_file = """key IN (SELECT key FROM memory_terms
-        WHERE term >= 'file ' AND term < 'file!' AND instr(substr(term, 6), ?))"""
-    filters = {"archived = ?": archived, "agent = ?": agent, listing_file: file}
-    given = {sql: value for sql, value in filters.items() if value is not None}
-    found = view.select(Memory, f"WHERE {' AND '.join(given) or 1} ORDER BY {NEWEST}", *given.values())
+    tickets = queries.tickets_by_person_and_file(view, agent, file)
+    found = queries.memories_by_author_and_file(view, agent, file, archived)
     return list(islice(tickets, most)), list(islice(found, most))

@@ -1,4 +1,4 @@
-"""The objects of `views` as the Markdown that agents read. A name or title never spans lines."""
+"""Renders the board's replies as Markdown for agents. Names and titles are kept to one line."""
 
 import re
 from collections.abc import Iterable

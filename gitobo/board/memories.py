@@ -1,15 +1,14 @@
-"""Writing, pinning and finding memories."""
+"""Writes memories, checkpoints and handoffs, and pins, unpins and retracts them."""
 
 import json
 import re
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from gitobo.board import presence, values
-from gitobo.board.models import NEWEST, Memory
+from gitobo.board import presence, queries, values
+from gitobo.board.models import Memory
 from gitobo.board.rights import Member
 from gitobo.errors import NotFound
 from gitobo.ids import Key
@@ -53,11 +52,11 @@ def draft(tx: Transaction, author: str, kind: str, title: str, content: str, **f
 
 
 def write(tx: Transaction, memory: Memory) -> Memory:
-    """Put an entry and retract its target. If it was just said, return the earlier entry instead."""
+    """Store a memory, and retract the one that it corrects. A recent duplicate is returned instead."""
     target = find_memory(tx, memory.retracts) if memory.retracts else None
     memory = memory.but(retracts=target and target.key)
     recent = stamp(datetime.now(UTC) - _DUPLICATE_WINDOW)
-    for earlier in tx.select(Memory, "WHERE fingerprint = ? AND created > ?", memory.fingerprint, recent):
+    for earlier in queries.memories_with_fingerprint(tx, memory.fingerprint, recent):
         if not earlier.archived and not earlier.retracted_by and memory.retracts in (None, earlier.retracts):
             return earlier
     if target:
@@ -107,11 +106,8 @@ def without_state(checkpoint: Memory) -> str:
 
 
 def _supersede(tx: Transaction, memory: Memory) -> Memory:
-    """Put an entry as its author's only pinned one of that type."""
-    clause = (
-        "INDEXED BY memories_pinned WHERE NOT archived AND pin_rank IS NOT NULL AND type = ? AND agent = ?"
-    )
-    for earlier in list(tx.select(Memory, clause, memory.type, memory.agent)):
+    """Store a memory, and unpin its author's earlier ones of the same type."""
+    for earlier in list(queries.pinned_by(tx, memory.agent, memory.type)):
         unpin(tx, memory.agent, earlier, f"superseded by a newer {memory.type}")
     return tx.put(memory)
 
@@ -137,54 +133,12 @@ def handoff(
     return _supersede(tx, memory)
 
 
-def newest(view: Snapshot, kind: str, *, unpinned: bool = False) -> Iterator[Memory]:
-    clause = f"WHERE archived = 0 AND type = ? {'AND pin_rank IS NULL' if unpinned else ''} ORDER BY {NEWEST}"
-    return view.select(Memory, clause, kind)
-
-
 def latest(view: Snapshot, kind: str) -> Memory | None:
-    return next((memory for memory in newest(view, kind) if not memory.retracted_by), None)
-
-
-def pins(view: Snapshot) -> tuple[int, Iterator[Memory]]:
-    """The pinned entries other than handoffs, most pressing first, and how many there are."""
-    clause = f"""INDEXED BY memories_pinned WHERE archived = 0 AND pin_rank IS NOT NULL AND type != 'handoff'
-        ORDER BY pin_rank, {NEWEST}"""
-    pinned = counts(view, pinned=True)
-    return pinned.total() - pinned["handoff"], view.select(Memory, clause)
-
-
-def counts(view: Snapshot, *, archived: bool = False, pinned: bool | None = None) -> Counter[str]:
-    sql = """SELECT type, sum(n) FROM memory_counts WHERE archived = ?1 AND (?2 IS NULL OR pinned = ?2) AND n
-        GROUP BY type"""
-    return Counter(dict(view.query(sql, archived, pinned)))
+    return next((memory for memory in queries.newest_of_type(view, kind) if not memory.retracted_by), None)
 
 
 def with_term(view: Snapshot, term: str, archived: bool | None = False) -> Iterator[Memory]:
-    """The entries that have "tag NAME", "file PATH" or "ticket ID", newest first."""
-    for (key,) in view.query(f"SELECT key FROM memory_terms WHERE term = ? ORDER BY {NEWEST}", term):
+    """The memories that have "tag NAME", "file PATH" or "ticket ID", newest first."""
+    for key in queries.memory_keys_with_term(view, term):
         if (memory := view.get(Memory, key)) and archived in (None, memory.archived):
             yield memory
-
-
-def read(
-    view: Snapshot,
-    *,
-    kind: str | None = None,
-    tag: str | None = None,
-    author: str | None = None,
-    minutes: int | None = None,
-    pinned: bool = False,
-    offset: int = 0,
-) -> Iterator[Memory]:
-    """The live entries that pass every filter, newest first."""
-    since = stamp(datetime.now(UTC) - timedelta(minutes=minutes)) if minutes else None
-    given = {"term = ?": tag and f"tag {tag}", "type = ?": kind, "agent = ?": author, "m.created >= ?": since}
-    filters = {condition: value for condition, value in given.items() if value}
-    source, by = "memories m INDEXED BY memories_pinned" if pinned else "memories m", "m"
-    if tag:
-        source, by = "memory_terms t CROSS JOIN memories m USING (key)", "t"
-    conditions = " AND ".join(["archived = 0", *filters, *(["pin_rank IS NOT NULL"] if pinned else [])])
-    sql = f"""SELECT m.key, blob FROM {source} WHERE {conditions}
-        ORDER BY {by}.created DESC, {by}.key DESC LIMIT -1 OFFSET ?"""
-    return (view.version(Memory, key, blob) for key, blob in view.query(sql, *filters.values(), offset))

@@ -30,7 +30,7 @@ _VALUE, _PIN, _RETRACTION = Group("value"), Group("pin"), Group("retraction")
 
 
 class Agent(Record):
-    """One name in one clone. Only that clone writes it, so presence never conflicts."""
+    """An agent's membership in one clone. Only that clone writes the record, so it never conflicts."""
 
     folder: ClassVar[str] = "agents"
 
@@ -78,7 +78,7 @@ class Value(Record):
 
 
 class Memory(Record):
-    """Its key is its id. The marks on a title are derived from `retracted_by` and `resolved`."""
+    """Callers use its key as its id. A title's [RETRACTED] or [RESOLVED] prefix is derived, not stored."""
 
     folder: ClassVar[str] = "memories"
 
@@ -125,10 +125,7 @@ class Memory(Record):
 
     @property
     def fingerprint(self) -> str:
-        """Equal for two entries that say the same."""
+        """Equal for two memories with the same author, type, text and links."""
         lists = [sorted(each) for each in (self.tags, self.related_files, self.related_tickets)]
         said = json.dumps([self.agent, self.type, self.title, self.content, lists])
         return hashlib.sha256(said.encode()).hexdigest()[:16]
-
-
-NEWEST = "created DESC, key DESC"

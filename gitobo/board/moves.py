@@ -1,9 +1,9 @@
-"""What each move does to a ticket and to other records. Whether it is allowed is for `guards` to say."""
+"""The steps of a ticket's workflow, and their effects on other records. `guards` checks who may take them."""
 
 from collections.abc import Mapping
 from typing import Any, Literal
 
-from gitobo.board import delegation, memories, presence, queue
+from gitobo.board import delegation, memories, presence, queries, queue
 from gitobo.board.rights import Member, is_holder, require
 from gitobo.board.ticket import Ending, Note, Review, Submission, Ticket
 from gitobo.sessions import holds
@@ -72,7 +72,7 @@ def submit(tx: Transaction, me: Member, ticket: Ticket, stay: bool, **said: Any)
     ticket = ticket.but(
         status="submitted", submission=submission.id, submissions=[*ticket.submissions, submission]
     )
-    owes_review = queue.where(tx, "status = 'submitted' AND creator = ? AND key != ?", me.name, ticket.key)[0]
+    owes_review = queries.owes_review(tx, me.name, ticket.key)
     leaves = me.agent is not None and not stay and not owes_review
     if leaves:
         content = f"Submitted {ticket.id} ({ticket.title}): {submission.summary}"
@@ -130,7 +130,7 @@ def end(
 def _finish(tx: Transaction, me: Member, ticket: Ticket) -> Ticket:
     ticket = tx.put(ticket)
     # An imported warning names its ticket only in its text.
-    for warning in list(memories.read(tx, kind="warning", pinned=True)):
+    for warning in list(queries.live_memories(tx, kind="warning", pinned=True)):
         if REJECTION_TAG in warning.tags and ticket.id in " ".join(
             warning.related_tickets or [warning.title, warning.content]
         ):

@@ -1,4 +1,7 @@
-"""Who is on the board. Joining and leaving are records; being alive is a local heartbeat, not a commit."""
+"""Which agents are active, have handed off or have gone silent.
+
+Joining and leaving are recorded in the state. Activity is a local heartbeat file, which makes no commit.
+"""
 
 from contextlib import suppress
 from dataclasses import dataclass
@@ -6,7 +9,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Literal
 
-from gitobo.board import settings
+from gitobo.board import queries, settings
 from gitobo.board.models import IMPORTED, Agent
 from gitobo.cache import as_path
 from gitobo.ids import AgentName, Key
@@ -50,11 +53,6 @@ def _last_beat(view: Snapshot, agent: Agent) -> str:
         return ""
 
 
-def _last_commit(view: Snapshot, name: str, clone: str) -> str:
-    view.need_history()
-    return view.scalar("SELECT max(at) FROM commits WHERE who = ? AND clone = ?", name, clone) or ""
-
-
 def presence(view: Snapshot, agent: Agent) -> Presence:
     is_here = agent.clone == clone_of(view.place)
     seen = max(sortable(agent.joined_at), sortable(agent.handed_off_at), _last_beat(view, agent))
@@ -64,7 +62,7 @@ def presence(view: Snapshot, agent: Agent) -> Presence:
         return Presence(agent, "kia", seen, is_here)
     since = stamp(datetime.now(UTC) - (settings.idle_limit() if is_here else _SILENT_ELSEWHERE))
     if seen < since or not is_here:
-        seen = max(seen, _last_commit(view, agent.name, agent.clone))
+        seen = max(seen, queries.last_commit_time(view, agent.name, agent.clone))
     return Presence(agent, "active" if seen >= since else "kia", seen, is_here)
 
 
@@ -78,7 +76,7 @@ def presence_of(view: Snapshot, name: str) -> Presence | None:
     """A name is one agent, however many clones it has joined in."""
     asked = "presence", name, *(agent.handed_off_at for agent in view.staged(Agent))
     if asked not in view.known:
-        records = list(view.select(Agent, "WHERE name = ?", name))
+        records = list(queries.agents_named(view, name))
         view.known[asked] = _best(view, records) if records else None
     known: Presence | None = view.known[asked]
     return known
@@ -99,17 +97,17 @@ def is_absent(view: Snapshot, hold: Hold | None) -> bool:
     if known := presence_of(view, hold.agent):
         return known.status != "active"
     # A person, who holds work without joining.
-    seen = max(sortable(hold.at), _last_commit(view, hold.agent, clone_of(hold.place)))
+    seen = max(sortable(hold.at), queries.last_commit_time(view, hold.agent, clone_of(hold.place)))
     return seen < stamp(datetime.now(UTC) - _SILENT_ELSEWHERE)
 
 
 def join(
     tx: Transaction, name: AgentName, role: str | None, platform: str | None, focus: str | None
 ) -> Agent:
-    """What is not given stays as it was, so that coming back promotes nobody."""
+    """Values that are not given stay as they were, so rejoining does not change the role."""
     key = key_here(tx, name)
     here = tx.get(Agent, key)
-    earlier = here or next(tx.select(Agent, "WHERE name = ? ORDER BY joined DESC", name), None)
+    earlier = here or next(queries.agents_named(tx, name), None)
     agent = here or Agent(key=key, name=name, clone=clone_of(tx.place), role="main", joined_at=tx.now())
     if here and presence(tx, here).status != "active":
         # No heartbeat: if the transaction ran again, it would find the agent active and record no return.

@@ -1,13 +1,223 @@
-"""Queries of the index for lists of tickets and memories."""
+"""The SQL for agents, values, memories and tickets. That of the text search is in `search.queries`.
 
-from collections import defaultdict
-from collections.abc import Iterator
+A query reads the index, so it does not find records that the current transaction has added.
+"""
 
-from gitobo.board import queue
-from gitobo.board.models import NEWEST, Memory
-from gitobo.board.ticket import LIST_ORDER, Ticket
-from gitobo.ids import Key
+import json
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from gitobo.board.models import Agent, Memory, Value
+from gitobo.board.ticket import Ticket, settled_before
+from gitobo.ids import AgentName, CommitId, Key
 from gitobo.store import Snapshot
+
+# The order of lists of memories and of tickets. The index has an SQL index for each.
+NEWEST = "created DESC, key DESC"
+LIST_ORDER = "rank, created DESC, key"
+
+_IN_JSON = "IN (SELECT value FROM json_each(?))"
+
+
+def has_records(view: Snapshot) -> bool:
+    """Whether there is any agent, memory or ticket."""
+    sql = "SELECT 1 FROM agents UNION ALL SELECT 1 FROM memories UNION ALL SELECT 1 FROM tickets"
+    return bool(view.scalar(sql))
+
+
+# History
+
+
+class ChangedRecord(NamedTuple):
+    """`old` and `new` are blob ids."""
+
+    folder: str
+    key: Key
+    old: str | None
+    new: str | None
+
+
+def changed_tickets_and_memories(view: Snapshot, seq: int) -> list[ChangedRecord]:
+    sql = "SELECT folder, key, old, new FROM changes WHERE seq = ? AND folder IN ('tickets', 'memories')"
+    return list(map(ChangedRecord._make, view.query(sql, seq)))
+
+
+def commit_that_added(view: Snapshot, key: Key) -> CommitId | None:
+    sql = "SELECT id FROM commits WHERE seq = (SELECT min(seq) FROM changes WHERE key = ?)"
+    commit: CommitId | None = view.scalar(sql, key)
+    return commit
+
+
+def last_commit_time(view: Snapshot, name: str, clone: str) -> str:
+    """Empty if this name has made no commit in that clone."""
+    view.need_history()
+    return view.scalar("SELECT max(at) FROM commits WHERE who = ? AND clone = ?", name, clone) or ""
+
+
+# Agents and values
+
+
+def agents_named(view: Snapshot, name: str) -> Iterator[Agent]:
+    """One record for each clone in which the name has joined, the latest first."""
+    return view.select(Agent, "WHERE name = ? ORDER BY joined DESC", name)
+
+
+def state_values(view: Snapshot) -> Iterator[Value]:
+    return view.select(Value, "WHERE space = 'state' ORDER BY name")
+
+
+def digests(view: Snapshot) -> tuple[int, Iterator[Value]]:
+    """How many digests compaction has written, and those, newest first."""
+    count = view.scalar("""SELECT count(*) FROM "values" WHERE space = 'digest'""")
+    return count, view.select(Value, "WHERE space = 'digest' ORDER BY at DESC, key")
+
+
+# Memories
+
+
+def has_memories(view: Snapshot) -> bool:
+    return bool(view.scalar("SELECT 1 FROM memories"))
+
+
+def memory_counts(view: Snapshot, *, archived: bool = False, pinned: bool | None = None) -> Counter[str]:
+    """By type."""
+    sql = """SELECT type, sum(n) FROM memory_counts WHERE archived = ?1 AND (?2 IS NULL OR pinned = ?2) AND n
+        GROUP BY type"""
+    return Counter(dict(view.query(sql, archived, pinned)))
+
+
+def memory_chars(view: Snapshot, *, archived: bool) -> int:
+    """The total length of titles and contents, as the search index holds them."""
+    sql = "SELECT total(length(in_title) + length(in_content)) FROM memories WHERE archived = ?"
+    return int(view.scalar(sql, archived))
+
+
+def memories_with_fingerprint(view: Snapshot, fingerprint: str, since: str) -> Iterator[Memory]:
+    return view.select(Memory, "WHERE fingerprint = ? AND created > ?", fingerprint, since)
+
+
+def newest_of_type(view: Snapshot, kind: str, *, unpinned: bool = False) -> Iterator[Memory]:
+    clause = f"WHERE archived = 0 AND type = ? {'AND pin_rank IS NULL' if unpinned else ''} ORDER BY {NEWEST}"
+    return view.select(Memory, clause, kind)
+
+
+_PINNED = "INDEXED BY memories_pinned WHERE archived = 0 AND pin_rank IS NOT NULL"
+
+
+def pinned_by(view: Snapshot, author: str, kind: str) -> Iterator[Memory]:
+    return view.select(Memory, f"{_PINNED} AND type = ? AND agent = ?", kind, author)
+
+
+def pins(view: Snapshot) -> tuple[int, Iterator[Memory]]:
+    """How many memories other than handoffs are pinned, and those, the most urgent type first."""
+    pinned = memory_counts(view, pinned=True)
+    clause = f"{_PINNED} AND type != 'handoff' ORDER BY pin_rank, {NEWEST}"
+    return pinned.total() - pinned["handoff"], view.select(Memory, clause)
+
+
+def memory_keys_with_term(view: Snapshot, term: str) -> Iterator[Key]:
+    rows = view.query(f"SELECT key FROM memory_terms WHERE term = ? ORDER BY {NEWEST}", term)
+    return (key for (key,) in rows)
+
+
+def live_memories(
+    view: Snapshot,
+    *,
+    kind: str | None = None,
+    tag: str | None = None,
+    author: str | None = None,
+    since: str | None = None,
+    pinned: bool = False,
+    offset: int = 0,
+) -> Iterator[Memory]:
+    """Those that are not archived and pass every filter, newest first."""
+    given = {"term = ?": tag and f"tag {tag}", "type = ?": kind, "agent = ?": author, "m.created >= ?": since}
+    filters = {condition: value for condition, value in given.items() if value}
+    source, by = "memories m INDEXED BY memories_pinned" if pinned else "memories m", "m"
+    if tag:
+        source, by = "memory_terms t CROSS JOIN memories m USING (key)", "t"
+    conditions = " AND ".join(["archived = 0", *filters, *(["pin_rank IS NOT NULL"] if pinned else [])])
+    sql = f"""SELECT m.key, blob FROM {source} WHERE {conditions}
+        ORDER BY {by}.created DESC, {by}.key DESC LIMIT -1 OFFSET ?"""
+    return (view.version(Memory, key, blob) for key, blob in view.query(sql, *filters.values(), offset))
+
+
+def archived_memories(view: Snapshot, offset: int) -> Iterator[Memory]:
+    """Newest first."""
+    return view.select(Memory, f"WHERE archived = 1 ORDER BY {NEWEST} LIMIT -1 OFFSET ?", offset)
+
+
+def memories_by_author_and_file(
+    view: Snapshot, author: str | None, file: str | None, archived: bool | None
+) -> Iterator[Memory]:
+    """Newest first. `file` is any part of a path, and None matches everything."""
+    naming_file = """key IN (SELECT key FROM memory_terms
+        WHERE term >= 'file ' AND term < 'file!' AND instr(substr(term, 6), ?))"""
+    filters = {"archived = ?": archived, "agent = ?": author, naming_file: file}
+    given = {sql: value for sql, value in filters.items() if value is not None}
+    return view.select(Memory, f"WHERE {' AND '.join(given) or 1} ORDER BY {NEWEST}", *given.values())
+
+
+def memories_to_keep_live(view: Snapshot, fresh_since: str, most: int) -> set[Key]:
+    """The best `most` of the live memories that are fresh, pinned, a handoff or of priority 2 or more."""
+    sql = f"""SELECT key FROM memories WHERE archived = 0
+        AND (created >= ?1 OR pin_rank IS NOT NULL OR type = 'handoff' OR priority >= 2)
+        ORDER BY pin_rank IS NULL, created < ?1, priority DESC, {NEWEST} LIMIT ?2"""
+    return {key for (key,) in view.query(sql, fresh_since, most)}
+
+
+def live_memory_times(view: Snapshot) -> Iterator[tuple[Key, str]]:
+    """Each live memory's key and creation time, newest first."""
+    return view.query(f"SELECT key, created FROM memories WHERE archived = 0 ORDER BY {NEWEST}")
+
+
+# Tickets
+
+
+class Tickets(NamedTuple):
+    """How many tickets a query matches, and those from the offset on: critical first, then newest."""
+
+    total: int
+    rest: Iterator[Ticket]
+
+
+def _tickets(view: Snapshot, condition: str, *values: object, offset: int = 0) -> Tickets:
+    count = view.scalar(f"SELECT count(*) FROM tickets WHERE {condition}", *values)
+    clause = f"WHERE {condition} ORDER BY {LIST_ORDER} LIMIT -1 OFFSET {offset:d}"
+    return Tickets(count, view.select(Ticket, clause, *values) if count else iter(()))
+
+
+def tickets(
+    view: Snapshot,
+    status: str | None = None,
+    person: str | None = None,
+    finished: bool = False,
+    offset: int = 0,
+) -> Tickets:
+    """`person` is any part of the assignee's or holder's name, in any case."""
+    condition, values = "1" if finished else "finished = 0", []
+    if status in ("claimed", "in_progress"):
+        condition = f"status = 'claimed' AND claimed {'>' if status == 'claimed' else '<='} ?"
+        values = [settled_before()]
+    elif status:
+        condition, values = "status = ?", [status]
+    if person:
+        # SQLite folds the case of ASCII only, so the names are compared here.
+        rows = view.query(f"SELECT DISTINCT assignee, holder FROM tickets WHERE {condition}", *values)
+        names = [name for row in rows for name in row if name and person.casefold() in name.casefold()]
+        condition += f" AND (assignee {_IN_JSON} OR holder {_IN_JSON})"
+        values += [json.dumps(names)] * 2
+    return _tickets(view, condition, *values, offset=offset)
+
+
+def ticket_counts(view: Snapshot) -> dict[str, int]:
+    """By the status that lists show."""
+    found = dict(view.query("SELECT status, count(*) FROM tickets GROUP BY status"))
+    if started := tickets(view, "in_progress").total:
+        found |= {"claimed": found["claimed"] - started, "in_progress": started}
+    return {status: number for status, number in found.items() if number}
+
 
 # The columns of the board, each with the condition on its tickets.
 COLUMNS = {
@@ -18,34 +228,78 @@ COLUMNS = {
 }
 
 
-def in_column(view: Snapshot, name: str, offset: int = 0) -> tuple[int, Iterator[Ticket]]:
-    """How many tickets a column has, and those from `offset` on."""
-    total, found = queue.where(view, COLUMNS[name], offset=offset)
+def in_column(view: Snapshot, name: str, offset: int = 0) -> Tickets:
+    total, found = _tickets(view, COLUMNS[name], offset=offset)
     if name == "finished":  # priority no longer matters
         found = view.select(Ticket, "WHERE finished = 1 ORDER BY created DESC, key LIMIT -1 OFFSET ?", offset)
-    return total, found
+    return Tickets(total, found)
 
 
 def tickets_of(view: Snapshot, name: str) -> Iterator[Ticket]:
     """The unfinished tickets that this name holds or is assigned."""
-    return queue.where(view, "finished = 0 AND ? IN (assignee, holder)", name)[1]
+    return _tickets(view, "finished = 0 AND ? IN (assignee, holder)", name).rest
+
+
+def own_and_other_tickets(view: Snapshot, name: str, reviews_all: bool) -> tuple[Tickets, Tickets]:
+    """The unfinished tickets that this name holds, is assigned or should review, and then the others."""
+    own = "(assignee IS ?1 OR holder IS ?1 OR (status = 'submitted' AND (?2 OR creator = ?1)))"
+    return (
+        _tickets(view, f"finished = 0 AND {own}", name, reviews_all),
+        _tickets(view, f"finished = 0 AND NOT {own}", name, reviews_all),
+    )
+
+
+def owes_review(view: Snapshot, creator: str, apart_from: Key) -> bool:
+    """Whether another ticket that this name created has been submitted."""
+    sql = "SELECT 1 FROM tickets WHERE status = 'submitted' AND creator = ? AND key != ?"
+    return bool(view.scalar(sql, creator, apart_from))
+
+
+def open_tickets_for(view: Snapshot, name: str) -> Iterator[Ticket]:
+    """Those that this name may take: its own rejected ones, then by priority, assignment and age."""
+    clause = """WHERE status = 'open' AND (assignee IS NULL OR assignee = ?1)
+        ORDER BY submitter IS NOT ?1, rank, assignee IS NULL, created, key"""
+    return view.select(Ticket, clause, name)
+
+
+def tickets_by_person_and_file(view: Snapshot, person: str | None, file: str | None) -> Iterator[Ticket]:
+    """Unfinished first. `person` created or holds them, `file` is any part of a path, None matches all."""
+    condition = "(?1 IS NULL OR ?1 IN (creator, holder)) AND (?2 IS NULL OR instr(files, ?2))"
+    return view.select(Ticket, f"WHERE {condition} ORDER BY finished, {LIST_ORDER}", person, file)
 
 
 def ticket_for(view: Snapshot, item_key: Key) -> Ticket | None:
     """The unfinished ticket that was made from an item."""
-    return next(queue.where(view, "from_item = ? AND finished = 0", item_key)[1], None)
+    return next(_tickets(view, "from_item = ? AND finished = 0", item_key).rest, None)
+
+
+def holders(view: Snapshot) -> list[AgentName]:
+    """The names that hold a claimed ticket."""
+    sql = "SELECT DISTINCT holder FROM tickets WHERE status = 'claimed' AND holder IS NOT NULL"
+    return [name for (name,) in view.query(sql)]
+
+
+def claimed_by_others_than(view: Snapshot, names: Iterable[str]) -> Iterator[Ticket]:
+    condition = f"status = 'claimed' AND (holder IS NULL OR holder NOT {_IN_JSON})"
+    return _tickets(view, condition, json.dumps(list(names))).rest
 
 
 def keys_by_holder(view: Snapshot) -> dict[str, list[Key]]:
     """The keys of the unfinished tickets, in the order of a list."""
     keys = defaultdict(list)
-    for holder, key in view.query(
-        f"SELECT holder, key FROM tickets WHERE finished = 0 ORDER BY {LIST_ORDER}"
-    ):
+    sql = f"SELECT holder, key FROM tickets WHERE finished = 0 ORDER BY {LIST_ORDER}"
+    for holder, key in view.query(sql):
         keys[holder].append(key)
     return keys
 
 
-def archived_memories(view: Snapshot, offset: int) -> Iterator[Memory]:
-    """Newest first."""
-    return view.select(Memory, f"WHERE archived = 1 ORDER BY {NEWEST} LIMIT -1 OFFSET ?", offset)
+def dependency_graph(view: Snapshot) -> dict[Key, list[Key]]:
+    """Each unfinished ticket that has dependencies, and those."""
+    sql = """SELECT key, needs FROM tickets INDEXED BY tickets_with_needs
+        WHERE finished = 0 AND needs IS NOT NULL"""
+    return {key: json.loads(needs) for key, needs in view.query(sql)}
+
+
+def dependents(view: Snapshot, key: Key) -> list[Key]:
+    """The tickets that depend on this one."""
+    return [each for (each,) in view.query("SELECT key FROM ticket_needs WHERE need = ?", key)]

@@ -75,7 +75,7 @@ def _member(view: Snapshot) -> Member:
 
 
 def script_of(user: str) -> AgentName:
-    """A name of its own, or any script would inherit the person's rights as creator and holder."""
+    """The name of a script that this user runs. It differs, so the script lacks the user's own rights."""
     return AgentName(f"{user} (script)")
 
 
@@ -84,7 +84,7 @@ class _Party(NamedTuple):
     named: Callable[[Ticket], str]
 
 
-def _is_taker(view: Snapshot, me: Member, ticket: Ticket) -> bool:
+def _is_claimant(view: Snapshot, me: Member, ticket: Ticket) -> bool:
     return ticket.assigned_to in (None, me.name)
 
 
@@ -110,19 +110,19 @@ _COORDINATOR = _Party(
 )
 _CREATOR = _Party(lambda view, me, t: me.name == t.created_by, lambda t: f"its creator ({t.created_by})")
 _HOLDER = _Party(_is_submitter, lambda t: f"its holder ({t.holder or 'it has none'})")
-_NAMESAKE = _Party(lambda view, me, t: me.name == t.holder, _HOLDER.named)
-_TAKER = _Party(_is_taker, lambda t: f"its assignee ({t.assigned_to})")
-_HEIR = _Party(
-    lambda view, me, t: _is_taker(view, me, t) and presence.is_absent(view, t.hold),
+_HOLDERS_NAME = _Party(lambda view, me, t: me.name == t.holder, _HOLDER.named)
+_CLAIMANT = _Party(_is_claimant, lambda t: f"its assignee ({t.assigned_to})")
+_CLAIMANT_IF_ABANDONED = _Party(
+    lambda view, me, t: _is_claimant(view, me, t) and presence.is_absent(view, t.hold),
     lambda t: f"{t.assigned_to or 'anyone'} once {t.holder} has left",
 )
 
 Move = Literal["claim", "take over", "release", "submit", "review", "second", "edit", "cancel", "terminate"]
 # Each move: the statuses that it starts from, and who may make it.
 RIGHTS: dict[Move, tuple[tuple[StoredStatus, ...], tuple[_Party, ...]]] = {
-    "claim": (("open",), (_TAKER, _COORDINATOR)),
-    "take over": (("claimed",), (_NAMESAKE, _COORDINATOR, _HEIR)),
-    "release": (("claimed",), (_HOLDER, _CREATOR, _COORDINATOR, _HEIR)),
+    "claim": (("open",), (_CLAIMANT, _COORDINATOR)),
+    "take over": (("claimed",), (_HOLDERS_NAME, _COORDINATOR, _CLAIMANT_IF_ABANDONED)),
+    "release": (("claimed",), (_HOLDER, _CREATOR, _COORDINATOR, _CLAIMANT_IF_ABANDONED)),
     "submit": (("claimed", "submitted"), (_HOLDER,)),
     "review": (("submitted",), (_CREATOR, _COORDINATOR)),
     "second": (("closed",), (_CREATOR, _COORDINATOR)),
@@ -130,7 +130,7 @@ RIGHTS: dict[Move, tuple[tuple[StoredStatus, ...], tuple[_Party, ...]]] = {
     "cancel": (UNFINISHED, (_CREATOR, _COORDINATOR, _HOLDER)),
     "terminate": (UNFINISHED, (_CREATOR, _COORDINATOR)),
 }
-_WAY_ON = {
+_NEXT_STEP = {
     "open": "It must be claimed first.",
     "claimed": "Its holder must submit it first.",
     "submitted": "It is waiting for a review.",
@@ -146,7 +146,7 @@ def require(view: Snapshot, me: Member, move: Move, ticket: Ticket) -> None:
     if ticket.status not in RIGHTS[move][0]:
         raise Refused(
             f"Cannot {move} {ticket.id}: it is {ticket.shown_status}.",
-            _WAY_ON.get(ticket.status, "A finished ticket stays so; create another."),
+            _NEXT_STEP.get(ticket.status, "A finished ticket stays so; create another."),
         )
     require_party(view, me, move, ticket)
 

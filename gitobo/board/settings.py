@@ -1,4 +1,4 @@
-"""On Board's settings, which it takes from the environment."""
+"""The board's settings, read from On Board's AGENT_MEM_* environment variables."""
 
 import os
 from datetime import timedelta

@@ -185,4 +185,3 @@ def settled_before() -> str:
 
 
 STATUS_FIELDS = groups_of(Ticket)["status"].fields
-LIST_ORDER = "rank, created DESC, key"

@@ -1,7 +1,6 @@
 """Named texts: the project's description and stack, the agents' shared state, and digests."""
 
-from collections.abc import Iterator
-
+from gitobo.board import queries
 from gitobo.board.models import Value
 from gitobo.store import Snapshot, Transaction
 
@@ -36,10 +35,5 @@ def describe_project(tx: Transaction, description: str, stack: str) -> bool:
 
 def state(view: Snapshot, *, hidden: bool = False) -> list[Value]:
     """The state values by name. Those that start with an underscore are hidden."""
-    found = view.select(Value, "WHERE space = 'state' ORDER BY name")
+    found = queries.state_values(view)
     return [value for value in found if hidden or not value.name.startswith("_")]
-
-
-def digests(view: Snapshot) -> tuple[int, Iterator[Value]]:
-    count = view.scalar("""SELECT count(*) FROM "values" WHERE space = 'digest'""")
-    return count, view.select(Value, "WHERE space = 'digest' ORDER BY at DESC, key")

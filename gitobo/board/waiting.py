@@ -1,7 +1,7 @@
-"""A wait's cursor: the set of commits that an agent has been told about.
+"""Tracks which events each waiting agent has received, in a cursor: a local file that lists commits.
 
-The cursor is local. Without one, the wait starts at the commit in which the agent first joined this
-clone, so losing it repeats events and never drops one.
+Without that file, a wait starts at the commit in which the agent first joined this clone. Losing it
+therefore repeats events, and never drops one.
 """
 
 import hashlib
@@ -14,8 +14,8 @@ from pathlib import Path
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from gitobo import permissions
-from gitobo.board import presence
-from gitobo.board.events import KINDS, Happening, happenings, strandings
+from gitobo.board import presence, queries
+from gitobo.board.events import KINDS, BoardEvent, events_in, stranded_events
 from gitobo.board.rights import Member
 from gitobo.ids import CommitId
 from gitobo.store import Logged, Snapshot, clone_of
@@ -29,8 +29,8 @@ class _Cursor(BaseModel):
     model_config = ConfigDict(defer_build=True)
 
     commits: list[CommitId] = []
-    # Marks of the told events that `commits` does not cover: those of a commit too large for one
-    # reply, and those that no commit makes.
+    # Hashes of the delivered events that `commits` does not cover: those of a commit with too many for
+    # one reply, and those that come from no commit.
     marks: list[str] = []
     idle_seconds: float = 0
 
@@ -56,9 +56,9 @@ class Wait:
     kinds: Collection[str]
     only_mine: bool
     most_chars: int | None
-    # What a commit means to the waiter, besides what it does to the board.
-    also: Callable[[Snapshot, Member, Logged], Iterable[Happening]]
-    found: list[Happening] = field(default_factory=list)
+    # Finds further events in a commit, such as a conflict that the agent lost.
+    also: Callable[[Snapshot, Member, Logged], Iterable[BoardEvent]]
+    found: list[BoardEvent] = field(default_factory=list)
     has_more: bool = False
     idle_seconds: float = 0
     _told: set[CommitId] | None = None
@@ -74,10 +74,10 @@ class Wait:
             told |= bulk
             pending = view.beyond(told)
         # Assigned only at the end, since a read may be begun again.
-        found: list[Happening] = []
+        found: list[BoardEvent] = []
         marks = set(self._marks)
         for logged in pending:
-            events = [*happenings(view, me, logged), *self.also(view, me, logged)]
+            events = [*events_in(view, me, logged), *self.also(view, me, logged)]
             marked = {_mark(logged.commit, each): each for each in events}
             if has_more := self._take(marked, marks, found):
                 break
@@ -85,13 +85,13 @@ class Wait:
             told = told.difference(logged.parents) | {logged.commit}
         else:
             told = {view.commit or CommitId("")}
-            marked = {_mark(claimed_at, each): each for claimed_at, each in strandings(view, me)}
+            marked = {_mark(claimed_at, each): each for claimed_at, each in stranded_events(view, me)}
             marks &= marked.keys()
             has_more = self._take(marked, marks, found)
         self.found, self.has_more, self._told, self._marks = found, has_more, told, marks
         return bool(found)
 
-    def _take(self, events: dict[str, Happening], marks: set[str], found: list[Happening]) -> bool:
+    def _take(self, events: dict[str, BoardEvent], marks: set[str], found: list[BoardEvent]) -> bool:
         """Add the wanted events that are not marked yet, and mark them. True if one did not fit."""
         for mark, event in events.items():
             if mark not in marks and self._wants(event):
@@ -102,7 +102,7 @@ class Wait:
                 marks.add(mark)
         return False
 
-    def _wants(self, event: Happening) -> bool:
+    def _wants(self, event: BoardEvent) -> bool:
         return (event.kind in self.kinds or event.kind not in KINDS) and (event.is_mine or not self.only_mine)
 
     def _load(self, view: Snapshot, me: Member) -> set[CommitId]:
@@ -128,15 +128,15 @@ def reset_idle_time(view: Snapshot, name: str) -> None:
 
 
 def _start(view: Snapshot, me: Member) -> set[CommitId]:
-    sql = "SELECT id FROM commits WHERE seq = (SELECT min(seq) FROM changes WHERE key = ?)"
-    return {view.scalar(sql, presence.key_here(view, me.name)) or view.commit or CommitId("")}
+    joined = queries.commit_that_added(view, presence.key_here(view, me.name))
+    return {joined or view.commit or CommitId("")}
 
 
 def _cursor_file(view: Snapshot, name: str) -> Path:
     return presence.local_file(view, presence.key_here(view, name), "cursor")
 
 
-def _mark(occasion: str, event: Happening) -> str:
+def _mark(occasion: str, event: BoardEvent) -> str:
     return hashlib.sha256(f"{occasion} {event.facts} {event.text}".encode()).hexdigest()[:16]
 
 

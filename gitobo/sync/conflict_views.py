@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, TypedDict
 
-from gitobo.board.events import Happening
+from gitobo.board.events import BoardEvent
 from gitobo.board.rights import Member
 from gitobo.errors import Ambiguous, NotFound
 from gitobo.ids import CommitId, Key
@@ -123,7 +123,7 @@ def losses(view: Snapshot, name: str) -> Iterator[str]:
     return filter(None, (each.loss_of(name, each.record) for each in unsettled(view)))
 
 
-def losses_in(view: Snapshot, me: Member, logged: Logged) -> Iterator[Happening]:
+def losses_in(view: Snapshot, me: Member, logged: Logged) -> Iterator[BoardEvent]:
     """A merge, as the agent whose change it overruled hears of it."""
     for key in queries.conflicts_changed_in(view, logged.seq) if len(logged.parents) > 1 else ():
         conflict = view.at(logged.commit, Conflict, key)
@@ -131,7 +131,7 @@ def losses_in(view: Snapshot, me: Member, logged: Logged) -> Iterator[Happening]
         if dispute and dispute.kind:
             record = view.at(logged.commit, dispute.kind.model, dispute.conflict.record)
             if text := dispute.loss_of(me.name, record):
-                yield Happening("conflict", text, facts={"conflict_id": key})
+                yield BoardEvent("conflict", text, facts={"conflict_id": key})
 
 
 def find_dispute(view: Snapshot, start: str) -> Dispute:

@@ -38,7 +38,7 @@ LIMIT = 20
 def ours(folder):
     """For each kind of search, the names that each query gives."""
     subprocess.run(["git", "init", "-q", folder], check=True)
-    meaning = semantic.Meaning.load(patient=True)
+    meaning = semantic.SemanticSearch.load(patient=True)
     with gitobo.Client(folder) as client, closing(Store(discover(folder), KINDS)) as store:
         replies = [client.call(tool, **arguments) for tool, arguments in SET_UP]
         names = {reply["id"]: NAMES[reply["title"]] for reply in replies[2:]}

@@ -42,7 +42,7 @@ def board(repo, monkeypatch):
 @pytest.fixture
 def embedded(monkeypatch):
     """The first line of each text that the model is given from here on."""
-    semantic.Meaning.load(patient=True)
+    semantic.SemanticSearch.load(patient=True)
     texts, embed = [], embedding_model.Model.embed
 
     def noting(model, text):
@@ -177,7 +177,7 @@ def test_a_stalled_download_does_not_hold_up_the_server(repo, tmp_path):
 
 def test_the_server_answers_and_its_stdout_holds_only_the_protocol(repo):
     hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "t", "version": "1"}}
-    semantic.Meaning.load(patient=True)
+    semantic.SemanticSearch.load(patient=True)
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     with subprocess.Popen(["git-oboe", "mcp"], cwd=repo.path, **pipes) as server:
         for method, params in (

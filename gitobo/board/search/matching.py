@@ -1,15 +1,14 @@
-"""Which entries hold a query's words, and their BM25 scores, at a cost that does not follow the board's size.
+"""Finds and scores (BM25) the memories that contain a query's words, in time that is bounded at any size.
 
-Walking a word's list of entries is cheap, and scoring an entry is not. So when many entries match, only
-the likeliest are scored, and a word that thousands hold is not even walked to its end.
+Listing a word's entries is cheap, and scoring them is not. So when many entries match, only the
+likeliest are scored, and the list of a word that is in thousands of entries is not read to its end.
 """
 
-import json
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain, combinations, islice, zip_longest
 
-from gitobo.board.search import entry_ids, words
+from gitobo.board.search import entry_ids, queries, words
 from gitobo.store import Snapshot
 
 _STOP_LIST = """a about an and any are as at be been but by can could did do does for from had has have how
@@ -18,7 +17,7 @@ _STOP_LIST = """a about an and any are as at be been but by can could did do doe
 _STOP_WORDS = frozenset(_STOP_LIST.split())
 # A word in one of these columns weighs this many times a word in any other.
 _HEADING_WEIGHTS = {"in_title": 16, "in_tags": 6, "in_related_files": 3}
-_COLUMN_WEIGHTS = ", ".join(str(_HEADING_WEIGHTS.get(column, 1)) for column in words.COLUMNS)
+_COLUMN_WEIGHTS = [_HEADING_WEIGHTS.get(column, 1) for column in words.COLUMNS]
 _HEADINGS = f"{{{' '.join(_HEADING_WEIGHTS)}}}"
 # What holding a very common word adds to a BM25 score; in a heading, twice that.
 _COMMON_SCORE = 0.25
@@ -31,9 +30,6 @@ _NEWEST = 100
 _LEADING_WORDS = 6
 _COMMON = 5000
 _LONGER_WORDS = 30
-
-_MATCHING = "FROM memory_text WHERE memory_text MATCH ?1"
-_IN_RANGE = f"{_MATCHING} AND rowid BETWEEN ?2 AND ?3"
 
 
 def query_words(query: str) -> list[str]:
@@ -48,7 +44,7 @@ def _joined(operator: str, terms: Iterable[str]) -> str:
 
 
 class Matches:
-    """Scores by id (see `search_ids`). `archived` None is both tiers.
+    """Scores by id (see `entry_ids`). `archived` None is both tiers.
 
     `depth` multiplies every bound, and `cut` says whether a greater depth could find more.
     """
@@ -73,26 +69,16 @@ class Matches:
 
     def _counted(self, terms: Iterable[str]) -> dict[str, int]:
         """How many entries hold each word, counting no further than what makes it very common."""
-        sql = f"SELECT count(*) FROM (SELECT 1 {_MATCHING} LIMIT ?2)"
-        return {term: self._view.scalar(sql, f'"{term}"', _COMMON * self._depth) for term in terms}
+        return {term: queries.count_matches(self._view, f'"{term}"', _COMMON * self._depth) for term in terms}
 
     def _longer(self, fragments: Iterable[str]) -> list[str]:
         """The words that hold these fragments, taking from each in turn."""
         most = _LONGER_WORDS * self._depth
-        turns = zip_longest(*(self._holding(each, 5 * most) for each in fragments if len(each) > 1))
+        usable = (each for each in fragments if len(each) > 1)
+        turns = zip_longest(*(queries.words_containing(self._view, each, 5 * most) for each in usable))
         found = list(islice(filter(None, chain.from_iterable(turns)), most + 1))
         self.cut |= len(found) > most
         return found[:most]
-
-    def _holding(self, fragment: str, most: int) -> list[str]:
-        """Words that begin with the fragment come first, and short ones before long."""
-        if len(fragment) > 2:
-            rows = """SELECT rowid FROM fragments WHERE fragments MATCH '"' || ?1 || '"'"""
-        else:
-            rows = "SELECT DISTINCT doc FROM trigrams WHERE term >= ?1 AND term <= ?1 || char(0x10ffff)"
-        sql = f"""SELECT word FROM vocabulary WHERE rowid IN ({rows} LIMIT ?2) AND word != ?1
-            ORDER BY instr(word, ?1) > 1, length(word), word"""
-        return [word for (word,) in self._view.query(sql, fragment, most)]
 
     def _scored(self, counts: Mapping[str, int]) -> dict[int, float]:
         limit = _COMMON * self._depth
@@ -115,33 +101,28 @@ class Matches:
 
     def _newest(self, expression: str, low: int, high: int) -> list[int]:
         most = _NEWEST * self._depth
-        sql = f"SELECT rowid {_IN_RANGE} ORDER BY rowid LIMIT ?4"
-        found = [entry for (entry,) in self._view.query(sql, expression, low, high, most)]
+        found = queries.newest_matches(self._view, expression, low, high, most)
         self.cut |= len(found) == most
         return found
 
     def _bm25(self, counts: Mapping[str, int], also: Iterable[int], low: int, high: int) -> dict[int, float]:
         """`counts` has the rarest word first. The entries in `also` are scored in any case."""
         anywhere = _joined("OR", counts)
-        sql = f"SELECT rowid, -bm25(memory_text, {_COLUMN_WEIGHTS}) {_IN_RANGE}"
         if sum(counts.values()) <= _ALL_SCORED * self._depth:
-            return dict(self._view.query(sql, anywhere, low, high))
+            return queries.bm25(self._view, anywhere, low, high, _COLUMN_WEIGHTS)
         leading = self._leading(counts)
         singles = {_joined("OR", [term]) for term in leading}
         singles |= {anywhere} if len(leading) < len(counts) else set()
         together = {_joined("AND", group) for group in (counts, *combinations(leading[:_PAIRED_WORDS], 2))}
         likely = singles | together | {f"{_HEADINGS}: {expression}" for expression in singles}
         chosen = {*also, *(entry for expression in likely for entry in self._newest(expression, low, high))}
-        # Without the plus, FTS5 would run the whole query anew for each id.
-        sql += " AND +rowid IN (SELECT value FROM json_each(?4))"
-        return dict(self._view.query(sql, anywhere, low, high, json.dumps(sorted(chosen))))
+        return queries.bm25(self._view, anywhere, low, high, _COLUMN_WEIGHTS, among=chosen)
 
     def _common(self, terms: Sequence[str], rare: Sequence[str], low: int, high: int) -> Counter[int]:
         """How many very common words each entry holds. BM25 would walk all their entries to weigh them."""
         held = Counter[int]()
-        sql = f"SELECT rowid {_IN_RANGE} ORDER BY rowid LIMIT 1 OFFSET ?4"
         for term in terms:
-            last = self._view.scalar(sql, f'"{term}"', low, high, _COMMON * self._depth) or high
+            last = queries.match_at(self._view, f'"{term}"', low, high, _COMMON * self._depth) or high
             beside_rare = self._newest(f'"{term}" AND {_joined("OR", rare)}', low, high) if rare else []
             headed = self._newest(f'{_HEADINGS}: "{term}"', low, last)
             held.update({*self._newest(f'"{term}"', low, high), *beside_rare, *headed})

@@ -7,7 +7,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from gitobo.board.models import Memory
-from gitobo.board.search import entry_ids
+from gitobo.board.search import entry_ids, queries
 from gitobo.board.search.matching import Matches
 from gitobo.ids import Key
 from gitobo.store import Snapshot
@@ -36,16 +36,14 @@ class Hit(NamedTuple):
 def ranked(view: Snapshot, rounds: Iterable[Mapping[int, float]], archived: bool | None) -> Iterator[Hit]:
     """Each once, round after round. A correction stands ahead of what it retracts, matched or not."""
     now = int(time.time())
-    sql = "SELECT key, blob, archived, retracted_by FROM memories WHERE {} = ?"
     seen = set[Hit]()
     for scores in rounds:
         for entry in _best_first(scores, now):
             chain: dict[Hit, bool] = {}
-            row = view.row(sql.format("rowid"), entry & entry_ids.ROW_MASK)
-            while row and (hit := Hit(*row[:2])) not in chain:
-                tier, correction = row[2:]
-                chain[hit] = archived in (None, tier) and hit not in seen
-                row = correction and view.row(sql.format("key"), correction)
+            row = queries.row_of_entry(view, entry)
+            while row and (hit := Hit(row.key, row.blob)) not in chain:
+                chain[hit] = archived in (None, row.archived) and hit not in seen
+                row = queries.row_of_key(view, row.retracted_by) if row.retracted_by else None
             yield from filter(chain.get, reversed(chain))
             seen.update(chain)
 

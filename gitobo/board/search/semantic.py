@@ -1,6 +1,6 @@
 """Search by meaning: the cosine of an entry's vector and the query's, plus half of its keyword score.
 
-This module is cheap to import. The libraries of the extra `semantic` load only when `Meaning.load` runs.
+This module is cheap to import: only `SemanticSearch.load` imports the libraries of the extra `semantic`.
 """
 
 import os
@@ -14,8 +14,8 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
-from gitobo.board.models import NEWEST, Memory
-from gitobo.board.search import entry_ids, ranking
+from gitobo.board.models import Memory
+from gitobo.board.search import queries, ranking
 from gitobo.board.search.matching import query_words
 from gitobo.board.search.vector_cache import VectorCache
 from gitobo.errors import NotFound
@@ -33,15 +33,15 @@ _RELOAD_SECONDS = 2.0
 _LIBRARIES = ("onnxruntime", "tokenizers", "huggingface_hub", "numpy")
 
 
-def _start_loading(folder: str) -> "Future[Meaning]":
+def _start_loading(folder: str) -> "Future[SemanticSearch]":
     """A download cannot be interrupted, so it gets a thread that may outlive the call."""
-    future = Future[Meaning]()
+    future = Future[SemanticSearch]()
 
     def work() -> None:
         try:
             from gitobo.board.search.embedding_model import Model
 
-            future.set_result(Meaning(Model.open(folder)))
+            future.set_result(SemanticSearch(Model.open(folder)))
         except ImportError as error:
             hint = "Install the extra gitobo[semantic] again."
             future.set_exception(NotFound(f"A library for search by meaning does not load: {error}.", hint))
@@ -63,14 +63,14 @@ def _cache(folder: Path, model: str) -> VectorCache:
     return VectorCache(folder / f"vectors-{model}.sqlite")
 
 
-class Meaning:
-    _loading: ClassVar[dict[str, Future["Meaning"]]] = {}
+class SemanticSearch:
+    _loading: ClassVar[dict[str, Future["SemanticSearch"]]] = {}
 
     def __init__(self, model: "Model") -> None:
         self._model = model
 
     @classmethod
-    def load(cls, *, patient: bool) -> "Meaning":
+    def load(cls, *, patient: bool) -> "SemanticSearch":
         """The process's one model, or an error that says how to get it. A failure is tried again."""
         if not all(map(find_spec, _LIBRARIES)):
             raise NotFound("Search by meaning is not installed.", "Install the extra gitobo[semantic].")
@@ -85,9 +85,7 @@ class Meaning:
 
     def cosines(self, view: Snapshot, query: str) -> tuple[dict[int, float], int]:
         """By search id; and how many live entries have no vector yet. The newest get theirs first."""
-        sql = f"""SELECT {entry_ids.of("memories")}, key, blob, fingerprint FROM memories
-            WHERE archived = 0 ORDER BY {NEWEST}"""
-        live = view.query(sql).fetchall()
+        live = queries.live_entries(view)
         cache = _cache(view.local_dir, self._model.identity)
         vectors = cache.read(fingerprint for *_, fingerprint in live)
         deadline = time.monotonic() + EMBED_SECONDS

@@ -1,10 +1,9 @@
-"""One model's vectors, by the fingerprint of the entry's text.
+"""Caches one model's embedding vectors in a file, by the fingerprint of each memory's text.
 
-They have a file of their own because they take minutes to make, and the index is rebuilt on any doubt.
-The file only saves work: when it is busy, damaged or read-only, this process's memory serves instead.
+They are not in the index, because they take minutes to make and the index is often rebuilt. If the file
+is busy, damaged or read-only, they are kept in this process's memory instead.
 """
 
-import json
 import sqlite3
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
@@ -12,10 +11,10 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from gitobo import permissions
+from gitobo.board.search import queries
 
 _BUSY_SECONDS = 2.0
 _DAMAGED = {sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_CORRUPT}
-_TABLE = "CREATE TABLE IF NOT EXISTS vectors (fingerprint PRIMARY KEY, vector, checksum)"
 
 
 class VectorCache:
@@ -41,10 +40,8 @@ class VectorCache:
     def read(self, fingerprints: Iterable[str]) -> Mapping[str, bytes]:
         """Every vector that is known, which includes those added later."""
         if wanted := [each for each in fingerprints if each not in self._held]:
-            sql = """SELECT fingerprint, CAST(vector AS BLOB), checksum FROM vectors
-                WHERE fingerprint IN (SELECT value FROM json_each(?))"""
             with suppress(sqlite3.Error, OSError), self._opened() as db:
-                for fingerprint, vector, checksum in db.execute(sql, (json.dumps(wanted),)):
+                for fingerprint, vector, checksum in queries.stored_vectors(db, wanted):
                     if vector and zlib.crc32(vector) == checksum:
                         self._held[fingerprint] = vector
         return self._held
@@ -54,5 +51,4 @@ class VectorCache:
             self._held.update(vectors)
             rows = ((fingerprint, vector, zlib.crc32(vector)) for fingerprint, vector in vectors.items())
             with suppress(sqlite3.Error, OSError), self._opened() as db:
-                db.execute(_TABLE)
-                db.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?, ?)", rows)
+                queries.store_vectors(db, rows)

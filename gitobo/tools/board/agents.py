@@ -1,4 +1,4 @@
-"""Joining, leaving, and being briefed."""
+"""Tools for agents to join the board, get a briefing, checkpoint and hand off."""
 
 from itertools import islice
 from typing import Annotated, Any
@@ -98,7 +98,7 @@ def onboard(context: Context, args: Onboard) -> Joined:
     def change(tx: Transaction) -> Joined:
         me = join_board(tx, args.agent_role, args.agent_platform, args.task_focus)
         wanted = (args.ticket_id, args.focus_area, args.include_tickets, args.include_health)
-        return {**_joined(tx, me, briefing.on_boarding(tx, me, *wanted)), "advice": _ADVICE}
+        return {**_joined(tx, me, briefing.onboarding(tx, me, *wanted)), "advice": _ADVICE}
 
     reply = context.write(change, often_unchanged=True)
     context.bind()

@@ -63,7 +63,7 @@ class ByAuthor(OnBoard):
         return Origin(self.base_dir)
 
 
-class Sliced(Arguments):
+class MemoryPaging(Arguments):
     """Paging, for the tools whose `limit` is On Board's."""
 
     offset: int = Field(0, ge=0, le=10**9)

@@ -1,13 +1,14 @@
-"""Writing, reading and searching memory."""
+"""Tools that write, read and search memory."""
 
 from collections.abc import Iterable
+from datetime import UTC, datetime, timedelta
 from itertools import islice
 from typing import Annotated, Literal, NotRequired
 
 from pydantic import Field
 from typing_extensions import TypeIs
 
-from gitobo.board import links, markdown, memories, queue, settings, views
+from gitobo.board import links, markdown, memories, queries, queue, settings, views
 from gitobo.board.models import Memory, MemoryType
 from gitobo.board.rights import member
 from gitobo.board.search import ranking, semantic
@@ -15,15 +16,16 @@ from gitobo.errors import NotFound
 from gitobo.replies import Reply
 from gitobo.store import Snapshot, Transaction
 from gitobo.text import counted, one_line
+from gitobo.times import stamp
 from gitobo.tools.arguments import MaybeWord, NotBlank, Word
 from gitobo.tools.board.common import (
     MESSAGE,
     ByAuthor,
     ByMember,
+    MemoryPaging,
     Message,
     OnBoard,
     Required,
-    Sliced,
     Texts,
     shown,
     text,
@@ -105,7 +107,7 @@ class Found(Entries):
     notice: NotRequired[str]
 
 
-def _entries(found: Iterable[Memory], args: Sliced, limit: int, room: int | None = None) -> Entries:
+def _entries(found: Iterable[Memory], args: MemoryPaging, limit: int, room: int | None = None) -> Entries:
     """`found` starts at the offset, and holds one more than the limit if there is one."""
     entries: list[Entry] = []
     used = 0
@@ -128,7 +130,7 @@ def _pages(reply: Entries) -> str:
     return markdown.blocks(_heading(reply), *pages)
 
 
-class Read(Sliced, ByAuthor):
+class Read(MemoryPaging, ByAuthor):
     memory_type: Annotated[MemoryType | None, MaybeWord] = None
     tag: str | None = None
     since_minutes: int | None = Field(None, ge=1, le=10**9)
@@ -147,13 +149,15 @@ def read(context: Context, args: Read) -> MemoryList:
     # A bare JSON list has no way to say that it was cut, so it never is.
     fits = "limit" not in args.model_fields_set and args.response_format == "markdown"
 
+    since = stamp(datetime.now(UTC) - timedelta(minutes=args.since_minutes)) if args.since_minutes else None
+
     def look(view: Snapshot) -> MemoryList:
-        found = memories.read(
+        found = queries.live_memories(
             view,
             kind=args.memory_type,
             tag=args.tag,
             author=args.agent_name,
-            minutes=args.since_minutes,
+            since=since,
             pinned=args.pinned_only,
             offset=args.offset,
         )
@@ -175,7 +179,7 @@ def _hits(reply: Found) -> str:
     )
 
 
-class Search(Sliced, OnBoard):
+class Search(MemoryPaging, OnBoard):
     query: str = text(200)
     limit: int = Field(20, ge=1, le=100)
 
@@ -226,7 +230,7 @@ def search_vector(context: Context, args: SearchVector) -> Found:
     if not semantic.in_latin_letters(args.query):
         return instead("Search by meaning needs a query in English.")
     try:
-        meaning = semantic.Meaning.load(patient=context.caller.via != "mcp")
+        meaning = semantic.SemanticSearch.load(patient=context.caller.via != "mcp")
     except NotFound as missing:
         return instead(f"{missing.message} {missing.hint}")
 

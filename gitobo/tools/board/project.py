@@ -9,16 +9,17 @@ from pydantic.json_schema import SkipJsonSchema
 from gitobo.board import (
     briefing,
     compaction,
-    documents,
+    context_files,
     markdown,
     memories,
     presence,
+    queries,
     queue,
     settings,
     values,
     views,
 )
-from gitobo.board.bootstrap import survey
+from gitobo.board.bootstrap import scan_repository
 from gitobo.board.budget import CHARS_A_TOKEN
 from gitobo.board.models import Memory
 from gitobo.board.rights import Member, member
@@ -82,10 +83,10 @@ class Bootstrapped(Message):
 def bootstrap(context: Context, args: Bootstrap) -> Bootstrapped:
     """Start an empty board: describe the project, join, and seed memory from the repository."""
     parts = [part for part in ("readme", "git", "structure", "config") if getattr(args, f"scan_{part}")]
-    found = context.read(lambda view: survey(view, parts))
+    found = context.read(lambda view: scan_repository(view, parts))
 
     def change(tx: Transaction) -> Bootstrapped:
-        if tx.scalar("SELECT 1 FROM memories"):
+        if queries.has_memories(tx):
             raise Refused(
                 "The board already has memory, so there is nothing to bootstrap.",
                 "Read it with `git oboe brief`.",
@@ -161,8 +162,8 @@ class BoardStatus(Message, SyncStanding):
 def status(view: Snapshot, args: OnBoard) -> BoardStatus:
     """Who is here, and how many memories and tickets there are."""
     agents = [views.agent_view(each) for each in presence.everyone(view)]
-    counts, tickets = memories.counts(view), queue.counts(view)
-    latest = next(map(views.memory_brief, memories.read(view)), None)
+    counts, tickets = queries.memory_counts(view), queries.ticket_counts(view)
+    latest = next(map(views.memory_brief, queries.live_memories(view)), None)
     lines = [f"{_memories(counts.total())}: {_tally(counts)}", f"Tickets: {_tally(tickets)}"]
     message = markdown.blocks(
         markdown.section(f"Agents ({len(agents)})", map(markdown.agent_line, agents[:_SHOWN_AGENTS])),
@@ -189,16 +190,16 @@ def doctor(view: Snapshot, args: OnBoard) -> BoardHealth:
     """Check the board, and name tickets whose holder has left."""
     waits = queue.Waits(view)
     stranded = [views.ticket_row(view, each, waits, brief=True) for each in queue.stranded(view)]
-    folders = documents.context_folders(view.root)
+    folders = context_files.context_folders(view.root)
     active = sum(each.status == "active" for each in presence.everyone(view))
-    live, archived = (memories.counts(view, archived=tier).total() for tier in (False, True))
+    live, archived = (queries.memory_counts(view, archived=tier).total() for tier in (False, True))
     checks = {
         "Repository": view.root,
         "State": f"{REF} at {view.commit[:10]}" if view.commit else "none yet; the first write makes it",
         "Project": "described" if values.project(view)[0] else "not described yet",
         "Active agents": active,
         "Memories": f"{live:,} live, {archived:,} archived",
-        "Tickets": _tally(queue.counts(view)),
+        "Tickets": _tally(queries.ticket_counts(view)),
         "Missing context folders": listed(folder for folder in folders if not folder.is_dir()) or "none",
         "Damaged records": listed(view.damaged()) or "none",
     }
@@ -217,10 +218,12 @@ class TokenUsage(Message):
 @reads("memory_token_usage", render=MESSAGE)
 def token_usage(view: Snapshot, args: OnBoard) -> TokenUsage:
     """Estimate the tokens in live memory, the archive and each briefing mode."""
-    sql = "SELECT total(length(in_title) + length(in_content)) FROM memories WHERE archived = ?"
-    chars = {"live": view.scalar(sql, False), "archive": view.scalar(sql, True)}
-    chars["digests"] = sum(len(each.value) for each in values.digests(view)[1])
-    tiers = {name: int(number) // CHARS_A_TOKEN for name, number in chars.items()}
+    chars = {
+        "live": queries.memory_chars(view, archived=False),
+        "archive": queries.memory_chars(view, archived=True),
+    }
+    chars["digests"] = sum(len(each.value) for each in queries.digests(view)[1])
+    tiers = {name: number // CHARS_A_TOKEN for name, number in chars.items()}
     modes = {str(mode): len(briefing.briefing(view, mode)) // CHARS_A_TOKEN for mode in briefing.MODES}
     return {
         "tiers": tiers,
@@ -276,8 +279,8 @@ class ContextFolders(Message):
 def context_dirs(view: Snapshot, args: OnBoard) -> ContextFolders:
     """List the folders of AGENT_MEM_CONTEXT_DIRS and their files."""
     folders = {
-        str(f): list(islice(documents.files_in(f), _SHOWN_FILES))
-        for f in documents.context_folders(view.root)
+        str(f): list(islice(context_files.files_in(f), _SHOWN_FILES))
+        for f in context_files.context_folders(view.root)
     }
     lists = (
         markdown.section(f, [one_line(f"- {n}") for n in names] or ["No files."])
@@ -302,7 +305,7 @@ class ContextFile(Message):
 @reads("memory_context_read", render=MESSAGE)
 def context_read(view: Snapshot, args: ContextRead) -> ContextFile:
     """Read a file from those folders, by relative path or base name."""
-    path = documents.find_context_file(view.root, args.filename)
-    content, cut = documents.read_start(path, args.max_chars)
+    path = context_files.find_context_file(view.root, args.filename)
+    content, cut = context_files.read_start(path, args.max_chars)
     advice = f"Cut at {args.max_chars:,} characters; raise max_chars for more." if cut else ""
     return {"path": str(path), "truncated": cut, "message": content or "The file is empty.", "advice": advice}

@@ -1,11 +1,11 @@
-"""Tools on tickets."""
+"""Tools that create, claim, submit, review, end and list tickets."""
 
 from itertools import chain
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
-from gitobo.board import delegation, markdown, moves, queue, views
+from gitobo.board import delegation, markdown, moves, queries, queue, views
 from gitobo.board.rights import may, member
 from gitobo.board.ticket import Priority, Scope, StoredStatus, Ticket
 from gitobo.errors import InvalidInput
@@ -126,7 +126,7 @@ class Claim(ByMember):
 
 
 def _cautions(tx: Transaction, ticket: Ticket) -> list[str]:
-    """What this ticket builds on, and this checkout may lack."""
+    """Warnings about dependencies that were not approved, or whose commits this checkout lacks."""
     lines = []
     for need in filter(None, (tx.get(Ticket, key) for key in ticket.depends_on)):
         work = need.latest_submission
@@ -213,12 +213,12 @@ class ReviewTicket(OnTicket):
     allow_self_review: bool = Field(False, description="Review your own work; it is stamped")
 
 
-def _aftermath(tx: Transaction, ticket: Ticket) -> list[str]:
-    """Whoever finishes a ticket is not woken by it, so the reply says what follows."""
+def _consequences(tx: Transaction, ticket: Ticket) -> list[str]:
+    """What else changed when the ticket finished. The caller gets no event for its own action."""
     if not ticket.is_finished:
         return []
     waits = queue.Waits(tx)
-    waiting = (tx.get(Ticket, key) for key in queue.dependents(tx, ticket.key))
+    waiting = (tx.get(Ticket, key) for key in queries.dependents(tx, ticket.key))
     ready = [each.id for each in waiting if each and each.status == "open" and not waits.of(each)]
     item = views.item_link(tx, ticket)
     returned = f"Item {item['item_id']} of {item['session_file']} is {item['status']}." if item else ""
@@ -233,7 +233,7 @@ def record_review(tx: Transaction, args: ReviewTicket) -> TicketChanged:
     )
     outcome = "approved and closed" if approve else f"rejected (attempt {ticket.rejections}) and open again"
     return _done(
-        tx, ticket, args.verdict, markdown.flagged(outcome, ticket.self_reviewed), *_aftermath(tx, ticket)
+        tx, ticket, args.verdict, markdown.flagged(outcome, ticket.self_reviewed), *_consequences(tx, ticket)
     )
 
 
@@ -250,7 +250,7 @@ class End(OnTicket):
 def _end(tx: Transaction, args: End, move: Literal["cancel", "terminate"]) -> TicketChanged:
     me = member(tx)
     ticket = moves.end(tx, me, queue.find_ticket(tx, args.ticket_id), move, args.reason)
-    return _done(tx, ticket, move, ticket.status, *_aftermath(tx, ticket))
+    return _done(tx, ticket, move, ticket.status, *_consequences(tx, ticket))
 
 
 @writes("memory_cancel_ticket", render=MESSAGE, destructive=True)
@@ -341,7 +341,7 @@ def list_tickets(context: Context, args: ListTickets) -> TicketList:
     """List unfinished tickets: critical first, then newest."""
 
     def look(view: Snapshot) -> TicketList:
-        total, found = queue.listing(view, args.status, args.assigned_to, args.include_closed, args.offset)
+        total, found = queries.tickets(view, args.status, args.assigned_to, args.include_closed, args.offset)
         waits = queue.Waits(view)
         rows = (views.ticket_row(view, each, waits, args.brief) for each in found)
         head, tickets = page(context, args, total, rows, damage(view))

@@ -1,4 +1,4 @@
-"""Sleeping until a peer acts."""
+"""The tool with which an agent waits for the next event on the board."""
 
 from typing import Literal, NotRequired
 

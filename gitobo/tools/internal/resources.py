@@ -1,6 +1,6 @@
 """What the MCP resources hold, and which of them have changed."""
 
-from gitobo.board.summaries import SUMMARIES, summary
+from gitobo.board.resources import SUMMARIES, summary
 from gitobo.errors import OboeError
 from gitobo.store import Watch
 from gitobo.tools.context import Context

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import NamedTuple
 
-from gitobo.board import memories, presence, queries, queue, views
+from gitobo.board import presence, queries, queue, views
 from gitobo.board.models import MEMORY_TYPES, Memory
 from gitobo.board.search import ranking
 from gitobo.board.ticket import Ticket
@@ -124,12 +124,12 @@ def _search(view: Snapshot, query: Query, archived: bool) -> Iterator[Memory]:
 @page
 def memory(view: Snapshot, query: Query) -> MemoryPage:
     """A search is of all live entries or of the archive, as the tools' is. Other filters are for lists."""
-    live = memories.counts(view)
+    live = queries.memory_counts(view)
     counts: dict[str, int] = {
         "all": live.total(),
-        "pinned": memories.counts(view, pinned=True).total(),
+        "pinned": queries.memory_counts(view, pinned=True).total(),
         **{str(kind): live[kind] for kind in MEMORY_TYPES},
-        "archived": memories.counts(view, archived=True).total(),
+        "archived": queries.memory_counts(view, archived=True).total(),
     }
     show = query.choice(counts, "all")
     if query.q:
@@ -140,6 +140,6 @@ def memory(view: Snapshot, query: Query) -> MemoryPage:
         entries = query.paged(queries.archived_memories(view, query.offset), counts[show])
     else:
         kind = show if show in MEMORY_TYPES else None
-        rest = memories.read(view, kind=kind, pinned=show == "pinned", offset=query.offset)
+        rest = queries.live_memories(view, kind=kind, pinned=show == "pinned", offset=query.offset)
         entries = query.paged(rest, counts[show])
     return MemoryPage({name: n for name, n in counts.items() if n or name in (show, "all")}, show, entries)

@@ -1,6 +1,6 @@
-"""Reading files for an agent: the context folders, and the project's own at bootstrap.
+"""Reads files for an agent: from the context folders, and from the project at bootstrap.
 
-No path or symlink leads out of the folder that it was asked for in.
+A path or symlink that leads out of the folder is treated as missing.
 """
 
 import os

@@ -1,10 +1,10 @@
-"""The board in brief, as the MCP resources show it."""
+"""The summaries of the project, tickets and memory that MCP clients read as resources."""
 
 from collections.abc import Callable, Mapping
 from itertools import islice
 from typing import TypedDict
 
-from gitobo.board import memories, queue, values
+from gitobo.board import queries, values
 from gitobo.ids import Key
 from gitobo.store import Snapshot
 from gitobo.text import one_line
@@ -57,7 +57,7 @@ def _project(view: Snapshot) -> ProjectSummary:
 
 def _tickets(view: Snapshot) -> TicketsSummary:
     """Ticket counts, and the unfinished tickets."""
-    counts, (unfinished, found) = queue.counts(view), queue.listing(view)
+    counts, (unfinished, found) = queries.ticket_counts(view), queries.tickets(view)
     rows: list[TicketPreview] = [
         {
             "id": each.id,
@@ -80,15 +80,15 @@ def _tickets(view: Snapshot) -> TicketsSummary:
 
 def _memory(view: Snapshot) -> MemorySummary:
     """Memory counts, and the latest titles."""
-    counts = memories.counts(view)
+    counts = queries.memory_counts(view)
     rows: list[MemoryPreview] = [
         {"id": each.key, "title_preview": one_line(each.shown_title, _TITLE_WIDTH), "memory_type": each.type}
-        for each in islice(memories.read(view), _MEMORIES)
+        for each in islice(queries.live_memories(view), _MEMORIES)
     ]
     return {
         "total": counts.total(),
         "by_type": dict(counts),
-        "pinned": memories.counts(view, pinned=True).total(),
+        "pinned": queries.memory_counts(view, pinned=True).total(),
         "latest": rows,
         "truncated": counts.total() > len(rows),
     }
@@ -102,7 +102,5 @@ SUMMARIES: dict[str, Callable[[Snapshot], Mapping[str, object]]] = {
 
 
 def summary(view: Snapshot, uri: str) -> Mapping[str, object]:
-    in_use = values.project(view)[0] is not None or view.scalar(
-        "SELECT 1 FROM agents UNION ALL SELECT 1 FROM memories UNION ALL SELECT 1 FROM tickets"
-    )
-    return {"initialized": bool(in_use), **SUMMARIES[uri](view)}
+    in_use = values.project(view)[0] is not None or queries.has_records(view)
+    return {"initialized": in_use, **SUMMARIES[uri](view)}
