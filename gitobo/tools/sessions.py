@@ -58,14 +58,16 @@ def _intake(context: Context, args: WithItems) -> Callable[[Transaction, Session
             raise InvalidInput("Both items and input_file were given.", "Give one of them.")
         given, source = read_json(context.folder() / args.input_file), args.input_file
     if isinstance(given, dict) and "runs" in given:
-        from gitobo.importers.sarif import findings
+        from gitobo.importers.sarif.matching import new_findings
+        from gitobo.importers.sarif.scan import read_scan
 
         repo = context.store().repo
-        drafts = findings.read_findings(given, repo.root, source, Redactor.of(repo))
+        scan = read_scan(given, repo.root, source, Redactor.of(repo))
 
         def add_findings(tx: Transaction, session: Session) -> tuple[int, ScanCounts]:
-            fresh = findings.new_findings(tx, session, drafts)
-            return len(add_items(tx, session, fresh)), {"known_findings": len(drafts) - len(fresh)}
+            tx.warnings += scan.warnings
+            fresh = new_findings(tx, session, scan.drafts)
+            return len(add_items(tx, session, fresh)), {"known_findings": len(scan.drafts) - len(fresh)}
 
         return add_findings
     if not isinstance(given, list) and (given is not None or args.input_file):

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import SESSION
 
-from gitobo.importers.sarif.findings import read_findings
+from gitobo.importers.sarif.scan import read_scan
 from gitobo.importers.sarif.work_tree import file_name
 
 
@@ -20,6 +20,10 @@ def result(line=1, text="Bad call", uri="app.py", snippet=None, **more):
 def log(*results, rules=(), **run):
     tool = {"driver": {"name": "lint", "rules": list(rules)}}
     return {"version": "2.1.0", "runs": [{"tool": tool, "results": list(results), **run}]}
+
+
+def read_findings(scan, root, source):
+    return read_scan(scan, root, source).drafts
 
 
 def at_file(**reference):
@@ -121,6 +125,97 @@ def test_references_within_the_log_are_followed(tmp_path):
         ("x[i](0) in {0}", "first"),
         ("Syntax error", "lint"),
     ]
+
+
+def test_a_rule_is_found_through_guids(tmp_path):
+    rules = [{"id": "first"}, {"id": "second", "guid": "BB"}]
+    scan = log(
+        {"message": {"text": "a"}, "rule": {"index": 0, "toolComponent": {"guid": "AA"}}},
+        {"message": {"text": "b"}, "rule": {"guid": "bb"}},
+        {"message": {"text": "c"}, "rule": {"index": 0, "toolComponent": {"guid": "cc"}}},
+        rules=[{"id": "of-the-driver"}],
+    )
+    scan["runs"][0]["tool"]["extensions"] = [{"name": "pack", "guid": "aa", "rules": rules}]
+    read = read_scan(scan, tmp_path, "scan")
+    assert [draft.extra["rule"] for draft in read.drafts] == ["first", "second"]
+    assert 'results[2] names the component "cc"' in read.warnings[0]
+
+
+def test_a_malformed_result_is_named_and_costs_no_other(repo):
+    rule = {"id": "R1", "helpUri": "https://example.com", "defaultConfiguration": {"level": "info"}}
+    scan = log(result(1), result(2, level="info"), *["oops"] * 11, result(3), rules=[rule, 7])
+    outcome = repo.oboe("create", "-s", SESSION, "--items", json.dumps(scan))
+    assert [(item["line"], item["description"][-11:]) for item in items(repo)] == [
+        (1, "example.com"),
+        (3, "example.com"),
+    ]
+    assert "runs[0].results[1].level must be" in outcome.err
+    assert "2 more malformed results were left out." in outcome.err
+
+
+@pytest.mark.parametrize(
+    "invocation",
+    [
+        {"executionSuccessful": False},
+        {"toolExecutionNotifications": [{"level": "error", "message": {"text": "Out of memory"}}]},
+        {"toolConfigurationNotifications": [{"level": "error", "message": {"text": "Cannot parse b.py"}}]},
+    ],
+)
+def test_a_scan_that_failed_part_way_is_imported_with_a_warning(repo, invocation):
+    reply = repo.call("oboe_create", title="Scan", items=log(result(), invocations=[invocation]))
+    (warning,) = reply["oboe"]["warnings"]
+    assert reply["items_created"] == 1
+    assert "runs[0] may lack findings because the scanner failed." in warning
+
+
+def test_a_run_without_results_costs_no_other_run(tmp_path):
+    scan = log(result())
+    scan["runs"].append({"tool": {"driver": {"name": "other"}}, "results": None})
+    read = read_scan(scan, tmp_path, "scan")
+    assert (len(read.drafts), list(read.complete)) == (1, ["lint"])
+    assert read.warnings == ["scan: runs[1] has no results because the scanner failed."]
+
+
+def test_titles_can_be_told_apart(tmp_path):
+    def at_column(column, **more):
+        finding = result(4, "Too short", **more)
+        finding["locations"][0]["physicalLocation"]["region"]["startColumn"] = column
+        return finding
+
+    form, long = "Package: kit\nInstalled Version: 2.1\nVulnerability CVE-1", "Found a value. " * 9
+    scan = log(
+        result(1, form, ruleId="CVE-1"),
+        result(2, long, ruleId="python.security.raw-query"),
+        result(3, ruleId="R1"),
+        result(3, ruleId="R2"),
+        *map(at_column, (5, 9, 9)),
+        rules=[{"id": "CVE-1", "shortDescription": {"text": "kit: header injection"}}],
+    )
+    assert [draft.values["title"] for draft in read_findings(scan, tmp_path, "scan")] == [
+        "CVE-1: kit: header injection (app.py:1)",
+        f"raw-query: {long[:88]}… (app.py:2)",
+        "R1: Bad call (app.py:3)",
+        "R2: Bad call (app.py:3)",
+        "Too short (app.py:4:5)",
+        "Too short (app.py:4:9), 1 of 2",
+        "Too short (app.py:4:9), 2 of 2",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("end", "end_line"),
+    [
+        ({"endLine": 5}, 5),
+        ({"endLine": 5, "endColumn": 1}, 4),
+        ({"endLine": 3}, None),
+        ({"endLine": 1}, None),
+    ],
+)
+def test_a_finding_on_several_lines_has_its_last(tmp_path, end, end_line):
+    finding = result(3)
+    finding["locations"][0]["physicalLocation"]["region"] |= end
+    (draft,) = read_findings(log(finding), tmp_path, "scan")
+    assert (draft.extra["line"], draft.extra.get("end_line")) == (3, end_line)
 
 
 def test_files_are_named_from_the_root(tmp_path):
@@ -235,7 +330,8 @@ def test_any_rearrangement_adds_exactly_the_surplus(repo):
         ({"runs": None}, "scan.sarif: runs is missing"),
         ({"runs": [{"results": []}]}, "runs[0].tool is missing"),
         ({"version": "1.0.0", "runs": []}, 'is SARIF version "1.0.0"'),
-        (log(result(), "oops"), 'runs[0].results[1] must be an object, not "oops"'),
+        (log("oops"), 'runs[0].results[0] must be an object, not "oops"'),
+        ({"runs": [{"tool": {"driver": {}}, "results": None}]}, "runs[0] has no results because the scanner"),
         (log(result("ten")), "runs[0].results[0].locations[0].physicalLocation.region.startLine must be"),
         (log(result(level="fatal")), "runs[0].results[0].level must be 'error'"),
         (log({"ruleId": "R1"}), "runs[0].results[0].message is missing"),

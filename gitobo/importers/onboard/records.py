@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from gitobo.board.models import IMPORTED, MEMORY_TYPES, Agent, Memory, Value
 from gitobo.board.moves import REJECTION_TAG
 from gitobo.board.rights import resolve_role
-from gitobo.ids import Key
+from gitobo.ids import AgentName, Key
 from gitobo.importers.fields import AddNote, Fields, RawObject, text, texts, whole_number
 from gitobo.store import derive_key
 from gitobo.times import stamp
@@ -180,7 +180,7 @@ def read_agent(name: str, sessions: dict[str, RawObject], note: AddNote) -> Agen
     status = fields.take("status", default="handed_off" if left else "").strip().lower()
     return Agent(
         key=Agent.key_of(name, IMPORTED),
-        name=name,
+        name=AgentName(name),
         clone=IMPORTED,
         role=resolve_role(fields.take("agent_role") or "main"),
         platform=fields.take("agent_platform", default=""),

@@ -117,9 +117,9 @@ class OnBoard:
         for key, entry in records.with_keys(Value.folder, self.folder.lists["digests.json"]):
             name = _name("digest", entry, key)
             yield SourceRecord(records.read_digest(key, entry, _prefixed(note, name)), name)
-        for key, entry in objects["state.json"].items():
-            name = f"state {tx.clean(key)}"
-            yield SourceRecord(records.read_state(tx.clean(key), entry, _prefixed(note, name)), name)
+        for given, entry in objects["state.json"].items():
+            name = f"state {tx.clean(given)}"
+            yield SourceRecord(records.read_state(tx.clean(given), entry, _prefixed(note, name)), name)
         values, rest = records.read_project(objects["project.json"], _prefixed(note, "project.json"))
         yield from (SourceRecord(value, f"project {value.name}") for value in values)
         yield from _unknown_keys("project.json", rest, note)

@@ -2,13 +2,15 @@
 
 import re
 from functools import cached_property
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, WrapValidator, model_validator
+from pydantic import ValidatorFunctionWrapHandler as Validator
 from pydantic.alias_generators import to_camel
 
 from gitobo.errors import InvalidInput
-from gitobo.text import quoted
+from gitobo.importers.fields import RawObject
+from gitobo.text import one_line, quoted
 
 Level = Annotated[
     Literal["error", "warning", "note", "none"],
@@ -16,6 +18,7 @@ Level = Annotated[
 ]
 _PLACEHOLDER = re.compile(r"\{\{|\}\}|\{([0-9]{1,9})\}")
 _LINK_TO_LOCATION = re.compile(r"\[([^\[\]]*)\]\([0-9]+\)")
+_MOST_LINES = 2**31
 _ADVICE = "Give the SARIF 2.1 log as the scanner wrote it."
 
 
@@ -29,6 +32,9 @@ class Part(BaseModel):
     def _without_nulls(cls, given: object) -> object:
         """The schema allows almost no null, but scanners write it for what they do not know."""
         return {k: v for k, v in given.items() if v is not None} if isinstance(given, dict) else given
+
+
+P = TypeVar("P", bound=Part)
 
 
 class Text(Part):
@@ -47,6 +53,7 @@ class Configuration(Part):
 
 class Rule(Part):
     id: str = ""
+    guid: str = ""
     short_description: Text = Text()
     help_uri: str = ""
     message_strings: dict[str, Text] = {}
@@ -54,14 +61,30 @@ class Rule(Part):
     properties: dict[str, Any] = {}
 
 
+def _valid_part_of_rule(given: object, validate: Validator) -> Any:
+    """A rule only describes its results, so a member that is malformed is dropped and costs none of them."""
+    if not isinstance(given, dict):
+        return Rule()
+    try:
+        return validate(given)
+    except ValidationError as error:
+        bad = {each["loc"][0] for each in error.errors()}
+        return validate({name: value for name, value in given.items() if name not in bad})
+
+
 class Component(Part):
     name: str = ""
-    rules: tuple[Rule, ...] = ()
+    guid: str = ""
+    rules: tuple[Annotated[Rule, WrapValidator(_valid_part_of_rule)], ...] = ()
     global_message_strings: dict[str, Text] = {}
 
     @cached_property
     def by_id(self) -> dict[str, Rule]:
         return {rule.id: rule for rule in self.rules}
+
+    @cached_property
+    def by_guid(self) -> dict[str, Rule]:
+        return {rule.guid.lower(): rule for rule in self.rules if rule.guid}
 
 
 class Tool(Part):
@@ -72,11 +95,13 @@ class Tool(Part):
 class Reference(Part):
     index: int = -1
     name: str = ""
+    guid: str = ""
 
 
 class RuleReference(Part):
     id: str = ""
     index: int = -1
+    guid: str = ""
     tool_component: Reference = Reference()
 
 
@@ -92,12 +117,27 @@ class Artifact(Part):
 
 class Region(Part):
     start_line: int = 0
+    start_column: int = 0
+    end_line: int = 0
+    end_column: int = 0
     snippet: Text = Text()
+
+    @property
+    def lines(self) -> range:
+        """A region that ends at the first column holds nothing of that line."""
+        last = max(self.end_line - (self.end_column == 1), self.start_line)
+        return range(self.start_line, last + 1) if 0 < self.start_line < _MOST_LINES > last else range(0)
+
+    @property
+    def is_whole_file(self) -> bool:
+        """Scanners put a finding about a file as a whole on no line, or on an empty region at its start."""
+        return not self.lines or (self.start_line, max(self.end_line, 1), self.end_column) == (1, 1, 1)
 
 
 class PhysicalLocation(Part):
     artifact_location: FileReference = FileReference()
     region: Region = Region()
+    context_region: Region = Region()
 
 
 class Location(Part):
@@ -139,8 +179,24 @@ class Result(Part):
         return self.locations[0].physical_location if self.locations else _NOWHERE
 
 
+class Notification(Part):
+    level: str = "warning"
+    message: Text = Text()
+
+
 class Invocation(Part):
     execution_successful: bool = True
+    tool_execution_notifications: tuple[Notification, ...] = ()
+    tool_configuration_notifications: tuple[Notification, ...] = ()
+
+    @property
+    def errors(self) -> list[str]:
+        notifications = (*self.tool_execution_notifications, *self.tool_configuration_notifications)
+        return [each.message.text for each in notifications if each.level.lower() == "error"]
+
+
+class Automation(Part):
+    id: str = ""
 
 
 _NOWHERE, _NO_RULE = PhysicalLocation(), Rule()
@@ -158,16 +214,36 @@ def _entry(entries: tuple[Any, ...], index: int, what: str, place: str) -> Any:
 
 class Run(Part):
     tool: Tool
-    results: tuple[Result, ...] = ()
+    # Each is checked by itself, so that a malformed one costs no other. None says that nothing was scanned.
+    results: tuple[Any, ...] | None = None
+    automation_details: Automation = Automation()
     artifacts: tuple[Artifact, ...] = ()
     original_uri_base_ids: dict[str, FileReference] = {}
     invocations: tuple[Invocation, ...] = ()
+
+    @property
+    def scanner(self) -> str:
+        """The tool, with the category that tells its analyses apart, such as one for each language."""
+        category = self.automation_details.id.rpartition("/")[0]
+        return f"{self.tool.driver.name} ({category})" if category else self.tool.driver.name
+
+    @property
+    def failure(self) -> str | None:
+        """None if the run says that it went through. Otherwise its first error, or "" if it gives none."""
+        errors = [error for each in self.invocations for error in each.errors]
+        if errors or self.results is None or not all(each.execution_successful for each in self.invocations):
+            return one_line(errors[0], 200) if errors else ""
+        return None
 
     def _components(self, result: Result, place: str) -> tuple[Component, ...]:
         """Where a result's rule may be, the likeliest first."""
         named, every = result.rule.tool_component, (self.tool.driver, *self.tool.extensions)
         if named.index >= 0:
             return (_entry(self.tool.extensions, named.index, "extension", place),)
+        if named.guid:
+            if found := tuple(each for each in every if each.guid.lower() == named.guid.lower()):
+                return found
+            raise malformed(place, f"names the component {quoted(named.guid)}, which the log does not list")
         return tuple(each for each in every if named.name and each.name == named.name) or every
 
     def rule_of(self, result: Result, place: str) -> Rule:
@@ -175,6 +251,9 @@ class Run(Part):
         name, index = result.rule_id or result.rule.id, max(result.rule_index, result.rule.index)
         # The id goes first: scripts that merge or filter logs often leave the index behind.
         if name and (rule := next((each.by_id[name] for each in components if name in each.by_id), None)):
+            return rule
+        guid = result.rule.guid.lower()
+        if rule := next((each.by_guid[guid] for each in components if guid in each.by_guid), None):
             return rule
         if index < 0 or (name and index >= len(components[0].rules)):
             return _NO_RULE
@@ -224,11 +303,10 @@ class Log(Part):
 _WANTED = {"model_type": "an object", "dict_type": "an object", "tuple_type": "a list", "string_type": "text"}
 
 
-def read_log(log: dict[str, Any], source: str) -> Log:
-    if not str(version := log.get("version") or "2.1").strip().startswith("2.1"):
-        raise InvalidInput(f"{source} is SARIF version {quoted(version)}.", _ADVICE)
+def checked(model: type[P], given: object, source: str, place: str = "") -> P:
+    """`place` is where in the log this part stands, and is empty for the whole log."""
     try:
-        parsed = Log.model_validate(log)
+        return model.model_validate(given)
     except ValidationError as error:
         first = error.errors(include_url=False)[0]
         path = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in first["loc"])
@@ -238,11 +316,10 @@ def read_log(log: dict[str, Any], source: str) -> Log:
         problem = (
             "is missing" if first["type"] == "missing" else f"must be {wanted}, not {quoted(first['input'])}"
         )
-        raise malformed(f"{source}: {path[1:]}", problem) from None
-    for number, run in enumerate(parsed.runs):
-        if not run.results and not all(each.execution_successful for each in run.invocations):
-            raise InvalidInput(
-                f"{source}: runs[{number}] has no results because the scanner failed.",
-                "See what the scanner reported, and scan again.",
-            )
-    return parsed
+        raise malformed(f"{source}: {(place + path).removeprefix('.')}", problem) from None
+
+
+def read_log(log: RawObject, source: str) -> Log:
+    if not str(version := log.get("version") or "2.1").strip().startswith("2.1"):
+        raise InvalidInput(f"{source} is SARIF version {quoted(version)}.", _ADVICE)
+    return checked(Log, log, source)

@@ -4,7 +4,7 @@ import os
 import posixpath
 import re
 from bisect import bisect_left
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 from urllib.parse import unquote
@@ -53,23 +53,42 @@ def file_name(root: Path, uris: Sequence[str]) -> str:
     return relative
 
 
-def line_clues(root: Path, file: str, numbers: Iterable[int]) -> dict[int, dict[str, str]]:
-    """Hashes of these lines (`code`) and of the nearest text above and below each (`context`).
-
-    A log is a stranger's text, so only ordinary files inside the work tree are read.
-    """
+def _read_lines(root: Path, file: str) -> list[str]:
+    """A log is a stranger's text, so only ordinary files inside the work tree are read."""
     inside = _inside(root, file)
     try:
         if inside is None or not (root / inside).is_file() or (root / inside).stat().st_size > FILE_BYTES:
-            return {}
-        lines = (root / inside).read_text(encoding="utf-8-sig", errors="replace").split("\n")
+            return []
+        return (root / inside).read_text(encoding="utf-8-sig", errors="replace").split("\n")
     except OSError:
-        return {}
-    written = [number for number, line in enumerate(lines, 1) if line.strip()]
-    code = cache(lambda number: code_hash(lines[number - 1]))
+        return []
 
-    def context(number: int) -> str:
-        at = bisect_left(written, number)
-        return derive_key(*(code(near) for near in written[max(at - 1, 0) : at + 2]))
 
-    return {n: {"code": code(n), "context": context(n)} for n in numbers if 0 < n <= len(lines)}
+class SourceFile:
+    """A scanned file as the work tree has it. One that cannot be read has no lines."""
+
+    def __init__(self, root: Path, file: str) -> None:
+        self._lines = _read_lines(root, file)
+        self._not_blank = [number for number, line in enumerate(self._lines, 1) if line.strip()]
+        self._hash = cache(lambda first, last: code_hash(self._text(first, last)))
+
+    def _text(self, first: int, last: int) -> str:
+        return " ".join("\n".join(self._lines[first - 1 : last]).split())
+
+    def clues(self, region: range, snippet: str) -> dict[str, str]:
+        """Hashes of the region, of its first line (`code`), and of that with its neighbours (`context`).
+
+        If the scanner's snippet is not in the region, other code was scanned, and the region gets no hash.
+        """
+        if not region or region.start > len(self._lines):
+            return {}
+        first, last = region.start, min(region[-1], len(self._lines))
+        at = bisect_left(self._not_blank, first)
+        neighbours = self._not_blank[max(at - 1, 0) : at + 2]
+        clues: dict[str, str] = {
+            "code": self._hash(first, first),
+            "context": derive_key(*(self._hash(near, near) for near in neighbours)),
+        }
+        if not snippet or " ".join(snippet.split()) in self._text(first, last):
+            clues["region"] = self._hash(first, last)
+        return clues
