@@ -27,6 +27,15 @@ class ChangeRow(NamedTuple):
     new: str | None
 
 
+class VersionRow(NamedTuple):
+    """One commit's change to a record: the time of its event, and the blobs before and after."""
+
+    commit: CommitId
+    at: str
+    old: str | None
+    new: str | None
+
+
 def _where(wanted: LogFilter) -> tuple[str, list[str]]:
     in_session = "key IN (SELECT key FROM items WHERE session = ?{n} UNION ALL SELECT ?{n})"
     clauses = [
@@ -80,6 +89,12 @@ def changes_to(view: Snapshot, folder: str, key: Key) -> list[ChangeRow]:
     """Newest first."""
     sql = "SELECT seq, folder, key, old, new FROM changes WHERE key = ? AND folder = ? ORDER BY seq DESC"
     return [ChangeRow(*row) for row in view.query(sql, key, folder)]
+
+
+def versions_of(view: Snapshot, folder: str, key: Key) -> list[VersionRow]:
+    """Parents first."""
+    sql = "SELECT id, at, old, new FROM changes JOIN commits USING (seq) WHERE key = ? AND folder = ?"
+    return [VersionRow(*row) for row in view.query(f"{sql} ORDER BY seq", key, folder)]
 
 
 def commits_inside(view: Snapshot, session: Key) -> Iterator[int]:

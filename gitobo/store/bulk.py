@@ -35,8 +35,8 @@ def diffs(repo: Repo, pairs: Sequence[Pair]) -> Generator[list[Change], None, No
             yield list(repo.objects.diff(*pair)) if answer is None else answer
 
 
-def own_changes(repo: Repo, commits: Sequence[Commit]) -> Generator[list[Change], None, None]:
-    """For each commit, what differs from every parent: a merge does not repeat what its sides did."""
+def against_parents(repo: Repo, commits: Sequence[Commit]) -> Generator[list[list[Change]], None, None]:
+    """For each commit, its diff against each of its parents. A root commit has one, against nothing."""
     trees = {commit.id: commit.tree for commit in commits}
 
     def pairs(commit: Commit) -> list[Pair]:
@@ -45,7 +45,13 @@ def own_changes(repo: Repo, commits: Sequence[Commit]) -> Generator[list[Change]
 
     with closing(diffs(repo, [pair for commit in commits for pair in pairs(commit)])) as answers:
         for commit in commits:
-            changes, *others = (next(answers) for _ in range(len(commit.parents) or 1))
+            yield [next(answers) for _ in range(len(commit.parents) or 1)]
+
+
+def own_changes(repo: Repo, commits: Sequence[Commit]) -> Generator[list[Change], None, None]:
+    """For each commit, what differs from every parent: a merge does not repeat what its sides did."""
+    with closing(against_parents(repo, commits)) as answers:
+        for changes, *others in answers:
             for other in others:
                 also = {change.path for change in other}
                 changes = [change for change in changes if change.path in also]

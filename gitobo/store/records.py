@@ -96,9 +96,15 @@ R = TypeVar("R", bound=Record)
 
 
 def changed_fields(before: Record, after: Record) -> set[str]:
-    """Compared as JSON, because Python holds 1, 1.0 and True to be equal."""
     old, new = before.document(), after.document()
-    return {name for name in old.keys() | new.keys() if encode(old.get(name)) != encode(new.get(name))}
+    return {name for name in old.keys() | new.keys() if not _is_same(old.get(name), new.get(name))}
+
+
+def _is_same(one: Any, other: Any) -> bool:
+    """As JSON would be. Python holds 1, 1.0 and True to be equal, also inside a list or a dict."""
+    if one != other or type(one) is not type(other):
+        return False
+    return isinstance(one, str | int) or encode(one) == encode(other)
 
 
 def random_key() -> Key:

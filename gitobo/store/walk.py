@@ -24,6 +24,19 @@ def parents_first(repo: Repo, tip: CommitId | None, known: Container[CommitId] =
             stack += [commit, *reversed(commit.parents)]
 
 
+def since(repo: Repo, tip: CommitId | None, start: CommitId | None) -> Iterator[Commit]:
+    """The commits that `tip` reaches and `start` does not, parents first, in time for only those.
+
+    Git finds where they end, and goes by commit times. After a wrong clock this may therefore give some that
+    `start` does reach, but it never leaves one out.
+    """
+    known = set[CommitId]()
+    if tip and start:
+        lines = repo.run("--no-replace-objects", "rev-list", "--boundary", tip, f"^{start}", "--").split()
+        known = {CommitId(line[1:]) for line in lines if line.startswith("-")} if lines else {tip}
+    return parents_first(repo, tip, known)
+
+
 def is_cut_off(repo: Repo, commit: CommitId) -> bool:
     """Whether a commit that shows no parent has one, hidden by a shallow fetch or a graft."""
     return b"\nparent " in repo.objects.read(commit).partition(b"\n\n")[0]

@@ -13,7 +13,7 @@ from gitobo.links.linking import find_work
 from gitobo.record_names import record_names
 from gitobo.replies import Reply, with_warnings
 from gitobo.sessions.handles import find_session
-from gitobo.signing import seals, signatures
+from gitobo.signing import signatures
 from gitobo.store import REF, Record, Snapshot, Store, path_of, split_path
 from gitobo.store.marks import text_fields
 from gitobo.store.tracking import remote_tips
@@ -186,7 +186,7 @@ def _purge(context: Context, args: Purge, *, sign: bool) -> PurgeReply:
             return reply
         if found and tip:
             marker = rewriter.new_marker(search, found)
-            marker = marker.but(signature=signatures.sign(key, seals.payload(marker.seal))) if key else marker
+            marker = marker.but(signature=signatures.sign(key, marker.seal.payload)) if key else marker
             rewriter.commit(tip, marker, context.policy)
             reply |= {"marker": marker.key, "needs_acceptance": not is_trusted(repo, marker)}
         reply |= {"pushed": False, "other_remotes": sorted(remote_tips(repo).keys() - {reply["remote"]})}

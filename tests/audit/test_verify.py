@@ -216,3 +216,47 @@ def test_a_shallow_history_is_never_passed(repo, tmp_path):
     assert refused.code == 1
     other.git(*refused.err.split("`")[1].replace("'", "").split()[1:])
     assert findings(other) == []
+
+
+def test_since_checks_only_what_is_new_and_needs_a_commit_of_the_history(repo):
+    new_session(repo, {}, {})
+    first, item = repo.tip, stored(repo)
+    by_hand(repo, {path_of(item): item | {"title": "Other"}})
+    start = repo.tip
+    assert repo.call("oboe_verify", since=start)["commits"] == 0
+    on_item(repo, "mark_skip", 2)
+    assert f"Checked 1 commit since {start[:8]}" in ok(repo.oboe("verify", "--since", start[:10])).out
+    assert repo.oboe("verify", "--since", first).code == 1
+    repo.git("update-ref", REF, first)
+    for since in (start, "HEAD", "--all", "nothing"):
+        refused = repo.oboe("verify", f"--since={since}")
+        assert refused.code == 1 and "is not in the state's history" in refused.err
+
+
+def test_since_follows_a_merged_branch_back_past_the_start(repo):
+    new_session(repo, {}, {})
+    base, item = repo.tip, stored(repo)
+    by_hand(repo, {path_of(item): item | {"title": "Other"}})
+    side = repo.tip
+    repo.git("update-ref", REF, base)
+    on_item(repo, "mark_skip", 2)
+    start = repo.tip
+    by_hand(repo, {path_of(item): item | {"title": "Other"}, **event("sync.merge")}, [start, side])
+    reply = repo.call("oboe_verify", since=start)
+    assert (reply["commits"], [each["commit"] for each in reply["findings"]]) == (2, [side])
+
+
+@pytest.mark.parametrize("ended_by", ["a denial", "a removal"])
+def test_since_finds_an_approval_put_back_that_was_ended_before_the_start(repo, ended_by):
+    signed(repo)
+    item = stored(repo)
+    if ended_by == "a denial":
+        ok(repo.oboe("approve", "1", "denied"))
+    else:
+        by_hand(repo, {path_of(item): item | {"approval": None}, **event("item.update")})
+    on_item(repo, "mark_skip", 2)
+    start = repo.tip
+    by_hand(repo, {path_of(item): item, **event("item.approve")})
+    (found,) = repo.call("oboe_verify", since=start)["findings"]
+    assert (found["level"], found["commit"]) == ("failure", repo.tip) and "puts back" in found["message"]
+    assert repo.call("oboe_verify", since=repo.tip)["ok"]

@@ -32,9 +32,12 @@ class Edit(NamedTuple):
 _FRONT_ENDS = {"elicitation": ("mcp",), "terminal": ("cli",), "web": ("web",), "signed": ("cli", "web")}
 
 
-def _new_stamps(edit: Edit) -> list[Stamp]:
-    earlier = {each._replace(is_current=True) for each in edit.before.stamps()} if edit.before else set()
-    return [each for each in edit.after.stamps() if each._replace(is_current=True) not in earlier]
+def new_stamps(earlier: Sequence[Record | None], record: Record) -> list[Stamp]:
+    """The verdicts in a record that none of its earlier versions held, each as it was when it was given."""
+    if not (stamps := record.stamps()):
+        return []
+    known = {each._replace(is_current=True) for side in earlier if side for each in side.stamps()}
+    return [each for each in (stamp._replace(is_current=True) for stamp in stamps) if each not in known]
 
 
 def mismatches(action: Action, event: Event, edits: Sequence[Edit]) -> Iterator[str]:
@@ -63,7 +66,7 @@ def mismatches(action: Action, event: Event, edits: Sequence[Edit]) -> Iterator[
 
 def _false_stamps(action: Action, event: Event, edit: Edit) -> Iterator[str]:
     record = edit.after
-    for verdict in _new_stamps(edit):
+    for verdict in new_stamps([edit.before], record):
         if event.by.via not in _FRONT_ENDS.get(verdict.channel, (event.by.via,)):
             yield f"via {quoted(event.by.via)} cannot give {record.path} the channel {verdict.channel}"
         stale = action.outcome == "approved" and isinstance(record, Item) and record.is_stale

@@ -1,14 +1,18 @@
 """`git oboe verify`: check the state's whole history."""
 
+from typing import Annotated
+
 from gitobo.audit.verify.history import ShownProblem, Verification
 from gitobo.cli import terminal
 from gitobo.cli.declare import command
+from gitobo.cli.params import text_option
 from gitobo.cli.run import Run
 from gitobo.cli.terminal import Styled, dim, say
 from gitobo.text import counted, listed, one_line
 from gitobo.tools.verify import verify_history
 
 _SHOWN = 50
+_LONG_HISTORY = 10_000
 
 
 def _problem(problem: ShownProblem) -> None:
@@ -29,6 +33,8 @@ def _summary(reply: Verification) -> None:
         say("There is no state yet, so nothing was checked.")
         return
     checked = [counted(reply["commits"], "commit"), counted(reply["signatures"], "signature")]
+    if reply["since"]:
+        checked[0] += f" since {reply['since'][:8]}"
     if reply["remotes"]:
         checked.append(f"the state last seen on {listed(reply['remotes'])}")
     failures = sum(problem["level"] == "failure" for problem in findings)
@@ -40,12 +46,19 @@ def _summary(reply: Verification) -> None:
         say(dim("There is no signers file, so whose keys signed was not checked."))
     if failures:
         say(dim("See what a commit did with `git show COMMIT`."))
+    elif reply["tip"] and (reply["since"] or reply["commits"] >= _LONG_HISTORY):
+        say(dim(f"Next time, `git oboe verify --since {reply['tip'][:12]}` checks only what is new."))
 
 
 @command("verify")
-def verify(run: Run) -> None:
+def verify(
+    run: Run,
+    since: Annotated[
+        str | None, text_option("Check only what is new since this state commit.", metavar="COMMIT")
+    ] = None,
+) -> None:
     """Check the whole history: its format, records, events and signatures."""
-    reply = run.call(verify_history)
+    reply = run.call(verify_history, since=since)
     run.show(reply, _summary)
     if not reply["ok"]:
         raise SystemExit(1)
