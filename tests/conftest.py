@@ -23,9 +23,10 @@ _INHERITED += ("CODEX_", "COPILOT_", "CLINE_", "GEMINI_", "APPDATA")
 
 
 @pytest.fixture(autouse=True)
-def home(tmp_path_factory, monkeypatch):
+def home(tmp_path, monkeypatch):
     """No setting, identity or repository of the person who runs the tests gets in."""
-    folder = tmp_path_factory.mktemp("home")
+    folder = tmp_path.with_name(f"home-{tmp_path.name}")
+    folder.mkdir()
     (folder / ".gitconfig").write_text("[user]\nname = Tester\nemail = tester@example.com\n")
     for name in [name for name in os.environ if name.startswith(_INHERITED)] + ["NO_COLOR", "COLUMNS"]:
         monkeypatch.delenv(name, raising=False)

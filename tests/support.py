@@ -1,12 +1,15 @@
 """A real repository, and the three ways into it: the Python API, the command line and plain git."""
 
+import atexit
 import io
 import json
 import os
 import shutil
 import subprocess
+import tempfile
 from contextlib import chdir, redirect_stderr, redirect_stdout
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -39,6 +42,17 @@ class Outcome:
         return json.loads(self.out)
 
 
+@cache
+def _first_repository():
+    repo = Repository(tempfile.mkdtemp())
+    atexit.register(shutil.rmtree, repo.path, ignore_errors=True)
+    repo.git("init", "-q", "-b", "main", "--template=")
+    for folder in ("hooks", "info"):
+        (repo.path / ".git" / folder).mkdir()
+    repo.git("commit", "-q", "--allow-empty", "-m", "Start")
+    return repo.path
+
+
 class Repository:
     _clients = {}
 
@@ -47,11 +61,10 @@ class Repository:
 
     @classmethod
     def create(cls, path, *, fsync=False):
-        path.mkdir(parents=True)
-        repo = cls(path.resolve())
-        repo.git("init", "-q", "-b", "main")
-        repo.git("config", "oboe.fsync", str(fsync))
-        repo.git("commit", "-q", "--allow-empty", "-m", "Start")
+        """With one commit on main. Copying one is several times cheaper than three runs of git."""
+        repo = cls(shutil.copytree(_first_repository(), path).resolve())
+        with open(repo.path / ".git/config", "a", encoding="utf-8") as config:
+            config.write(f"[oboe]\n\tfsync = {fsync}\n")
         return repo
 
     @classmethod
@@ -64,7 +77,8 @@ class Repository:
         return Repository(self.path.parent / name)
 
     def git(self, *arguments, stdin=None):
-        command = ["git", "-C", self.path, *arguments]
+        # Otherwise each commit, fetch and merge starts a second process, which finds nothing to do.
+        command = ["git", "-C", self.path, "-c", "maintenance.auto=false", *arguments]
         done = subprocess.run(command, input=stdin, capture_output=True, encoding="utf-8", errors="replace")
         assert done.returncode == 0, done.stderr
         return done.stdout.strip()

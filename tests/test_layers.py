@@ -127,6 +127,18 @@ def test_only_git_and_the_store_know_the_git_libraries():
     assert users <= {"git", "store"}
 
 
+def has_sql(module):
+    tree = parsed(module)
+    docstrings = {node.value for node in ast.walk(tree) if isinstance(node, ast.Expr)}
+    strings = (node for node in ast.walk(tree) if isinstance(node, ast.Constant) and node not in docstrings)
+    return any(isinstance(node.value, str) and SQL.search(node.value) for node in strings)
+
+
+def test_sql_is_only_in_query_modules_and_in_the_schemas_of_kinds():
+    names = {module.rpartition(".")[2] for module in FILES if has_sql(module)}
+    assert "queries" in names and names <= {"queries", "kinds", "schema"}
+
+
 def starts_a_process(node):
     return isinstance(node, ast.Call) and STARTERS.fullmatch(ast.unparse(node.func))
 

@@ -131,6 +131,7 @@ def ticket_page(ticket: TicketView) -> str:
     facts = {
         "Status": f"{ticket['status']} ({'; '.join(ticket_facts(ticket))})",
         "Priority": ticket["priority"],
+        "Private": "keep its text out of commit messages and pull requests" if ticket["private"] else None,
         "Target": ticket["target_url"],
         "Scope": ticket["scope"],
         "Required": ", ".join(ticket["required_fields"]),

@@ -6,6 +6,7 @@ from typing import Any, Literal, NotRequired, TypedDict, cast
 from gitobo.board import queue
 from gitobo.board.models import Memory
 from gitobo.board.presence import AgentStatus, Presence
+from gitobo.board.privacy import is_private
 from gitobo.board.ticket import Priority, Submission, Ticket
 from gitobo.ids import CommitId, Key
 from gitobo.replies import Reply, with_extra
@@ -239,6 +240,7 @@ class EndingView(TypedDict):
 
 
 class TicketView(TicketRow):
+    private: bool
     description: str
     target_url: str
     scope: str
@@ -261,6 +263,7 @@ class TicketView(TicketRow):
 def ticket_view(view: Snapshot, ticket: Ticket) -> TicketView:
     return {
         **ticket_row(view, ticket, brief=True),
+        "private": is_private(view, ticket),
         "description": ticket.description,
         "target_url": ticket.target_url,
         "scope": ticket.scope,

@@ -19,8 +19,6 @@ from gitobo.text import listed
 if TYPE_CHECKING:
     from gitobo.tools import Context, Tool
 
-Json = dict[str, Any]
-
 
 class BadUsage(OboeError):
     """The command line is incomplete in a way that the parser cannot see."""

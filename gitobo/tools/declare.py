@@ -40,10 +40,14 @@ class Tool(Generic[R]):
     open_world: bool = False
 
     def start(self, context: Context, arguments: Arguments, unknown: list[str]) -> R | Parked[R]:
-        reply = self.run(context.for_call(arguments.origin), arguments)
-        return (
-            reply if isinstance(reply, Parked) or not unknown else with_keys(reply, ignored_arguments=unknown)
-        )
+        context = context.for_call(arguments.origin)
+        reply = self.run(context, arguments)
+        if isinstance(reply, Parked):
+            # What the caller waits for may happen in another clone.
+            if syncer := context.auto_sync(context.store()):
+                syncer.expect_news(reply.seconds)
+            return reply
+        return with_keys(reply, ignored_arguments=unknown) if unknown else reply
 
     def call(
         self, context: Context, given: Mapping[str, Any], deliver: Callable[[R], None] = lambda reply: None

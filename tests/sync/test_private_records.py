@@ -130,6 +130,17 @@ def test_privacy_is_inherited_and_leaves_a_callers_own_key_and_approval_alone(cl
     ]
 
 
+def test_the_commands_that_create_work_can_make_it_private(clone):
+    clone.oboe("add", "A finding", "--private")
+    clone.oboe("create", "--private", "--items", "[]")
+    ticket = clone.oboe("ticket", "create", "A fix", "--private", "--json").json["id"]
+    assert [sum("private" in each for each in clone.records(kind)) for kind in ("items", "sessions")] == [
+        1,
+        1,
+    ]
+    assert "Private: keep its text out" in clone.oboe("ticket", "show", ticket).out
+
+
 def test_the_user_is_told_where_a_private_record_will_go(clone):
     clone.sync()
     [warning] = add_private(clone)["oboe"]["warnings"]

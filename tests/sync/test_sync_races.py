@@ -9,7 +9,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
-from support import REF
+from support import REF, SESSION
 from sync_support import TICKET, converge, until, write_script
 from wire import Server
 
@@ -127,6 +127,20 @@ def test_agents_in_two_clones_wake_each_other(pair):
         waiting = pool.submit(there.call, "memory_wait_for_event", agent_name="beta")
         here.call("memory_create_ticket", agent_name="alpha", title="From afar", **TICKET)
         assert "From afar" in waiting.result().text
+
+
+def test_an_approval_from_another_clone_ends_an_agents_wait(pair, hub):
+    one, other = pair
+    automatic(other)
+    asked = {"session_file": SESSION, "item_id": 1, "timeout_s": 45}  # an idle server syncs once a minute
+    with Server(other.path) as server:
+        server.call("oboe_mark_skip", session_file=SESSION, item_id=2)
+        assert "cannot_ask" in server.call("oboe_request_approval", **asked).text
+        until(lambda: other.git("rev-parse", "refs/oboe-remotes/origin/state") == other.tip)
+        time.sleep(1)  # for the sync that follows a write to end
+        one.queue("set_approval", item_id=1, approval_status="denied")
+        one.sync()
+        assert '"outcome":"denied"' in server.call("oboe_request_approval", **asked).text
 
 
 def test_a_remote_that_hangs_holds_up_no_other_call_and_leaves_no_process(pair, tmp_path):

@@ -7,7 +7,7 @@ from gitobo.board import markdown
 from gitobo.cli import terminal
 from gitobo.cli.board.common import Files, Tags, call_and_print, repeated, show_markdown
 from gitobo.cli.declare import F, command, group
-from gitobo.cli.params import Limit, Offset, Sign, argument, flag, text_option
+from gitobo.cli.params import Limit, Offset, Private, Sign, argument, flag, text_option
 from gitobo.cli.run import BadUsage, Run
 from gitobo.cli.terminal import say, word
 from gitobo.tools.board import tickets as ticket_tools
@@ -93,6 +93,7 @@ def create(
     run: Run,
     title: Annotated[list[str] | None, argument("[TITLE]...")] = None,
     from_item: Annotated[str | None, text_option("Hand over this session item.", metavar="ID")] = None,
+    private: Private = False,
     **fields: Any,
 ) -> None:
     """Create a ticket. A title is enough."""
@@ -110,7 +111,13 @@ def create(
         }
         fields |= {name: value for name, value in usual.items() if not fields[name]}
     call_and_print(
-        run, ticket_tools.create_ticket, title=words, from_item=from_item, session_file=run.session, **fields
+        run,
+        ticket_tools.create_ticket,
+        title=words,
+        from_item=from_item,
+        session_file=run.session,
+        private=private,
+        **fields,
     )
 
 

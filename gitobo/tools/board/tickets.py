@@ -68,6 +68,7 @@ class Create(Fields):
         None, description="A session item to hand over. It fills in the fields, and approval completes it"
     )
     session_file: str | None = Field(None, description="That item's session")
+    private: bool = False
 
 
 def _source(tx: Transaction, args: Create, item_id: int | str) -> tuple[Session, Item]:
@@ -90,7 +91,7 @@ def create_ticket(tx: Transaction, args: Create) -> TicketChanged:
     """Delegate work. Needs title, description, target_url (a URL or path), scope and required_fields
     (what the submission must hold). assigned_to is an exact agent name; depends_on lists tickets to
     finish first; forbidden lists actions; selector_hints say where to look."""
-    me, fields = member(tx), {"priority": "medium"} | args.given()
+    me, fields = member(tx), {"priority": "medium", "private": args.private} | args.given()
     source = None if args.from_item is None else _source(tx, args, args.from_item)
     if source:
         session, item = source

@@ -79,8 +79,6 @@ def wait_for_event(context: Context, args: WaitForEvent) -> Parked[Waited]:
     wait = Wait(kinds, args.only_mine, context.reply_chars, losses_in)
     store = context.store()
     seconds = min(max(args.timeout_s, 1), _LONGEST_IF_ASKED if args.long_wait else _LONGEST)
-    if syncer := context.auto_sync(store):
-        syncer.expect_news(seconds)
     return Parked(
         Watch(store.repo.common_dir),
         seconds,
