@@ -99,7 +99,7 @@ MEMORIES = Kind(
         """CREATE TRIGGER memory_added AFTER INSERT ON memories BEGIN
             INSERT OR IGNORE INTO memory_terms SELECT value, new.created, new.key FROM json_each(new.terms);
             INSERT INTO memory_counts VALUES (new.archived, new.type, new.pin_rank IS NOT NULL, 1)
-            ON CONFLICT DO UPDATE SET n = n + 1;
+            ON CONFLICT (archived, type, pinned) DO UPDATE SET n = n + 1;
         END""",
         """CREATE TRIGGER memory_removed AFTER DELETE ON memories BEGIN
             DELETE FROM memory_terms WHERE term IN (SELECT value FROM json_each(old.terms))

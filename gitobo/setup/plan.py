@@ -15,7 +15,7 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Literal, TypedDict
 
-from gitobo import permissions
+from gitobo import disk, permissions
 from gitobo.errors import OboeError, Refused, StorageError
 from gitobo.git.command import GitFailed
 from gitobo.setup.scope import Scope
@@ -219,7 +219,7 @@ class Plan:
             with draft.open("wb") as stream:
                 stream.write(data)
                 stream.flush()
-                os.fsync(stream.fileno())
+                disk.sync_file(stream.fileno())
             if mode is not None:
                 draft.chmod(mode | 0o100 if executable else mode)
             draft.replace(path)

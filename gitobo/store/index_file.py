@@ -8,11 +8,14 @@ from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 
 from gitobo import permissions, progress
+from gitobo.errors import StorageError
 from gitobo.locks import lock
 from gitobo.store import queries
 from gitobo.store.timed_acquire import TimedAcquire
 
 BUSY_MS = 250
+# That of RHEL 9 and Debian 11, and the first with the trigram tokenizer, which search uses.
+_OLDEST_SQLITE = (3, 34)
 _OPEN_SECONDS = 0.5
 _MAP_BYTES = 32768  # SQLite maps its -shm file in pieces of this size
 _UNUSED_SECONDS = 7 * 24 * 3600
@@ -20,7 +23,17 @@ _BULK_FROM = 500
 _USUAL_CACHE_KB, _BULK_CACHE_KB = 2000, 128_000
 
 
+def _require_usable_sqlite() -> None:
+    if sqlite3.sqlite_version_info < _OLDEST_SQLITE:
+        oldest = ".".join(map(str, _OLDEST_SQLITE))
+        raise StorageError(
+            f"gitobo needs SQLite {oldest} or later, and this Python has {sqlite3.sqlite_version}.",
+            "Install gitobo with a Python that brings its own, as `uv tool install --managed-python` does.",
+        )
+
+
 def connect(target: Path | str) -> sqlite3.Connection:
+    _require_usable_sqlite()
     db = sqlite3.connect(target, timeout=BUSY_MS / 1000, isolation_level=None, check_same_thread=False)
     db.execute("PRAGMA temp_store = MEMORY")  # a statement keeps a copy of each page that it changes
     return db

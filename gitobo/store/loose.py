@@ -14,11 +14,11 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 from typing import TypeVar
 
-from gitobo import permissions
+from gitobo import disk, permissions
 from gitobo.git.objects import id_of, with_header
 from gitobo.store.repo import StateRepo
 
@@ -56,12 +56,13 @@ def batch(repo: StateRepo) -> Iterator[dict[str, bytes]]:
     if repo.fsync and pending:
         # The objects folder too: another process may have made a subfolder and not synced it yet.
         folders = {f"{repo.objects_dir}/{oid[:2]}" for oid in pending}
-        _at_once(partial(_sync_folder, repo), [str(repo.objects_dir), *folders])
+        _at_once(_sync_folder, [str(repo.objects_dir), *folders])
+        disk.flush_drive(repo.objects_dir)
 
 
-def _sync_folder(repo: StateRepo, folder: str) -> None:
+def _sync_folder(folder: str) -> None:
     with suppress(FileNotFoundError):  # gc has found all its objects in a pack, and removed it
-        repo.sync_folder(folder)
+        disk.fsync_folder(folder)
 
 
 def _write(repo: StateRepo, objects: list[tuple[str, bytes]]) -> None:
@@ -81,6 +82,7 @@ def _write(repo: StateRepo, objects: list[tuple[str, bytes]]) -> None:
                     rest = rest[os.write(descriptors[-1], rest) :]
             if repo.fsync:
                 _at_once(os.fsync, descriptors)
+                disk.flush_drive(repo.objects_dir)
         finally:
             for descriptor in descriptors:
                 os.close(descriptor)

@@ -20,7 +20,7 @@ from typing import NamedTuple
 
 import pygit2
 
-from gitobo import permissions
+from gitobo import disk, permissions
 from gitobo.errors import InvalidInput
 from gitobo.git.command import GitFailed
 from gitobo.git.objects import Damaged
@@ -104,6 +104,8 @@ class StateRef:
                 raise Locked(self.lock_file)
             with self.marked(new), permissions.creating(self.file), permissions.creating(self.reflog):
                 self._swap(old, new)
+            if self._repo.fsync:  # libgit2 has called fsync on the ref and its folder
+                disk.flush_drive(self._repo.common_dir)
         except (pygit2.GitError, OSError, GitFailed) as error:
             if any(words in str(error) for words in _LOST):
                 raise RaceLost from error

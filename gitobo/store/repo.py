@@ -1,10 +1,10 @@
 """The user's repository, with what the store needs on top: its cache of records, and how it syncs to disk."""
 
-import os
 from pathlib import Path
 
 import pygit2
 
+from gitobo import disk
 from gitobo.cache import ObjectCache
 from gitobo.clone_id import place_of
 from gitobo.git.discovery import Location
@@ -28,15 +28,12 @@ class StateRepo(Repo):
         pygit2.settings.enable_fsync_gitdir(self.fsync)
 
     @property
-    def fsync_options(self) -> tuple[str, str]:
-        """What makes a git command sync its files as we do ours."""
-        return "-c", f"core.fsync={'all' if self.fsync else 'none'}"
+    def fsync_options(self) -> tuple[str, ...]:
+        """What makes a git command sync its files as we do ours. On macOS its default method does not."""
+        return "-c", f"core.fsync={'all' if self.fsync else 'none'}", "-c", "core.fsyncMethod=fsync"
 
     def sync_folder(self, folder: Path | str) -> None:
         """Git syncs a file before it names it, but not the folder that holds the name."""
-        if self.fsync and os.name == "posix":
-            descriptor = os.open(folder, os.O_RDONLY)
-            try:
-                os.fsync(descriptor)
-            finally:
-                os.close(descriptor)
+        if self.fsync:
+            disk.fsync_folder(folder)
+            disk.flush_drive(folder)

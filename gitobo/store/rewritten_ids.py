@@ -1,8 +1,8 @@
 """The map from old to new commit ids after a purge, for local files and processes that hold an old id."""
 
-import os
 from pathlib import Path
 
+from gitobo import disk
 from gitobo.ids import CommitId
 from gitobo.locks import touch
 
@@ -15,7 +15,7 @@ def record(local_dir: Path, new_ids: dict[CommitId, CommitId]) -> None:
     with (local_dir / _FILE).open("a", encoding="ascii", newline="\n") as file:
         file.writelines(f"\n{old} {new}" for old, new in new_ids.items())
         file.flush()
-        os.fsync(file.fileno())
+        disk.sync_file(file.fileno())
 
 
 def latest(local_dir: Path, commits: set[CommitId]) -> dict[CommitId, CommitId]:

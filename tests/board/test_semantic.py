@@ -138,7 +138,7 @@ def test_the_vector_file_is_disposable(repo, damage):
 def test_a_folder_stands_in_for_the_hub(repo, tmp_path):
     for name in embedding_model.FILES:
         (tmp_path / name).parent.mkdir(exist_ok=True)
-        shutil.copy(embedding_model.hf_hub_download(embedding_model.NAME, name), tmp_path / name)
+        shutil.copy(embedding_model._download(name), tmp_path / name)
     offline = {"HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(tmp_path / "empty")}
     assert titles(by_process(repo, OBOE_MODEL_DIR=str(tmp_path), **offline)) == [LOGIN]
 

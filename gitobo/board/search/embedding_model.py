@@ -14,6 +14,8 @@ from gitobo.errors import NotFound
 from gitobo.text import one_line
 
 NAME = "Xenova/all-MiniLM-L6-v2"
+# A commit of that repository, so that everyone runs the files that were tested, whatever is uploaded later.
+REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
 FILES = ("tokenizer.json", "onnx/model_quantized.onnx")
 _MOST_TOKENS = 256
 # Raise this when the same files would give an entry another vector.
@@ -24,9 +26,9 @@ _COPY = f"a folder that holds {' and '.join(FILES)} from {NAME}"
 
 def _download(file: str) -> Path:
     """A file that is here already is used without asking the hub."""
-    cached = try_to_load_from_cache(NAME, file)
+    cached = try_to_load_from_cache(NAME, file, revision=REVISION)
     try:
-        return Path(cached if isinstance(cached, str) else hf_hub_download(NAME, file))
+        return Path(cached if isinstance(cached, str) else hf_hub_download(NAME, file, revision=REVISION))
     except Exception as error:  # the client lets its HTTP library's errors through
         raise NotFound(
             f"The model {NAME} could not be downloaded: {one_line(str(error), 160).rstrip('.')}.",

@@ -1,10 +1,9 @@
 """Repairing the state ref and its reflog, where git and libgit2 refuse to read or write them."""
 
-import os
 import re
 from contextlib import suppress
 
-from gitobo import permissions
+from gitobo import disk, permissions
 from gitobo.git.objects import Damaged
 from gitobo.git.repo import Repo
 from gitobo.ids import CommitId
@@ -32,7 +31,7 @@ def overwrite(ref: StateRef, new: CommitId | None) -> None:
             with stream:
                 stream.write(f"{new}\n" if new else "")
                 stream.flush()
-                os.fsync(stream.fileno())
+                disk.sync_file(stream.fileno())
             with suppress(Damaged):
                 ref.read()
                 raise RaceLost
