@@ -121,6 +121,11 @@ def test_a_read_only_repository_is_read_and_refuses_writes(repo, folder):
     with read_only(repo.path / ".git" / folder):
         refused = unprivileged(repo, "add", "New")
         listed = unprivileged(repo, "list", "--json")
+        checked = unprivileged(repo, "doctor", "--json")
+    access = json.loads(checked.out)["checks"][0]
+    assert access["check"] == "access"
+    assert (checked.code, access["status"]) == ((0, "skipped") if folder == "." else (1, "problem"))
+    assert all(path.startswith(str(repo.path / ".git" / folder)) for path in access["details"])
     assert (refused.code, refused.err.count("\n"), repo.tip) == (1, 2, tip)
     assert refused.err.startswith("error: Cannot write the state")
     assert "Permission denied" in refused.err

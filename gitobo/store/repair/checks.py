@@ -10,6 +10,7 @@ from gitobo.store.events import Caller
 from gitobo.store.records import Record, split_path
 from gitobo.store.ref import GRACE_SECONDS, REF
 from gitobo.store.repair import state as repair_state
+from gitobo.store.repair import writable
 from gitobo.store.repair.result import FIX, NOT_YET, CheckResult
 from gitobo.store.snapshot import Snapshot, Transaction
 from gitobo.store.store import Store
@@ -17,8 +18,9 @@ from gitobo.text import counted
 
 
 def examine(store: Store, caller: Caller, *, fix: bool = False) -> Iterator[CheckResult]:
-    """One result each for the lock, the ref, the objects, the index and the records."""
+    """One result each for the lock, the ref, the objects, the index and the records, after any of access."""
     with store.using("repair" if fix else "check"):
+        yield from writable.examine(store.repo)
         yield _lock(store, fix)
         state = repair_state.examine(store, caller, fix)
         yield from state
