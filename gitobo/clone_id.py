@@ -58,4 +58,4 @@ def clone_id(local_dir: Path) -> str:
 def place_of(location: Location) -> str:
     """The clone's id, and for a linked worktree also its name."""
     clone = clone_id(location.local_dir)
-    return clone if location.git_dir == location.common_dir else f"{clone}/{location.git_dir.name}"
+    return f"{clone}/{location.worktree_name}" if location.worktree_name else clone

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from gitobo.cache import Expiry
 from gitobo.errors import NotFound, StorageError
+from gitobo.git import jj
 from gitobo.git.command import Git, GitFailed
 
 # `rev-parse` repeats an option that it does not know. This one parts answers that may hold a newline.
@@ -31,6 +32,15 @@ class Location(NamedTuple):
     git_dir: Path
     common_dir: Path
     work_tree: Path | None
+    # An added jj workspace has no git directory of its own, so its folder's name tells it from the others.
+    jj_workspace: str = ""
+
+    @property
+    def worktree_name(self) -> str:
+        """Empty for the main work tree."""
+        if self.jj_workspace:
+            return f"jj-{self.jj_workspace}"
+        return "" if self.git_dir == self.common_dir else self.git_dir.name
 
     @property
     def root(self) -> Path:
@@ -61,12 +71,29 @@ def discover(folder: Path, *, named: bool = True) -> Location:
     `GIT_DIR` and `GIT_WORK_TREE` apply unless the caller has `named` the folder, since a hook of another
     repository may have set them.
     """
-    if not named:
-        return _ask(folder, _inherited())
-    if _is_inherited(folder):
+    if not named and (variables := _inherited()):
+        return _ask(folder, variables)
+    if named and _is_inherited(folder):
         return locate(folder)
+    try:
+        found = _search(folder) if named else _ask(folder, {})
+    except NotFound:
+        if in_jj := _jj_location(folder, None):
+            return in_jj
+        raise
+    return (found.work_tree and _jj_location(folder, found.work_tree)) or found
+
+
+def _search(folder: Path) -> Location:
     # From inside .git, git would judge `safe.directory` and `safe.bareRepository` as for a bare repository.
     return _ask(folder.parent if folder.name == ".git" else folder, {})
+
+
+def _jj_location(folder: Path, inside: Path | None) -> Location | None:
+    if (workspace := jj.find_workspace(folder.resolve(), inside)) is None:
+        return None
+    name = workspace.root.name if workspace.is_added else ""
+    return _search(workspace.git_dir)._replace(work_tree=workspace.root, jj_workspace=name)
 
 
 def locate(git_dir: Path) -> Location:
