@@ -1,4 +1,4 @@
-"""Our hooks beside other people's: plain files, core.hooksPath, and the three real hook managers."""
+"""Our hooks beside other people's: plain files, core.hooksPath, and real hook managers."""
 
 import json
 import shutil
@@ -133,7 +133,7 @@ def manage(repo, program, *arguments):
     assert done.returncode == 0, done.stdout + done.stderr
 
 
-def pre_commit(repo, *more):
+def pre_commit(repo, *more, program="pre-commit"):
     lint = {
         "id": "lint",
         "name": "lint",
@@ -144,9 +144,20 @@ def pre_commit(repo, *more):
     config = {"repos": [{"repo": "local", "hooks": [lint]}, *more]}
     (repo.path / ".pre-commit-config.yaml").write_text(json.dumps(config))
     repo.git("add", ".pre-commit-config.yaml")
-    manage(
-        repo, "pre-commit", "install", *(f"-t{hook}" for hook in ("pre-commit", *installation.CLIENT_HOOKS))
-    )
+    manage(repo, program, "install", *(f"-t{hook}" for hook in ("pre-commit", *installation.CLIENT_HOOKS)))
+
+
+def prek(repo):
+    pre_commit(repo, program="prek")
+
+
+def simple_git_hooks(repo, **more):
+    (repo.path / "package.json").write_text(json.dumps({"simple-git-hooks": {"pre-commit": LINT, **more}}))
+    manage(repo, "simple-git-hooks")
+
+
+def simple_git_hooks_as_advised(repo):
+    simple_git_hooks(repo, preserveUnused=True)
 
 
 def husky(repo):
@@ -182,7 +193,7 @@ def work_under_a_manager(repo, tmp_path, monkeypatch):
     assert (git(repo, "push", "origin", "main").code, calls()) == (0, ["sync --timeout 20"])
 
 
-@pytest.mark.parametrize("manager", [pre_commit, husky, lefthook])
+@pytest.mark.parametrize("manager", [pre_commit, prek, husky, lefthook, simple_git_hooks_as_advised])
 def test_a_failing_lint_still_blocks_and_ours_still_run(repo, tmp_path, monkeypatch, manager):
     manager(repo)
     before, status = files(repo.path), repo.git("status", "--porcelain")
@@ -195,14 +206,27 @@ def test_a_failing_lint_still_blocks_and_ours_still_run(repo, tmp_path, monkeypa
     work_under_a_manager(repo, tmp_path, monkeypatch)
 
 
-@pytest.mark.parametrize(("manager", "survives"), [(pre_commit, True), (husky, False), (lefthook, False)])
+@pytest.mark.parametrize(
+    ("manager", "survives"),
+    [(pre_commit, True), (prek, True), (husky, False), (lefthook, False), (simple_git_hooks, False)],
+)
 def test_status_tells_whether_a_later_manager_has_displaced_ours(repo, manager, survives):
     ok(repo, "hooks", "install")
     manager(repo)
     assert ok(repo, "hooks", "status", "--json").json["installed"] is survives
+    doctor = repo.oboe("doctor")
+    assert (doctor.code, "git no longer runs them" in doctor.out) == ((0, False) if survives else (1, True))
     install_twice(repo)
     ok(repo, "hooks", "uninstall")
     assert [path for path, (data, _) in files(repo.path).items() if b"oboe-hooks" in data] == []
+
+
+def test_install_warns_of_what_simple_git_hooks_will_remove(repo):
+    simple_git_hooks(repo, **{"pre-push": "true"})
+    warned = ok(repo, "hooks", "install").err
+    assert '"preserveUnused": true' in warned and "overwrites pre-push," in warned
+    simple_git_hooks_as_advised(repo)
+    assert ok(repo, "hooks", "install").err == ""
 
 
 def test_a_local_lefthook_config_is_added_to_or_else_left_alone(repo):
@@ -223,7 +247,7 @@ def test_a_local_lefthook_config_is_added_to_or_else_left_alone(repo):
 def test_pre_commit_runs_the_hooks_from_the_shipped_yaml(repo, tmp_path, monkeypatch):
     source = Repository.create(tmp_path / "gitobo")
     shutil.copytree(ROOT / "hooks", source.path / "hooks")
-    shutil.copy(ROOT / ".pre-commit-installation.yaml", source.path)
+    shutil.copy(ROOT / ".pre-commit-hooks.yaml", source.path)
     source.git("add", ".")
     source.git("commit", "-qm", "Hooks")
     ours = [{"id": f"oboe-{hook}"} for hook in installation.CLIENT_HOOKS]

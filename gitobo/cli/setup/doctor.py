@@ -6,6 +6,9 @@ from gitobo.cli.declare import command
 from gitobo.cli.params import flag
 from gitobo.cli.run import Run
 from gitobo.cli.terminal import Part, Styled, dim, say
+from gitobo.setup import server_check
+from gitobo.setup.hooks import installation
+from gitobo.setup.scope import Scope
 from gitobo.tools import doctor as doctor_tools
 from gitobo.tools.internal.repository import repository
 
@@ -34,13 +37,12 @@ def _render(reply: doctor_tools.DoctorReply) -> None:
 
 @command("doctor")
 def doctor(run: Run, fix: Annotated[bool, flag("Repair what can be repaired.", "--fix")] = False) -> None:
-    """Check the state for damage, and that each client can start the server; exit 1 on a problem."""
-    from gitobo.setup import server_check
-    from gitobo.setup.scope import Scope
-
-    # --fix repairs nothing of a client's: only `setup` writes its files.
-    reply = run.call(doctor_tools.doctor, fix=fix)
-    reply = doctor_tools.with_results(reply, server_check.examine(Scope(repository(run.context))))
+    """Check the state, the git hooks and each client's server entry; exit 1 on a problem."""
+    reply, repo = run.call(doctor_tools.doctor, fix=fix), repository(run.context)
+    # --fix repairs none of these: only `hooks install` and `setup` write those files.
+    reply = doctor_tools.with_results(
+        reply, [*installation.examine(repo), *server_check.examine(Scope(repo))]
+    )
     run.show(reply, _render)
     if not reply["healthy"]:
         raise SystemExit(1)
