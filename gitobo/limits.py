@@ -12,6 +12,10 @@ STEP_BYTES = 128 * 1024
 FILE_BYTES = 256 * MB
 BATCH_ITEMS = 100_000
 JSON_DEPTH = 64
+# A larger file is neither anchored nor shown.
+SOURCE_BYTES = 8 * MB
+# Of a record's further files, the anchors are made when it is read.
+STORED_ANCHORS = 100
 
 # Python refuses to write a whole number of more than 4,300 digits.
 _NUMBER_BITS = 14_000

@@ -24,6 +24,7 @@ LAYERS = [
     "git",
     "clone_id",
     "store",
+    "code",
     "signing",
     "sessions",
     "board",
@@ -48,7 +49,18 @@ STARTERS = re.compile(
 )
 
 FRONT_ENDS = ("api", "setup", "server", "web", "cli")
-BEHIND_TOOLS = ("store", "sessions", "board", "importers", "sync", "audit", "signing", "kinds", "gate")
+BEHIND_TOOLS = (
+    "store",
+    "code",
+    "sessions",
+    "board",
+    "importers",
+    "sync",
+    "audit",
+    "signing",
+    "kinds",
+    "gate",
+)
 # Besides constants and the types of replies, front ends may import these. None of them reads the state.
 PURE = (
     "gitobo.board.markdown",

@@ -8,6 +8,7 @@ from gitobo.board.queries import LIST_ORDER, NEWEST
 from gitobo.board.rights import member
 from gitobo.board.search import schema, words
 from gitobo.board.ticket import PRIORITIES, Ending, Ticket
+from gitobo.code.anchoring import with_anchors
 from gitobo.sessions.kinds import MOVE_ITEM
 from gitobo.store import Action, Kind, Transaction
 from gitobo.store.actions import ADD, ANYTHING, CHANGE, actions, only
@@ -113,6 +114,7 @@ MEMORIES = Kind(
         *actions("memory.write memory.unpin", memories=_REMEMBER),
         *_for_anyone(actions("memory.compact", memories=only("archived"), values=ADD)),
     ),
+    complete=with_anchors,
     guard=guard_membership,
     hide=lambda memory, reason, tx: memory.but(archived=True, pinned=False),
     hidden="archived",
@@ -184,6 +186,7 @@ TICKETS = Kind(
         ),
     ),
     outcomes=lambda ticket: (ticket.status,),
+    complete=with_anchors,
     guard=guard_ticket,
     hide=_cancelled,
     hidden="canceled",

@@ -5,6 +5,7 @@ import json
 from functools import lru_cache
 from typing import Annotated, Any, ClassVar, Literal, get_args
 
+from gitobo.code.anchor import Anchored, Reference, references_in
 from gitobo.ids import AgentName, Key
 from gitobo.store import Group, Mark, Record, derive_key, empty
 
@@ -77,7 +78,7 @@ class Value(Record):
         return [(Memory.folder, self.key)] if self.space == "digest" else []
 
 
-class Memory(Record):
+class Memory(Anchored):
     """Callers use its key as its id. A title's [RETRACTED] or [RESOLVED] prefix is derived, not stored."""
 
     folder: ClassVar[str] = "memories"
@@ -114,6 +115,9 @@ class Memory(Record):
         ]
         quotes_values = self.type == "checkpoint" or "bootstrap" in self.tags
         return [*tickets, (Value.folder, self.key)] if quotes_values else tickets
+
+    def references(self) -> list[Reference]:
+        return references_in(self.related_files)
 
     @property
     def shown_title(self) -> str:

@@ -3,10 +3,11 @@
 from datetime import UTC, datetime, timedelta
 from typing import Annotated, Any, ClassVar, Literal, get_args
 
+from gitobo.code.anchor import Anchored, Reference, references_in
 from gitobo.ids import AgentName, CommitId, Key
 from gitobo.policy import strength
 from gitobo.sessions.models import Hold, digest_of
-from gitobo.store import Group, Mark, Record, Seal, Stamp, Stored, Weight, empty
+from gitobo.store import Group, Mark, Seal, Stamp, Stored, Weight, empty
 from gitobo.store.marks import groups_of, values_marked
 from gitobo.times import sortable, stamp
 
@@ -74,7 +75,7 @@ def _weigh_move(ticket: "Ticket", base: "Ticket | None") -> Weight:
 _STATUS = Group("status", _weigh_move)
 
 
-class Ticket(Record):
+class Ticket(Anchored):
     folder: ClassVar[str] = "tickets"
 
     title: Annotated[str, Mark.TEXT, Mark.COVERED, Mark.WATCHED]
@@ -113,6 +114,9 @@ class Ticket(Record):
     @property
     def label(self) -> str:
         return self.id
+
+    def references(self) -> list[Reference]:
+        return references_in(self.related_files)
 
     def takes_hold(self, before: "Ticket | None") -> bool:
         return before is not None and self.status == "claimed" and self.hold != before.hold

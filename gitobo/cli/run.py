@@ -58,6 +58,15 @@ class Run:
     def call(self, tool: "Tool[R]", /, **arguments: Any) -> R:
         return tool.call(self.context, arguments)
 
+    def from_root(self, names: list[str] | None) -> list[str] | None:
+        """Paths as typed in any folder, as paths from the root. Later calls of this run start there too."""
+        from gitobo.tools.internal import paths
+
+        if names:
+            names = paths.from_root(self.context, names)
+            self.context = self.context.with_caller(folder=".")
+        return names
+
     def show(self, reply: R, render: Callable[[R], object]) -> None:
         """Print a reply: as it is under --json, and otherwise for a person, with its notices after it."""
         if self.as_json:

@@ -51,8 +51,10 @@ class Checkout:
             return []
         return [entry.encode(errors="replace").decode() for entry in output.split("\0") if entry]
 
-    def uncommitted(self) -> list[str]:
-        return [entry[3:] for entry in self._list("status", "--porcelain", "--no-renames")]
+    def uncommitted(self, *, every_file: bool = False) -> list[str]:
+        """An untracked folder is one entry, unless `every_file` is asked for."""
+        options = ("--untracked-files=all", "--ignore-submodules=all") if every_file else ()
+        return [entry[3:] for entry in self._list("status", "--porcelain", "--no-renames", *options)]
 
     def files(self) -> list[str]:
         """Tracked and untracked files, without any that match an ignore rule."""

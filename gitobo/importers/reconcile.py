@@ -94,7 +94,9 @@ def _import_record(tx: Transaction, given: SourceRecord[Any], update: bool) -> t
     if ours is None:
         tx.put(theirs)
         return "added", []
-    fields = _differing_fields(tx, ours, theirs, type(theirs).model_fields)
+    # Anchors are gitobo's own addition, so a source that has none does not differ by that.
+    compared = [name for name in type(theirs).model_fields if name != "anchors" or getattr(theirs, name)]
+    fields = _differing_fields(tx, ours, theirs, compared)
     if fields and given.round_trip:
         fields = _differing_fields(tx, given.round_trip(ours), theirs, fields)
     if not fields:
@@ -114,6 +116,7 @@ def reconcile(
     step: Callable[[], None] = lambda: None,
 ) -> ImportReport:
     """Put the records that are new, and with `update` those that differ. `step` is called for each."""
+    tx.describe("import", "import")  # so that the records are taken as history, and get no anchors of today
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     differences: list[Difference] = []
     notes: list[str] = []

@@ -1,5 +1,6 @@
 """Sessions and items as kinds of the store: their actions, their guards and their part of the index."""
 
+from gitobo.code.anchoring import with_anchors
 from gitobo.sessions.edits import move
 from gitobo.sessions.guards import guard_item, guard_session
 from gitobo.sessions.models import Item, Session
@@ -102,6 +103,7 @@ ITEMS = Kind(
         *actions("item.update items.update", items=CHANGE),
     ),
     outcomes=lambda item: (item.status, item.verdict),
+    complete=with_anchors,
     guard=guard_item,
     hide=_skipped,
     hidden="skipped",

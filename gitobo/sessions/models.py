@@ -6,6 +6,7 @@ import math
 import re
 from typing import Annotated, Any, ClassVar, Literal, get_args
 
+from gitobo.code.anchor import Anchored, Reference
 from gitobo.ids import AgentName, Key, SessionName
 from gitobo.policy import strength
 from gitobo.sessions import checks
@@ -124,7 +125,7 @@ class Session(Record):
         return [(self.key, self.parent_item)] if self.parent_item else []
 
 
-class Item(Record):
+class Item(Anchored):
     folder: ClassVar[str] = "items"
     not_text: ClassVar[tuple[str, ...]] = ("blocker.type", "blocker.ticket_id", "blocker.session_file")
 
@@ -186,6 +187,10 @@ class Item(Record):
     @property
     def label(self) -> str:
         return f"Item {one_line(str(self.id))}"
+
+    def references(self) -> list[Reference]:
+        reference = Reference.of_fields(*map(self.extra.get, ("file", "line", "end_line")))
+        return [reference._replace(is_from_root=self.finding is not None)] if reference else []
 
     def takes_hold(self, before: "Item | None") -> bool:
         return before is not None and self.hold not in (None, before.hold)

@@ -43,6 +43,8 @@ class Caller:
     seal: Seal | None = None
     # The remote should have decided this caller's claim, and could not be reached.
     offline: bool = False
+    # The folder from which the caller's relative paths start. By default, the root.
+    folder: str = ""
     # The model behind the agent, if `OBOE_MODEL` names one.
     model: str | None = None
 

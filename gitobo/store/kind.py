@@ -31,6 +31,9 @@ class Kind(Generic[R]):
     # The words of which an action's `outcome` must be one. If a kind has these, then each action that is
     # named after it, as `item.skip` is, is about exactly one record.
     outcomes: Callable[[R], tuple[str, ...]] | None = None
+    # `complete(record, earlier, tx)` adds what gitobo works out itself to a record that a new action puts.
+    # `earlier` are its stored version, and any older one that the action is restoring.
+    complete: Callable[[R, Sequence[R], "Transaction"], R] = lambda record, earlier, tx: record
     # `guard(before, after, tx)` raises if a change is not allowed. It runs once the whole write is staged.
     guard: Callable[[R | None, R, "Transaction"], None] = lambda before, after, tx: None
     # No record is deleted. To undo its creation is to `hide(record, reason, tx)`, and it is then `hidden`.

@@ -11,6 +11,7 @@ from weakref import WeakSet
 
 from gitobo.git.checkout import Checkout
 from gitobo.git.objects import Change, Damaged
+from gitobo.git.repo import Repo
 from gitobo.ids import AgentName, CommitId, Key
 from gitobo.limits import RECORD_BYTES, STEP_BYTES, past_record_limit
 from gitobo.policy import Policy, read_team_file
@@ -64,6 +65,15 @@ class Snapshot:
     def db(self) -> sqlite3.Connection:
         """For the store's own `queries`."""
         return self._db
+
+    @property
+    def repo(self) -> Repo:
+        """For reading the user's code."""
+        return self._repo
+
+    @property
+    def kinds(self) -> Sequence[Kind[Any]]:
+        return self._kinds
 
     @property
     def root(self) -> Path:
@@ -246,10 +256,13 @@ class Transaction(Snapshot):
         """A JSON value as it would be stored: without secrets, except in text that `owner` holds already."""
 
         def stored() -> list[dict[str, Any]]:
-            versions = [self.stored(type(owner), owner.key), self._restored.get(owner.path)] if owner else []
-            return [version.document() for version in versions if version]
+            return [version.document() for version in self._earlier(owner)] if owner else []
 
         return self.redactor.clean(value, stored)
+
+    def _earlier(self, record: Record) -> list[Record]:
+        versions = self.stored(type(record), record.key), self._restored.get(record.path)
+        return [version for version in versions if version]
 
     def restoring(self, earlier: R) -> R:
         """Declare a version from this state's history, so that its text can be put back unchanged."""
@@ -258,8 +271,11 @@ class Transaction(Snapshot):
 
     def put(self, record: R) -> R:
         """Stage a record, and return it as it will be read back."""
-        data = encode(self.clean(record.document(), record))
         model = type(record)
+        for kind in () if self.action.is_history else self._kinds:
+            if kind.model is model:
+                record = kind.complete(record, self._earlier(record), self)
+        data = encode(self.clean(record.document(), record))
         before = self.stored(model, record.key)
         held = before and encode(before.document())
         if len(data) > RECORD_BYTES and not (before and _is_workflow_step(before, record)):

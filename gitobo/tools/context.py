@@ -171,12 +171,15 @@ class Context:
         self.auto_sync(store)
         return store
 
+    def _caller_here(self) -> Caller:
+        return self.caller if self.caller.folder else replace(self.caller, folder=os.fspath(self.folder()))
+
     def read(self, look: Callable[[Snapshot], T], *, history: bool = False) -> T:
-        return self.store().read(self.caller, look, history=history)
+        return self.store().read(self._caller_here(), look, history=history)
 
     def rehearse(self, change: Callable[[Transaction], T]) -> T:
         """What a change would return. It is judged like any other, and nothing is written."""
-        return self.store().write(self.caller, change, dry_run=True).value
+        return self.store().write(self._caller_here(), change, dry_run=True).value
 
     def write(
         self,
@@ -203,7 +206,7 @@ class Context:
         if not (remote_decides and fetch_first):
             with suppress(_TakesHold):
                 how = {"dry_run": dry_run, "often_unchanged": often_unchanged}
-                return _with_notices(store.write(self.caller, here, self.policy, **how))
+                return _with_notices(store.write(self._caller_here(), here, self.policy, **how))
         return self._claim(change)
 
     def _claim(self, change: Callable[[Transaction], R]) -> R:

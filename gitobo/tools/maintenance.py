@@ -2,6 +2,7 @@
 
 from pydantic import Field
 
+from gitobo.code import cache_file
 from gitobo.ids import Key
 from gitobo.replies import Reply
 from gitobo.sessions.queries import session_names
@@ -36,6 +37,8 @@ def reindex(context: Context, args: Reindex) -> Reindexed:
     """Check the local index against git, and rebuild it if they differ. Rarely needed."""
     store = context.store()
     found = store.check_index(context.caller, _indexed, repair=args.write)
+    if args.write:
+        cache_file.forget(store.repo)
     (old_names, _), (names, unreadable) = found.held, found.fresh
     before, after = set(old_names.values()), set(names.values())
     wrong_rows = (row for rows in found.differences.values() for row in rows)

@@ -86,6 +86,7 @@ def create(
 ) -> None:
     """Write a memory."""
     said = {"title": " ".join(title), "content": content or " ".join(title), "pinned_summary": summary}
+    files = run.from_root(files)
     links = {"tags": tags, "related_files": files, "related_tickets": tickets, "retracts": retracts}
     call_and_print(run, memory_tools.write, memory_type=kind, priority=priority, **said, **links)
 

@@ -98,6 +98,7 @@ def create(
 ) -> None:
     """Create a ticket. A title is enough."""
     words = " ".join(title) if title else None
+    fields["related_files"] = run.from_root(fields["related_files"])
     if from_item is None:
         if words is None:
             raise BadUsage(
@@ -132,6 +133,7 @@ def update(
     **fields: Any,
 ) -> None:
     """Add a note, release, reassign or edit. A list is replaced, and '' empties it."""
+    fields["related_files"] = run.from_root(fields["related_files"])
     call_and_print(
         run,
         ticket_tools.update_ticket,
@@ -163,7 +165,7 @@ def submit(
     stay: Annotated[bool, flag("An agent stays on the board.", "--stay-active")] = False,
 ) -> None:
     """Hand in a ticket for review, with the current branch and commit."""
-    said = {"summary": " ".join(summary), "notes": notes, "files_changed": files}
+    said = {"summary": " ".join(summary), "notes": notes, "files_changed": run.from_root(files)}
     call_and_print(run, ticket_tools.submit_ticket, ticket_id=ticket_id, stay_active=stay, **said)
 
 

@@ -14,7 +14,7 @@ from gitobo.store import REF, Store, ancestry, rewritten_ids, tracking
 
 _UNFINISHED = "purge-unfinished"
 PARTIAL_CLONE = "This is a partial clone, in which gc keeps the old objects. Sync it, then clone afresh."
-_CACHES = ("index-*.sqlite*", "vectors-*.sqlite*", "offered", "damaged/*")
+_CACHES = ("index-*.sqlite*", "vectors-*.sqlite*", "anchors-*.cache*", "offered", "damaged/*")
 
 
 def announce(repo: Repo) -> None:

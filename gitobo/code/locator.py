@@ -1,0 +1,219 @@
+"""Where anchors' code is now.
+
+Most code is found in its own file. For the rest, one search of the tree serves all the anchors together:
+for a file that was renamed, and for a line that was moved to another file.
+"""
+
+import posixpath
+from collections.abc import Sequence
+from functools import cached_property
+
+from gitobo.code import matching
+from gitobo.code.anchor import Anchor, CodeLocation, State
+from gitobo.code.matching import SURE_SCORE, Match, Origin
+from gitobo.code.paths import Target
+from gitobo.code.text import SAMPLE_SIZE, Fingerprint, Text, from_hex
+from gitobo.code.texts import Texts
+from gitobo.code.tree_search import Hits, Search, search_tree
+from gitobo.git.files import Unreadable
+
+# Of the files that a search finds, only the best are compared line by line.
+_MOST_FILES = 20
+# The part of their lines that two files must share to be one file under two names. A sample is a rough guide.
+_RENAMED, _RENAMED_BY_SAMPLE = 1 / 3, 1 / 2
+
+
+def searches_for(anchor: Anchor) -> tuple[Search | None, Search | None]:
+    """The search for the anchor's file under another name, and that for its line in another file."""
+    sample, wanted = from_hex(anchor.sample), Fingerprint.decoded(anchor.fingerprint)
+    return (
+        Search(sample, (3 * len(sample) + 7) // 8, anchor.commit) if sample else None,
+        Search(tuple(wanted.clues), 1, anchor.commit, wanted.line) if wanted and wanted.clues else None,
+    )
+
+
+def locate(texts: Texts, anchors: Sequence[Anchor]) -> list[CodeLocation]:
+    # By path, so that a file is still in memory when the next anchor needs it.
+    order = sorted(range(len(anchors)), key=lambda number: anchors[number].path)
+    found: dict[int, CodeLocation] = {}
+    lost: dict[int, tuple[Search | None, Search | None]] = {}
+    for number in order:
+        if location := _Trail(texts, anchors[number]).in_own_file():
+            found[number] = location
+        else:
+            for_file, for_line = searches_for(anchors[number])
+            lost[number] = None if texts.get(anchors[number].path) else for_file, for_line
+    hits = search_tree(texts, {search for both in lost.values() for search in both if search})
+    for number, both in lost.items():
+        file_hits, line_hits = (hits[search] if search else {} for search in both)
+        found[number] = _Trail(texts, anchors[number]).in_tree(file_hits, line_hits)
+    return [found[number] for number in range(len(anchors))]
+
+
+def _best_first(hits: Hits) -> list[str]:
+    return sorted(hits, key=lambda path: (-hits[path], path))[:_MOST_FILES]
+
+
+class _Trail:
+    """The search for one anchor's code."""
+
+    def __init__(self, texts: Texts, anchor: Anchor) -> None:
+        self._texts, self._files, self._anchor = texts, texts.files, anchor
+        self._wanted = Fingerprint.decoded(anchor.fingerprint)
+
+    @cached_property
+    def _old(self) -> Text | None:
+        """The file as it was. A shallow clone lacks it, and so do all clones if it was never committed."""
+        return self._texts.of_blob(self._anchor.blob)
+
+    @cached_property
+    def _origin(self) -> Origin | None:
+        old, wanted = self._old, self._wanted
+        if old is None or wanted is None or not old.lines:
+            return None
+        index = old.index_at(self._anchor.line)
+        return Origin(old, index, self._texts.diff) if old.hashes[index] == wanted.line else None
+
+    def _without_line(self, state: State, path: str = "", reason: str = "") -> CodeLocation:
+        return CodeLocation(self._anchor, state, path or self._anchor.path, reason=reason)
+
+    def _at(self, wanted: Fingerprint, path: str, text: Text, index: int) -> CodeLocation:
+        is_same = text.hash_of_range(index, wanted.length) == wanted.whole
+        line = min(max(text.numbers[index] + wanted.offset, 1), text.line_count)
+        end = text.numbers[min(index + wanted.length, len(text.numbers)) - 1] if self._anchor.end_line else 0
+        return CodeLocation(self._anchor, "current" if is_same else "changed", path, line, end)
+
+    def in_own_file(self) -> CodeLocation | None:
+        """None if the tree must be searched."""
+        anchor, wanted = self._anchor, self._wanted
+        if not anchor.path:
+            return self._without_line("unknown", reason="it is outside the work tree")
+        if anchor.is_area:
+            return self._of_area()
+        try:
+            text = self._texts.read(anchor.path)
+        except Unreadable as why:
+            return self._without_line("unknown", reason=str(why))
+        if anchor.line and wanted is None:
+            return self._without_line(
+                "unknown", reason="that line could not be read when the record was written"
+            )
+        if text is None:
+            if anchor.blob:
+                return None
+            if self._files.is_folder(anchor.path):
+                return self._without_line("current", f"{anchor.path}/")
+            return self._without_line("unknown", reason="there is no such file here")
+        if wanted is None:
+            return self._of_file(anchor.path, text)
+        if text.blob == anchor.blob and anchor.line <= text.line_count:
+            return CodeLocation(
+                anchor, "current", anchor.path, anchor.line, min(anchor.end_line, text.line_count)
+            )
+        match = matching.clear_match(wanted, text) or matching.follow(wanted, self._origin, text)
+        if match and match.score >= min(SURE_SCORE, len(wanted.above) + len(wanted.below)):
+            return self._at(wanted, anchor.path, text, match.at)
+        return self._edited(wanted, anchor.path, text) if matching.is_surrounded(wanted, text) else None
+
+    def _of_area(self) -> CodeLocation:
+        if self._files.is_folder(Target(self._anchor.path, is_glob=self._anchor.is_glob).folder):
+            return self._without_line("current")
+        if self._anchor.was_missing:
+            return self._without_line("unknown", reason="there is no such folder here")
+        return self._without_line("gone")
+
+    def _of_file(self, path: str, text: Text) -> CodeLocation:
+        """Files are edited all the time, so a whole file has `changed` only once it is half rewritten."""
+        if text.blob == self._anchor.blob:
+            return self._without_line("current", path)
+        old = self._old.distinct if self._old else set(from_hex(self._anchor.sample))
+        return self._without_line(
+            "changed" if 0 < len(old) >= 2 * len(old & text.distinct) else "current", path
+        )
+
+    def in_tree(self, file_hits: Hits, line_hits: Hits) -> CodeLocation:
+        wanted, path = self._wanted, self._anchor.path
+        text, renames = self._texts.get(path), self._renames(file_hits)
+        if len(renames) == 1:
+            path, text = renames[0], self._texts.get(renames[0])
+        if wanted is None:
+            if text:
+                return self._of_file(path, text)
+            return self._in_doubt(path) if renames else self._without_line("gone")
+        near = matching.follow(wanted, self._origin, text) if text else None
+        if text and near and near.score >= SURE_SCORE:
+            return self._at(wanted, path, text, near.at)
+        far = self._elsewhere(wanted, [each for each in _best_first(line_hits) if each != path])
+        if (
+            far
+            and far[0][0].score >= self._needed_elsewhere
+            and (len(far) == 1 or far[1][0].score < far[0][0].score)
+        ):
+            match, other, other_text = far[0]
+            if near is None or match.score > near.score:
+                return self._at(wanted, other, other_text, match.at)
+        if text and near:
+            return self._at(wanted, path, text, near.at)
+        edited = self._edited(wanted, path, text) if text else self._without_line("gone")
+        return self._in_doubt(path) if edited.state == "gone" and (far or len(renames) > 1) else edited
+
+    def _in_doubt(self, path: str) -> CodeLocation:
+        return self._without_line("unknown", path, "there is code like it, which may or may not be the same")
+
+    @cached_property
+    def _old_tree(self) -> str | None:
+        return self._files.tree_of(self._anchor.commit)
+
+    @property
+    def _needed_elsewhere(self) -> int:
+        """With the old commit, a line is known to be new in its file. Without it, it may be an old twin."""
+        return SURE_SCORE - 1 if self._old_tree else SURE_SCORE + 1
+
+    def _renames(self, hits: Hits) -> list[str]:
+        """The new files that are most like the old one. There are several only in a tie."""
+        name, sample = posixpath.basename(self._anchor.path), set(from_hex(self._anchor.sample))
+        new = {path: count for path, count in hits.items() if not self._files.blob_in(self._old_tree, path)}
+        likeness = {}
+        for path in _best_first(new):
+            if (text := self._texts.get(path)) is None:
+                continue
+            if self._old:
+                share = len(self._old.distinct & text.distinct) / len(self._old.distinct | text.distinct)
+            else:
+                smallest = sorted(sample.union(text.sample))[:SAMPLE_SIZE]
+                share = len(sample.intersection(text.sample, smallest)) / len(smallest)
+            if share >= (_RENAMED if self._old else _RENAMED_BY_SAMPLE):
+                likeness[path] = (text.blob == self._anchor.blob, share, posixpath.basename(path) == name)
+        return [path for path, each in likeness.items() if each == max(likeness.values())]
+
+    def _elsewhere(self, wanted: Fingerprint, paths: Sequence[str]) -> list[tuple[Match, str, Text]]:
+        """The lines of other files that may be this one, best first."""
+        found = []
+        for path in paths:
+            if (text := self._texts.get(path)) is None:
+                continue
+            if self._origin:
+                matches = list(matching.unclaimed(wanted, self._origin, text, same_file=False))
+            else:
+                matches = [each for each in matching.scored(wanted, text) if each.score >= wanted.twin_score]
+                # A twin may have moved as well, so as good a score as a twin's is no more than a doubt.
+                matches += [each for each in matches if wanted.twins and each.score == wanted.twin_score]
+            earlier = self._texts.of_blob(self._files.blob_in(self._old_tree, path))
+            found += [
+                (match, path, text)
+                for match in matches
+                if match.score >= min(self._needed_elsewhere, SURE_SCORE)
+                and (earlier is None or match.score > matching.best_claim(earlier, text, match.at))
+            ]
+        return sorted(found, key=lambda each: -each[0].score)
+
+    def _edited(self, wanted: Fingerprint, path: str, text: Text) -> CodeLocation:
+        """For a line that is nowhere to be found as it was."""
+        index = matching.replacement(self._origin, text) if self._origin else None
+        if index is None:
+            index = matching.gap(wanted, text)
+        if index is not None and text.hashes[index] != wanted.line:
+            return self._at(wanted, path, text, index)
+        if matching.has_doubtful_twin(wanted, self._origin, text):
+            return self._in_doubt(path)
+        return self._without_line("gone", path)

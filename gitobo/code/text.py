@@ -1,0 +1,217 @@
+"""A file as a list of line hashes, and the fingerprint by which one of its lines is recognised later.
+
+White space and blank lines do not count. An *index* here is a position among the lines that are not blank.
+"""
+
+import heapq
+import re
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import NamedTuple
+from zlib import crc32
+
+from gitobo.git.files import File
+
+NEIGHBOURS = 3
+ENCLOSING_SCORE = 3
+BEST_SCORE = 2 * NEIGHBOURS + ENCLOSING_SCORE
+SAMPLE_SIZE = 8
+# A line that is repeated more often than this is not compared with each of its twins.
+_MOST_TWINS = 64
+
+_BOM = b"\xef\xbb\xbf"
+_WHITE_SPACE = b" \t\r\f\v"
+# These lines say nothing by their indentation: brackets, comments, preprocessor lines and labels of C++.
+_OPENS_NOTHING = (b")", b"]", b"}", b"{", b"#", b"//", b"/*", b"*", b"public:", b"private:", b"protected:")
+# Parameters change more often than names. In Go's `func (s *Server) Run(`, the second parenthesis counts.
+_PARAMETERS = re.compile(rb"(?<=[\w>\]])\(")
+
+
+def to_hex(hashes: Iterable[int]) -> str:
+    return "".join(f"{each:08x}" for each in hashes)
+
+
+def from_hex(text: str) -> tuple[int, ...]:
+    """A damaged text gives nothing."""
+    try:
+        return tuple(int(text[at : at + 8], 16) for at in range(0, len(text), 8))
+    except ValueError:
+        return ()
+
+
+def _clues(line: int, above: Sequence[int], below: Sequence[int], enclosing: int) -> list[int]:
+    # Above 32 bits, so that a clue is never taken for the hash of a line.
+    return [((line >> 2) + 1 << 32) + other for other in (*above[:1], *below[:1], enclosing) if other]
+
+
+class Fingerprint(NamedTuple):
+    """A range of lines, known by its first line that is not blank, and by what stands around that."""
+
+    line: int
+    # Nearest first.
+    above: tuple[int, ...]
+    below: tuple[int, ...]
+    # Of the two outermost lines that enclose it, such as a class and a method. 0 if there are none.
+    enclosing: int
+    # How many lines the range has that are not blank, and one hash of them all.
+    length: int = 1
+    whole: int = 0
+    # From that first line to the line that the caller named, which may be blank.
+    offset: int = 0
+    # How many other lines of the file had the same text, how many of those came first, and the best score
+    # among them. Without that score, the surviving twin of a deleted line would pass for it.
+    twins: int = 0
+    twins_before: int = 0
+    twin_score: int = 0
+
+    @property
+    def clues(self) -> list[int]:
+        """The line paired with each nearest neighbour and with its enclosing lines. Searches go by these."""
+        return _clues(self.line, self.above, self.below, self.enclosing)
+
+    def encoded(self) -> str:
+        hashes = ([self.line], self.above, self.below, [self.enclosing], [self.whole])
+        numbers = (self.length, self.offset, self.twins, self.twins_before, self.twin_score)
+        return ",".join([*map(to_hex, hashes), *map(str, numbers)])
+
+    @classmethod
+    def decoded(cls, text: str) -> "Fingerprint | None":
+        try:
+            parts = text.split(",")
+            (line,), above, below, (enclosing,), (whole,) = map(from_hex, parts[:5])
+            length, offset, twins, before, score = map(int, parts[5:10])
+        except ValueError:
+            return None
+        return cls(line, above, below, enclosing, max(length, 1), whole, offset, twins, before, score)
+
+
+class Text:
+    def __init__(self, file: File) -> None:
+        self.blob = file.blob
+        self._data = file.data.removeprefix(_BOM)
+        squeezed = self._data.translate(None, _WHITE_SPACE).split(b"\n")
+        self.line_count = len(squeezed) - (self._data[-1:] in (b"\n", b""))
+        self._all = squeezed
+        self.lines = list(filter(None, squeezed))
+        self.hashes = list(map(crc32, self.lines))
+
+    @cached_property
+    def numbers(self) -> list[int]:
+        """The line number of each index."""
+        return [number for number, line in enumerate(self._all, 1) if line]
+
+    @cached_property
+    def distinct(self) -> set[int]:
+        return set(self.hashes)
+
+    @cached_property
+    def sample(self) -> tuple[int, ...]:
+        """The smallest hashes. Two files share about as large a part of these as they do of their lines."""
+        return tuple(heapq.nsmallest(SAMPLE_SIZE, self.distinct))
+
+    @cached_property
+    def _indexes(self) -> dict[int, list[int]]:
+        found = defaultdict(list)
+        for index, line in enumerate(self.hashes):
+            found[line].append(index)
+        return found
+
+    def indexes_of(self, line: int) -> list[int]:
+        return self._indexes.get(line, [])
+
+    @cached_property
+    def enclosing(self) -> list[int]:
+        """For each index, a hash of the two outermost lines whose blocks hold it, found by indentation.
+
+        A line that opens a block counts as inside it.
+        """
+        written = self._data.split(b"\n")
+        found = [0] * len(self.lines)
+        blocks: list[tuple[int, int]] = []  # the indentation and the hash of each open block, two at most
+        last_index, last_indent = -1, 0
+        for index, number in enumerate(self.numbers):
+            if not self.lines[index].startswith(_OPENS_NOTHING):
+                line = written[number - 1]
+                indent = len(line) - len(line.lstrip())
+                if indent > last_indent and last_index >= 0 and len(blocks) < 2:
+                    opener = _PARAMETERS.split(written[self.numbers[last_index] - 1], 1)[0]
+                    name = opener.translate(None, _WHITE_SPACE).rstrip(b":{")
+                    blocks.append((last_indent, crc32(name, blocks[-1][1] if blocks else 0)))
+                    found[last_index:index] = [blocks[-1][1]] * (index - last_index)
+                while blocks and blocks[-1][0] >= indent:
+                    blocks.pop()
+                last_index, last_indent = index, indent
+            if blocks:
+                found[index] = blocks[-1][1]
+        return found
+
+    def above(self, index: int) -> tuple[int, ...]:
+        return tuple(self.hashes[max(index - NEIGHBOURS, 0) : index][::-1])
+
+    def below(self, index: int) -> tuple[int, ...]:
+        return tuple(self.hashes[index + 1 : index + 1 + NEIGHBOURS])
+
+    def around(self, index: int) -> Fingerprint:
+        """The fingerprint of one line, without a look at its twins."""
+        return Fingerprint(self.hashes[index], self.above(index), self.below(index), self.enclosing[index])
+
+    def hash_of_range(self, index: int, length: int) -> int:
+        return crc32(b"\n".join(self.lines[index : index + length]))
+
+    def index_at(self, line: int) -> int:
+        """Of the first line from this one on that is not blank, or else of the last such line."""
+        return min(bisect_left(self.numbers, line), len(self.lines) - 1)
+
+    def fingerprint(self, line: int, end_line: int = 0) -> Fingerprint | None:
+        """None if the file has no such line."""
+        if not self.lines or not 0 < line <= self.line_count:
+            return None
+        index = self.index_at(line)
+        length = max(bisect_left(self.numbers, end_line + 1) - index, 1)
+        plain, same = self.around(index), self.indexes_of(self.hashes[index])
+        rivals = [each for each in self.candidates(plain) if each != index]
+        best = max((self.score(plain, each) for each in rivals), default=0)
+        return plain._replace(
+            length=length,
+            whole=self.hash_of_range(index, length),
+            offset=line - self.numbers[index],
+            twins=len(same) - 1,
+            twins_before=bisect_left(same, index),
+            twin_score=BEST_SCORE if len(rivals) >= _MOST_TWINS - 1 else best,
+        )
+
+    def clues_at(self, index: int) -> list[int]:
+        before, after = self.hashes[max(index - 1, 0) : index], self.hashes[index + 1 : index + 2]
+        return _clues(self.hashes[index], before, after, self.enclosing[index])
+
+    @cached_property
+    def by_clue(self) -> dict[int, list[int]]:
+        found = defaultdict(list)
+        for index in range(len(self.hashes)):
+            for clue in self.clues_at(index):
+                found[clue].append(index)
+        return found
+
+    def candidates(self, wanted: Fingerprint) -> list[int]:
+        """The indexes of the lines with that text. Of a very common line, those that share a rare clue."""
+        same = self.indexes_of(wanted.line)
+        if len(same) < _MOST_TWINS:
+            return same
+        sharing = sorted((self.by_clue.get(clue, []) for clue in wanted.clues), key=len)
+        rare = {index for each in sharing if len(each) < _MOST_TWINS for index in each}
+        return sorted(rare) if rare else (sharing[-1] if sharing else same)[:_MOST_TWINS]
+
+    def shared(self, wanted: Fingerprint, index: int) -> tuple[int, int, bool]:
+        """How many neighbours above and below a line has of those wanted, and if it is enclosed the same."""
+        above, below = self.above(index), self.below(index)
+        return (
+            min(sum(map(above.__contains__, wanted.above)), sum(map(wanted.above.__contains__, above))),
+            min(sum(map(below.__contains__, wanted.below)), sum(map(wanted.below.__contains__, below))),
+            wanted.enclosing == self.enclosing[index] != 0,
+        )
+
+    def score(self, wanted: Fingerprint, index: int) -> int:
+        above, below, enclosed = self.shared(wanted, index)
+        return above + below + ENCLOSING_SCORE * enclosed

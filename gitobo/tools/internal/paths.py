@@ -1,0 +1,28 @@
+"""Paths as a person types them in a subfolder, for the commands that store them."""
+
+import os
+from collections.abc import Sequence
+
+from gitobo.code.anchor import Reference, spelled
+from gitobo.code.paths import resolve
+from gitobo.code.texts import Texts
+from gitobo.store import Snapshot
+from gitobo.tools.context import Context
+
+
+def from_root(context: Context, names: Sequence[str]) -> list[str]:
+    """Each as a path from the root. One that is that already, or that leads outside, stays as typed."""
+
+    def look(view: Snapshot) -> list[str]:
+        return [_from_root(view, name) if name.strip() else name for name in names]
+
+    return context.read(look)
+
+
+def _from_root(view: Snapshot, name: str) -> str:
+    files, reference = Texts.of(view).files, Reference(name)
+    target = resolve(files, reference, view.caller.folder)
+    is_plain = not os.path.isabs(name) and {".", ".."}.isdisjoint(name.split("/"))
+    if target is None or (is_plain and target == resolve(files, reference)):
+        return name
+    return spelled(target.path, target.line, target.end_line)
