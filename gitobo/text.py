@@ -3,6 +3,7 @@
 import json
 import re
 import shlex
+from bisect import bisect_right
 from collections.abc import Iterable
 from itertools import islice
 
@@ -30,6 +31,22 @@ def places_in_one_line(text: str) -> list[int]:
         if place not in dropped and not (character.isspace() and (not places or text[places[-1]].isspace())):
             places.append(place)
     return places
+
+
+def budget_length(text: str) -> int:
+    """A length for limits that stand for a number of tokens, at four to a token.
+
+    An ASCII character counts 1. Tokenizers work on UTF-8 and spend more on other scripts, so a Cyrillic
+    letter counts 2.5, and a Chinese character 4.
+    """
+    extra_bytes = 0 if text.isascii() else len(text.encode(errors="replace")) - len(text)
+    return len(text) + (3 * extra_bytes + 1) // 2
+
+
+def start_within(text: str, length: int) -> str:
+    """The longest start of the text that has at most this `budget_length`."""
+    ends = range(1, min(len(text), length) + 1)
+    return text[: bisect_right(ends, length, key=lambda end: budget_length(text[:end]))]
 
 
 def quoted(value: object) -> str:

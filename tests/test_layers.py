@@ -20,7 +20,7 @@ import gitobo
 PACKAGE = Path(gitobo.__file__).parent
 LAYERS = [
     "ids errors text times limits json_input graph policy process progress cache cancellation replies",
-    "disk permissions locks",
+    "disk permissions locks cut_text",
     "git",
     "clone_id",
     "store",

@@ -1,6 +1,8 @@
 """Composes the text of a briefing, of onboarding and of the welcome on joining, from shared sections."""
 
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 from itertools import islice
 from typing import Literal, NamedTuple
 
@@ -14,7 +16,7 @@ from gitobo.sessions.models import Session
 from gitobo.sessions.session_status import session_rows, summarize
 from gitobo.sessions.views import session_brief
 from gitobo.store import Snapshot
-from gitobo.text import one_line
+from gitobo.text import budget_length, one_line
 
 Mode = Literal["handoff-only", "brief", "normal", "deep"]
 _ALL = 10**9
@@ -45,6 +47,26 @@ MODES: dict[Mode, _Depth] = {
 _ONBOARDING_CHARS = 7500  # under the shortest limit that a client puts on a reply
 _RELATED = 8
 _LEAST_FOR_TICKETS = 1500
+# The parts of a handoff that a successor must see, by a word of their heading, here or in On Board.
+_URGENT_PARTS = {"next steps": "Next steps", "warnings": "Warnings"}
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """What the caller has asked to add, and the limits on the length."""
+
+    ticket_id: str | None = None
+    focus: str | None = None
+    # The caller's own budget. A ticket counts against this, but comes on top of a default budget.
+    tokens: int | None = None
+    # The most that the client takes in a reply. It limits a default budget.
+    most_chars: int | None = None
+    render_ticket: Callable[[views.TicketView], str] = markdown.ticket_page
+
+    def chars(self, default: int, ticket: Section) -> int:
+        if self.tokens:
+            return self.tokens * CHARS_A_TOKEN
+        return min(default + budget_length(ticket.text), self.most_chars or _ALL)
 
 
 def _memory_lines(found: Iterable[Memory], width: int = 0) -> Iterator[str]:
@@ -66,14 +88,31 @@ def _tickets(
     return Section(title, lines, total, most, share=0.3 if most is None else 0.15, least=_LEAST_FOR_TICKETS)
 
 
-def _handoff(view: Snapshot, whole: bool) -> Section:
-    memory = memories.latest(view, "handoff")
+def _handoff(view: Snapshot, whole: bool) -> list[Section]:
+    """Next steps and warnings have shares of their own, so that a long summary cannot crowd them out."""
+    memory = memories.latest_handoff(view)
     if memory is None:
-        return Section("Latest handoff")
+        return []
+    summary, parts = memories.handoff_parts(memory)
+    source = f"memory_read memory_id={memory.key}"
     title = one_line(f"Latest handoff: from {memory.agent}, {markdown.minute(memory.created_at)}")
-    if whole:
-        return Section(title, text=markdown.demoted(memory.content), share=0.45)
-    return Section(title, text=markdown.demoted(memories.opening(memory)), share=0.15)
+    sections = [Section(title, text=summary or memory.title, share=0.3 if whole else 0.15, source=source)]
+    urgent, other = defaultdict(list), []
+    for heading, text in parts.items():
+        if name := next(
+            (name for word, name in _URGENT_PARTS.items() if heading.lower().endswith(word)), None
+        ):
+            urgent[name].append(text)
+        else:
+            other.append(f"{heading}:\n{text}")
+    shares = dict.fromkeys(urgent, 0.12) | ({"More": 0} if whole else {})
+    for name, share in shares.items():
+        text, label = "\n".join(urgent.get(name, other)), f"handoff {name.lower()}"
+        sections.append(Section(name, text=text, share=share, level=3, name=label, source=source))
+    if (newest := memories.latest(view, "handoff")) and newest.key != memory.key:
+        line = one_line(f"- {newest.agent}: {memories.opening(newest)}", 200)
+        sections.append(Section("Submitted since", [line], 1, level=3))
+    return sections
 
 
 def _agents(title: str, found: list[presence.Presence], most: int) -> Section:
@@ -97,17 +136,17 @@ def _sessions(view: Snapshot) -> Section:
     return Section("Unfinished review sessions", lines, len(keys), 5, share=0.1)
 
 
-def _asked_for(view: Snapshot, ticket_id: str | None, focus: str | None) -> tuple[Section, list[Section]]:
-    """The ticket that the caller named, and the memories around it and around their focus."""
-    page, found = "", {}
-    if ticket_id:
-        ticket = queue.find_ticket(view, ticket_id)
-        page = markdown.ticket_page(views.ticket_view(view, ticket)).removeprefix("## ")
+def _asked_for(view: Snapshot, wanted: Wanted) -> tuple[Section, list[Section]]:
+    """The ticket that the caller named, and the memories related to it and to their focus."""
+    asked, found = Section("Ticket", share=0.3 if wanted.tokens else 1), {}
+    if wanted.ticket_id:
+        ticket = queue.find_ticket(view, wanted.ticket_id)
+        asked.text = wanted.render_ticket(views.ticket_view(view, ticket)).removeprefix("## ")
+        asked.source = "memory_get_ticket"
         found["Related to the ticket"] = list(islice(links.related(view, ticket, None, _RELATED), _RELATED))
-    if focus:
-        found["Related to the focus"] = ranking.search(view, focus, _RELATED, archived=None)
-    related = [Section(title, _memory_lines(each), len(each), share=0.1) for title, each in found.items()]
-    return Section("Ticket", text=page, share=0.3), related
+    if wanted.focus:
+        found["Related to the focus"] = ranking.search(view, wanted.focus, _RELATED, archived=None)
+    return asked, [Section(title, _memory_lines(each), len(each), share=0.1) for title, each in found.items()]
 
 
 def _recent(view: Snapshot, mode: Mode) -> Iterator[Section]:
@@ -135,21 +174,13 @@ def _recent(view: Snapshot, mode: Mode) -> Iterator[Section]:
 
 
 def briefing(
-    view: Snapshot,
-    mode: Mode = "normal",
-    *,
-    ticket_id: str | None = None,
-    focus: str | None = None,
-    full_history: bool = False,
-    tokens: int | None = None,
-    advice: str = "",
+    view: Snapshot, mode: Mode, wanted: Wanted, *, full_history: bool = False, advice: str = ""
 ) -> str:
-    """Within `tokens`, or else within the mode's budget plus the length of a ticket that was asked for."""
-    ticket, related = _asked_for(view, ticket_id, focus)
+    ticket, related = _asked_for(view, wanted)
     sections = [
         _project(view),
         ticket,
-        _handoff(view, whole=True),
+        *_handoff(view, whole=True),
         _tickets(view, "Unfinished tickets", *queries.tickets(view)),
         _sessions(view),
         _agents("Agents", presence.everyone(view), 10),
@@ -164,9 +195,7 @@ def briefing(
                 queries.memory_counts(view).total(),
             )
         )
-    if tokens is None:
-        ticket.share = 1
-    chars = tokens * CHARS_A_TOKEN if tokens else MODES[mode].tokens * CHARS_A_TOKEN + len(ticket.text)
+    chars = wanted.chars(MODES[mode].tokens * CHARS_A_TOKEN, ticket)
     return fit(f"# Briefing ({mode})", sections, advice, chars)
 
 
@@ -179,25 +208,23 @@ def _others(view: Snapshot, me: Member) -> dict[str, list[presence.Presence]]:
     return {status: [each for each in found if each.status == status] for status in ("active", "kia")}
 
 
-def on_joining(view: Snapshot, me: Member) -> str:
+def on_joining(view: Snapshot, me: Member, wanted: Wanted, reserved: int) -> str:
     waits = queue.Waits(view)
     unclaimed = queries.tickets(view, "open").rest
     claimable = [each for each in unclaimed if rights.may(view, me, "claim", each) and not waits.of(each)]
     sections = [
         _agents("Other agents", _others(view, me)["active"], 10),
-        _handoff(view, whole=False),
+        *_handoff(view, whole=False),
         _tickets(view, "Tickets that you may claim", len(claimable), claimable),
     ]
-    return fit(_welcome(view, me), sections, "", _ONBOARDING_CHARS)
+    return fit(_welcome(view, me), sections, "", wanted.chars(_ONBOARDING_CHARS, Section("")) - reserved)
 
 
-def onboarding(
-    view: Snapshot, me: Member, ticket_id: str | None, focus: str | None, tickets: bool, health: bool
-) -> str:
+def onboarding(view: Snapshot, me: Member, wanted: Wanted, reserved: int, tickets: bool, health: bool) -> str:
+    """`reserved` is the length of what the reply holds besides."""
     others = _others(view, me)
-    ticket, related = _asked_for(view, ticket_id, focus)
-    ticket.share = 1
-    sections = [_project(view), ticket, _handoff(view, whole=False)]
+    ticket, related = _asked_for(view, wanted)
+    sections = [_project(view), ticket, *_handoff(view, whole=False)]
     if tickets:
         own, other = queries.own_and_other_tickets(view, me.name, me.coordinates)
         sections += [_tickets(view, "Your tickets", *own, 5), _tickets(view, "Other tickets", *other, 3)]
@@ -206,4 +233,4 @@ def onboarding(
         stranded = [each for each in queue.stranded(view) if tickets and each.holder != me.name]
         sections.append(_tickets(view, "Tickets to take over", len(stranded), stranded, 5))
         sections.append(_agents("Silent agents (KIA)", others["kia"], 5))
-    return fit(_welcome(view, me), sections, "", _ONBOARDING_CHARS + len(ticket.text))
+    return fit(_welcome(view, me), sections, "", wanted.chars(_ONBOARDING_CHARS, ticket) - reserved)

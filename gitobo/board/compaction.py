@@ -19,8 +19,7 @@ def overflow(view: Snapshot) -> dict[str, list[Memory]]:
         return {}
     since = stamp(datetime.now(UTC) - settings.hot_age())
     kept = queries.memories_to_keep_live(view, since, most)
-    if handoff := memories.latest(view, "handoff"):
-        kept.add(handoff.key)
+    kept |= {each.key for each in (memories.latest(view, "handoff"), memories.latest_handoff(view)) if each}
     by_author = defaultdict(list)
     for key, created in queries.live_memory_times(view):
         memory = None if key in kept else view.get(Memory, key)

@@ -160,8 +160,12 @@ def _turned_ready(view: Snapshot, me: Member, logged: Logged, keys: list[Key]) -
         return view.at(commit, Ticket, key)
 
     def waited(commit: CommitId, key: Key) -> bool:
-        ticket = at(commit, key)
-        return ticket is not None and bool(queue.unfinished_needs(ticket, partial(at, commit)))
+        ticket, lookup = at(commit, key), partial(at, commit)
+        if ticket is None or not queue.unfinished_needs(ticket, lookup):
+            return False
+        # Walking the dependencies at every commit would be quadratic. A cycle that has been broken since is
+        # no news, so only the tickets that are still on one are looked at.
+        return not (queue.Waits(view).is_on_cycle(key) and queue.is_on_cycle(ticket, lookup))
 
     finished = [key for key in keys if (ticket := at(logged.commit, key)) and ticket.is_finished]
     for key in dict.fromkeys(

@@ -169,6 +169,7 @@ TICKETS = Kind(
     ),
     actions=(
         *actions("ticket.create=open", tickets=ADD, items=MOVE_ITEM),
+        *actions("tickets.create", tickets=ADD),
         *actions(
             "ticket.claim=claimed ticket.start=claimed ticket.take_over=claimed", tickets=only("status")
         ),

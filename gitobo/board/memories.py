@@ -93,6 +93,15 @@ def opening(memory: Memory) -> str:
     return found[1] if found else memory.content
 
 
+def handoff_parts(memory: Memory) -> tuple[str, dict[str, str]]:
+    """A handoff's summary, and the text under each later heading."""
+    _, *parts = re.split(r"(?m)^## (.*)\n?", memory.content.removeprefix("## Summary"))
+    by_heading: dict[str, str] = {}
+    for heading, text in zip(parts[::2], parts[1::2], strict=True):
+        by_heading[heading] = f"{by_heading.get(heading, '')}\n{text}".strip()
+    return opening(memory), by_heading
+
+
 def pin_text(memory: Memory) -> str:
     return (
         opening(memory)
@@ -135,6 +144,11 @@ def handoff(
 
 def latest(view: Snapshot, kind: str) -> Memory | None:
     return next((memory for memory in queries.newest_of_type(view, kind) if not memory.retracted_by), None)
+
+
+def latest_handoff(view: Snapshot) -> Memory | None:
+    """The latest that someone wrote, or failing that, the latest that a submission left."""
+    return next(queries.newest_written_handoffs(view), None) or latest(view, "handoff")
 
 
 def with_term(view: Snapshot, term: str, archived: bool | None = False) -> Iterator[Memory]:

@@ -6,6 +6,7 @@ from typing import Any, Literal
 from gitobo.board import delegation, memories, presence, queries, queue
 from gitobo.board.rights import Member, is_holder, require
 from gitobo.board.ticket import Ending, Note, Review, Submission, Ticket
+from gitobo.ids import Key
 from gitobo.sessions import holds
 from gitobo.sessions.approvals import stamp_of
 from gitobo.store import Transaction
@@ -13,12 +14,12 @@ from gitobo.store import Transaction
 REJECTION_TAG = "auto-rejection"
 
 
-def create(tx: Transaction, me: Member, fields: Mapping[str, Any]) -> Ticket:
-    needs = {"depends_on": queue.resolve_needs(tx, fields.get("depends_on", []))}
+def create(
+    tx: Transaction, me: Member, fields: Mapping[str, Any], key: Key, planned: Mapping[str, Key] = {}
+) -> Ticket:
+    needs = {"depends_on": queue.resolve_needs(tx, fields.get("depends_on", []), planned)}
     return tx.put(
-        Ticket(
-            key=tx.new_key(), created_by=me.name, created_at=tx.now(), status="open", **{**fields, **needs}
-        )
+        Ticket(key=key, created_by=me.name, created_at=tx.now(), status="open", **{**fields, **needs})
     )
 
 

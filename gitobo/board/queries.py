@@ -102,6 +102,14 @@ def newest_of_type(view: Snapshot, kind: str, *, unpinned: bool = False) -> Iter
     return view.select(Memory, clause, kind)
 
 
+def newest_written_handoffs(view: Snapshot) -> Iterator[Memory]:
+    """Without the automatic ones that a submission leaves, here or in On Board. Their titles tell them."""
+    clause = f"""WHERE archived = 0 AND type = 'handoff' AND retracted_by IS NULL
+        AND in_title NOT LIKE 'submitted tk %' AND in_title NOT LIKE 'auto handoff after submitting tk %'
+        ORDER BY {NEWEST}"""
+    return view.select(Memory, clause)
+
+
 _PINNED = "INDEXED BY memories_pinned WHERE archived = 0 AND pin_rank IS NOT NULL"
 
 

@@ -1,6 +1,7 @@
 """Finds tickets by id, and works out which are ready, waiting on others, or left by their holder."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 
 from gitobo.board import presence, queries
 from gitobo.board.ticket import Ticket
@@ -27,39 +28,41 @@ def find_ticket(view: Snapshot, ticket_id: str) -> Ticket:
 
 
 def unfinished_needs(ticket: Ticket, lookup: Lookup) -> list[Key]:
-    """The keys of the tickets that this one waits for. A member of a cycle, made by a merge, has none."""
-    graph: dict[Key, list[Key]] = {}
-    pending = [ticket]
-    while pending:
-        current = pending.pop()
-        if current.key not in graph:
-            needs = [need for key in current.depends_on if (need := lookup(key)) and not need.is_finished]
-            graph[current.key] = [need.key for need in needs]
-            pending += needs
-    return [] if any(ticket.key in needs for needs in graph.values()) else graph[ticket.key]
+    return [key for key in ticket.depends_on if (need := lookup(key)) and not need.is_finished]
+
+
+def is_on_cycle(ticket: Ticket, lookup: Lookup) -> bool:
+    """Whether it depends on itself through unfinished tickets. This reads every ticket that it waits for."""
+    pending, seen = [ticket], set[Key]()
+    while pending and ticket.key not in seen:
+        needs = set(unfinished_needs(pending.pop(), lookup)) - seen
+        seen |= needs
+        pending += filter(None, map(lookup, needs))
+    return ticket.key in seen
 
 
 class Waits:
-    """`unfinished_needs` for the present, from the index, for any number of tickets."""
+    """Which tickets each ticket waits for now. Those on a cycle, which only a merge makes, wait for none."""
 
     def __init__(self, view: Snapshot) -> None:
         self._view = view
-        self._cycles: set[Key] | None = None
+
+    def is_on_cycle(self, key: Key) -> bool:
+        view = self._view
+        if Waits not in view.known:
+            if not queries.dependents(view, key):
+                return False
+            view.known[Waits] = cycle_members(queries.dependency_graph(view))
+        return key in view.known[Waits]
 
     def of(self, ticket: Ticket) -> list[str]:
-        needs = [
-            key for key in ticket.depends_on if (need := self._view.get(Ticket, key)) and not need.is_finished
-        ]
-        if needs and self._cycles is None:
-            self._cycles = cycle_members(queries.dependency_graph(self._view))
-        return (
-            [] if ticket.is_finished or ticket.key in (self._cycles or ()) else [f"TK-{key}" for key in needs]
-        )
+        needs = [] if ticket.is_finished else unfinished_needs(ticket, partial(self._view.get, Ticket))
+        return [] if not needs or self.is_on_cycle(ticket.key) else [f"TK-{key}" for key in needs]
 
 
-def resolve_needs(view: Snapshot, ticket_ids: Sequence[str]) -> list[Key]:
-    """The keys for a ticket's `depends_on`."""
-    return list(dict.fromkeys(find_ticket(view, ticket_id).key for ticket_id in ticket_ids))
+def resolve_needs(view: Snapshot, ticket_ids: Sequence[str], planned: Mapping[str, Key] = {}) -> list[Key]:
+    """The keys for a ticket's `depends_on`. `planned` has those of tickets that are created with it."""
+    return list(dict.fromkeys(planned.get(each) or find_ticket(view, each).key for each in ticket_ids))
 
 
 def refuse_cycle(view: Snapshot, ticket: Ticket) -> None:

@@ -20,6 +20,7 @@ from gitobo.board.rights import Member
 from gitobo.ids import CommitId
 from gitobo.store import Logged, Snapshot, clone_of
 from gitobo.store.actions import FIRST_SYNC
+from gitobo.text import budget_length
 
 _EVENTS_A_CALL = 50
 _FRAME_CHARS = 20  # room for an event's bullet, and its part of the heading
@@ -95,7 +96,7 @@ class Wait:
         """Add the wanted events that are not marked yet, and mark them. True if one did not fit."""
         for mark, event in events.items():
             if mark not in marks and self._wants(event):
-                chars = sum(len(each.text) + _FRAME_CHARS for each in [*found, event])
+                chars = sum(budget_length(each.text) + _FRAME_CHARS for each in [*found, event])
                 if len(found) == _EVENTS_A_CALL or (found and chars > (self.most_chars or chars)):
                     return True
                 found.append(event)

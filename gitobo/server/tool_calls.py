@@ -77,17 +77,24 @@ class ToolCalls:
             tool = find_tool(params.name, self._tools)
             if tool is request_approval and (asked := await self._elicitation.ask(request, params, client)):
                 return _result(tool.render(asked)) if isinstance(asked, dict) else asked
-            reply = await self._run(tool, params.arguments or {}, client)
-            if isinstance(reply, Parked):
-                reply = await self._wait(request, reply)
-            return _result(tool.render(reply))
+            return _result(await self._run(request, tool, params.arguments or {}, client))
         except Exception as error:
             return _result(_explained(params.name, error), is_error=True)
 
-    async def _run(self, tool: Tool[Any], given: Mapping[str, Any], client: str | None) -> Any:
+    async def _run(
+        self, request: Request, tool: Tool[Any], given: Mapping[str, Any], client: str | None
+    ) -> str:
         arguments, unknown = tool.arguments.read(tool.name, given)
         run = self._worker.read if tool.read_only or arguments.only_reads else self._worker.write
-        return await run(lambda context: tool.start(context.with_caller(client=client), arguments, unknown))
+
+        def start(context: Context) -> str | Parked[Any]:
+            reply = tool.start(context.with_caller(client=client), arguments, unknown)
+            return reply if isinstance(reply, Parked) else tool.text_for(context, arguments, reply)
+
+        if isinstance(started := await run(start), str):
+            return started
+        reply = await self._wait(request, started)
+        return await self._worker.read(lambda context: tool.text_for(context, arguments, reply))
 
     async def _wait(self, request: Request, parked: Parked[Any]) -> Any:
         """Sleep on the event loop, so that other calls go on and cancelling this one ends it."""

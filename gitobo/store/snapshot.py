@@ -9,6 +9,8 @@ from pathlib import Path
 from typing import Any, cast
 from weakref import WeakSet
 
+from gitobo import cut_text
+from gitobo.errors import InvalidInput
 from gitobo.git.checkout import Checkout
 from gitobo.git.objects import Change, Damaged
 from gitobo.git.repo import Repo
@@ -233,6 +235,8 @@ class Transaction(Snapshot):
     def judge(self) -> None:
         guards = {kind.model: kind.guard for kind in self._kinds}
         for before, after in self._new_changes():
+            if cut_text.SIGN in self.files[after.path]:
+                _refuse_cut_text(before, after)
             guards[type(after)](before, after, self)
 
     @property
@@ -277,6 +281,8 @@ class Transaction(Snapshot):
                 record = kind.complete(record, self._earlier(record), self)
         data = encode(self.clean(record.document(), record))
         before = self.stored(model, record.key)
+        if before and cut_text.SIGN in data:
+            data = encode(self.clean(cut_text.uncut(record.document(), before.document()), record))
         held = before and encode(before.document())
         if len(data) > RECORD_BYTES and not (before and _is_workflow_step(before, record)):
             raise past_record_limit(f"{record.label} would take {len(data):,} bytes")
@@ -302,6 +308,14 @@ class Transaction(Snapshot):
         place = self.place or self._repo.place()  # which raises why there is none
         event = event_of(self.checkout, place, self.caller, self.action.name, self.now(), self.undoes)
         return encode(self.clean(event))
+
+
+def _refuse_cut_text(before: Record | None, after: Record) -> None:
+    if cut_text.has_new_cut(after.document(), before.document() if before else {}):
+        raise InvalidInput(
+            f"{after.label} was given a text that a reply had cut short, which would lose the rest of it.",
+            "Give the whole text, without the notice of the cut. oboe_read_more reads the rest.",
+        )
 
 
 def _is_workflow_step(before: Record, after: Record) -> bool:

@@ -82,6 +82,8 @@ class Dispute:
                     "at": entry.event.at,
                     "commit": commit,
                 }
+                if len(found) == len(self.conflict.sides):
+                    break
         return found
 
     def shown(self) -> ShownConflict:
@@ -101,8 +103,10 @@ class Dispute:
 
     def loss_of(self, name: str, record: Record | None) -> str | None:
         """What to tell this name, if the record holds the other side than the one that it wrote."""
-        kept, authors = self.side_of(record), self.authors()
-        if record is None or kept is None or authors.get(1 - kept, _UNKNOWN)["by"] != name:
+        if record is None or (kept := self.side_of(record)) is None:
+            return None
+        authors = self.authors()
+        if authors.get(1 - kept, _UNKNOWN)["by"] != name:
             return None
         winner = authors.get(kept, _UNKNOWN)["by"] or "another clone"
         side = self.conflict.sides[kept]

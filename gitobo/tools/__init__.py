@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 # The modules of each set of tools. They are imported on demand, to keep a command's start-up short.
 TOOLSETS = {
-    "sessions": ("items", "sessions", "maintenance", "history", "asking", "sync"),
+    "sessions": ("items", "sessions", "maintenance", "history", "asking", "sync", "read_more"),
     "board": (
         "board.agents",
         "board.memories",
@@ -27,6 +27,7 @@ TOOLSETS = {
         "board.project",
         "history",
         "sync",
+        "read_more",
     ),
 }
 

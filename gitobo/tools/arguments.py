@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from typing import Annotated, Any, ClassVar, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import (
     BaseModel,
@@ -66,6 +66,11 @@ class Arguments(BaseModel):
     def only_reads(self) -> bool:
         """Whether a tool that is not marked as read-only writes nothing with these arguments."""
         return False
+
+    @property
+    def caller_limits(self) -> Literal["entries", "length"] | None:
+        """What the caller has set a limit on. The server's own limit on a reply gives way to it."""
+        return "entries" if "limit" in self.model_fields_set else None
 
     @classmethod
     def read(cls, tool: str, given: Mapping[str, Any]) -> tuple[Self, list[str]]:

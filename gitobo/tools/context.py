@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeVar
 
 from gitobo import replies
 from gitobo.cache import as_path
+from gitobo.cut_text import CutTexts
 from gitobo.errors import NotFound
 from gitobo.git.discovery import DiscoveryCache, Location
 from gitobo.ids import AgentName
@@ -80,6 +81,7 @@ class Shared:
     # The folder in which each agent joined, by name, and under None that in which the last one did.
     homes: dict[str | None, Path | None] = field(default_factory=dict)
     syncers: dict[Path, "AutoSync"] = field(default_factory=dict)
+    cut_texts: CutTexts = field(default_factory=CutTexts)
 
 
 @dataclass(frozen=True)
@@ -88,7 +90,7 @@ class Context:
 
     caller: Caller
     repo: Path | None = None
-    # How long a list may grow when the caller sets no limit. None is any length.
+    # How long a reply may be when the caller sets no limit. None is any length.
     reply_chars: int | None = None
     git_timeout: float | None = None
     # Only the command line sets this.
@@ -124,6 +126,12 @@ class Context:
     @property
     def policy(self) -> LockPolicy:
         return self.shared.policy
+
+    def fitted(self, value: T, render: Callable[[T], str], share: float = 1) -> str:
+        """The rendered value, with its long texts cut so that it takes at most this share of a reply."""
+        if self.reply_chars is None:
+            return render(value)
+        return self.shared.cut_texts.fit(value, render, int(self.reply_chars * share))
 
     def bind(self) -> None:
         """Send this agent's later calls, and those that name nobody, where this one went."""

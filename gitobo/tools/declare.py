@@ -9,7 +9,7 @@ from typing import Any, Generic, Literal, TypeVar
 
 from gitobo.replies import Reply, with_keys
 from gitobo.store import Snapshot, Transaction
-from gitobo.text import one_line
+from gitobo.text import budget_length, one_line
 from gitobo.tools.arguments import Arguments, Paged
 from gitobo.tools.context import Context
 from gitobo.tools.parking import Parked
@@ -48,6 +48,14 @@ class Tool(Generic[R]):
                 syncer.expect_news(reply.seconds)
             return reply
         return with_keys(reply, ignored_arguments=unknown) if unknown else reply
+
+    def text_for(self, context: Context, arguments: Arguments, reply: R) -> str:
+        """The reply as an agent gets it. Long texts are cut, and say how to read on."""
+        if arguments.caller_limits is None:
+            return context.fitted(reply, self.render)
+        if arguments.caller_limits == "entries" and context.reply_chars:
+            reply = context.shared.cut_texts.cut_each(reply, context.reply_chars // 2)
+        return self.render(reply)
 
     def call(
         self, context: Context, given: Mapping[str, Any], deliver: Callable[[R], None] = lambda reply: None
@@ -126,10 +134,10 @@ def page(
     """As many of the entries from `args.offset` on as fit a reply that also holds `beside`."""
     room = context.reply_chars if args.limit is None else None
     entries: list[E] = []
-    used = _FRAME_CHARS + len(as_text(beside))
+    used = _FRAME_CHARS + budget_length(as_text(beside))
     for entry in islice(rest, args.limit or None):
         if room is not None:
-            used += len(as_text(entry)) + 1
+            used += budget_length(as_text(entry)) + 1
             if entries and used > room:
                 break
         entries.append(entry)

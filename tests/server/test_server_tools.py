@@ -13,7 +13,7 @@ from gitobo.tools import all_tools
 
 _LINES = (Path(__file__).parent / "peer_arguments.txt").read_text().splitlines()[1:]
 PEERS = {tool: set(arguments) for tool, *arguments in map(str.split, _LINES)}
-OURS = {"oboe_update_items", "oboe_history", "memory_get_ticket", "memory_update_ticket"}
+OURS = {"oboe_read_more", "oboe_update_items", "oboe_history", "memory_get_ticket", "memory_update_ticket"}
 # Room is kept for these, whether or not they are listed.
 RESERVED = {"oboe_request_approval": 1000, "oboe_sync": 500}
 MEMORY = {"agent_name": "ada", "memory_type": "todo", "title": "Port it", "content": "Soon"}
@@ -33,7 +33,7 @@ def test_the_listing_and_instructions_are_small(repo):
         assert 500 < len(server.info["instructions"].encode()) <= 2048
     names = {tool["name"] for tool in listing["tools"]}
     assert (
-        len(json.dumps(listing)) + sum(size for name, size in RESERVED.items() if name not in names) <= 32_000
+        len(json.dumps(listing)) + sum(size for name, size in RESERVED.items() if name not in names) <= 36_000
     )
 
 

@@ -1,6 +1,8 @@
 """`git oboe ticket …`: create, claim, submit and review tickets."""
 
+import sys
 from inspect import Parameter, Signature, signature
+from pathlib import Path
 from typing import Annotated, Any
 
 from gitobo.board import markdown
@@ -10,6 +12,7 @@ from gitobo.cli.declare import F, command, group
 from gitobo.cli.params import Limit, Offset, Private, Sign, argument, flag, text_option
 from gitobo.cli.run import BadUsage, Run
 from gitobo.cli.terminal import say, word
+from gitobo.json_input import read_json, read_json_stream
 from gitobo.tools.board import tickets as ticket_tools
 
 group("ticket", "Delegate, claim, submit and review work.")
@@ -94,22 +97,25 @@ def create(
     title: Annotated[list[str] | None, argument("[TITLE]...")] = None,
     from_item: Annotated[str | None, text_option("Hand over this session item.", metavar="ID")] = None,
     private: Private = False,
+    plan: Annotated[
+        Path | None, text_option("A JSON list of tickets to create; - reads standard input.", metavar="FILE")
+    ] = None,
     **fields: Any,
 ) -> None:
-    """Create a ticket. A title is enough."""
+    """Create a ticket, or a plan of several. A title is enough."""
     words = " ".join(title) if title else None
     fields["related_files"] = run.from_root(fields["related_files"])
-    if from_item is None:
+    if plan is not None:
+        entries = (
+            read_json_stream(sys.stdin.buffer, "Standard input") if str(plan) == "-" else read_json(plan)
+        )
+        fields["tickets"] = [] if entries is None else entries
+    elif from_item is None:
         if words is None:
             raise BadUsage(
                 "A ticket needs a title, or --from-item.", 'Try `git oboe ticket create "A title"`.'
             )
-        usual = {
-            "description": words,
-            "target_url": ".",
-            "scope": "interactive",
-            "required_fields": ["summary"],
-        }
+        usual = {"description": words, **ticket_tools.DEFAULTS}
         fields |= {name: value for name, value in usual.items() if not fields[name]}
     call_and_print(
         run,

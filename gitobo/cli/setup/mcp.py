@@ -18,7 +18,7 @@ def mcp(
     run: Run,
     tools: Annotated[str, text_option("sessions, board, or both.", metavar="SET,SET")] = "sessions,board",
     reply_chars: Annotated[
-        int, Option(min=1000, metavar="N", help="Cut a list that has no limit at this length.")
+        int, Option(min=1000, metavar="N", help="Cut lists and long texts to fit a reply of this length.")
     ] = 40_000,
 ) -> None:
     """Serve the tools to an MCP client, on standard input and output."""

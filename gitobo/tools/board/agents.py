@@ -1,28 +1,34 @@
 """Tools for agents to join the board, get a briefing, checkpoint and hand off."""
 
+from collections.abc import Callable
 from itertools import islice
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 from pydantic.json_schema import SkipJsonSchema
 
 from gitobo.board import briefing, markdown, memories, presence, views
-from gitobo.board.budget import CHARS_A_TOKEN
+from gitobo.board.budget import tokens_in
 from gitobo.board.rights import Member, member, resolve_role
 from gitobo.board.waiting import reset_idle_time
 from gitobo.errors import InvalidInput
-from gitobo.store import Snapshot, Transaction
+from gitobo.store import Transaction
 from gitobo.sync.conflict_views import losses
 from gitobo.sync.notices import sync_notes
+from gitobo.text import budget_length
 from gitobo.tools.arguments import NotBlank, Word
 from gitobo.tools.board.common import MESSAGE, ByMember, Message, OnBoard, Texts, text
 from gitobo.tools.context import Context
-from gitobo.tools.declare import reads, tool, writes
+from gitobo.tools.declare import tool, writes
 
 _ADVICE = (
     "Keep this name. Write what the next agent will need, checkpoint every 10 to 15 minutes, "
     "and hand off before you leave."
 )
+_LEAST_TOKENS, _MOST_TOKENS = 500, 50_000
+_BETWEEN_BLOCKS = len("\n\n")
+# The part of a reply that a ticket may take, where it comes with a briefing.
+_TICKET_SHARE = 0.6
 
 
 class Joining(ByMember):
@@ -54,14 +60,12 @@ class Joined(Message):
     repository: str
 
 
-def _joined(tx: Transaction, me: Member, message: str) -> Joined:
+def _joined(tx: Transaction, me: Member, welcome: Callable[[int], str]) -> Joined:
+    """`welcome` is given the length of the notes that follow it."""
     lost = markdown.section("Overruled in a sync", (f"- {each}" for each in islice(losses(tx, me.name), 3)))
-    return {
-        "agent_name": me.name,
-        "agent_role": me.role,
-        "repository": str(tx.root),
-        "message": markdown.blocks(message, lost, *sync_notes(tx)),
-    }
+    notes = markdown.blocks(lost, *sync_notes(tx))
+    message = markdown.blocks(welcome(budget_length(notes) + _BETWEEN_BLOCKS), notes)
+    return {"agent_name": me.name, "agent_role": me.role, "repository": str(tx.root), "message": message}
 
 
 @tool("memory_agent_join", render=MESSAGE)
@@ -70,7 +74,8 @@ def agent_join(context: Context, args: Join) -> Joined:
 
     def change(tx: Transaction) -> Joined:
         me = join_board(tx, args.agent_role, args.agent_platform, args.task_focus)
-        return _joined(tx, me, briefing.on_joining(tx, me))
+        wanted = briefing.Wanted(most_chars=context.reply_chars)
+        return _joined(tx, me, lambda reserved: briefing.on_joining(tx, me, wanted, reserved))
 
     reply = context.write(change, often_unchanged=True)
     context.bind()
@@ -81,13 +86,24 @@ class Focused(OnBoard):
     ticket_id: Annotated[str | None, NotBlank] = Field(None, description="Add this ticket in full")
     focus_area: str | None = text(500, None, "Add memories on this topic")
 
+    def wanted(self, context: Context, tokens: int | None) -> briefing.Wanted:
+        def render(ticket: views.TicketView) -> str:
+            return context.fitted(ticket, markdown.ticket_page, _TICKET_SHARE)
+
+        return briefing.Wanted(self.ticket_id, self.focus_area, tokens, context.reply_chars, render)
+
 
 class Onboard(Join, Focused):
-    # On Board takes these two and ignores them.
+    # On Board takes any value for these two. `mode` is ignored, and so is a budget that is not a number.
     mode: SkipJsonSchema[Any] = None
     token_budget: SkipJsonSchema[Any] = None
     include_tickets: bool = True
     include_health: bool = Field(True, description="Silent agents and their tickets")
+
+    @property
+    def tokens(self) -> int | None:
+        is_number = type(self.token_budget) is int and self.token_budget > 0
+        return min(max(self.token_budget, _LEAST_TOKENS), _MOST_TOKENS) if is_number else None
 
 
 @tool("memory_onboard", render=MESSAGE)
@@ -97,8 +113,12 @@ def onboard(context: Context, args: Onboard) -> Joined:
 
     def change(tx: Transaction) -> Joined:
         me = join_board(tx, args.agent_role, args.agent_platform, args.task_focus)
-        wanted = (args.ticket_id, args.focus_area, args.include_tickets, args.include_health)
-        return {**_joined(tx, me, briefing.onboarding(tx, me, *wanted)), "advice": _ADVICE}
+
+        def welcome(reserved: int) -> str:
+            wanted, reserved = args.wanted(context, args.tokens), reserved + len(_ADVICE) + _BETWEEN_BLOCKS
+            return briefing.onboarding(tx, me, wanted, reserved, args.include_tickets, args.include_health)
+
+        return {**_joined(tx, me, welcome), "advice": _ADVICE}
 
     reply = context.write(change, often_unchanged=True)
     context.bind()
@@ -108,8 +128,12 @@ def onboard(context: Context, args: Onboard) -> Joined:
 class Briefing(Focused):
     mode: Annotated[briefing.Mode, Word] = "normal"
     include_full_history: bool = False
-    token_budget: int | None = Field(None, ge=500, le=50_000)
+    token_budget: int | None = Field(None, ge=_LEAST_TOKENS, le=_MOST_TOKENS)
     suppress_protocol: bool = Field(False, description="No closing advice")
+
+    @property
+    def caller_limits(self) -> Literal["length"] | None:
+        return "length" if self.token_budget else None
 
 
 class Briefed(Message):
@@ -117,19 +141,15 @@ class Briefed(Message):
     tokens: int
 
 
-@reads("memory_get_briefing", render=MESSAGE)
-def get_briefing(view: Snapshot, args: Briefing) -> Briefed:
+@tool("memory_get_briefing", read_only=True, render=MESSAGE)
+def get_briefing(context: Context, args: Briefing) -> Briefed:
     """The project's state within a token budget: handoff, tickets, agents, pins and recent memory."""
-    message = briefing.briefing(
-        view,
-        args.mode,
-        ticket_id=args.ticket_id,
-        focus=args.focus_area,
-        full_history=args.include_full_history,
-        tokens=args.token_budget,
-        advice="" if args.suppress_protocol else f"Join with memory_onboard before you write. {_ADVICE}",
+    wanted, everything = args.wanted(context, args.token_budget), args.include_full_history
+    advice = "" if args.suppress_protocol else f"Join with memory_onboard before you write. {_ADVICE}"
+    message = context.read(
+        lambda view: briefing.briefing(view, args.mode, wanted, full_history=everything, advice=advice)
     )
-    return {"mode": args.mode, "tokens": -(-len(message) // CHARS_A_TOKEN), "message": message}
+    return {"mode": args.mode, "tokens": tokens_in(message), "message": message}
 
 
 class Pinned(views.MemoryBrief, Message):

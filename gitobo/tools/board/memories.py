@@ -15,7 +15,7 @@ from gitobo.board.search import ranking, semantic
 from gitobo.errors import NotFound
 from gitobo.replies import Reply
 from gitobo.store import Snapshot, Transaction
-from gitobo.text import counted, one_line
+from gitobo.text import budget_length, counted, one_line
 from gitobo.times import stamp
 from gitobo.tools.arguments import MaybeWord, NotBlank, Word
 from gitobo.tools.board.common import (
@@ -112,7 +112,7 @@ def _entries(found: Iterable[Memory], args: MemoryPaging, limit: int, room: int 
     entries: list[Entry] = []
     used = 0
     for memory in found:
-        used += len(memory.title) + 200 + (0 if args.brief else len(memory.content))
+        used += budget_length(memory.title + ("" if args.brief else memory.content)) + 200
         if len(entries) == limit or (entries and room and used > room):
             return {"next_offset": args.offset + len(entries), "entries": entries}
         entries.append(views.memory_brief(memory) if args.brief else views.memory_view(memory))
@@ -131,12 +131,18 @@ def _pages(reply: Entries) -> str:
 
 
 class Read(MemoryPaging, ByAuthor):
+    memory_id: Annotated[str | None, NotBlank] = None
     memory_type: Annotated[MemoryType | None, MaybeWord] = None
     tag: str | None = None
     since_minutes: int | None = Field(None, ge=1, le=10**9)
     pinned_only: bool = False
     limit: int = Field(50, ge=1, le=500)
     response_format: Annotated[Literal["markdown", "json"], Word] = "markdown"
+
+    @property
+    def caller_limits(self) -> Literal["entries", "length"] | None:
+        # A bare JSON list has no way to say that entries were left out, so none ever is.
+        return "entries" if self.response_format == "json" else super().caller_limits
 
 
 @tool(
@@ -145,10 +151,7 @@ class Read(MemoryPaging, ByAuthor):
     render=lambda r: as_text(r["entries"]) if r["format"] == "json" else _pages(r),
 )
 def read(context: Context, args: Read) -> MemoryList:
-    """Live memories in full, newest first."""
-    # A bare JSON list has no way to say that it was cut, so it never is.
-    fits = "limit" not in args.model_fields_set and args.response_format == "markdown"
-
+    """Live memories in full, newest first; or any one by memory_id."""
     since = stamp(datetime.now(UTC) - timedelta(minutes=args.since_minutes)) if args.since_minutes else None
 
     def look(view: Snapshot) -> MemoryList:
@@ -161,7 +164,9 @@ def read(context: Context, args: Read) -> MemoryList:
             pinned=args.pinned_only,
             offset=args.offset,
         )
-        entries = _entries(found, args, args.limit, context.reply_chars if fits else None)
+        if args.memory_id:
+            found = iter([memories.find_memory(view, args.memory_id, archived=True)])
+        entries = _entries(found, args, args.limit, None if args.caller_limits else context.reply_chars)
         return {"format": args.response_format, **entries, **damage(view)}
 
     return context.read(look)
@@ -174,8 +179,12 @@ def _hits(reply: Found) -> str:
         for each in reply["entries"]
     )
     head = _heading(reply) if reply["entries"] else "No memory matches."
+    is_cut = any(is_whole(each) and len(each["content"]) > _PREVIEW for each in reply["entries"])
     return markdown.blocks(
-        reply.get("notice"), head if reply.get("searched", True) else None, "\n".join(lines)
+        reply.get("notice"),
+        head if reply.get("searched", True) else None,
+        "\n".join(lines),
+        "Read one in full with memory_read and its memory_id." if is_cut else None,
     )
 
 

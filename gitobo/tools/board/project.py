@@ -1,7 +1,7 @@
 """Tools on the project as a whole: setting up, state, health, compaction and context files."""
 
 from itertools import islice
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import Field
 from pydantic.json_schema import SkipJsonSchema
@@ -20,7 +20,7 @@ from gitobo.board import (
     views,
 )
 from gitobo.board.bootstrap import scan_repository
-from gitobo.board.budget import CHARS_A_TOKEN
+from gitobo.board.budget import CHARS_A_TOKEN, tokens_in
 from gitobo.board.models import Memory
 from gitobo.board.rights import Member, member
 from gitobo.errors import InvalidInput, Refused
@@ -224,7 +224,9 @@ def token_usage(view: Snapshot, args: OnBoard) -> TokenUsage:
     }
     chars["digests"] = sum(len(each.value) for each in queries.digests(view)[1])
     tiers = {name: number // CHARS_A_TOKEN for name, number in chars.items()}
-    modes = {str(mode): len(briefing.briefing(view, mode)) // CHARS_A_TOKEN for mode in briefing.MODES}
+    modes = {
+        str(mode): tokens_in(briefing.briefing(view, mode, briefing.Wanted())) for mode in briefing.MODES
+    }
     return {
         "tiers": tiers,
         "briefings": modes,
@@ -295,6 +297,10 @@ def context_dirs(view: Snapshot, args: OnBoard) -> ContextFolders:
 class ContextRead(OnBoard):
     filename: str = text(500)
     max_chars: int = Field(3000, ge=100, le=50_000)
+
+    @property
+    def caller_limits(self) -> Literal["length"] | None:
+        return "length" if "max_chars" in self.model_fields_set else None
 
 
 class ContextFile(Message):

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
-from gitobo.board import delegation, markdown, moves, queries, queue, views
+from gitobo.board import delegation, markdown, moves, plans, queries, queue, views
 from gitobo.board.rights import may, member
 from gitobo.board.ticket import Priority, Scope, StoredStatus, Ticket
 from gitobo.errors import InvalidInput
@@ -14,8 +14,8 @@ from gitobo.sessions.handles import find_item, find_session
 from gitobo.sessions.models import Item, Session
 from gitobo.sessions.session_status import live_sessions
 from gitobo.store import Snapshot, Transaction
-from gitobo.text import counted, listed, one_line
-from gitobo.tools.arguments import ItemId, MaybeWord, NotBlank, Paged, Word, session_name
+from gitobo.text import counted, listed, one_line, quoted
+from gitobo.tools.arguments import Batch, ItemId, MaybeWord, NotBlank, Paged, Word, session_name
 from gitobo.tools.board.common import MESSAGE, ByMember, Message, OnBoard, Required, Texts, shown, text
 from gitobo.tools.common import damage
 from gitobo.tools.context import Context
@@ -27,7 +27,11 @@ AnyCaseScope = Annotated[
         lambda v: v.strip().lower().replace("read-only", "READ-ONLY") if isinstance(v, str) else v
     ),
 ]
+# The part of a reply that a ticket may take when it is claimed.
+_TICKET_SHARE = 0.8
 _NEEDED = ("title", "description", "target_url", "scope", "required_fields")
+# For a ticket that is given only a title: at a command line, or in a plan.
+DEFAULTS = {"target_url": ".", "scope": "interactive", "required_fields": ["summary"]}
 
 
 class TicketChanged(views.TicketRow, Message):
@@ -65,10 +69,63 @@ class Fields(ByMember):
 
 class Create(Fields):
     from_item: Annotated[ItemId | None, NotBlank] = Field(
-        None, description="A session item to hand over. It fills in the fields, and approval completes it"
+        None, description="A session item to hand over; it fills in the fields"
     )
     session_file: str | None = Field(None, description="That item's session")
     private: bool = False
+    tickets: Batch = Field(None, description="A plan: many, of which depends_on may name another by number")
+
+    def with_defaults(self) -> dict[str, Any]:
+        return {"priority": "medium", "private": self.private} | self.given()
+
+
+class PlanEntry(Fields):
+    id: Required | None = None
+
+
+class PlanCreated(Message):
+    tickets: list[views.TicketRow]
+
+
+def _planned(entry: object, number: int, shared: dict[str, Any]) -> plans.PlannedTicket:
+    label = f"Ticket {number} of the plan"
+    if not isinstance(entry, dict):
+        raise InvalidInput(f"{label} is {quoted(entry)}, not an object.", 'Give {"title": "…"}.')
+    try:
+        given, unknown = PlanEntry.read("A ticket", entry)
+    except InvalidInput as error:
+        raise InvalidInput(f"{label}: {error.message}", error.hint, error.tool_hint) from error
+    if unknown:
+        known = [name for name in PlanEntry.model_fields if name not in ByMember.model_fields]
+        raise InvalidInput(f"{label} has no field {quoted(unknown[0])}.", f"Use {listed(known, 20)}.")
+    if given.title is None:
+        raise InvalidInput(f"{label} has no title.", "Give each ticket one.")
+    fields = {"description": given.title, **DEFAULTS, **shared, **given.given()}
+    fields["depends_on"] = [*shared.get("depends_on", []), *(given.depends_on or [])]
+    return plans.PlannedTicket(given.id or str(number), fields)
+
+
+def _create_plan(tx: Transaction, args: Create) -> PlanCreated:
+    """The fields beside `tickets` apply to each ticket that does not give its own."""
+    entries = args.tickets
+    if args.title or args.from_item is not None:
+        raise InvalidInput("A plan takes no title or from_item of its own.", "Give each ticket its title.")
+    if not isinstance(entries, list) or not entries:
+        raise InvalidInput(
+            f"A plan must be a list of tickets, not {quoted(entries)}.",
+            'Give [{"title": "First"}, {"title": "Second", "depends_on": [1]}].',
+        )
+    if len(entries) > plans.MOST_TICKETS:
+        raise InvalidInput(
+            f"The plan has {len(entries):,} tickets; the limit is {plans.MOST_TICKETS:,}.", "Split it."
+        )
+    shared = args.with_defaults()
+    plan = [_planned(entry, number, shared) for number, entry in enumerate(entries, 1)]
+    created = plans.create(tx, member(tx), plan)
+    count = counted(len(created), "ticket")
+    tx.describe("tickets.create", f"plan: {count} created ({created[0].title})")
+    rows = [views.ticket_row(tx, each, brief=True) for each in created]
+    return {"tickets": rows, "message": "\n".join([f"Created {count}:", *map(markdown.ticket_line, rows)])}
 
 
 def _source(tx: Transaction, args: Create, item_id: int | str) -> tuple[Session, Item]:
@@ -87,11 +144,13 @@ def _source(tx: Transaction, args: Create, item_id: int | str) -> tuple[Session,
 
 
 @writes("memory_create_ticket", render=MESSAGE)
-def create_ticket(tx: Transaction, args: Create) -> TicketChanged:
+def create_ticket(tx: Transaction, args: Create) -> TicketChanged | PlanCreated:
     """Delegate work. Needs title, description, target_url (a URL or path), scope and required_fields
     (what the submission must hold). assigned_to is an exact agent name; depends_on lists tickets to
     finish first; forbidden lists actions; selector_hints say where to look."""
-    me, fields = member(tx), {"priority": "medium", "private": args.private} | args.given()
+    if args.tickets is not None:
+        return _create_plan(tx, args)
+    me, fields = member(tx), args.with_defaults()
     source = None if args.from_item is None else _source(tx, args, args.from_item)
     if source:
         session, item = source
@@ -102,15 +161,11 @@ def create_ticket(tx: Transaction, args: Create) -> TicketChanged:
             "description": item.description or item.title,
             "related_files": files,
         }
-        usual = {
-            "target_url": [*files, session.name][0],
-            "scope": "interactive",
-            "required_fields": ["summary"],
-        }
-        fields = from_item | usual | fields | {"from_item": item.key}
+        target = {"target_url": [*files, session.name][0]}
+        fields = from_item | DEFAULTS | target | fields | {"from_item": item.key}
     if missing := [name for name in _NEEDED if name not in fields]:
         raise InvalidInput(f"A ticket needs {listed(missing)}.", "Give them, or make it from_item.")
-    ticket = moves.create(tx, me, fields)
+    ticket = moves.create(tx, me, fields, tx.new_key())
     if source:
         delegation.hand_over(tx, *source, ticket)
     waits = queue.Waits(tx).of(ticket)
@@ -143,9 +198,13 @@ class Claimed(views.TicketView, Message):
     cautions: list[str]
 
 
-@writes("memory_claim_ticket", render=MESSAGE, fetch_first=True)
-def claim_ticket(tx: Transaction, args: Claim) -> Claimed | TicketChanged | Message:
+@tool("memory_claim_ticket", render=MESSAGE)
+def claim_ticket(context: Context, args: Claim) -> Claimed | TicketChanged | Message:
     """Take a ticket, and get its text. Claiming again marks it in_progress."""
+    return context.write(lambda tx: _claim(context, tx, args), fetch_first=True)
+
+
+def _claim(context: Context, tx: Transaction, args: Claim) -> Claimed | TicketChanged | Message:
     me = member(tx)
     before = (
         queue.find_ticket(tx, args.ticket_id) if args.ticket_id else next(queue.ready_for(tx, me.name), None)
@@ -163,9 +222,8 @@ def claim_ticket(tx: Transaction, args: Claim) -> Claimed | TicketChanged | Mess
     taken = before.hold is not None
     outcome = f"claimed by {me.name}" + (f", taken over from {before.holder}" if taken else "")
     whole, cautions = views.ticket_view(tx, ticket), _cautions(tx, ticket)
-    reply = _done(
-        tx, ticket, "take_over" if taken else "claim", outcome, *cautions, f"\n{markdown.ticket_page(whole)}"
-    )
+    text = context.fitted(whole, markdown.ticket_page, _TICKET_SHARE)
+    reply = _done(tx, ticket, "take_over" if taken else "claim", outcome, *cautions, f"\n{text}")
     claimed: Claimed = {**reply, **whole, "cautions": cautions}
     return claimed
 
