@@ -135,7 +135,7 @@ TICKETS = Kind(
             "claimed",
             "submitter",
         ),
-        *("needs", "files", "from_item"),
+        *("needs", "files", "from_item", "submitted_commits"),
     ),
     row=lambda ticket: (
         ticket.private,
@@ -151,6 +151,7 @@ TICKETS = Kind(
         json.dumps(ticket.depends_on) if ticket.depends_on else None,
         "\n".join(ticket.related_files) or None,
         ticket.from_item,
+        " ".join(sorted({each.commit for each in ticket.submissions if each.commit})) or None,
     ),
     schema=(
         f"""CREATE INDEX tickets_in_order

@@ -5,8 +5,9 @@ from typing import TypedDict, TypeVar
 
 from gitobo.board.ticket import Review, Ticket
 from gitobo.errors import Refused
-from gitobo.gate.checks import Checks, name_of
+from gitobo.gate.advice import Adviser
 from gitobo.gate.commit_range import UNSHALLOW, CommitRange, find_range
+from gitobo.gate.descriptions import name_of
 from gitobo.gate.document import ForkState
 from gitobo.gate.forks import Fork, sources_of
 from gitobo.gate.rules import Rules
@@ -106,16 +107,16 @@ def adopt(store: Store, tx: Transaction, request: FetchedFork) -> Adoption:
         tx.describe(
             "fork.adopt", f"adopt {counted(len(tx.files), 'record')} for {commit_range.head.commit[:10]}"
         )
-    checks = Checks(request.rules, Sources(tx))
+    adviser = Adviser(request.rules, Sources(tx))
     return {
         "fork": {"url": fork.url, "state": fork.tip},
         "adopted": [
             {
                 "kind": kind_of(work),
                 "key": work.key,
-                "name": name_of(checks.sources, work),
+                "name": name_of(adviser.sources, work),
                 "title": work.title,
-                "command": checks.approval_command(work),
+                "command": adviser.approval_command(work),
             }
             for work in new
         ],

@@ -61,6 +61,7 @@ class SourceItem(TypedDict):
 class CommitOfWork(TypedDict):
     commit: CommitId
     how: str
+    after_review: bool
 
 
 class TimelineStep(TypedDict):
@@ -91,6 +92,7 @@ class WorkOfCommit(TypedDict):
     key: Key
     name: str
     how: str
+    after_review: bool
 
 
 class ReportedCommit(TypedDict):
@@ -99,6 +101,7 @@ class ReportedCommit(TypedDict):
     author: str
     work: list[WorkOfCommit]
     exempt: str | None
+    revert: bool
 
 
 class OtherItem(TypedDict):

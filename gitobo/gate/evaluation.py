@@ -1,11 +1,11 @@
 """Judging a range or a session: find the work of each commit, verify its approval, and list the problems."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from gitobo.board.ticket import Ticket
 from gitobo.errors import OboeError
-from gitobo.gate import queries
+from gitobo.gate import queries, submissions
 from gitobo.gate.checks import Checks, LinkedWork, Problem
 from gitobo.gate.commit_range import UNSHALLOW, CommitRange
 from gitobo.gate.rules import Rules
@@ -40,27 +40,50 @@ class Evaluation:
         return self.checks.rules
 
     def _linked_work(self, work: Work) -> LinkedWork:
-        origin = self.sources.get(Item, work.from_item) if isinstance(work, Ticket) else None
-        verdict = ApprovalVerifier(self.code, self.sources, self.rules.signers).verdict(work)
-        return LinkedWork(work, verdict, self._linked_work(origin) if origin else None)
+        verifier = ApprovalVerifier(self.code, self.sources, self.rules.signers)
+        linked = LinkedWork(work, verifier.verdict(work))
+        if isinstance(work, Ticket) and (item := self.sources.get(Item, work.from_item)):
+            linked.from_item = self._linked_work(item)
+            linked.rejection = verifier.standing_rejection(work, linked.verdict)
+        return linked
+
+    @property
+    def work_and_items(self) -> list[LinkedWork]:
+        """The work, and the items that its tickets were made from."""
+        return [each for linked in self.work.values() for each in (linked, linked.from_item) if each]
+
+    def _judge_work(self) -> None:
+        sessions = {each.work.session for each in self.work_and_items if isinstance(each.work, Item)}
+        self.checks = replace(self.checks, names_sessions=len(sessions) > 1)
+        for linked in self.work.values():
+            if isinstance(linked.work, Ticket):
+                commits = [commit for oid in linked.commits if (commit := self.code.known(oid))]
+                linked.after_review = submissions.made_after_review(
+                    self.code, self.sources, linked.work, commits
+                )
+            self.problems += self.checks.on_work(linked)
 
     def _of_session(self, session: Session) -> None:
         """The items that are completed or have commits, and the tickets made from its items."""
         view = self.sources.ours
         self.problems += _unreadable(self.rules)
         work: list[Work] = [*queries.completed_or_linked_items(view, session.key)]
-        work += queries.linked_tickets(view, session.key)
-        commits: dict[CommitId, TracedCommit] = {}
+        work += queries.linked_or_submitted_tickets(view, session.key)
+        commits: dict[CommitId, Node] = {}
         for each in work:
             linked = self.work[each.key] = self._linked_work(each)
-            links = self.sources.links(link_queries.of_work, each.key)
-            for link in sorted(links, key=lambda link: link.at):
+            links = sorted(self.sources.links(link_queries.of_work, each.key), key=lambda link: link.at)
+            for link in links:
                 if not link.unlinked and not link.rewritten_to:
                     linked.commits[link.commit] = "link"
-                    commit = self.code.known(link.commit) or Node.absent(link.commit, link.subject)
-                    commits.setdefault(link.commit, TracedCommit(commit))
-            self.problems += self.checks.on_work(linked)
-        self.commits = list(commits.values())
+                    commits[link.commit] = self.code.known(link.commit) or Node.absent(
+                        link.commit, link.subject
+                    )
+            if isinstance(each, Ticket) and not links:
+                for commit in submissions.commits_of(self.code, each.latest_submission):
+                    linked.commits[commit.id], commits[commit.id] = "submission", commit
+        self.commits = [TracedCommit(commit) for commit in commits.values()]
+        self._judge_work()
 
     def _of_range(self, commit_range: CommitRange) -> None:
         code, rules = self.code, self.rules
@@ -69,15 +92,12 @@ class Evaluation:
             hint = "For actions/checkout set fetch-depth: 0, and on GitLab GIT_DEPTH: 0. Elsewhere run:"
             message = "The clone is shallow, so commits may be hidden."
             self.problems.append(Problem("error", "shallow", message, hint, UNSHALLOW))
-        if self.sources.ours.commit is None:
-            hint = "A clone does not bring it. Once someone has published it with `git oboe sync`, run:"
-            command = "git oboe sync --fetch-only --remote origin"
-            self.problems.append(Problem("error", "no_state", "This clone has no state.", hint, command))
+        else:
+            commits = code.between(commit_range.base.commit, commit_range.head.commit)
+            self.commits = Tracer(code, self.sources).trace(commits)
+        self.problems += self._missing_state()
         if code.is_shallow:
             return
-        self.commits = Tracer(code, self.sources).trace(
-            code.between(commit_range.base.commit, commit_range.head.commit)
-        )
         for traced in self.commits:
             for kind, key, how in traced.references.values():
                 if key not in self.work and (work := self.sources.work(kind, key)):
@@ -86,10 +106,21 @@ class Evaluation:
                     self.work[key].commits[traced.commit.id] = how
         if rules.policy.approval != "none":
             self._find_landings(commit_range)
-        for linked in self.work.values():
-            self.problems += self.checks.on_work(linked)
+        self._judge_work()
         self._judge_commits()
         self.problems += self._changed_rules(commit_range)
+
+    def _missing_state(self) -> Iterator[Problem]:
+        """There is none yet when a team's first request adds the policy, and then nothing asks for it."""
+        policy = self.rules.policy
+        names_work = any(traced.references or traced.unresolved_ids for traced in self.commits)
+        if self.sources.ours.commit is None:
+            level = (
+                "error" if names_work or policy.approval != "none" or not policy.self_review else "warning"
+            )
+            hint = "A clone does not bring it. Once someone has published it with `git oboe sync`, run:"
+            command = "git oboe sync --fetch-only --remote origin"
+            yield Problem(level, "no_state", "This clone has no state.", hint, command)
 
     def _keys_sharing_approval(self, linked: LinkedWork) -> set[Key]:
         """The keys that spend this work's approval: an item's is shared with the tickets made from it."""
@@ -97,7 +128,7 @@ class Evaluation:
         return {key, *(each for view in self.sources.views for each in queries.tickets_made_from(view, key))}
 
     def _find_landings(self, commit_range: CommitRange) -> None:
-        everything = [each for linked in self.work.values() for each in (linked, linked.from_item) if each]
+        everything = self.work_and_items
         sharing = [self._keys_sharing_approval(linked) for linked in everything]
         # An unlink is not signed, so under "signed" it cannot free an approval for a second use.
         heeds_unlinks = self.rules.policy.approval != "signed"

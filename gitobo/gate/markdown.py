@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from gitobo.gate import wording
 from gitobo.gate.document import (
+    CommitOfWork,
     Report,
     ReportedApproval,
     ReportedCommit,
@@ -40,16 +41,20 @@ def _problem(problem: ReportedProblem) -> str:
     return f"- {_MARKS[problem['level']]} {said}".rstrip()
 
 
-def _decision(approval: ReportedApproval) -> str:
+def _decision(approval: ReportedApproval, kind: str = "item") -> str:
     when = f", {_text(minute(approval['at']), 40)} UTC" if approval["at"] else ""
     note = f". Note: {_text(approval['note'])}" if approval["note"] else ""
-    return f"{_text(wording.decision(approval))}{when}{note}"
+    return f"{_text(wording.decision(approval, kind))}{when}{note}"
+
+
+def _commit_of_work(commit: CommitOfWork) -> str:
+    return _code(commit["commit"][:10]) + (" (made after the review)" if commit["after_review"] else "")
 
 
 def _work(work: ReportedWork, detailed: bool) -> Iterator[str]:
     status = work["status"].replace("_", " ") + (", in the fork" if work["in_fork"] else "")
     yield f"- **{_text(work['name'])}: {_text(work['title'], 200)}** ({status}; {wording.standing(work)})"
-    yield f"  - Decision: {_decision(work['approval'])}"
+    yield f"  - Decision: {_decision(work['approval'], work['kind'])}"
     if origin := work["from_item"]:
         item = f"{_text(origin['name'])}: {_text(origin['title'], 200)}"
         yield f"  - Made from {item}. {_decision(origin['approval'])}"
@@ -59,7 +64,7 @@ def _work(work: ReportedWork, detailed: bool) -> Iterator[str]:
         if said:
             yield f"  - {label}: {_text(said, 500)}"
     if work["commits"]:
-        yield f"  - Commits: {', '.join(_code(each['commit'][:10]) for each in work['commits'])}"
+        yield f"  - Commits: {', '.join(map(_commit_of_work, work['commits']))}"
     if steps := work["timeline"]:
         told = [
             f"{_text(step['what'])} ({_text(step['by'], 40)}, {_text(minute(step['at']))})"
@@ -70,7 +75,7 @@ def _work(work: ReportedWork, detailed: bool) -> Iterator[str]:
 
 def _commit(commit: ReportedCommit) -> str:
     names = [
-        _text(each["name"]) + (f" ({how})" if (how := wording.HOW[each["how"]]) else "")
+        _text(each["name"]) + (f" ({how})" if (how := wording.remarks(each)) else "")
         for each in commit["work"]
     ]
     work = ", ".join(names) or wording.unnamed(commit)

@@ -1,5 +1,6 @@
 """The SQL by which the gate reads the index."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 
 from gitobo.board.ticket import Ticket
@@ -26,14 +27,36 @@ def tickets_made_from(view: Snapshot, item: Key) -> list[Key]:
     return [key for (key,) in view.query("SELECT key FROM tickets WHERE from_item = ?", item)]
 
 
+def tickets_by_submitted_commit(view: Snapshot) -> dict[CommitId, list[Key]]:
+    """By each commit at which one was submitted."""
+    if tickets_by_submitted_commit not in view.known:
+        found = view.known[tickets_by_submitted_commit] = defaultdict(list)
+        for key, commits in view.query(
+            "SELECT key, submitted_commits FROM tickets WHERE submitted_commits IS NOT NULL"
+        ):
+            for commit in commits.split():
+                found[commit].append(key)
+    known: dict[CommitId, list[Key]] = view.known[tickets_by_submitted_commit]
+    return known
+
+
+def items_called(view: Snapshot, handle: str) -> list[Key]:
+    """In any session, the items with this id, or with this id followed by a dash and the start of the key."""
+    name, _, start = handle.rpartition("-")
+    sql = """SELECT key FROM items WHERE session IN (SELECT key FROM sessions)
+        AND id IN (?1, ?2) AND (id = ?1 OR (length(?3) >= 4 AND instr(key, ?3) = 1))"""
+    return [key for (key,) in view.query(sql, handle, name, start)]
+
+
 def completed_or_linked_items(view: Snapshot, session: Key) -> Iterator[Item]:
     wanted = f"session = ? AND (status = 'completed' OR {_HAS_LINK.format('items')})"
     return view.select(Item, f"WHERE {wanted} ORDER BY number, id, key", session)
 
 
-def linked_tickets(view: Snapshot, session: Key) -> Iterator[Ticket]:
-    """The tickets that were made from a session's items, and have commits."""
-    wanted = f"from_item IN (SELECT key FROM items WHERE session = ?) AND {_HAS_LINK.format('tickets')}"
+def linked_or_submitted_tickets(view: Snapshot, session: Key) -> Iterator[Ticket]:
+    """Of those that were made from a session's items."""
+    has_work = f"(submitter IS NOT NULL OR {_HAS_LINK.format('tickets')})"
+    wanted = f"from_item IN (SELECT key FROM items WHERE session = ?) AND {has_work}"
     return view.select(Ticket, f"WHERE {wanted} ORDER BY created, key", session)
 
 

@@ -6,11 +6,11 @@ from contextlib import ExitStack
 from dataclasses import asdict
 from typing import cast
 
-from gitobo.board.ticket import Ticket
 from gitobo.errors import InvalidInput, OboeError
 from gitobo.gate import queries
-from gitobo.gate.checks import LinkedWork, Problem, name_of
+from gitobo.gate.checks import LinkedWork, Problem
 from gitobo.gate.commit_range import CommitRange, default_base, find_range, find_revision
+from gitobo.gate.descriptions import name_of, session_name, session_title, text_of
 from gitobo.gate.document import (
     OtherItem,
     Range,
@@ -26,6 +26,7 @@ from gitobo.gate.forks import Fork, sources_of, state_ref
 from gitobo.gate.rules import Rules
 from gitobo.gate.sources import Sources
 from gitobo.gate.timeline import timeline
+from gitobo.gate.tracing import is_revert
 from gitobo.git.ranges import Graph
 from gitobo.ids import CommitId, Key
 from gitobo.links.linking import kind_of
@@ -85,14 +86,15 @@ def _document(
     full: bool,
 ) -> Report:
     sources = evaluation.sources
-    items = [each.work for linked in evaluation.work.values() for each in (linked, linked.from_item) if each]
+    items = [each.work for each in evaluation.work_and_items]
     sessions = [session.key] if session else [item.session for item in items if isinstance(item, Item)]
     shown = {item.key for item in items}
     verdict, summary = _verdict(evaluation)
     named_by: dict[CommitId, list[WorkOfCommit]] = {traced.commit.id: [] for traced in evaluation.commits}
     for key, linked in evaluation.work.items():
         for commit, how in linked.commits.items():
-            named_by[commit].append({"key": key, "name": name_of(sources, linked.work), "how": how})
+            name, is_late = evaluation.checks.name(linked.work), commit in linked.after_review
+            named_by[commit].append({"key": key, "name": name, "how": how, "after_review": is_late})
     return {
         "verdict": verdict,
         "summary": summary,
@@ -113,6 +115,7 @@ def _document(
                 "author": traced.commit.author,
                 "work": named_by[traced.commit.id],
                 "exempt": evaluation.exemptions.get(traced.commit.id),
+                "revert": is_revert(traced.commit),
             }
             for traced in evaluation.commits
         ],
@@ -141,76 +144,73 @@ def _verdict(evaluation: Evaluation) -> tuple[str, str]:
     return "unchecked", f"No commit names work, and the policy does not require these to.{warnings}"
 
 
-def _approval(linked: LinkedWork) -> ReportedApproval:
-    fields = asdict(linked.verdict)
+def _approval(sources: Sources, linked: LinkedWork) -> ReportedApproval:
+    fields = asdict(linked.verdict) | {"note": text_of(sources, linked.work).note}
     del fields["signature"]
     return cast(ReportedApproval, fields)
 
 
 def _work(evaluation: Evaluation, linked: LinkedWork) -> ReportedWork:
     work, sources, origin = linked.work, evaluation.sources, linked.from_item
-    ours = sources.is_ours(work.key)
-    if isinstance(work, Ticket):
-        outcome = work.latest_submission.summary if work.latest_submission else None
-    else:
-        outcome = work.resolution or work.skip_reason or work.defer_reason
+    ours, text = sources.is_ours(work.key), text_of(sources, work)
     approval_problem = evaluation.checks.approval_problem(linked)
     return {
         "kind": kind_of(work),
         "key": work.key,
-        "name": name_of(sources, work),
-        "title": work.title,
-        "description": work.description,
+        "name": evaluation.checks.name(work),
+        "title": text.title,
+        "description": text.description,
         "status": work.status,
-        "outcome": outcome or None,
+        "outcome": text.outcome,
         "session": work.session if isinstance(work, Item) else None,
         "in_fork": not ours,
         "problem": approval_problem and approval_problem[0],
-        "approval": _approval(linked),
+        "approval": _approval(sources, linked),
         "from_item": {
             "key": origin.work.key,
-            "name": name_of(sources, origin.work),
-            "title": origin.work.title,
-            "approval": _approval(origin),
+            "name": evaluation.checks.name(origin.work),
+            "title": text_of(sources, origin.work).title,
+            "approval": _approval(sources, origin),
         }
         if origin
         else None,
-        "commits": [{"commit": commit, "how": how} for commit, how in linked.commits.items()],
+        "commits": [
+            {"commit": commit, "how": how, "after_review": commit in linked.after_review}
+            for commit, how in linked.commits.items()
+        ],
         "timeline": list(timeline(sources.ours, work)) if ours else [],
     }
 
 
 def _session(sources: Sources, key: Key, shown: set[Key], full: bool) -> ReportedSession:
     """Open and skipped findings may be vulnerabilities, so without `full` they are only counted."""
-    session, counts = sources.get(Session, key), Counter[str]()
+    counts = Counter[str]()
     for view in sources.views:
         counts.update(queries.item_counts(view, key))
     summary: ReportedSession = {
         "key": key,
-        "name": session_handle(sources.ours, session) if session else key,
-        "title": session.title if session else "",
+        "name": session_name(sources, key),
+        "title": session_title(sources, key),
         "completed": counts["completed"],
         "skipped": counts["skipped"],
         "open": counts.total() - sum(counts[status] for status in CLOSED),
     }
     if not full:
         return summary
-    rest: list[OtherItem] = [
-        {
-            "key": item.key,
-            "name": name_of(sources, item),
-            "title": item.title,
-            "status": item.status,
-            "verdict": item.verdict,
-            "reason": item.skip_reason
-            or item.defer_reason
-            or (item.approval.note if item.approval else None),
-        }
-        for view in sources.views
-        for item in queries.uncompleted_items(view, key)
-        if item.key not in shown
-    ]
-    return {**summary, "rest": rest}
+    items = (item for view in sources.views for item in queries.uncompleted_items(view, key))
+    return {**summary, "rest": [_other_item(sources, item) for item in items if item.key not in shown]}
+
+
+def _other_item(sources: Sources, item: Item) -> OtherItem:
+    text = text_of(sources, item)
+    return {
+        "key": item.key,
+        "name": name_of(sources, item),
+        "title": text.title,
+        "status": item.status,
+        "verdict": item.verdict,
+        "reason": text.outcome or text.note,
+    }
 
 
 def _commands(evaluation: Evaluation, commit_range: CommitRange | None, fork: Fork | None) -> list[str]:
@@ -222,9 +222,7 @@ def _commands(evaluation: Evaluation, commit_range: CommitRange | None, fork: Fo
         commands.append(["fetch", fork.url, ref])
     if commit_range:
         commands.append(["log", f"{commit_range.base.commit[:12]}..{commit_range.head.commit[:12]}"])
-    for work in (
-        each.work for linked in evaluation.work.values() for each in (linked, linked.from_item) if each
-    ):
+    for work in (each.work for each in evaluation.work_and_items):
         state = fork.tip if fork and not sources.is_ours(work.key) else sources.ours.commit or ""
         commands.append(["log", "-p", "--full-history", state[:12], "--", f":/{work.path}"])
     return list(dict.fromkeys(shlex.join(["git", *words]) for words in commands))

@@ -8,7 +8,7 @@ from gitobo.gate import queries
 from gitobo.ids import Key
 from gitobo.links.link import Link
 from gitobo.links.linking import Work
-from gitobo.sessions.models import Item
+from gitobo.sessions.models import Item, Session
 from gitobo.store import Snapshot
 from gitobo.store.records import R
 
@@ -32,6 +32,13 @@ class Sources:
 
     def work(self, kind: str, key: Key) -> Work | None:
         return self.get(Item, key) if kind == "item" else self.get(Ticket, key) if kind == "ticket" else None
+
+    def has_ended(self, work: Work) -> bool:
+        """Whether it was given up for good. Cancelling a session leaves its open items as they were."""
+        if isinstance(work, Ticket):
+            return work.status in ("canceled", "terminated")
+        session = self.get(Session, work.session)
+        return session is not None and session.cancelled and work.status != "completed"
 
     def links(self, query: Callable[..., Iterable[Link]], *values: object) -> Iterator[Link]:
         """A fork may link a commit to our work, as a trailer can. It may not unlink one from it."""

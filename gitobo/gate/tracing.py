@@ -1,52 +1,81 @@
 """Which work a commit names. Each answer is a claim by the commit's author, and proves nothing.
 
-1. A stored link for the commit, or for its patch after a rebase. An `unlinked` one overrules all below.
-2. A trailer, anywhere in the message, since a squash leaves them in the middle.
-3. With neither, the commit may be a squash: links whose files it holds, and the links before those.
+1. A trailer, anywhere in the message, since a squash leaves them in the middle.
+2. A stored link for the commit, or for its patch after a rebase. An `unlinked` one overrules all the rest.
+
+For a commit with neither, these are tried in turn:
+
+3. The work of an earlier commit of the range, which this one fixes up or reverts.
+4. A ticket whose submission records the commit.
+5. The work that was squashed into it, found by `squashes`.
 """
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
+from gitobo.board.ticket import Ticket
+from gitobo.gate import queries, submissions
 from gitobo.gate.sources import Sources
+from gitobo.gate.squashes import SquashFinder
 from gitobo.git.ranges import Graph, Node
 from gitobo.ids import CommitId, Key
+from gitobo.links import fixups
 from gitobo.links import queries as link_queries
 from gitobo.links.link import Link
-from gitobo.links.trailers import parse
+from gitobo.links.trailers import as_key, parse
+from gitobo.sessions.models import Item
 from gitobo.times import parse_time, sortable
 
-_KEY = re.compile("[0-9a-f]{12}")
-# How many state commits before a squash's last link are searched for the others of its branch.
-_BRANCH_WINDOW = 2000
+_REVERTS = re.compile(r"^\s*This reverts commit ([0-9a-f]{7,40})\b", re.MULTILINE)
 _CLOCK_SLACK = timedelta(days=1)
 
 
 class WorkReference(NamedTuple):
     kind: str
     key: Key
-    how: str  # trailer, link, patch or squash
+    how: str  # trailer, link, patch, fixup, revert, submission or squash
 
 
 @dataclass
 class TracedCommit:
     commit: Node
+    patch_id: str | None = None
     references: dict[Key, WorkReference] = field(default_factory=dict)
     withdrawn: dict[Key, WorkReference] = field(default_factory=dict)
     links: list[Link] = field(default_factory=list)
-    # The paths of a squash that none of its links changed.
+    # The paths of a squash that none of its links accounts for.
     unmatched_paths: set[str] = field(default_factory=set)
+    # The ids in Oboe-Closes that could mean several items, or none.
+    unresolved_ids: list[str] = field(default_factory=list)
+
+    def refer_to(self, kind: str, key: Key, how: str) -> None:
+        if key not in self.withdrawn:
+            self.references.setdefault(key, WorkReference(kind, key, how))
+
+
+def is_revert(commit: Node) -> bool:
+    """By its message, as `git revert` and the hosts write it."""
+    return commit.subject.startswith('Revert "') or bool(_REVERTS.search(commit.message))
 
 
 def trailers(message: str) -> Iterator[WorkReference]:
     """`git merge --squash` indents the trailers. Other indented ones are examples, and hold no key."""
     plain = parse(message)
     for each in parse("\n".join(line.lstrip() for line in message.split("\n"))):
-        if each.kind != "closes" and (each in plain or _KEY.fullmatch(each.key)):
+        if each.kind == "closes":
+            for handle in each.handles:
+                if key := as_key(handle):
+                    yield WorkReference("item" if key == handle.lower() else "ticket", key, "trailer")
+        elif each in plain or as_key(each.key):
             yield WorkReference(each.kind, each.key, "trailer")
+
+
+def _closed_ids(message: str) -> list[str]:
+    closing = (each for each in parse(message) if each.kind == "closes")
+    return [handle for each in closing for handle in each.handles if not as_key(handle)]
 
 
 @dataclass(frozen=True)
@@ -61,14 +90,38 @@ class Tracer:
         return not (link.unlinked and self.heeds_unlinks) and (self.on_base or not link.rewritten_to)
 
     def trace(self, commits: Sequence[Node]) -> list[TracedCommit]:
+        """`commits` come oldest first."""
         patches = self.code.patch_ids(commits)
-        return [self._trace(commit, patches.get(commit.id)) for commit in commits]
+        submitted = submissions.tickets_by_commit(self.code, self.sources, commits)
+        earlier: dict[CommitId, TracedCommit] = {}
+        for commit in commits:
+            traced = TracedCommit(commit, patches.get(commit.id))
+            self._trace(traced, earlier, submitted.get(commit.id, []))
+            earlier[commit.id] = traced
+        return list(earlier.values())
 
-    def _trace(self, commit: Node, patch: str | None) -> TracedCommit:
-        traced = TracedCommit(commit, {reference.key: reference for reference in trailers(commit.message)})
+    def _trace(
+        self, traced: TracedCommit, earlier: Mapping[CommitId, TracedCommit], tickets: list[Ticket]
+    ) -> None:
+        commit = traced.commit
+        traced.references = {reference.key: reference for reference in trailers(commit.message)}
         has_trailers = bool(traced.references)
+        self._follow_links(traced)
+        if not traced.references:
+            self._follow_earlier(traced, earlier)
+        is_unnamed = not traced.references
+        for ticket in tickets:
+            # A commit may name the item, and so pass over the review of the ticket that it was made under.
+            if is_unnamed or ticket.from_item in traced.references:
+                traced.refer_to("ticket", ticket.key, "submission")
+        if not (has_trailers if self.on_base else traced.references) and not commit.is_merge:
+            self._follow_squash(traced)
+        self._resolve_closed_ids(traced)
+
+    def _follow_links(self, traced: TracedCommit) -> None:
+        commit = traced.commit
         links = sorted(
-            self.sources.links(link_queries.of_commit_or_patch, commit.id, patch),
+            self.sources.links(link_queries.of_commit_or_patch, commit.id, traced.patch_id),
             key=lambda link: (self.sources.is_ours(link.key), link.commit == commit.id, sortable(link.at)),
         )
         # The same patch in a commit that this one descends from is earlier work, done again after a revert.
@@ -83,46 +136,41 @@ class Tracer:
             if link.unlinked and self.heeds_unlinks:
                 traced.withdrawn[key] = traced.references.pop(key, reference)
             else:
-                traced.references.setdefault(key, reference)
-        if not (has_trailers if self.on_base else traced.references) and not commit.is_merge:
-            self._trace_squash(traced)
-        return traced
+                traced.refer_to(*reference)
 
-    def _trace_squash(self, traced: TracedCommit) -> None:
-        commit = traced.commit
-        changes = self.code.changes(commit)
-        found = {
-            link.key: link
-            for blob in set(changes.values())
-            for link in self.sources.links(link_queries.with_blob, blob)
-            if link.files.items() & changes.items()
-            and self._stands(link)
-            and not self.code.reaches(commit.id, link.commit)
-        }
-        links = sorted(found.values(), key=lambda link: sortable(link.at))
-        for last in {link.branch: link for link in links if link.branch}.values():
-            links += (link for link in self._before(last, commit) if link.files.keys() & changes.keys())
-        links = [link for link in links if link.work not in traced.withdrawn]
+    def _follow_earlier(self, traced: TracedCommit, earlier: Mapping[CommitId, TracedCommit]) -> None:
+        message = traced.commit.message
+        messages = ((each.commit.id, each.commit.message) for each in reversed([*earlier.values()]))
+        how, target = "fixup", fixups.target_of(message, messages) if fixups.is_fixup(message) else None
+        if target is None and (reverted := _REVERTS.search(message)):
+            how, target = "revert", next((each for each in earlier if each.startswith(reverted[1])), None)
+        for kind, key, _ in earlier[target].references.values() if target else ():
+            traced.refer_to(kind, key, how)
+
+    def _follow_squash(self, traced: TracedCommit) -> None:
+        finder = SquashFinder(self.code, self.sources, self._stands)
+        links = [link for link in finder.links(traced.commit) if link.work not in traced.withdrawn]
         traced.links += links
-        traced.references |= {link.work: WorkReference(link.kind, link.work, "squash") for link in links}
+        for link in links:
+            traced.refer_to(link.kind, link.work, "squash")
         if links:
-            traced.unmatched_paths = set(changes).difference(*(link.files for link in links))
+            traced.unmatched_paths = finder.unmatched_paths(traced.commit, links)
 
-    def _before(self, last: Link, squash: Node) -> Iterator[Link]:
-        """The earlier links of a branch, whose blobs later commits replaced, back to one that was merged."""
-        links = [
-            link
-            for link in link_queries.written_before(self.sources.ours, last, _BRANCH_WINDOW)
-            if link.branch == last.branch and self._stands(link) and sortable(link.at) < sortable(last.at)
-        ]
-        for link in sorted(links, key=lambda link: sortable(link.at), reverse=True):
-            if self.code.reaches(squash.id, link.commit) or any(
-                self.code.blob(parent, path) == blob
-                for parent in squash.parents
-                for path, blob in link.files.items()
-            ):
-                return
-            yield link
+    def _resolve_closed_ids(self, traced: TracedCommit) -> None:
+        """An id is unique only in its session. The hooks store a link, and without one we cannot guess."""
+        for handle in _closed_ids(traced.commit.message):
+            keys = {key for view in self.sources.views for key in queries.items_called(view, handle)}
+            if keys.isdisjoint([*traced.references, *traced.withdrawn]):
+                if len(keys) > 1:
+                    sessions = self._sessions_of(traced.references)
+                    keys = {key for key in keys if self._sessions_of([key]) & sessions}
+                if len(keys) == 1:
+                    traced.refer_to("item", keys.pop(), "trailer")
+                else:
+                    traced.unresolved_ids.append(handle)
+
+    def _sessions_of(self, keys: Iterable[Key]) -> set[Key]:
+        return {item.session for key in keys if (item := self.sources.get(Item, key))}
 
     def landed(self, keys: Iterable[Key], base: CommitId) -> dict[Key, Node]:
         """For each key that the base branch already names, the last commit that brought such a mention."""
@@ -130,12 +178,18 @@ class Tracer:
         if not wanted:
             return {}
         links = [link for key in wanted for link in self.sources.links(link_queries.of_work, key)]
+        ids = {str(item.id) for key in wanted if (item := self.sources.get(Item, key))}
         suspects = [
             commit
             for commit in code.mentioning(base, "oboe-")
             if any(reference.key in wanted for reference in trailers(commit.message))
+            or not ids.isdisjoint(_closed_ids(commit.message))
         ]
-        suspects += (c for link in links if (c := code.known(link.commit)) and code.reaches(base, c.id))
+        tickets = [ticket for key in wanted if (ticket := self.sources.get(Ticket, key))]
+        recorded = [each.commit for ticket in tickets for each in ticket.submissions if each.commit]
+        for oid in [*(link.commit for link in links), *map(CommitId, recorded)]:
+            if (commit := code.known(oid)) and code.reaches(base, oid):
+                suspects.append(commit)
         if since := _earliest(links):
             paths = {path for link in links for path in link.files}
             suspects += (c for c in code.since(base, since) if not c.is_merge and paths & {*code.changes(c)})

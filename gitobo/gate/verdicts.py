@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
+from gitobo.board.ticket import Review, Ticket
 from gitobo.gate import queries
 from gitobo.gate.sources import Sources
 from gitobo.git.ranges import Graph
@@ -67,12 +68,15 @@ def stated(work: Work | None) -> Verdict:
         )
     if work is None or (review := work.latest_review) is None:
         return Verdict()
-    if review.verdict == "rejected" and review.submission != work.submission:
-        return Verdict()
+    return _of_review(work, review)
+
+
+def _of_review(ticket: Ticket, review: Review) -> Verdict:
+    """A rejection holds until the next review, even if the work has been submitted again."""
     return Verdict(
         "denied" if review.verdict == "rejected" else "approved",
         *(review.by, review.at, review.channel, review.notes or None, review.digest, review.signature),
-        self_reviewed=work.is_self_review(review),
+        self_reviewed=ticket.is_self_review(review),
     )
 
 
@@ -108,6 +112,22 @@ class ApprovalVerifier:
         if self.signers is None:
             return replace(verdict, counts_as="human", doubt="the base branch lists no signers")
         return replace(verdict, counts_as="any", doubt="its key is not among the base branch's signers")
+
+    def standing_rejection(self, ticket: Ticket, verdict: Verdict) -> Verdict | None:
+        """The latest rejection that is stronger than the ticket's present `verdict`, if that approves it.
+
+        An undo takes a rejection back, unless it is signed: only a signature can answer a signature.
+        """
+        rounds = [review.id for review in ticket.reviews]
+        reviews = ticket.reviews[: rounds.index(ticket.review) + 1] if ticket.review in rounds else []
+        for version in versions(self.sources.ours, ticket):
+            if isinstance(version.new, Ticket):
+                reviews += [review for review in version.new.reviews if review.channel == "signed"]
+        answer = get_args(Level).index(verdict.counts_as) if verdict.status == "approved" else 0
+        stronger = [
+            each for each in reviews if each.verdict == "rejected" and strength(each.channel) > answer
+        ]
+        return _of_review(ticket, max(stronger, key=lambda each: sortable(each.at))) if stronger else None
 
     def _was_revoked(self, work: Work, verdict: Verdict) -> bool:
         """Whether any commit denied or withdrew it later: by the clock, or by descent if a clock is wrong."""

@@ -1,16 +1,26 @@
 """The words that the Markdown, the HTML and the terminal share."""
 
 from gitobo.gate.document import (
+    CommitOfWork,
     Report,
     ReportedApproval,
     ReportedCommit,
     ReportedSession,
     ReportedWork,
+    SourceItem,
+    WorkOfCommit,
 )
 from gitobo.text import one_line
 
 HEADLINES = {"passed": "Passed", "failed": "Failed", "unchecked": "Nothing was checked"}
-HOW = {"trailer": "", "link": "linked", "patch": "same patch", "squash": "squashed"}
+_HOW = {
+    "link": "linked",
+    "patch": "same patch",
+    "fixup": "fixup",
+    "revert": "undoes an earlier commit",
+    "submission": "submitted",
+    "squash": "squashed",
+}
 _EXEMPT = {
     "merge": "merge",
     "resolution": "merge with edits",
@@ -25,7 +35,12 @@ _CHANNELS = {
     "web": "on the web page",
     "signed": "with a signature",
 }
-_PROBLEMS = {"unapproved": "no approval", "weak": "approval too weak", "merged": "already merged"}
+_PROBLEMS = {
+    "unapproved": "no approval",
+    "weak": "approval too weak",
+    "merged": "already merged",
+    "set_aside": "set aside",
+}
 
 
 def scope(report: Report) -> str:
@@ -35,31 +50,45 @@ def scope(report: Report) -> str:
 
 
 def standing(work: ReportedWork) -> str:
-    """One or two words for a piece of work's approval."""
+    """A few words for a piece of work's approval."""
     if problem := work["problem"]:
-        return _PROBLEMS.get(problem, str(problem))
-    approvals = [work["approval"], *([work["from_item"]["approval"]] if work["from_item"] else [])]
-    return "signed" if any(approval["signer"] for approval in approvals) else "approved"
+        is_rejected = problem == "denied" and work["kind"] == "ticket" and not _is_denied(work["from_item"])
+        return "rejected" if is_rejected else _PROBLEMS.get(problem, problem)
+    own, item = work["approval"], work["from_item"]
+    if item and (own["status"] != "approved" or (item["approval"]["signer"] and not own["signer"])):
+        return "its item is signed" if item["approval"]["signer"] else "its item is approved"
+    return "signed" if own["signer"] else "approved"
 
 
-def decision(approval: ReportedApproval) -> str:
+def _is_denied(item: SourceItem | None) -> bool:
+    return item is not None and item["approval"]["status"] == "denied"
+
+
+def remarks(link: CommitOfWork | WorkOfCommit) -> str:
+    """How a commit was traced to its work, unless by a trailer, and whether it came after the review."""
+    said = [_HOW.get(link["how"]), "made after the review" if link["after_review"] else None]
+    return ", ".join(filter(None, said))
+
+
+def decision(approval: ReportedApproval, kind: str = "item") -> str:
     """Who decided, and how. A signer's name comes from the signers file, since `by` is not signed."""
     if approval["signer"]:
         return f"Signed by {approval['signer']}"
     if approval["status"] == "unreviewed":
         return "Not reviewed"
-    verb = "Denied" if approval["status"] == "denied" else "Approved"
+    refused = "Denied" if kind == "item" else "Rejected"
+    verb = refused if approval["status"] == "denied" else "Approved"
     channel = approval["channel"] or ""
     how = _CHANNELS.get(channel) or one_line(channel, 30)
-    remarks = {"stale": "the text has changed since", "void": "later denied or withdrawn"}
-    remark = remarks.get(approval["status"], approval["doubt"])
+    doubts = {"stale": "the text has changed since", "void": "later denied or withdrawn"}
+    remark = doubts.get(approval["status"], approval["doubt"])
     by = f" by {one_line(approval['by'], 60)}" if approval["by"] else ""
     return f"{verb}{by}, {how}" + (f"; {remark}" if remark else "")
 
 
 def unnamed(commit: ReportedCommit) -> str:
     """What stands in a commit's row in place of work."""
-    return _EXEMPT.get(commit["exempt"] or "", "no work")
+    return _EXEMPT.get(commit["exempt"] or "", "revert, no work" if commit["revert"] else "no work")
 
 
 def tally(session: ReportedSession) -> str:

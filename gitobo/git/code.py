@@ -24,6 +24,7 @@ class CodeCommit:
     message: str
     author: str
     at: str
+    parent: CommitId | None = None
 
     @property
     def subject(self) -> str:
@@ -62,7 +63,8 @@ class Code:
         except (ValueError, OverflowError, OSError):
             at = ""
         message, name = commit.raw_message.decode(errors="replace"), author.raw_name.decode(errors="replace")
-        return CodeCommit(CommitId(str(commit.id)), message, name, at)
+        parent = CommitId(str(commit.parent_ids[0])) if commit.parent_ids else None
+        return CodeCommit(CommitId(str(commit.id)), message, name, at, parent)
 
     def resolve(self, revision: str) -> CodeCommit:
         try:

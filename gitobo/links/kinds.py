@@ -5,21 +5,25 @@ import json
 from gitobo.links.link import Link
 from gitobo.store import Action, Kind
 from gitobo.store.actions import ADD, ANYTHING, actions
+from gitobo.times import sortable
 
 LINKS = Kind(
     Link,
-    columns=("code_commit", "work", "patch_id", "unlinked", "blobs"),
+    columns=("code_commit", "work", "patch_id", "unlinked", "branch", "at", "blobs"),
     row=lambda link: (
         link.commit,
         link.work,
         link.patch_id,
         link.unlinked,
+        link.branch,
+        sortable(link.at) or None,
         json.dumps([*link.files.values()]),
     ),
     schema=(
         "CREATE INDEX links_by_commit ON links (code_commit)",
         "CREATE INDEX links_by_work ON links (work)",
         "CREATE INDEX links_by_patch ON links (patch_id)",
+        "CREATE INDEX links_by_branch ON links (branch, at)",
         "CREATE TABLE link_blobs (code_blob, key, PRIMARY KEY (code_blob, key)) WITHOUT ROWID",
         """CREATE TRIGGER link_added AFTER INSERT ON links BEGIN
             INSERT OR IGNORE INTO link_blobs SELECT value, new.key FROM json_each(new.blobs);
@@ -34,6 +38,6 @@ LINKS = Kind(
         Action("fork.adopt", dict.fromkeys(("sessions", "items", "tickets", "links"), ADD), is_history=True),
     ),
     # `unlink` makes a record too, where it overrules a trailer.
-    hide=lambda link, reason, tx: link.but(unlinked=not link.unlinked),
+    hide=lambda link, reason, tx: link.with_unlinked(not link.unlinked, tx.now()),
     hidden="reversed",
 )

@@ -7,7 +7,7 @@ from gitobo.store import Mark, Record, derive_key, empty
 
 
 class Link(Record):
-    """`patch_id` and `files` trace the commit through a rebase, or a squash that drops its trailer.
+    """`patch_id`, `parent` and `files` trace the commit through a rebase, or a squash that drops its trailer.
 
     `work` is the key of an item or a ticket, as `kind` says. `files` maps each changed path to its new
     blob id, which is all zeros for a deletion. An `unlinked` record overrules the commit's trailer.
@@ -16,6 +16,7 @@ class Link(Record):
     folder: ClassVar[str] = "links"
 
     commit: CommitId
+    parent: CommitId | None = None
     kind: str
     work: Key
     subject: Annotated[str, Mark.TEXT] = ""
@@ -24,6 +25,7 @@ class Link(Record):
     branch: str | None = None
     at: str
     unlinked: bool = False
+    unlinked_at: str | None = None
     # The commit that an amend or a rebase made of this one.
     rewritten_to: CommitId | None = None
     # Who did the work, as far as they said: the agent's name, its MCP client, and `OBOE_MODEL`.
@@ -34,6 +36,11 @@ class Link(Record):
     @staticmethod
     def key_of(commit: CommitId, work: Key) -> Key:
         return derive_key("link", commit, work)
+
+    def with_unlinked(self, unlinked: bool, at: str) -> "Link":
+        if unlinked == self.unlinked:
+            return self
+        return self.but(unlinked=unlinked, unlinked_at=at if unlinked else None)
 
     @property
     def label(self) -> str:

@@ -1,6 +1,5 @@
 """Storing links: from a new commit's trailers, across an amend or a rebase, and by hand."""
 
-import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -82,6 +81,7 @@ def put_link(
     link = tx.get(Link, key) or Link(
         key=key,
         commit=commit.id,
+        parent=commit.parent,
         kind=kind,
         work=work,
         subject=_subject(tx, commit),
@@ -93,7 +93,7 @@ def put_link(
         client=tx.caller.client,
         model=tx.caller.model,
     )
-    return tx.put(link.but(unlinked=unlinked))
+    return tx.put(link.with_unlinked(unlinked, tx.now()))
 
 
 def link_by_hand(
@@ -181,7 +181,7 @@ def _work_of(tx: Transaction, made: NewCommit, outcome: LinkResult) -> dict[tupl
     for each in named:
         # An id may mean another item by now, and the item may have been reopened since.
         if each.kind == "closes" and each not in inherited:
-            for item in _close_items(tx, commit, each.value, items, outcome):
+            for item in _close_items(tx, commit, each.handles, items, outcome):
                 wanted["item", item.key] = False
         elif work := get_work(tx, each.kind, each.key):
             wanted.setdefault((kind_of(work), work.key), False)
@@ -196,12 +196,10 @@ def _work_of(tx: Transaction, made: NewCommit, outcome: LinkResult) -> dict[tupl
 
 
 def _close_items(
-    tx: Transaction, commit: CodeCommit, value: str, named: Sequence[Item], outcome: LinkResult
+    tx: Transaction, commit: CodeCommit, handles: Sequence[str], named: Sequence[Item], outcome: LinkResult
 ) -> Iterator[Item]:
     """The items of one Oboe-Closes. One that the policy keeps open is linked all the same."""
-    first = value.split()[0]
-    handles = [first] if tx.get(Item, Key(first.lower())) else re.split(r"\s*,\s*", value.strip(", "))
-    for handle in (each.removeprefix("#") for each in handles):
+    for handle in handles:
         try:
             same = [item for item in named if handle in (str(item.id), item_handle(tx, item))]
             item = tx.get(Item, same[0].key) if len(same) == 1 else find_work(tx, handle)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from gitobo.ids import CommitId, Key
 from gitobo.links.link import Link
 from gitobo.store import Snapshot
+from gitobo.times import sortable
 
 
 def of_commit(view: Snapshot, commit: CommitId) -> list[Link]:
@@ -28,8 +29,6 @@ def with_blob(view: Snapshot, blob: str) -> Iterator[Link]:
     return view.select(Link, "WHERE key IN (SELECT key FROM link_blobs WHERE code_blob = ?)", blob)
 
 
-def written_before(view: Snapshot, link: Link, commits: int) -> Iterator[Link]:
-    """The links that changed in so many commits of the state before this link was added."""
-    added = view.scalar("SELECT min(seq) FROM changes WHERE key = ?", link.key) or 0
-    recent = "SELECT key FROM changes WHERE seq BETWEEN ? AND ? AND folder = 'links'"
-    return view.select(Link, f"WHERE key IN ({recent})", added - commits, added)
+def earlier_on_branch(view: Snapshot, link: Link) -> Iterator[Link]:
+    """The links that were made on the same branch before this one, newest first."""
+    return view.select(Link, "WHERE branch = ? AND at < ? ORDER BY at DESC", link.branch, sortable(link.at))

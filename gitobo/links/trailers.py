@@ -17,7 +17,9 @@ _ANY_TRAILER = re.compile(r"[\w-]+: |\(cherry picked from commit ")
 _CUT = " ------------------------ >8 ------------------------"
 _CUT_LINES = 3
 _OFFER = "gitobo will add these trailers. Delete a line to leave it out."
-_TITLE_WIDTH = 100
+_KEY = re.compile("(?:tk-)?([0-9a-f]{12})")
+# The longest line that commitlint allows. It counts as JavaScript does, in UTF-16 code units.
+_LINE_WIDTH = 100
 
 
 class Trailer(NamedTuple):
@@ -30,6 +32,19 @@ class Trailer(NamedTuple):
     def key(self) -> Key:
         return Key(self.value.split()[0].lower().removeprefix("tk-"))
 
+    @property
+    def handles(self) -> list[str]:
+        """What an Oboe-Closes names: one key, which a title may follow, or a list such as `#3, 4`."""
+        first = self.value.split()[0]
+        handles = [first] if as_key(first) else self.value.split(",")
+        return [handle for each in handles if (handle := each.strip().removeprefix("#"))]
+
+
+def as_key(word: str) -> Key | None:
+    """The key in an item's key or a ticket's id."""
+    found = _KEY.fullmatch(word.lower())
+    return Key(found[1]) if found else None
+
 
 def parse(message: str) -> list[Trailer]:
     """Our trailers, in any paragraph: a squash leaves those of the earlier commits in the middle."""
@@ -37,8 +52,12 @@ def parse(message: str) -> list[Trailer]:
 
 
 def line_for(kind: str, key: Key, title: str) -> str:
+    """A trailer, with as much of the title as fits."""
     start = f"Oboe-Item: {key}" if kind == "item" else f"Oboe-Ticket: TK-{key}"
-    return f"{start} {one_line(title, _TITLE_WIDTH)}".rstrip()
+    width = _LINE_WIDTH
+    while len((line := one_line(f"{start} {title}", width)).encode("utf-16-le", "replace")) > 2 * _LINE_WIDTH:
+        width -= 1
+    return line
 
 
 class Draft(NamedTuple):

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import subprocess
 from datetime import UTC, datetime, timedelta
 
@@ -69,6 +70,30 @@ def judged(repo, *arguments):
 
 def problems(repo, *arguments, level="error"):
     return [each["code"] for each in judged(repo, *arguments)["attention"] if each["level"] == level]
+
+
+def follow_advice(repo, *arguments, **placeholders):
+    """Run the command of the first problem, with these words in place of its placeholders."""
+    words = shlex.split(judged(repo, *arguments)["attention"][0]["command"])
+    ok(repo.oboe(*(placeholders.get(word, word) for word in words[2:])))
+
+
+def handed_over(repo, item=1):
+    """A ticket with the item's text, which `worker` holds and `lead` may review."""
+    for name in ("lead", "worker"):
+        ok(repo.oboe("agent", "join", name, "--role", name))
+    ticket = repo.oboe("ticket", "create", "--from-item", item, "--agent", "lead", "--json").json["id"]
+    on_ticket(repo, "claim", ticket)
+    return ticket
+
+
+def on_ticket(repo, move, ticket, *words, agent="worker"):
+    staying = ["--stay-active"] if move == "submit" else []
+    ok(repo.oboe("ticket", move, ticket, *words, *staying, "--agent", agent))
+
+
+def sign_review(repo, ticket, verdict):
+    ok(repo.oboe("ticket", "review", "--sign", ticket, verdict, "I have read it"))
 
 
 def forge(repo, folder, record):

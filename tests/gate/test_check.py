@@ -14,12 +14,20 @@ from approval_support import (
     stored,
     submitted_ticket,
 )
-from gate_support import clone, commit, dated, forge, judged, problems, put_link, sign, team, work_on
+from gate_support import (
+    clone,
+    commit,
+    dated,
+    follow_advice,
+    forge,
+    judged,
+    problems,
+    put_link,
+    sign,
+    team,
+    work_on,
+)
 from support import REF, SESSION
-
-
-def follow_advice(repo):
-    ok(repo.oboe(*shlex.split(judged(repo)["attention"][0]["command"])[2:]))
 
 
 def test_signed_work_passes(repo):
@@ -188,7 +196,7 @@ def test_a_ticket_needs_its_own_review(repo):
 
 
 def test_a_ticket_may_rest_on_its_item_unless_either_is_refused(repo):
-    sign(team(repo))
+    sign(team(repo, items=[{"title": "Fix the parser"}]))
     ticket = submitted_ticket(repo, "--from-item", "1")
     commit(repo, f"Parse\n\nOboe-Ticket: {ticket}", {"parser.py": "p"})
     assert problems(repo) == []
@@ -249,7 +257,7 @@ def test_merged_work_that_is_approved_again_passes(repo):
 
 
 def test_a_new_ticket_cannot_spend_a_merged_items_approval(repo):
-    sign(team(repo))
+    sign(team(repo, items=[{"title": "Fix the parser"}]))
     work_on(repo)
     repo.git("branch", "-f", "main")
     commit(repo, f"More\n\nOboe-Ticket: {claimed_ticket(repo, '--from-item', '1')}", {"evil.py": "x"})
@@ -271,6 +279,8 @@ def test_a_clean_merge_is_exempt_and_one_that_adds_code_is_not(repo):
     commit(repo, "Merge main", {"evil.py": "x"}, "--amend")
     assert problems(repo) == ["merge_changes"]
     assert "evil.py" in judged(repo)["attention"][0]["message"]
+    follow_advice(repo, ID=1)
+    assert problems(repo) == []
 
 
 def test_a_merge_that_silently_drops_the_base_fails(repo):
@@ -328,6 +338,15 @@ def test_missing_state_and_a_shallow_clone_fail_and_name_the_fix(repo, tmp_path)
     for finding in judged(fresh, "origin/main..HEAD")["attention"]:
         fresh.git(*shlex.split(finding["command"])[1:])
     assert judged(fresh, "origin/main...HEAD")["verdict"] == "passed"
+
+
+def test_the_request_that_adds_the_policy_needs_no_state(repo):
+    repo.git("switch", "-qc", "fix")
+    set_policy(repo, "human")
+    commit(repo, "Set up gitobo")
+    assert (problems(repo), problems(repo, level="warning")) == ([], ["no_state", "rules_changed"])
+    commit(repo, "Fix\n\nOboe-Item: 0123456789ab")
+    assert problems(repo) == ["no_state"]
 
 
 @pytest.mark.parametrize("given", ["nope..HEAD", "main..nope", "--all", "a..b..c", "^main", "HEAD:app.py"])

@@ -132,6 +132,18 @@ def test_a_sessions_report_has_its_commits_and_no_others(worked):
     )
 
 
+def test_items_of_two_sessions_have_different_names(worked):
+    first, other = stored(worked)["key"], "session_20270202_090000.json"
+    worked.call("oboe_create", session_file=other, title="Review", description="", items=[{"title": "Two"}])
+    second = next(each["key"] for each in worked.records("items") if each["title"] == "Two")
+    commit(worked, f"Both\n\nOboe-Item: {first}\nOboe-Item: {second}", {"both.py": "b"})
+    document = worked.oboe("report", "--json").json
+    names = [f"Item 1 of {SESSION}", f"Item 1 of {other}"]
+    assert [each["name"] for each in document["work"]] == names
+    assert [each["name"] for each in document["commits"][-1]["work"]] == names
+    assert document["attention"][0]["about"] == f"{names[1]}: Two"
+
+
 def test_a_file_gets_the_format_of_its_name_and_mistakes_are_named(worked):
     assert worked.oboe("report", "-o", "r.HTML").out == "Wrote r.HTML.\n"
     assert (worked.path / "r.HTML").read_text(encoding="utf-8").startswith("<!doctype html>")

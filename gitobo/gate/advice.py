@@ -1,0 +1,73 @@
+"""What to do about a problem: a sentence, and a command that can be run as it is shown."""
+
+import re
+import shlex
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from gitobo.board.ticket import Ticket
+from gitobo.gate.descriptions import session_name
+from gitobo.gate.rules import Rules
+from gitobo.gate.sources import Sources
+from gitobo.ids import CommitId
+from gitobo.links.linking import Work
+from gitobo.sessions.handles import item_handle
+from gitobo.sessions.models import Item
+
+_PLAIN = re.compile(r"\w[\w.-]{0,59}", re.ASCII)
+_BEFORE_A_REVIEW = {"open": "claimed and submitted", "claimed": "submitted"}
+
+
+class Advice(NamedTuple):
+    hint: str = ""
+    command: str = ""
+
+
+def _command(*words: str) -> str:
+    return shlex.join(["git", "oboe", *words])
+
+
+def link_command(commit: CommitId, work: str = "ID") -> str:
+    return _command("link", work, commit[:10])
+
+
+@dataclass(frozen=True)
+class Adviser:
+    rules: Rules
+    sources: Sources
+    # The command that copies the fork's records.
+    adoption: str = ""
+
+    def on_work(self, work: Work, code: str, commits: Iterable[CommitId]) -> Advice:
+        """For the problem of this `code`, on work that has these commits."""
+        if not self.sources.is_ours(work.key):
+            return Advice("A maintainer adopts the fork's records, then approves them:", self.adoption)
+        if self.sources.has_ended(work):
+            hint = "It cannot be reopened. Drop its commits, or unlink them and link them to other work:"
+            name = work.id if isinstance(work, Ticket) else work.key
+            return Advice(hint, _command("unlink", name, *(commit[:10] for commit in commits)))
+        if isinstance(work, Item) and code == "set_aside":
+            hint = "Drop its commits. Or take it up again, then sync:"
+            return Advice(hint, _command("update", "-s", *self._handles(work), "status", "pending"))
+        lead = "Drop its commits. Or" if code == "denied" else "To approve it,"
+        if isinstance(work, Ticket) and work.status in _BEFORE_A_REVIEW:
+            lead = f"Once it is {_BEFORE_A_REVIEW[work.status]},"
+        # An agent's second approval of an item changes nothing, and of a closed ticket it is refused.
+        again = code in ("merged", "moved") or work.status == "closed"
+        asked = self.rules.policy.approval
+        who = "a person at a terminal" if again or asked == "human" else "a reviewer"
+        who = "a listed signer" if asked == "signed" else who
+        return Advice(f"{lead} {who} runs this, then syncs:", self.approval_command(work))
+
+    def approval_command(self, work: Work) -> str:
+        sign = ["--sign"] if self.rules.policy.approval == "signed" else []
+        if isinstance(work, Ticket):
+            return _command("ticket", "review", *sign, work.id, "approve", "Agreed")
+        return _command("approve", *sign, "-s", *self._handles(work))
+
+    def _handles(self, item: Item) -> list[str]:
+        """Its session's and its own. A key stands in for one that a shell or a comment could misread."""
+        names = session_name(self.sources, item.session), str(item_handle(self.sources.ours, item))
+        keys = item.session, item.key
+        return [name if _PLAIN.fullmatch(name) else key for name, key in zip(names, keys, strict=True)]

@@ -1,0 +1,48 @@
+"""What a report says of a record. All stored text that a report, annotation or comment shows passes here."""
+
+from typing import NamedTuple
+
+from gitobo.board.ticket import Ticket
+from gitobo.gate.sources import Sources
+from gitobo.gate.verdicts import stated
+from gitobo.ids import Key
+from gitobo.links.linking import Work
+from gitobo.sessions.handles import item_handle, session_handle
+from gitobo.sessions.models import Session
+from gitobo.text import one_line
+
+
+class WorkText(NamedTuple):
+    """`outcome` says how it was finished or why it was set aside, and `note` came with its verdict."""
+
+    title: str
+    description: str
+    outcome: str | None
+    note: str | None
+
+
+def text_of(sources: Sources, work: Work) -> WorkText:
+    if isinstance(work, Ticket):
+        outcome = work.latest_submission.summary if work.latest_submission else None
+        outcome = (work.ended.reason if work.ended else None) or outcome
+    else:
+        outcome = work.resolution or work.skip_reason or work.defer_reason
+    return WorkText(work.title, work.description, outcome or None, stated(work).note)
+
+
+def session_title(sources: Sources, key: Key) -> str:
+    session = sources.get(Session, key)
+    return session.title if session else ""
+
+
+def session_name(sources: Sources, key: Key) -> str:
+    session = sources.get(Session, key)
+    return session_handle(sources.ours, session) if session else key
+
+
+def name_of(sources: Sources, work: Work, *, with_session: bool = False) -> str:
+    """Every session has an item 1, so a report on several sessions names each item `with_session`."""
+    if isinstance(work, Ticket):
+        return work.id
+    name = f"Item {one_line(str(item_handle(sources.ours, work)), 40)}"
+    return f"{name} of {one_line(session_name(sources, work.session), 60)}" if with_session else name

@@ -1,0 +1,90 @@
+"""Recognising a squash that has lost its trailers, by the files that the links of its commits record."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+
+from gitobo.gate.sources import Sources
+from gitobo.git.objects import blob_id
+from gitobo.git.ranges import NO_BLOB, Graph, Node
+from gitobo.ids import CommitId
+from gitobo.links import queries as link_queries
+from gitobo.links.link import Link
+from gitobo.times import parse_time, sortable
+
+# Unrelated commits often delete the same file, or add the same empty one.
+_COMMONPLACE = {NO_BLOB, blob_id(b""), blob_id(b"\n")}
+# Branch names are used again. After so long a pause, an earlier link is taken to be of another branch.
+_LONGEST_PAUSE = timedelta(days=30)
+
+
+def _is_evidence(link: Link, changes: Mapping[str, str]) -> bool:
+    shared = link.files.items() & changes.items()
+    return any(blob not in _COMMONPLACE for _, blob in shared) or 0 < len(shared) == len(link.files)
+
+
+@dataclass(frozen=True)
+class SquashFinder:
+    """Only the links for which `stands` is true are considered."""
+
+    code: Graph
+    sources: Sources
+    stands: Callable[[Link], bool]
+
+    def links(self, squash: Node) -> list[Link]:
+        """The links whose files the commit holds, and the earlier ones of the same branches."""
+        changes = self.code.changes(squash)
+        found = {
+            link.key: link
+            for blob in set(changes.values())
+            for link in self.sources.links(link_queries.with_blob, blob)
+            if _is_evidence(link, changes) and self.stands(link)
+            if not self.code.reaches(squash.id, link.commit)
+        }
+        links = sorted(found.values(), key=lambda link: sortable(link.at))
+        for last in {link.branch: link for link in links if link.branch}.values():
+            links += (link for link in self._before(last, squash) if link.files.keys() & changes.keys())
+        return links
+
+    def unmatched_paths(self, squash: Node, links: Sequence[Link]) -> set[str]:
+        """A file must be as some link left it, unless the base has changed it too since the branch began."""
+        left = {each for link in links for each in link.files.items()}
+        changed = {path for path, _ in left}
+        starts = {start for link in links if (start := self._branch_start(link, squash))}
+        return {
+            path
+            for path, blob in self.code.changes(squash).items()
+            if (path, blob) not in left and not (path in changed and self._base_changed(path, squash, starts))
+        }
+
+    def _branch_start(self, link: Link, squash: Node) -> CommitId | None:
+        """The parent of the link's commit, if that is on the base."""
+        commit = self.code.known(link.commit)
+        parent = link.parent or (commit.parents[0] if commit and commit.parents else None)
+        return parent if parent and self.code.reaches(squash.id, parent) else None
+
+    def _base_changed(self, path: str, squash: Node, starts: set[CommitId]) -> bool:
+        on_base = self.code.blob(squash.parents[0], path) if squash.parents else None
+        if not starts:  # then any file that the base has may have changed
+            return on_base is not None
+        return any(self.code.blob(start, path) != on_base for start in starts)
+
+    def _before(self, last: Link, squash: Node) -> Iterator[Link]:
+        """The earlier links of a branch, whose blobs later commits replaced, back to one that was merged."""
+        later = last
+        for link in filter(self.stands, link_queries.earlier_on_branch(self.sources.ours, last)):
+            if (
+                (link.commit != later.commit and self._branch_start(later, squash))
+                or parse_time(later.at) - parse_time(link.at) > _LONGEST_PAUSE
+                or self._was_merged(link, squash)
+            ):
+                return
+            yield link
+            later = link
+
+    def _was_merged(self, link: Link, squash: Node) -> bool:
+        return self.code.reaches(squash.id, link.commit) or any(
+            self.code.blob(parent, path) == blob
+            for parent in squash.parents
+            for path, blob in link.files.items()
+        )
