@@ -57,6 +57,8 @@ class Arguments(BaseModel):
     renamed: ClassVar[dict[str, str]] = {}
     # For any other argument, null means that it is not given.
     nullable: ClassVar[tuple[str, ...]] = ()
+    # The board reads the same from every worktree of a repository.
+    on_the_board: ClassVar[bool] = False
 
     @property
     def origin(self) -> Origin:

@@ -11,14 +11,14 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeVar
 from gitobo import replies
 from gitobo.cache import as_path
 from gitobo.cut_text import CutTexts
-from gitobo.errors import NotFound
+from gitobo.errors import Ambiguous, NotFound, OboeError
 from gitobo.git.discovery import DiscoveryCache, Location
 from gitobo.ids import AgentName
 from gitobo.kinds import KINDS
 from gitobo.sessions.models import SESSION_FOLDERS
 from gitobo.store import Caller, LockPolicy, Receipt, Snapshot, Store, Transaction
 from gitobo.sync.target import UNATTENDED_SECONDS, Target, choose, syncs_by_itself
-from gitobo.text import one_line
+from gitobo.text import listed, one_line
 
 if TYPE_CHECKING:
     from gitobo.sync.background import AutoSync
@@ -54,8 +54,11 @@ class OpenStores:
         self._locations = DiscoveryCache()
         self._indexes_later = indexes_later
 
+    def locate(self, folder: Path, *, named: bool) -> Location:
+        return self._locations.discover(folder, named=named)
+
     def get(self, folder: Path, *, named: bool) -> Store:
-        location = self._locations.discover(folder, named=named)
+        location = self.locate(folder, named=named)
         store = self._stores.pop(location) if location in self._stores else Store(location, KINDS)
         store.indexes_later = self._indexes_later
         self._stores[location] = store  # the most recently used comes last
@@ -78,7 +81,8 @@ class Shared:
     """What the calls of one front end change for each other."""
 
     policy: LockPolicy = field(default_factory=LockPolicy.configured)
-    # The folder in which each agent joined, by name, and under None that in which the last one did.
+    # Where each caller works, by its name: the folder in which it joined, or None for the default folder.
+    # A parent and its subagents may share one server, and each work somewhere else.
     homes: dict[str | None, Path | None] = field(default_factory=dict)
     syncers: dict[Path, "AutoSync"] = field(default_factory=dict)
     cut_texts: CutTexts = field(default_factory=CutTexts)
@@ -100,9 +104,12 @@ class Context:
     shared: Shared = field(default_factory=Shared)
     stores: OpenStores = field(default_factory=OpenStores)
     _base_dir: str | None = None
-    _home: Path | None = None
+    _any_worktree: bool = False
+    # As they were when the call began, so that a wait stays where it is when another agent joins.
+    _homes: Mapping[str | None, Path | None] = field(default_factory=dict)
 
-    def for_call(self, origin: Origin = Origin()) -> Self:  # noqa: B008
+    def for_call(self, origin: Origin = Origin(), *, any_worktree: bool = False) -> Self:  # noqa: B008
+        """`any_worktree` says that every worktree of a repository would give this call the same answer."""
         # The page is for a person, whatever name the shell that started it had.
         inherited: Mapping[str, str] = {} if self.caller.via == "web" else os.environ
         names = (origin.agent_name, self.caller.agent, inherited.get("OBOE_AGENT"))
@@ -113,8 +120,10 @@ class Context:
             client=_name(self.caller.client),
             model=_name(inherited.get("OBOE_MODEL")),
         )
-        home = self.shared.homes.get(agent, self.shared.homes.get(None))
-        return replace(self, caller=caller, _base_dir=origin.base_dir, _home=home)
+        homes = dict(self.shared.homes)
+        return replace(
+            self, caller=caller, _base_dir=origin.base_dir, _any_worktree=any_worktree, _homes=homes
+        )
 
     def with_caller(self, **changes: Any) -> Self:
         return replace(self, caller=replace(self.caller, **changes))
@@ -134,9 +143,34 @@ class Context:
         return self.shared.cut_texts.fit(value, render, int(self.reply_chars * share))
 
     def bind(self) -> None:
-        """Send this agent's later calls, and those that name nobody, where this one went."""
-        homes = self.shared.homes
-        homes[self.caller.agent] = homes[None] = self.folder() if self._base_dir else self._home
+        """Send this agent's later calls where this one went."""
+        self.shared.homes[self.caller.agent] = self.folder() if self._base_dir else self._home()
+
+    def note_caller(self) -> None:
+        """A caller that works in the default folder is not moved when another agent joins elsewhere."""
+        if not self._base_dir and not any(self._homes.values()):
+            self.shared.homes.setdefault(self.caller.agent, None)
+
+    def _home(self) -> Path | None:
+        """The caller's own folder. One that gives no known name can only be where all the others are."""
+        homes, agent = self._homes, self.caller.agent
+        if agent and agent in homes:
+            return homes[agent]
+        folders = list(dict.fromkeys(homes.values()))
+        if len(folders) < 2:
+            return next(iter(folders), None)
+        places: dict[Path, Path | None] = {}
+        for home in folders:
+            with suppress(OboeError):  # such as a worktree that has been removed
+                location = self.stores.locate(home or self._default_folder(), named=bool(home or self.repo))
+                places.setdefault(location.common_dir if self._any_worktree else location.root, home)
+        if len(places) > 1:
+            choices = listed(str(home or self._default_folder()) for home in places.values())
+            raise Ambiguous(
+                f"Agents work in several folders, and this call does not say which is its own: {choices}.",
+                "Pass your folder as base_dir (any tool takes it), or the agent_name you joined with.",
+            )
+        return next(iter(places.values()), None)
 
     def folder(self) -> Path:
         """The folder that the call is about."""
@@ -146,7 +180,8 @@ class Context:
         """oboe-mcp's sessions folder stands for its project."""
         folder = as_path(os.path.expanduser((given or "").replace("\0", "\\0")))
         if not folder.is_absolute():
-            folder = self._default_folder() / folder if folder.parts else self._default_folder()
+            start = self._home() or self._default_folder()
+            folder = start / folder if folder.parts else start
         if folder.name in SESSION_FOLDERS and folder.parent.name == ".github":
             folder = folder.parent.parent
         if not os.path.isdir(folder):
@@ -159,8 +194,6 @@ class Context:
         return folder
 
     def _default_folder(self) -> Path:
-        if self._home:
-            return self._home
         if self.repo:
             return as_path(os.path.expanduser(self.repo)).absolute()
         # A client starts its servers anywhere. A command is run where it is meant, whatever is inherited.
@@ -175,7 +208,7 @@ class Context:
             ) from error
 
     def store(self) -> Store:
-        store = self.stores.get(self.folder(), named=bool(self._base_dir or self.repo or self._home))
+        store = self.stores.get(self.folder(), named=bool(self._base_dir or self.repo or self._home()))
         self.auto_sync(store)
         return store
 

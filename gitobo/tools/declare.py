@@ -40,8 +40,9 @@ class Tool(Generic[R]):
     open_world: bool = False
 
     def start(self, context: Context, arguments: Arguments, unknown: list[str]) -> R | Parked[R]:
-        context = context.for_call(arguments.origin)
+        context = context.for_call(arguments.origin, any_worktree=self.read_only and arguments.on_the_board)
         reply = self.run(context, arguments)
+        context.note_caller()
         if isinstance(reply, Parked):
             # What the caller waits for may happen in another clone.
             if syncer := context.auto_sync(context.store()):

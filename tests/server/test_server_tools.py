@@ -126,7 +126,8 @@ async def test_joining_binds_an_agent_to_its_repository(repo, home, mode):
         await call(client, "memory_agent_join", agent_name="bob", base_dir=str(other.path))
         await call(client, "memory_write", **MEMORY)
         await call(client, "memory_write", **MEMORY | {"agent_name": "bob"})
-        assert "by bob" in await call(client, "memory_read")
+        assert "several folders" in await call(client, "memory_read", fails=True)
+        assert "by bob" in await call(client, "memory_read", base_dir=str(other.path))
     assert [[each["agent"] for each in one.records("memories")] for one in (repo, other)] == [
         ["ada"],
         ["bob"],

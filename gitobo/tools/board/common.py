@@ -39,6 +39,7 @@ class OnBoard(InRepository):
     """The repository is the one that the agent joined, so only the tools for joining show `base_dir`."""
 
     model_config = _TRIMMED
+    on_the_board = True
     base_dir: SkipJsonSchema[str | None] = None
 
 

@@ -10,7 +10,7 @@ DESCRIPTIONS = {uri: make.__doc__ for uri, make in SUMMARIES.items()}
 
 
 def read_resources(context: Context, *uris: str) -> dict[str, object]:
-    return context.for_call().read(lambda view: {uri: summary(view, uri) for uri in uris})
+    return context.for_call(any_worktree=True).read(lambda view: {uri: summary(view, uri) for uri in uris})
 
 
 class ResourceWatch:
@@ -22,7 +22,7 @@ class ResourceWatch:
         """The URIs whose content differs from that at the last call."""
         before = self._seen
         try:
-            common_dir = context.for_call().store().repo.common_dir
+            common_dir = context.for_call(any_worktree=True).store().repo.common_dir
             if self._watch is None or self._watch.common_dir != common_dir:
                 self._watch = Watch(common_dir)
             elif not self._watch.moved():
