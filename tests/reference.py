@@ -22,7 +22,11 @@ def table(headers, rows):
 
 
 def options(doc):
-    return table(["Option", "Meaning"], ((f"`{name}`", text) for name, text in doc.options))
+    return table(["Option", "Meaning"], ((f"`{name}`", text) for name, text in doc.parameters))
+
+
+def examples(doc):
+    return "\n".join(["```sh", *doc.help.examples, "```"]) if doc.help.examples else ""
 
 
 def commands():
@@ -37,7 +41,9 @@ def commands():
     for section, found in groupby(rest, lambda each: each.section):
         parts.append(f"## {section}")
         for each in found:
-            parts += [] if each.verbs else [f"### `{each.usage}`", each.text, options(each)]
+            parts += (
+                [] if each.verbs else [f"### `{each.usage}`", each.help.text, examples(each), options(each)]
+            )
     return parts
 
 

@@ -26,7 +26,10 @@ def group(name: str, summary: str) -> None:
 
 
 def command(words: str, *, session: bool = False) -> Callable[[F], F]:
-    """Declare `git oboe WORDS`, which must also be in `sections.SECTIONS`. With `session`, it takes -s."""
+    """Declare `git oboe WORDS`, which must also be in `sections.SECTIONS`. With `session`, it takes -s.
+
+    The function's docstring is the help, and ends with an example: see `help.py`.
+    """
 
     def declare(function: F) -> F:
         path = words.split()

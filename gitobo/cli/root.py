@@ -6,10 +6,11 @@ from functools import wraps
 from typing import Annotated, Any
 
 import typer
-from typer.core import TyperGroup
+from typer.core import TyperCommand, TyperGroup
 
 from gitobo import __version__
 from gitobo.cli.declare import Declared
+from gitobo.cli.help import Definitions, help_of, write_help
 from gitobo.cli.params import common, flag
 from gitobo.cli.run import Run
 from gitobo.cli.sections import MODULES, SECTIONS, declared
@@ -49,14 +50,38 @@ def _new_app(**settings: Any) -> typer.Typer:
     )
 
 
+class _PlainHelp:
+    """Replaces typer's usage line and help with ours."""
+
+    def collect_usage_pieces(self, ctx: Any) -> list[str]:
+        return ["[OPTIONS]", *help_of(self).operands.split()]
+
+    def format_help(self, ctx: Any, formatter: Any) -> None:
+        formatter.write_usage(ctx.command_path, " ".join(self.collect_usage_pieces(ctx)))
+        write_help(self, formatter, self.subcommands())
+
+    def subcommands(self) -> dict[str, Definitions]:
+        return {}
+
+
+class _Command(_PlainHelp, TyperCommand):
+    pass
+
+
+class _Group(_PlainHelp, TyperGroup):
+    def subcommands(self) -> dict[str, Definitions]:
+        return {"Commands": [(name, help_of(each).summary) for name, each in self.commands.items()]}
+
+
 def _build(each: Declared) -> Any:
-    app = _new_app(name=each.name, help=each.summary, no_args_is_help=True) if each.summary else _new_app()
+    as_group = {"cls": _Group, "name": each.name, "help": each.summary, "no_args_is_help": True}
+    app = _new_app(**as_group) if each.summary else _new_app()
     for name, (function, session) in each.functions.items():
-        app.command(name)(_as_callback(function, session))
+        app.command(name, cls=_Command)(_as_callback(function, session))
     return typer.main.get_group(app) if each.summary else typer.main.get_command(app)
 
 
-class _LazyGroup(TyperGroup):
+class _LazyGroup(_PlainHelp, TyperGroup):
     def __init__(self, **settings: Any) -> None:
         super().__init__(**settings)
         self.commands = dict.fromkeys(MODULES, self)  # typer looks here to suggest a name for a typo
@@ -64,13 +89,15 @@ class _LazyGroup(TyperGroup):
     def get_command(self, ctx: Any, cmd_name: str) -> Any:
         return _build(declared(cmd_name)) if cmd_name in MODULES else None
 
-    def format_commands(self, ctx: Any, formatter: Any) -> None:
+    def subcommands(self) -> dict[str, Definitions]:
         width = max(map(len, MODULES))
-        for section, modules in SECTIONS.items():
-            names = [name for names in modules.values() for name in names.split()]
-            summaries = [self.get_command(ctx, name).get_short_help_str(200) for name in names]
-            with formatter.section(section):
-                formatter.write_dl([(n.ljust(width), text) for n, text in zip(names, summaries, strict=True)])
+        return {
+            section: [
+                (name.ljust(width), help_of(self.get_command(None, name)).summary)
+                for name in " ".join(modules.values()).split()
+            ]
+            for section, modules in SECTIONS.items()
+        }
 
 
 def _root(run: Run, version: Annotated[bool, flag("Show the version.", "--version")] = False) -> None:

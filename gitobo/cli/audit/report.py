@@ -53,7 +53,12 @@ def report(
     span: Range = None,
     form: Annotated[
         Format | None,
-        Option("--format", help="By default the file's own, or markdown.", case_sensitive=False),
+        Option(
+            "--format",
+            metavar="FORMAT",
+            help="markdown, html or json; by default as the file's name says.",
+            case_sensitive=False,
+        ),
     ] = None,
     output: Annotated[
         Path | None, text_option("Write to this file.", "--output", "-o", metavar="FILE")

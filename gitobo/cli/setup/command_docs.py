@@ -1,62 +1,47 @@
 """Extracts each command's usage, text and options, for the man page, the reference and completion."""
 
-import inspect
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-import typer
-
+from gitobo.cli.help import Definitions, Help, help_of
 from gitobo.cli.root import root_command
 from gitobo.cli.sections import SECTIONS
 
 
 @dataclass(frozen=True)
 class CommandDoc:
-    """`words` is empty for `git oboe` itself. A command's `options` leave out the common ones."""
+    """`words` is empty for `git oboe` itself. `verbs` are the subcommands of a group."""
 
     words: tuple[str, ...]
     section: str
-    operands: str
-    text: str
-    options: list[tuple[str, str]]
+    help: Help
     flags: list[str]
     verbs: list[str]
 
     @property
     def usage(self) -> str:
-        return " ".join(filter(None, ["git oboe", *self.words, self.operands]))
+        return " ".join(filter(None, ["git oboe", *self.words, self.help.operands]))
+
+    @property
+    def parameters(self) -> Definitions:
+        """Its own arguments and options. Only `git oboe` itself lists the common ones."""
+        return [*self.help.arguments, *self.help.options, *([] if self.words else self.help.common_options)]
 
 
-def _describe(
-    words: tuple[str, ...], section: str, command: Any, shared: list[tuple[str, str]]
-) -> CommandDoc:
-    context = typer.Context(command)
-    records = [record for param in command.params if (record := param.get_help_record(context))]
+def _describe(words: tuple[str, ...], section: str, command: Any) -> CommandDoc:
     options = [param for param in command.params if param.param_type_name == "option" and not param.hidden]
-    return CommandDoc(
-        words,
-        section,
-        " ".join(command.collect_usage_pieces(context)[1:]),
-        inspect.cleandoc(command.help or ""),
-        [
-            (name, text)
-            for name, text in records
-            if (name, text) not in shared and text not in ("", "[required]")
-        ],
-        [flag for param in options for flag in (*param.opts, *param.secondary_opts) if flag.startswith("--")],
-        list(getattr(command, "commands", ())),
-    )
+    flags = [flag for param in options for flag in (*param.opts, *param.secondary_opts) if flag[:2] == "--"]
+    return CommandDoc(words, section, help_of(command), flags, list(getattr(command, "commands", ())))
 
 
 def command_docs() -> Iterator[CommandDoc]:
     """`git oboe` itself, then each command, with a group's subcommands after it."""
     root = root_command()
-    top = _describe((), "", root, [])
-    yield top
+    yield _describe((), "", root)
     for section, modules in SECTIONS.items():
         for name in " ".join(modules.values()).split():
             command = root.get_command(None, name)
-            yield _describe((name,), section, command, top.options)
+            yield _describe((name,), section, command)
             for verb, below in getattr(command, "commands", {}).items():
-                yield _describe((name, verb), section, below, top.options)
+                yield _describe((name, verb), section, below)

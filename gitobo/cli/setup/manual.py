@@ -37,14 +37,15 @@ def man_page() -> str:
     top, *commands = command_docs()
     lines = [f'.TH GIT-OBOE 1 "" "gitobo {__version__}" "Git Manual"', ".nh", ".ad l", ".SH NAME"]
     lines += ["git\\-oboe \\- review queues, tickets and memory for coding agents, kept in git"]
-    lines += [".SH SYNOPSIS", _roff(top.usage), ".SH DESCRIPTION", _paragraphs(top.text)]
-    lines += [".SH OPTIONS", *_definitions(top.options)]
+    lines += [".SH SYNOPSIS", _roff(top.usage), ".SH DESCRIPTION", _paragraphs(top.help.text)]
+    lines += [".SH OPTIONS", *_definitions(top.parameters)]
     for section, found in groupby(commands, lambda each: each.section):
         lines.append(f".SH {section.upper()}")
         for each in found:
             if not each.verbs:
-                lines += [".TP 4", f"\\fB{_roff(each.usage)}\\fR", _paragraphs(each.text)]
-                lines += [".RS", *_definitions(each.options), ".RE"] if each.options else []
+                lines += [".TP 4", f"\\fB{_roff(each.usage)}\\fR", _paragraphs(each.help.text)]
+                lines += [".sp", ".nf", *map(_roff, each.help.examples), ".fi"] if each.help.examples else []
+                lines += [".RS", *_definitions(each.parameters), ".RE"] if each.parameters else []
     return "\n".join([*lines, ".SH EXIT STATUS", *_definitions(list(_EXIT_CODES.items())), ""])
 
 
