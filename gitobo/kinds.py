@@ -5,9 +5,21 @@ from typing import Any
 from gitobo.board.kinds import AGENTS, MEMORIES, TICKETS, VALUES
 from gitobo.links.kinds import LINKS
 from gitobo.sessions.kinds import ITEMS, SESSIONS
+from gitobo.signoff.kinds import SIGNOFFS
 from gitobo.store import Kind
 from gitobo.sync.conflict import CONFLICTS
 from gitobo.sync.purge.marker import MARKERS
 
-KINDS: tuple[Kind[Any], ...] = (SESSIONS, ITEMS, AGENTS, VALUES, MEMORIES, TICKETS, LINKS, CONFLICTS, MARKERS)
+KINDS: tuple[Kind[Any], ...] = (
+    SESSIONS,
+    ITEMS,
+    AGENTS,
+    VALUES,
+    MEMORIES,
+    TICKETS,
+    LINKS,
+    CONFLICTS,
+    MARKERS,
+    SIGNOFFS,
+)
 KIND_OF = {kind.model.folder: kind for kind in KINDS}

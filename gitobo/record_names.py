@@ -6,6 +6,7 @@ from gitobo.board.models import Agent, Memory, Value
 from gitobo.board.ticket import Ticket
 from gitobo.sessions.handles import item_handle, session_handle
 from gitobo.sessions.models import Item, Session
+from gitobo.signoff.record import Signoff
 from gitobo.store import Record, Snapshot
 from gitobo.text import one_line
 
@@ -33,6 +34,8 @@ def record_names(view: Snapshot, record: Record | None) -> RecordNames:
         return {"id": record.id, "title": record.title}
     if isinstance(record, Memory):
         return {"id": record.key, "title": record.shown_title}
+    if isinstance(record, Signoff):
+        return {"id": record.key, "title": record.title}
     if isinstance(record, Value):
         return {"id": record.name, "title": one_line(record.value, _VALUE_WIDTH)}
     return {"id": record.name} if isinstance(record, Agent) else {}

@@ -28,7 +28,7 @@ LAYERS = [
     "signing",
     "sessions",
     "board",
-    "links",
+    "links signoff",
     "importers sync record_names kinds templates",
     "gate",
     "audit",
@@ -58,6 +58,7 @@ BEHIND_TOOLS = (
     "sync",
     "audit",
     "signing",
+    "signoff",
     "kinds",
     "gate",
 )

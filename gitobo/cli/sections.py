@@ -35,6 +35,7 @@ SECTIONS = {
         "audit.private": "private",
         "audit.links": "link unlink",
         "audit.report": "report",
+        "audit.signoff": "signoff",
         "audit.check": "check",
         "audit.adopt": "adopt",
         "audit.verify": "verify",

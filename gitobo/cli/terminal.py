@@ -1,4 +1,4 @@
-"""Output for people. All text passes through `_paint`, so stored text cannot send control codes."""
+"""Output for people. All text passes through `painted`, so stored text cannot send control codes."""
 
 import os
 import shutil
@@ -95,7 +95,7 @@ def _styled(part: Part) -> Styled:
     return part if isinstance(part, Styled) else Styled(str(part), "")
 
 
-def _paint(parts: Iterable[Part], stream: TextIO) -> str:
+def painted(parts: Iterable[Part], stream: TextIO) -> str:
     colour = _is_terminal(stream) and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
     return "".join(
         f"\x1b[{_CODES[style]}m{printable(text)}\x1b[0m" if colour and style and text else printable(text)
@@ -104,14 +104,14 @@ def _paint(parts: Iterable[Part], stream: TextIO) -> str:
 
 
 def say(*parts: Part) -> None:
-    print(_paint(parts, sys.stdout))
+    print(painted(parts, sys.stdout))
 
 
 def complain(level: str, message: str, hint: str = "") -> None:
     """An error, warning or note on standard error, as git words them."""
     for label, text in ((level, message), ("hint", hint)):
         if text:
-            print(_paint([word(label), ": ", text], sys.stderr), file=sys.stderr)
+            print(painted([word(label), ": ", text], sys.stderr), file=sys.stderr)
 
 
 def paragraph(text: str, indent: int = 0) -> None:

@@ -125,6 +125,40 @@ class ReportedSession(TypedDict):
     rest: NotRequired[list[OtherItem]]
 
 
+class ReportedSignoff(TypedDict):
+    """A verdict on code. `doubt` says why it does not count, and `message` says all this in a sentence."""
+
+    key: Key
+    verdict: str
+    by: str
+    at: str
+    channel: str
+    counts_as: str
+    reason: str | None
+    doubt: str | None
+    message: str
+
+
+class UncoveredFile(TypedDict):
+    """With no `approvers`, anyone whose sign-off counts may cover it."""
+
+    path: str
+    approvers: list[str]
+    count: int
+    signed_by: list[str]
+
+
+class ReportedLanding(TypedDict):
+    """A diff that is signed off as a whole. A range has one, unless it is a merge queue's."""
+
+    base: CommitId
+    head: CommitId
+    files: int
+    verdicts: list[ReportedSignoff]
+    uncovered: list[UncoveredFile]
+    command: str
+
+
 class Report(Reply):
     verdict: str
     summary: str
@@ -138,3 +172,4 @@ class Report(Reply):
     commits: list[ReportedCommit]
     sessions: list[ReportedSession]
     commands: list[str]
+    signoffs: list[ReportedLanding]

@@ -9,6 +9,7 @@ from gitobo.gate import queries, submissions
 from gitobo.gate.checks import Checks, LinkedWork, Problem
 from gitobo.gate.commit_range import UNSHALLOW, CommitRange
 from gitobo.gate.rules import Rules
+from gitobo.gate.signoffs import CodeCheck, check_code
 from gitobo.gate.sources import Sources
 from gitobo.gate.tracing import TracedCommit, Tracer
 from gitobo.gate.verdicts import ApprovalVerifier
@@ -30,6 +31,7 @@ class Evaluation:
     commits: list[TracedCommit] = field(default_factory=list)
     exemptions: dict[CommitId, str | None] = field(default_factory=dict)
     problems: list[Problem] = field(default_factory=list)
+    signoffs: CodeCheck | None = None
 
     @property
     def sources(self) -> Sources:
@@ -171,7 +173,10 @@ def evaluate_range(
     `adoption` is the command that copies the fork's records, if `sources` has a fork.
     """
     evaluation = Evaluation(code, Checks(rules, sources, adoption))
-    evaluation._of_range(commit_range)
+    with code.explaining_missing(commit_range.base.commit, commit_range.head.commit):
+        evaluation._of_range(commit_range)
+        if not code.is_shallow and (signoffs := check_code(code, sources.ours, rules, commit_range)):
+            evaluation.signoffs, evaluation.problems = signoffs, signoffs.applied_to(evaluation.problems)
     return evaluation
 
 

@@ -121,6 +121,7 @@ def _document(
         ],
         "sessions": [_session(sources, key, shown, full) for key in dict.fromkeys(sessions)],
         "commands": _commands(evaluation, commit_range, fork),
+        "signoffs": evaluation.signoffs.reported() if evaluation.signoffs else [],
     }
 
 
@@ -130,6 +131,8 @@ def _verdict(evaluation: Evaluation) -> tuple[str, str]:
     asked = evaluation.rules.policy.approval
     if levels["error"]:
         return "failed", f"{counted(levels['error'], 'problem')} must be put right.{warnings}"
+    if evaluation.signoffs and (signed_off := evaluation.signoffs.summary):
+        return "passed", f"{signed_off}{warnings}"
     kinds = Counter(kind_of(linked.work) for linked in evaluation.work.values())
     work = " and ".join(counted(number, kind) for kind, number in sorted(kinds.items()))
     if kinds and asked != "none":
@@ -139,6 +142,8 @@ def _verdict(evaluation: Evaluation) -> tuple[str, str]:
         return "passed", f"No ticket rests on a self-review. The policy asks for no approval.{warnings}"
     if not evaluation.commits and not evaluation.work:
         return "unchecked", f"There are no commits to judge.{warnings}"
+    if asked == "none" and evaluation.rules.policy.code_approval != "none":
+        return "unchecked", f"No file that these commits change needs a sign-off.{warnings}"
     if asked == "none":
         return "unchecked", f"The base branch's policy asks for no approval.{warnings}"
     return "unchecked", f"No commit names work, and the policy does not require these to.{warnings}"

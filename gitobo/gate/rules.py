@@ -1,12 +1,11 @@
 """The policy and the signers that a range is judged by. They come from its base, never from its head."""
 
 import posixpath
-from fnmatch import fnmatchcase
 
 from gitobo.errors import InvalidInput, NotFound, OboeError
 from gitobo.gate.commit_range import Revision
 from gitobo.git.ranges import Graph, Node
-from gitobo.policy import POLICY_FILE, Policy, TeamFile, parse_team_file
+from gitobo.policy import POLICY_FILE, Policy, TeamFile, check_team_file, parse_team_file
 from gitobo.signing.signers import Signers, parse_signers
 
 
@@ -26,6 +25,7 @@ class Rules:
         try:
             if (data := code.file(end.commit, POLICY_FILE)) is not None:
                 self.team = parse_team_file(data, f"{POLICY_FILE} on {end.name}")
+                check_team_file(data, f"{POLICY_FILE} on {end.name}")
         except InvalidInput as error:
             self.policy_error = error
         self.signers_path = posixpath.normpath(self.policy.allowed_signers)
@@ -35,7 +35,7 @@ class Rules:
                 self.signers = parse_signers(data, source)
         except InvalidInput as error:
             self.signers, self.signers_error = Signers(), error
-        if data is None and self.policy.approval == "signed":
+        if data is None and self.policy.needs_signers:
             self.signers_error = NotFound(
                 f"The policy asks for signatures, and there is no {source}.",
                 "Commit it there, with a line for each signer: an address, then the public key.",
@@ -50,11 +50,7 @@ class Rules:
         return {POLICY_FILE, self.signers_path}
 
     def exempts(self, path: str) -> bool:
-        """Patterns match as git's pathspecs do. No pattern exempts the rules themselves."""
-        patterns = (posixpath.normpath(pattern).lstrip("/") for pattern in self.policy.exempt_paths)
-        return path not in self.files and any(
-            fnmatchcase(path, pattern) or path.startswith(f"{pattern}/") for pattern in patterns
-        )
+        return self.policy.exempts(path)
 
     def exemption(self, commit: Node, paths: set[str]) -> str | None:
         """Why a commit that changes these paths need not name work."""

@@ -1,8 +1,9 @@
 """Ranges, changes and ancestry of the user's commits, for `check` and reports. Nothing is checked out."""
 
 import os
-from collections.abc import Sequence
-from contextlib import suppress
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
@@ -11,6 +12,7 @@ import pygit2
 
 from gitobo.git.code import Code
 from gitobo.git.command import GitFailed
+from gitobo.git.diffs import FileVersions, MissingObject
 from gitobo.git.objects import Damaged, commit_ids
 from gitobo.git.repo import Repo
 from gitobo.ids import CommitId
@@ -30,6 +32,7 @@ class Node:
     author: str
     email: str
     committed: datetime
+    committer_email: str = ""
 
     @classmethod
     def absent(cls, oid: CommitId, subject: str) -> "Node":
@@ -48,6 +51,7 @@ class Node:
 class Graph:
     def __init__(self, repo: Repo) -> None:
         self._repo = repo
+        self.files = FileVersions(repo)
         self._commits: dict[CommitId, Node] = {}
         self._changes: dict[CommitId, dict[str, str]] = {}
 
@@ -92,7 +96,10 @@ class Graph:
             message, author, email = (text.decode(errors="replace") for text in texts)
             committed = datetime.fromtimestamp(min(max(raw.commit_time, 0), _LAST_SECOND), UTC)
             parents = [CommitId(str(parent)) for parent in raw.parent_ids]
-            self._commits[oid] = Node(oid, str(raw.tree_id), parents, message, author, email, committed)
+            committer = raw.committer.raw_email.decode(errors="replace")
+            self._commits[oid] = Node(
+                oid, str(raw.tree_id), parents, message, author, email, committed, committer
+            )
         return self._commits[oid]
 
     def _listed(self, *arguments: str) -> list[Node]:
@@ -118,6 +125,38 @@ class Graph:
         with suppress(pygit2.GitError, KeyError, ValueError):
             return tip == oid or self._repo.libgit2.descendant_of(tip, oid)
         return False
+
+    def merge_bases(self, base: CommitId, head: CommitId) -> list[CommitId]:
+        if self.reaches(head, base):
+            return [base]
+        try:
+            return commit_ids(self._git("merge-base", "--all", base, head))
+        except GitFailed as error:
+            if str(error):
+                raise
+            return []
+
+    @contextmanager
+    def explaining_missing(self, *tips: CommitId) -> Iterator[None]:
+        """Turn a failed read into MissingObject, if the clone does lack some of these commits' history."""
+        try:
+            yield
+        except (Damaged, GitFailed, pygit2.GitError) as error:
+            try:
+                lines = self._git("rev-list", "--objects", "--quiet", "--missing=print", *tips).split()
+            except GitFailed as failure:
+                raise MissingObject(failure) from error
+            if lines:
+                raise MissingObject(f"object {lines[0].removeprefix('?')} is missing") from error
+            raise
+
+    def branch_named(self, name: str) -> str | None:
+        """The branch that a revision names, without its remote: `origin/fix` gives `fix`."""
+        with suppress(GitFailed):
+            ref = self._git("rev-parse", "--symbolic-full-name", "--verify", "--end-of-options", name)
+            if found := re.fullmatch("refs/(?:heads|remotes/[^/]+)/(.+)", ref):
+                return os.fsencode(found[1]).decode(errors="replace")
+        return None
 
     def arrival(self, oid: CommitId, tip: CommitId) -> Node:
         """The commit with which the branch at `tip` gained `oid`: its merge, or else itself."""

@@ -49,6 +49,19 @@ def signing_key(repo: Repo) -> str:
     return str(repo.root / key) if os.path.exists(repo.root / key) else key
 
 
+def _is_literal(signing_key: str) -> bool:
+    return signing_key.startswith(("key::", "ssh-", "sk-", "ecdsa-")) and " " in signing_key
+
+
+def public_half(signing_key: str) -> bytes:
+    """In ssh's binary form. Empty if the key is a file with no `.pub` file beside it."""
+    try:
+        file = Path(os.path.expanduser(signing_key.removesuffix(".pub") + ".pub"))
+        return b64decode((signing_key if _is_literal(signing_key) else file.read_bytes()).split()[1])
+    except (OSError, ValueError, IndexError):
+        return b""
+
+
 def sign(signing_key: str, payload: bytes) -> str:
     """Sign with a key file, or with the public half of a key in ssh-agent. This may ask for a passphrase."""
     with tempfile.TemporaryDirectory() as folder:
@@ -56,7 +69,7 @@ def sign(signing_key: str, payload: bytes) -> str:
         message = Path(folder, "payload")
         message.write_bytes(payload)
         key_file = Path(os.path.expanduser(signing_key))
-        if signing_key.startswith(("key::", "ssh-", "sk-", "ecdsa-")) and " " in signing_key:
+        if _is_literal(signing_key):
             key_file = Path(folder, "key.pub")
             key_file.write_text(signing_key.removeprefix("key::"), encoding="utf-8")
         done = _keygen("sign", "-n", NAMESPACE, "-f", key_file, message)

@@ -18,7 +18,16 @@ if TYPE_CHECKING:
 
 # The modules of each set of tools. They are imported on demand, to keep a command's start-up short.
 TOOLSETS = {
-    "sessions": ("items", "sessions", "maintenance", "history", "asking", "sync", "read_more"),
+    "sessions": (
+        "items",
+        "sessions",
+        "maintenance",
+        "history",
+        "asking",
+        "signoff_requests",
+        "sync",
+        "read_more",
+    ),
     "board": (
         "board.agents",
         "board.memories",

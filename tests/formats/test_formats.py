@@ -47,7 +47,9 @@ def test_every_record_of_every_kind_is_written_back_as_it_was(old):
     models = {kind.model.folder: kind.model for kind in KINDS}
     assert json.loads(old.git("show", f"{REF}:format.json")) == {"version": 1}
     assert (
-        set(old.git("ls-tree", "-d", "--name-only", REF).split()) == set(RECORDS) == set(models) - {"purges"}
+        set(old.git("ls-tree", "-d", "--name-only", REF).split())
+        == set(RECORDS)
+        == set(models) - {"purges", "signoffs"}
     )
     for folder in RECORDS:
         model = models[folder]

@@ -1,0 +1,51 @@
+"""The verdicts on earlier versions of a change. They cover nothing, and tell a person what is new."""
+
+from collections.abc import Iterator
+from itertools import islice
+from typing import NamedTuple
+
+from gitobo.signoff import queries
+from gitobo.signoff.coverage import Judge, Judged
+from gitobo.signoff.matching import Diff
+from gitobo.signoff.record import Signoff
+
+# Each costs a signature check and some merges.
+_MOST_COMPARED = 10
+
+
+class Earlier(NamedTuple):
+    """A sign-off that would count, but that the branch has changed since."""
+
+    judged: Judged
+    unchanged: set[str]
+    dropped: list[str]
+
+
+def related(judge: Judge, diff: Diff, branch: str | None) -> list[Signoff]:
+    """The verdicts that may be on this change as it is or once was: the most alike first, then the newest."""
+    present = {file.fingerprint for file in diff.files.values()}
+    found = [
+        each
+        for each in queries.near(judge.view, present, branch, [commit.id for commit in diff.commits])
+        if not each.files.keys().isdisjoint(diff.changes)
+    ]
+
+    def rank(signoff: Signoff) -> tuple[int, str]:
+        return len(present.intersection(f.fingerprint for f in signoff.signed_files.values())), signoff.at
+
+    return sorted(found, key=rank, reverse=True)
+
+
+def has_landed(diff: Diff, signoff: Signoff) -> bool:
+    """Whether a sign-off of some other diff is spent, as far as this clone has the blobs to tell."""
+    paths = [path for path in signoff.files if not diff.policy.exempts(path)]
+    return diff.has_spent(signoff, paths)
+
+
+def earlier_signoffs(judge: Judge, diff: Diff, branch: str | None) -> Iterator[Earlier]:
+    approvals = (each for each in related(judge, diff, branch) if each.verdict == "approved")
+    for signoff in islice(approvals, _MOST_COMPARED):
+        if not diff.is_whole_of(signoff) and not has_landed(diff, signoff):
+            judged = judge.judged(diff, signoff)
+            if not judged.doubt:
+                yield Earlier(judged, diff.as_signed(signoff, diff.changes), diff.dropped(signoff))

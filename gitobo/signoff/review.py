@@ -1,0 +1,181 @@
+"""What a person reads before a verdict: the diff, or the part of it that they have not signed off yet."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from gitobo.git.diffs import ABSENT, FileChange, FileVersions, Version, hunks
+from gitobo.ids import Key
+from gitobo.sessions.approved_text import visible
+from gitobo.sessions.models import digest_of
+from gitobo.signing import signatures
+from gitobo.signoff.coverage import Judge, Landing
+from gitobo.signoff.earlier import has_landed, related
+from gitobo.signoff.matching import Diff
+from gitobo.signoff.record import Signoff, Verdict
+from gitobo.signoff.verdicts import identity_of
+
+_MODES = {
+    "100644": "a file",
+    "100755": "an executable file",
+    "120000": "a symbolic link",
+    "160000": "a submodule",
+}
+# Each costs a signature check and some merges.
+_MOST_COMPARED = 10
+
+
+class Reviewer(NamedTuple):
+    """The git user. `public_key` is that of their signing key, in ssh's binary form, if it can be read."""
+
+    name: str
+    email: str
+    has_key: bool
+    public_key: bytes = b""
+
+
+class FileDiff(NamedTuple):
+    """`notes` say what lines cannot. In `lines`, control codes and hidden marks are spelt out."""
+
+    path: str
+    notes: list[str]
+    lines: list[str]
+
+
+def _readable(files: FileVersions, version: Version) -> bytes | None:
+    """Git calls a file binary for one NUL, which would let a script hide from its reviewer."""
+    if version == ABSENT:
+        return b""
+    if version.is_submodule:
+        return f"Subproject commit {version.blob}\n".encode()
+    content = files.content(version.blob)
+    if content is None or b"\0" not in content:
+        return content
+    text = content.decode(errors="replace")
+    return content if 10 * (text.count("\0") + text.count("\ufffd")) < len(text) else None
+
+
+def file_diff(files: FileVersions, path: str, change: FileChange, *notes: str) -> FileDiff:
+    old, new = change
+    said = list(notes)
+    was, now = (_MODES.get(each.mode, f"mode {each.mode}") for each in change)
+    if ABSENT in change:
+        said.append("deleted" if new == ABSENT else "new" if new.mode == "100644" else f"new, and {now}")
+    elif old.mode != new.mode:
+        said.append(f"was {was}, and is now {now}")
+    before, after = (_readable(files, each) for each in change) if old.blob != new.blob else (b"", b"")
+    lines = []
+    if after is None:
+        said.append(f"binary or too large to show: {files.size(new.blob):,} bytes, blob {new.blob[:12]}")
+    elif before is None and new != ABSENT:
+        said.append("was binary or too large to show, so all of it is shown as added")
+    if after is not None:
+        # Where every line ends in CRLF, before and after, saying so on each would hide what matters.
+        is_crlf = all(each.count(b"\n") == each.count(b"\r\n") for each in (before or b"", after))
+        found = (line.removesuffix(b"\r") if is_crlf else line for line in hunks(before or b"", after))
+        lines = [visible(line.decode(errors="backslashreplace")) for line in found]
+    return FileDiff(path, said, lines)
+
+
+@dataclass(frozen=True)
+class Review:
+    """One diff, as one person is about to judge it."""
+
+    judge: Judge
+    landing: Landing
+    branch: str | None
+    reviewer: Reviewer
+
+    @property
+    def diff(self) -> Diff:
+        return self.landing.diff
+
+    @cached_property
+    def _related(self) -> list[Signoff]:
+        return related(self.judge, self.diff, self.branch)
+
+    def is_proven_own(self, signoff: Signoff) -> bool:
+        """Anyone can write a record in the reviewer's name, so where there is a key it must have signed."""
+        reviewer = self.reviewer
+        if reviewer.has_key or self.judge.policy.code_approval == "signed":
+            key = signatures.public_key_of(signoff.signature or "")
+            is_theirs = bool(key) and key == reviewer.public_key and signoff.channel == "signed"
+        else:
+            is_theirs = signoff.email.casefold() == reviewer.email.casefold()
+        return is_theirs and identity_of(signoff, None).counts_as != "any"
+
+    @cached_property
+    def baseline(self) -> Signoff | None:
+        """The reviewer's standing sign-off that is most like this diff. They have read what it holds."""
+        own = (each for each in self._related if each.verdict == "approved" and self.is_proven_own(each))
+        for _, signoff in zip(range(_MOST_COMPARED), own, strict=False):
+            if not self.judge.is_void(signoff) and not has_landed(self.diff, signoff):
+                return signoff
+        return None
+
+    @cached_property
+    def unchanged(self) -> set[str]:
+        """The paths whose change is as the reviewer signed it off."""
+        return self.diff.as_signed(self.baseline, self.diff.changes) if self.baseline else set()
+
+    def whole(self) -> Iterator[FileDiff]:
+        for path, change in self.diff.changes.items():
+            yield file_diff(self.diff.code.files, path, change)
+
+    def what_is_new(self) -> Iterator[FileDiff]:
+        files, signed = self.diff.code.files, self.baseline.signed_files if self.baseline else {}
+        for path, change in self.diff.changes.items():
+            if path in self.unchanged:
+                continue
+            if path in signed and (read := self._on_present_base(signed[path].change, change.old)):
+                yield file_diff(files, path, FileChange(read, change.new), "since your sign-off")
+            else:
+                yield file_diff(files, path, change)
+        for path in self.diff.dropped(self.baseline) if self.baseline else ():
+            now, note = self.diff.version_at_head(path), "the change that you signed off is no longer made"
+            read = self._on_present_base(signed[path].change, now)
+            yield file_diff(files, path, FileChange(read or now, now), note)
+
+    def _on_present_base(self, signed: FileChange, base: Version) -> Version | None:
+        """The file as the signed change would leave it today. None if that cannot be worked out."""
+        files, (old, new) = self.diff.code.files, signed
+        if not (new == ABSENT or new.is_submodule or files.has(new.blob)):
+            return None
+        if old == base:
+            return new
+        if old.mode == base.mode and old.is_regular and new.is_regular and files.has(old.blob):
+            merged = files.merge(old.blob, base.blob, new.blob)
+            return Version(new.mode, merged) if merged else None
+        return None
+
+    def follows(self, verdict: Verdict) -> list[Key]:
+        """The rejections that a sign-off answers, or the sign-offs that a rejection or withdrawal voids."""
+        if verdict in ("approved", "overridden"):
+            return sorted(each.signoff.key for each in self.landing.rejections)
+        # The branch's earlier versions too, or dropping its last commit would bring their sign-offs back.
+        commits = {commit.id for commit in self.diff.commits}
+        of_branch = [
+            each
+            for each in self._related
+            if each.accepts
+            and (each.branch == self.branch if each.branch and self.branch else each.head in commits)
+            and not has_landed(self.diff, each)
+        ]
+        standing = [
+            each
+            for each in (*of_branch, *(judged.signoff for judged in self.landing.verdicts))
+            if not self.judge.is_void(each)
+        ]
+        if verdict == "withdrawn":
+            email = self.reviewer.email.casefold()
+            standing = [
+                each for each in standing if each.email.casefold() == email or self.is_proven_own(each)
+            ]
+        return sorted({each.key for each in standing})
+
+    @property
+    def digest(self) -> str:
+        """Of what is shown, so that a page can tell that the branch has moved or has been rejected since."""
+        files = {path: str(file) for path, file in self.diff.files.items()}
+        return digest_of({"from": self.diff.merge_base, "files": files, "follows": self.follows("approved")})
