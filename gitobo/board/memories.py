@@ -13,6 +13,7 @@ from gitobo.board.rights import Member
 from gitobo.errors import NotFound
 from gitobo.ids import Key
 from gitobo.store import Snapshot, Transaction
+from gitobo.store.prefixes import find_by_prefix
 from gitobo.text import quoted
 from gitobo.times import stamp
 
@@ -25,7 +26,7 @@ _OPENING = re.compile(r"(?:## Summary\s+)?(.*?)(?:\n+## |\Z)", re.DOTALL)
 
 
 def find_memory(view: Snapshot, memory_id: str, *, archived: bool = False) -> Memory:
-    memory = view.get(Memory, Key(memory_id.strip().lower()))
+    memory = view.get(Memory, Key(memory_id.strip().lower())) or find_by_prefix(view, Memory, memory_id)
     if memory is None or (memory.archived and not archived):
         raise NotFound(
             f"Memory {memory.key} is archived." if memory else f"There is no memory {quoted(memory_id)}.",

@@ -9,6 +9,7 @@ from gitobo.errors import NotFound, Refused
 from gitobo.graph import cycle_members, cycle_through
 from gitobo.ids import Key
 from gitobo.store import Snapshot, path_of
+from gitobo.store.prefixes import find_by_prefix
 from gitobo.text import quoted
 
 Lookup = Callable[[Key], Ticket | None]
@@ -16,7 +17,7 @@ Lookup = Callable[[Key], Ticket | None]
 
 def find_ticket(view: Snapshot, ticket_id: str) -> Ticket:
     key = Key(ticket_id.strip().lower().removeprefix("tk-"))
-    if ticket := view.get(Ticket, key):
+    if ticket := view.get(Ticket, key) or find_by_prefix(view, Ticket, key):
         return ticket
     if reason := view.damaged().get(path_of(Ticket.folder, key)):
         raise NotFound(f"The record of TK-{key} is damaged: {reason}.", "Run `git oboe doctor`.")

@@ -29,7 +29,9 @@ Sign = Annotated[bool, flag("Show the text, and sign it with oboe.signingKey.", 
 _COMMON = {
     "session": Annotated[
         str | None,
-        text_option("The session; by default the only live one.", "--session", "-s", metavar="NAME"),
+        text_option(
+            "A session's name or title; by default the only live one.", "--session", "-s", metavar="NAME"
+        ),
     ],
     "repo": Annotated[
         Path | None, text_option("A folder in the repository.", "--repo", "--base-dir", "-b", metavar="DIR")

@@ -13,6 +13,7 @@ SECTIONS = {
     "Items": {
         "items.commands": "add list next show approve in-progress complete skip defer block update "
         "update-items",
+        "items.comments": "comment request-changes",
         "items.review": "review",
     },
     "Board": {

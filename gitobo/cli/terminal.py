@@ -116,11 +116,11 @@ def complain(level: str, message: str, hint: str = "") -> None:
 
 def paragraph(text: str, indent: int = 0) -> None:
     """Text of several lines, wrapped to the terminal."""
-    for line in _wrapped(text, indent):
+    for line in wrapped(text, indent):
         say(" " * indent + line if line else "")
 
 
-def _wrapped(text: str, indent: int) -> list[str]:
+def wrapped(text: str, indent: int) -> list[str]:
     lines, columns = printable(text).splitlines(), width()
     if columns is None:
         return lines
@@ -133,7 +133,7 @@ def fields(pairs: Iterable[tuple[str, Part | None]], indent: int = 2) -> None:
     shown = [(one_line(label), _styled(value)) for label, value in pairs if value is not None and value != ""]
     column = indent + max((len(label) for label, _ in shown), default=0) + len(_GAP)
     for label, (text, style) in shown:
-        for line in _wrapped(text, column):
+        for line in wrapped(text, column):
             say(dim(f"{' ' * indent}{label}".ljust(column)), Styled(line, style))
             label = ""
 

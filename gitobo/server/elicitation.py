@@ -1,13 +1,19 @@
 """Asking the person through the client's own form, on both generations of the protocol.
 
-On the old one the server sends a request and awaits the answer. On the new one the call ends with the
-form, and the client repeats it with the answer. The SDK checks neither that answer nor the state that
-comes back with it, so the state is a random ticket, good once, for a question that is kept here.
+On the old one the server sends a request and awaits the answer. If the person answers elsewhere first, the
+request is cancelled and the call returns.
+
+On the new one the call ends with the form, and the client repeats the call with the answer. The server
+cannot take such a form back, so an answer from elsewhere is delivered as soon as the form is closed. The SDK
+checks neither the answer nor the state that comes back with it, so the state is a random token, good once,
+for a question that is kept here.
 """
 
+import asyncio
 import secrets
 from collections.abc import Mapping
-from typing import Any
+from contextlib import ExitStack
+from typing import Any, NamedTuple
 
 from mcp import MCPError, types
 from mcp.types.version import MODERN_PROTOCOL_VERSIONS
@@ -16,6 +22,8 @@ from pydantic import ValidationError
 from gitobo.errors import InvalidInput
 from gitobo.server.worker import Request, Worker
 from gitobo.sessions.answers import Answer
+from gitobo.sessions.questions import RECENT_SECONDS
+from gitobo.store.watch import POLL_SECONDS
 from gitobo.text import listed, quoted
 from gitobo.tools import Context, asking
 from gitobo.tools.asking import Asking, RequestApproval
@@ -24,6 +32,7 @@ _CHOICES: dict[str, Answer | None] = {
     "approve now": "approved",
     "approve for later": "approved_for_later",
     "deny": "denied",
+    "change this": "changes_requested",
     "next": None,
 }
 # No default, so that a client which accepts forms unseen has no answer to send.
@@ -33,10 +42,11 @@ _FORM = {
         "decision": {
             "type": "string",
             "title": "Decision",
-            "description": "deny also skips the item; next leaves it as it is",
+            "description": "deny also skips the item; change this sends it back with your note; next leaves "
+            "it as it is. If you have answered elsewhere, close this form.",
             "enum": list(_CHOICES),
         },
-        "note": {"type": "string", "title": "Note", "description": "Optional"},
+        "note": {"type": "string", "title": "Note", "description": "What to change, or why"},
     },
     "required": ["decision"],
 }
@@ -52,25 +62,41 @@ def _has_forms(request: Request) -> bool:
 
 
 def _message(question: Asking) -> str:
-    # Later lines are indented, so that none of them can pass for a field.
-    lines = (f"{label}: {value}".replace("\n", "\n    ") for label, value in question.text.text)
-    return "\n".join([question.heading, "", *lines])
+    def lines(fields: list[tuple[str, str]]) -> str:
+        # Later lines are indented, so that none of them can pass for a field.
+        return "\n".join(f"{label}: {value}".replace("\n", "\n    ") for label, value in fields)
+
+    return "\n\n".join(
+        filter(None, [question.heading, lines(question.text.text), lines(question.conversation)])
+    )
+
+
+class _HandedOut(NamedTuple):
+    """A form that a client on the new protocol is showing. Its agent waits until `waiting` is closed."""
+
+    arguments: Mapping[str, Any]
+    question: Asking
+    waiting: ExitStack
 
 
 class Elicitation:
     def __init__(self, worker: Worker) -> None:
         self._worker = worker
-        self._open: dict[str, tuple[Mapping[str, Any], Asking]] = {}
+        self._open: dict[str, _HandedOut] = {}
 
     async def ask(
         self, request: Request, params: types.CallToolRequestParams, client: str | None
     ) -> asking.Outcome | types.InputRequiredResult | None:
-        """oboe_request_approval through a form. None if it must go through a command instead."""
+        """oboe_request_approval through a form. None if the tool itself must answer instead."""
         given = params.arguments or {}
-        asked = self._open.pop(params.request_state or "", None)
         result = (params.input_responses or {}).get(_REQUEST)
-        if asked and asked[0] == given and isinstance(result, types.ElicitResult):
-            return await self._take(asked[1], result)
+        if form := self._open.pop(params.request_state or "", None):
+            form.waiting.close()
+            if form.arguments == given and isinstance(result, types.ElicitResult):
+                return await self._take(form.question, result)
+        for earlier in self._open.values():
+            if earlier.arguments == given:  # the client has dropped that form, and asks anew
+                earlier.waiting.close()
 
         def prepare(context: Context) -> Asking | None:
             return asking.prepare(
@@ -80,24 +106,56 @@ class Elicitation:
         if not _has_forms(request) or (question := await self._worker.read(prepare)) is None:
             return None
         if request.protocol_version in MODERN_PROTOCOL_VERSIONS:
-            return self._hand_out(given, question)
+            return await self._hand_out(given, question)
         try:
-            result = await request.session.elicit_form(_message(question), _FORM, request.request_id)
+            return await self._await_answer(request, question)
         except (MCPError, ValidationError):  # the client offered forms, and then could not show this one
             return None
-        return await self._take(question, result)
 
-    def _hand_out(self, given: Mapping[str, Any], question: Asking) -> types.InputRequiredResult:
-        ticket = secrets.token_urlsafe()
-        self._open[ticket] = given, question
+    async def _await_answer(self, request: Request, question: Asking) -> asking.Outcome:
+        """Show the form, and take whichever comes first: its answer, or one from elsewhere."""
+
+        def poll(context: Context) -> asking.Outcome | None:
+            return asking.answer_from_elsewhere(context, question) if question.watch.moved() else None
+
+        with await self._start_waiting(question):
+            form = asyncio.create_task(
+                request.session.elicit_form(_message(question), _FORM, request.request_id)
+            )
+            try:
+                while not (await asyncio.wait([form], timeout=POLL_SECONDS))[0]:
+                    if (reply := await self._worker.read(poll)) and not form.done():
+                        return await self._delivered(question, reply)
+            finally:
+                form.cancel()  # this tells the client to close the form
+        return await self._take(question, form.result())
+
+    async def _start_waiting(self, question: Asking) -> ExitStack:
+        """The agent counts as waiting until the result is closed."""
+        waiting = ExitStack()
+        await self._worker.read(lambda _: waiting.enter_context(question.file.waiting()))
+        return waiting
+
+    async def _hand_out(self, given: Mapping[str, Any], question: Asking) -> types.InputRequiredResult:
+        token, waiting = secrets.token_urlsafe(), await self._start_waiting(question)
+        # A client does not say when it drops a form. After this long its agent no longer counts as waiting.
+        asyncio.get_running_loop().call_later(RECENT_SECONDS, waiting.close)
+        self._open[token] = _HandedOut(given, question, waiting)
         if len(self._open) > _MOST_OPEN:
-            del self._open[next(iter(self._open))]
+            self._open.pop(next(iter(self._open))).waiting.close()
         form = types.ElicitRequestFormParams(message=_message(question), requested_schema=_FORM)
         return types.InputRequiredResult(
-            input_requests={_REQUEST: types.ElicitRequest(params=form)}, request_state=ticket
+            input_requests={_REQUEST: types.ElicitRequest(params=form)}, request_state=token
         )
 
     async def _take(self, question: Asking, result: types.ElicitResult) -> asking.Outcome:
+        return await self._delivered(question, await self._record(question, result))
+
+    async def _delivered(self, question: Asking, reply: asking.Outcome) -> asking.Outcome:
+        await self._worker.read(lambda _: question.file.clear())
+        return reply
+
+    async def _record(self, question: Asking, result: types.ElicitResult) -> asking.Outcome:
         content = result.content or {}
         if result.action != "accept":
             return await self._worker.read(lambda context: asking.leave(context, question, "unanswered"))
@@ -108,6 +166,11 @@ class Elicitation:
                 f"Ask again; the decision must be one of: {listed(_CHOICES)}.",
             )
         said = (note or "").encode(errors="replace").decode().strip() or None
+        if _CHOICES[choice] == "changes_requested" and not said:
+            raise InvalidInput(
+                "The user wants the item changed but did not say how, so nothing was recorded.",
+                "Ask in the chat what to change, revise the item, and ask again.",
+            )
         if answer := _CHOICES[choice]:
             return await self._worker.write(lambda context: asking.conclude(context, question, answer, said))
         return await self._worker.read(lambda context: asking.leave(context, question, "next", said))

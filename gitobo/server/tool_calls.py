@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Callable, Collection, Mapping
+from contextlib import ExitStack
 from functools import cached_property
 from typing import Any, Literal
 
@@ -104,10 +105,12 @@ class ToolCalls:
             due = next(ticks, None)
             return "over" if due is None or (due and parked.check()) else "checked" if due else "idle"
 
-        while (outcome := await self._worker.read(poll)) != "over":
-            if outcome == "checked" and parked.waited - reported >= _PROGRESS_SECONDS:
-                reported = parked.waited
-                await request.session.report_progress(reported, parked.seconds, parked.notice)
-            await asyncio.sleep(POLL_SECONDS)
+        with ExitStack() as waiting:
+            await self._worker.read(lambda _: waiting.enter_context(parked.while_waiting()))
+            while (outcome := await self._worker.read(poll)) != "over":
+                if outcome == "checked" and parked.waited - reported >= _PROGRESS_SECONDS:
+                    reported = parked.waited
+                    await request.session.report_progress(reported, parked.seconds, parked.notice)
+                await asyncio.sleep(POLL_SECONDS)
         self.after_delivery(request.request_id, lambda: self._worker.before_next_read(parked.delivered))
         return parked.settle(parked.waited)

@@ -5,11 +5,12 @@ from typing import Any, Literal
 from gitobo.errors import NotFound, Refused
 from gitobo.ids import Key
 from gitobo.sessions.approvals import stored_digest, verdict_changes
+from gitobo.sessions.comments import request_changes
 from gitobo.sessions.edits import edit
 from gitobo.sessions.models import Item, Session
 from gitobo.store import Snapshot, Transaction
 
-Answer = Literal["approved", "approved_for_later", "denied"]
+Answer = Literal["approved", "approved_for_later", "denied", "changes_requested"]
 
 
 def by_key(view: Snapshot, key: Key) -> tuple[Session, Item]:
@@ -22,6 +23,8 @@ def by_key(view: Snapshot, key: Key) -> tuple[Session, Item]:
 
 def answer_on(item: Item) -> Answer | None:
     """The answer that stands for the item's present text."""
+    if item.change_request:
+        return "changes_requested"
     if item.approval is None or item.verdict == "unreviewed" or item.is_stale:
         return None
     if item.verdict == "denied":
@@ -40,6 +43,22 @@ def _changes(item: Item, answer: Answer) -> dict[str, Any]:
     return verdict_changes("approved", "delayed", item.status if stays else None)
 
 
+def apply_answer(tx: Transaction, session: Session, item: Item, answer: Answer, note: str | None) -> Item:
+    """Put the item with this answer. Without a note, an answer that is given twice keeps its first one."""
+    if answer == "changes_requested":
+        return request_changes(tx, session, item, note)
+    changes = _changes(item, answer) | ({"approval_note": note} if note else {})
+    if note and answer == "denied" and item.is_open:
+        changes["skip_reason"] = note
+    return edit(tx, session, item, changes)
+
+
+def describe_answer(tx: Transaction, item: Item, answer: Answer) -> None:
+    action = {"denied": "item.deny", "changes_requested": "item.request_changes"}.get(answer, "item.approve")
+    outcome = "changes requested" if answer == "changes_requested" else item.verdict
+    tx.describe(action, f"item {item.id}: {outcome} ({item.title})")
+
+
 def record_answer(tx: Transaction, key: Key, digest: str, answer: Answer, note: str | None = None) -> Item:
     """`digest` is of the text that was shown. The caller's channel says how far the answer counts."""
     session, item = by_key(tx, key)
@@ -49,10 +68,6 @@ def record_answer(tx: Transaction, key: Key, digest: str, answer: Answer, note: 
             "Read it again.",
             "Ask again.",
         )
-    changes = _changes(item, answer) | {"approval_note": note or None}
-    if note and answer == "denied" and item.is_open:
-        changes["skip_reason"] = note
-    item = edit(tx, session, item, changes)
-    action = "item.deny" if answer == "denied" else "item.approve"
-    tx.describe(action, f"item {item.id}: {item.verdict} ({item.title})")
+    item = apply_answer(tx, session, item, answer, note)
+    describe_answer(tx, item, answer)
     return item

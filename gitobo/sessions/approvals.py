@@ -12,8 +12,8 @@ from gitobo.store.marks import values_marked
 from gitobo.text import operand
 
 
-def channel_of(tx: Transaction) -> str:
-    caller = tx.caller
+def channel_of(view: Snapshot) -> str:
+    caller = view.caller
     if caller.seal:
         return "signed"
     if caller.elicited:
@@ -21,6 +21,12 @@ def channel_of(tx: Transaction) -> str:
     if caller.via == "web":
         return "web"
     return "terminal" if caller.at_terminal and not caller.agent else "agent"
+
+
+def author(view: Snapshot, channel: str) -> AgentName:
+    """The name under which a verdict or a comment that comes through this channel is recorded."""
+    caller = view.caller
+    return AgentName(view.user if channel != "agent" else caller.agent or caller.client or view.user)
 
 
 def stamp_of(tx: Transaction, record: Record, digest: str, verdict: str, channel: str = "") -> dict[str, Any]:
@@ -103,13 +109,12 @@ def decide(
         given = strength(stamp["channel"])
         if given == strength("agent") or given < strength(earlier.channel):
             return item.but(approval=earlier.but(note=note))
-    in_person = stamp["channel"] != "agent"
     approval = Approval(
         status=verdict,
         mode=mode,
         note=note,
         approved_at=((earlier and earlier.approved_at) or stamp["at"]) if verdict == "approved" else None,
-        by=AgentName(tx.user if in_person else tx.caller.agent or tx.caller.client or tx.user),
+        by=author(tx, stamp["channel"]),
         **stamp,
     )
     return item.but(approval=approval)

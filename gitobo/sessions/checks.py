@@ -3,11 +3,13 @@
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
+from gitobo.text import comma_list, one_line
 from gitobo.times import parse_time
 
 Check = Callable[[object], Any]
 
 _ID_LENGTH = 200
+_TAG_LENGTH = 100
 
 
 class Settable(NamedTuple):
@@ -94,6 +96,19 @@ def item_ids(value: object) -> list[int | str]:
     except ValueError:
         pass
     raise ValueError("a list of item ids")
+
+
+def tags(value: object) -> list[str]:
+    """Each tag once, whatever its letter case. Text is taken for tags with commas between them."""
+    given = comma_list(value) if isinstance(value, str) else [] if value is None else value
+    if not isinstance(given, list) or not all(
+        isinstance(each, str) and 0 < len(one_line(each)) <= _TAG_LENGTH for each in given
+    ):
+        raise ValueError(f"a list of tags, each of 1 to {_TAG_LENGTH} characters")
+    distinct: dict[str, str] = {}
+    for tag in map(one_line, given):
+        distinct.setdefault(tag.casefold(), tag)
+    return list(distinct.values())
 
 
 def optional(check: Check) -> Check:

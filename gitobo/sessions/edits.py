@@ -6,12 +6,13 @@ from typing import Any
 from gitobo.errors import InvalidInput, Refused
 from gitobo.ids import Key
 from gitobo.limits import check_batch
+from gitobo.policy import is_a_persons
 from gitobo.sessions import dependencies, holds
 from gitobo.sessions.approvals import decide
 from gitobo.sessions.checks import is_blank
 from gitobo.sessions.fields import CHECKS, DERIVED, EXTRA, FIELDS, ITEM_FIELDS, check_field, spread
 from gitobo.sessions.handles import find_item
-from gitobo.sessions.models import CLOSED, FACTORS, Item, ItemStatus, Session
+from gitobo.sessions.models import CLOSED, FACTORS, Approval, Item, ItemStatus, Session
 from gitobo.sessions.views import item_fields
 from gitobo.store import Transaction
 from gitobo.text import listed, quoted
@@ -33,22 +34,42 @@ def move(tx: Transaction, item: Item, status: ItemStatus) -> Item:
     )
 
 
+def _with_approval(tx: Transaction, item: Item, values: Mapping[str, Any], channel: str) -> Item:
+    """A note belongs to its verdict. It stays if that is given again, and goes if another one is."""
+    earlier = item.approval
+    if "approval_status" in values or values.get("approval_mode"):
+        verdict = values.get("approval_status", "approved")
+        kept = earlier if earlier and earlier.status in (verdict, "unreviewed") else None
+        note = values.get("approval_note", kept and kept.note)
+        mode = values.get("approval_mode", earlier.mode if earlier and verdict == "approved" else None)
+        return decide(tx, item, verdict, mode, note, channel)
+    note = values.get("approval_note", earlier and earlier.note)
+    if earlier:
+        return item.but(approval=earlier.but(note=note, mode=values.get("approval_mode", earlier.mode)))
+    return item if note is None else decide(tx, item, "unreviewed", None, note, channel)
+
+
+def _after_denial(tx: Transaction, item: Item, denial: Approval, values: Mapping[str, Any]) -> Item:
+    """A denial usually skips its item, with its note as the reason. Neither may outlast a correction."""
+    if item.status != "skipped" or item.approval is None:
+        return item
+    # oboe-mcp leaves the status alone, and programs rely on that. So only a person's approval reopens it.
+    if item.verdict == "approved" and is_a_persons(item.approval.channel) and "status" not in values:
+        return move(tx, item, "pending")
+    if denial.note and item.skip_reason == denial.note and "skip_reason" not in values:
+        return item.but(skip_reason=(item.approval.note or denial.note) if item.verdict == "denied" else None)
+    return item
+
+
 def set_fields(tx: Transaction, item: Item, values: Mapping[str, Any], channel: str = "") -> Item:
     """Apply checked values. The status goes first, as it clears fields; the approval covers them all."""
+    denial = item.approval if item.verdict == "denied" else None
     if "status" in values:
         item = move(tx, item, values["status"])
     own = {field.attribute: values[name] for name, field in ITEM_FIELDS.items() if name in values}
-    item = item.but(**own, extra=values.get("extra", item.extra))
-    earlier = item.approval
-    note = values.get("approval_note", earlier and earlier.note)
-    if "approval_status" in values or values.get("approval_mode"):
-        verdict = values.get("approval_status", "approved")
-        kept_mode = earlier.mode if earlier and verdict == "approved" else None
-        item = decide(tx, item, verdict, values.get("approval_mode", kept_mode), note, channel)
-    elif earlier:
-        item = item.but(approval=earlier.but(note=note, mode=values.get("approval_mode", earlier.mode)))
-    elif note is not None:
-        item = decide(tx, item, "unreviewed", None, note, channel)
+    item = _with_approval(tx, item.but(**own, extra=values.get("extra", item.extra)), values, channel)
+    if denial:
+        item = _after_denial(tx, item, denial, values)
     if item.approval and item.verdict == "approved" and "approved_at" in values:
         item = item.but(approval=item.approval.but(approved_at=values["approved_at"]))
     elif values.get("approved_at"):

@@ -17,6 +17,9 @@ DERIVED = (
 )
 # The start of the name by which a caller's own key can always be reached, even if a field has its name.
 EXTRA = f"{OURS}.extra."
+TAGS = f"{OURS}.tags"
+# What replies hold under `oboe` besides the fields. It is ignored when an item that was read is sent back.
+_ONLY_SHOWN = ("comments", "changes_requested", "revision", "abandoned")
 
 
 class Field(NamedTuple):
@@ -46,7 +49,8 @@ def spread(entry: Mapping[str, Any]) -> dict[str, Any]:
     ours = entry.get(OURS)
     if not (isinstance(ours, dict) and ours and isinstance(ours.get("extra", {}), dict)):
         return dict(entry)
-    fields = {f"{OURS}.{name}": value for name, value in ours.items() if name not in ("extra", "warnings")}
+    ignored = ("extra", "warnings", *(_ONLY_SHOWN if "item_key" in entry else ()))
+    fields = {f"{OURS}.{name}": value for name, value in ours.items() if name not in ignored}
     if not fields.keys() <= FIELDS.keys():
         return dict(entry)
     extra = {EXTRA + name: value for name, value in ours.get("extra", {}).items()}

@@ -23,6 +23,7 @@ def guard_item(before: Item | None, after: Item, tx: Transaction) -> None:
     _refuse_borrowed_approval(tx, before, after)
     if after.status != (before and before.status) and after.status in _DOING:
         _judge_work(tx, session, after)
+        _warn_of_objections(tx, before, after)
     if after.depends_on != (before.depends_on if before else []):
         dependencies.refuse_cycles(tx, session)
 
@@ -89,6 +90,15 @@ def _judge_work(tx: Transaction, session: Session, item: Item) -> None:
         f"Leave it, or have it approved with `{approve_command(tx, session, item)}`.",
         "Leave it, or ask the user through oboe_request_approval.",
     )
+
+
+def _warn_of_objections(tx: Transaction, before: Item | None, item: Item) -> None:
+    """Whoever works on an item without having asked about it must still hear what a person has said."""
+    doing = f"{item.label} is {_DOING[item.status]}, although"
+    if request := item.change_request:
+        tx.warnings.append(f"{doing} {request.heading}: {one_line(request.text, 200)}")
+    elif before and before.status == "skipped" and before.skip_reason and item.verdict != "denied":
+        tx.warnings.append(f"{doing} it had been skipped: {one_line(before.skip_reason, 200)}")
 
 
 def guard_session(before: Session | None, after: Session, tx: Transaction) -> None:

@@ -1,7 +1,8 @@
 """Finding sessions by name and items by id. Neither is unique: two clones can each add an item 6.
 
 Nothing is renumbered. A record's handle is its name or id, followed by the start of its key where another
-record shares that, as in `6-a3f1`. The long form always works, and so does the whole key.
+record shares that, as in `6-a3f1`. The long form always works, and so does the key or any start of it
+that is unique. A session also goes by its title.
 """
 
 import re
@@ -11,10 +12,14 @@ from gitobo.errors import Ambiguous, NotFound
 from gitobo.ids import Key
 from gitobo.sessions import queries
 from gitobo.sessions.models import Item, Session
+from gitobo.sessions.session_status import summarize
 from gitobo.store import Snapshot
-from gitobo.text import listed, quoted
+from gitobo.store.prefixes import only_match, records_starting
+from gitobo.text import listed, one_line, quoted
 
 _QUALIFIED = re.compile(r"(.+)-([0-9a-f]{4,12})", re.DOTALL)
+# A shorter number is an id that was mistyped, and must not name the item whose key happens to start with it.
+_SHORTEST_NUMERIC_PREFIX = 7
 
 
 def _qualified(name: str, key: Key, keys: Sequence[Key]) -> str:
@@ -51,12 +56,20 @@ def _damage_note(view: Snapshot, folder: str) -> str:
     return f" It may be a damaged record ({listed(paths, 3)}): run `git oboe doctor`." if paths else ""
 
 
+def _titled(view: Snapshot, title: str) -> list[Session]:
+    """Titles repeat, as every week's "Lint" does. So finished sessions count only if none is under way."""
+    found = list(queries.sessions_titled(view, title))
+    kept = (each for each in found if not each.trimmed_at)
+    return [each for each in kept if summarize(view, each).status in ("active", "paused")] or found
+
+
 def find_session(view: Snapshot, handle: str, *, trimmed: bool = False) -> Session:
     """The session with this handle. With `trimmed`, a trimmed one will do when no other matches."""
     handle = handle.strip()
     qualified = _QUALIFIED.fullmatch(handle)
     name, start = qualified.groups() if qualified else (handle, "")
     matches = [session for session in queries.sessions_named(view, name) if session.key.startswith(start)]
+    matches = matches or _titled(view, handle) or records_starting(view, Session, handle)
     found = [session for session in matches if not session.trimmed_at] or (matches if trimmed else [])
     if not found:
         raise NotFound(
@@ -67,9 +80,21 @@ def find_session(view: Snapshot, handle: str, *, trimmed: bool = False) -> Sessi
         )
     if len(found) > 1:
         keys = [session.key for session in found]
-        choices = (f"{_qualified(each.name, each.key, keys)} ({quoted(each.title)})" for each in found)
-        raise Ambiguous(f"{len(found)} sessions are named {name}.", f"Use one of: {listed(choices)}.")
+        is_shared = len({each.name for each in found}) < len(found)
+        names = (_qualified(each.name, each.key, keys) if is_shared else each.name for each in found)
+        choices = (f"{name} ({quoted(each.title)})" for name, each in zip(names, found, strict=True))
+        raise Ambiguous(
+            f"{len(found)} sessions are named {one_line(name, 80)}.", f"Use one of: {listed(choices)}."
+        )
     return found[0]
+
+
+def item_by_prefix(view: Snapshot, text: str, session: Session | None = None) -> Item | None:
+    """The item whose key starts with this text, in one session or in any."""
+    if text.strip().isdigit() and len(text.strip()) < _SHORTEST_NUMERIC_PREFIX:
+        return None
+    found = records_starting(view, Item, text)
+    return only_match(text, [item for item in found if session is None or item.session == session.key])
 
 
 def find_item(view: Snapshot, session: Session, handle: int | str) -> Item:
@@ -82,6 +107,8 @@ def find_item(view: Snapshot, session: Session, handle: int | str) -> Item:
     found = [
         item for key in keys or [Key(text)] if (item := view.get(Item, key)) and item.session == session.key
     ]
+    if not found and (item := item_by_prefix(view, text, session)):
+        return item
     if not found:
         name = session_handle(view, session)
         raise NotFound(

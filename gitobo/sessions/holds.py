@@ -4,10 +4,15 @@ A holder is a name in a place. A running server is also a holder of its own, so 
 do not share work even under one name. The command line, the hooks and Python go by name and place alone.
 """
 
+from datetime import UTC, datetime, timedelta
+
 from gitobo.ids import AgentName
 from gitobo.sessions import live_servers
 from gitobo.sessions.models import Hold
 from gitobo.store import Snapshot, Transaction, clone_of
+from gitobo.times import sortable, stamp
+
+_ABANDONED_AFTER = timedelta(days=1)
 
 
 def _is_another_servers(view: Snapshot, hold: Hold) -> bool:
@@ -34,6 +39,15 @@ def is_anothers(view: Snapshot, hold: Hold | None) -> bool:
 def is_resumable(view: Snapshot, hold: Hold | None) -> bool:
     """A server of the caller's name and place took it, and has ended."""
     return hold is not None and _is_another_servers(view, hold) and not is_anothers(view, hold)
+
+
+def is_abandoned(view: Snapshot, hold: Hold | None) -> bool:
+    """Its server has ended. Where no server of this clone took it, all that can be said is that it is old."""
+    if hold is None:
+        return False
+    if hold.server and clone_of(hold.place) == clone_of(view.place):
+        return not live_servers.process_of(view.local_dir, hold.server)
+    return sortable(hold.at) < stamp(datetime.now(UTC) - _ABANDONED_AFTER)
 
 
 def take(tx: Transaction, hold: Hold | None) -> Hold:

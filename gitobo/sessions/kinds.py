@@ -4,7 +4,7 @@ from gitobo.code.anchoring import with_anchors
 from gitobo.sessions.edits import move
 from gitobo.sessions.guards import guard_item, guard_session
 from gitobo.sessions.models import Item, Session
-from gitobo.sessions.queries import ORDER
+from gitobo.sessions.queries import ORDER, folded_title
 from gitobo.store import Kind, Transaction
 from gitobo.store.actions import ADD, ANYTHING, CHANGE, actions, only
 from gitobo.times import sortable
@@ -22,9 +22,10 @@ def _skipped(item: Item, reason: str, tx: Transaction) -> Item:
 
 SESSIONS = Kind(
     Session,
-    columns=("name", "created", "parent", "awaited", "closed", "cancelled", "trimmed", "private"),
+    columns=("name", "title", "created", "parent", "awaited", "closed", "cancelled", "trimmed", "private"),
     row=lambda session: (
         session.name,
+        folded_title(session.title),
         sortable(session.created_at),
         session.parent,
         session.is_awaited,
@@ -100,6 +101,11 @@ ITEMS = Kind(
             "item.approve=approved item.deny=denied item.withdraw=unreviewed",
             items=only("status", "approval"),
         ),
+        *actions("item.comment", items=only("comments")),
+        *actions("item.request_changes=unreviewed", items=only("comments", "status", "approval")),
+        *actions("items.approve items.deny", items=only("status", "approval")),
+        *actions("items.skip", items=MOVE_ITEM),
+        *actions("item.tag items.tag", items=only("tags")),
         *actions("item.update items.update", items=CHANGE),
     ),
     outcomes=lambda item: (item.status, item.verdict),

@@ -8,7 +8,7 @@ from typing import Annotated, Any, ClassVar, Literal, get_args
 
 from gitobo.code.anchor import Anchored, Reference
 from gitobo.ids import AgentName, Key, SessionName
-from gitobo.policy import strength
+from gitobo.policy import is_a_persons, strength
 from gitobo.sessions import checks
 from gitobo.sessions.checks import Settable
 from gitobo.store import Group, Mark, Record, Seal, Stamp, Stored, Weight, empty
@@ -74,6 +74,27 @@ class Approval(Stored):
     channel: str
     digest: str
     signature: str | None = None
+
+
+class Comment(Stored):
+    """Words about an item. `digest` is of the item's text at the time.
+
+    Comments are never removed. Undo adds one with no text, which `withdraws` the earlier one by its id.
+    """
+
+    id: str
+    by: AgentName
+    at: str
+    channel: str
+    digest: str
+    text: Annotated[str, Mark.TEXT] = ""
+    requests_changes: bool = False
+    withdraws: str | None = None
+
+    @property
+    def heading(self) -> str:
+        who = one_line(self.by, 60) + ("" if is_a_persons(self.channel) else " (agent)")
+        return f"{who} {'asked for changes' if self.requests_changes else 'wrote'}"
 
 
 class Finding(Stored):
@@ -181,6 +202,8 @@ class Item(Anchored):
     closed_at: Annotated[str | None, _STATUS] = None
     private: Annotated[bool, Settable(checks.boolean)] = False
     approval: Annotated[Approval | None, _APPROVAL] = None
+    tags: Annotated[list[str], Mark.TEXT, Mark.SET, Settable(checks.tags, clearable=True)] = empty(list)
+    comments: Annotated[list[Comment], Mark.APPEND_ONLY] = empty(list)
     finding: Annotated[Finding | None, Group("finding", quiet=True)] = None
     extra: Annotated[dict[str, Any], Mark.TEXT, Mark.COVERED] = empty(dict)
 
@@ -230,6 +253,30 @@ class Item(Anchored):
         return (
             self.approval is not None and self.verdict == "approved" and self.approval.digest != self.digest
         )
+
+    @property
+    def standing_comments(self) -> list[Comment]:
+        """Oldest first, without those that were withdrawn. A withdrawal can itself be withdrawn."""
+        withdrawn: set[str] = set()
+        for comment in reversed(self.comments):
+            if comment.withdraws and comment.id not in withdrawn:
+                withdrawn.add(comment.withdraws)
+        standing = (each for each in self.comments if each.id not in withdrawn and not each.withdraws)
+        return sorted(standing, key=lambda comment: comment.at)
+
+    @property
+    def change_request(self) -> Comment | None:
+        """The latest request for changes, until the text is revised, an agent replies or a verdict comes."""
+        if not self.comments or self.verdict != "unreviewed" or self.status == "skipped":
+            return None
+        replies: set[tuple[str, str]] = set()
+        for comment in reversed(self.standing_comments):
+            if comment.requests_changes:
+                is_open = comment.digest == self.digest and replies <= {(comment.by, comment.channel)}
+                return comment if is_open else None
+            if not is_a_persons(comment.channel):
+                replies.add((comment.by, comment.channel))
+        return None
 
     @property
     def position(self) -> tuple[int, float, str, str]:

@@ -2,11 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from gitobo.ids import Key
 from gitobo.sessions.models import CLOSED, Item, ItemStatus, Session, Verdict
-from gitobo.store import Snapshot
+from gitobo.store import Damaged, Snapshot
+from gitobo.text import one_line
 
 # The columns that hold `Item.position`.
 ORDER = "cost, number, id, key"
@@ -63,6 +65,16 @@ def name_was_used(view: Snapshot, name: str) -> bool:
 def sessions_named(view: Snapshot, name_or_key: str) -> Iterator[Session]:
     """Oldest first. The name may lack its `.json`."""
     return view.select(Session, "WHERE name IN (?1, ?1 || '.json') OR key = ?1 ORDER BY created", name_or_key)
+
+
+def folded_title(title: str) -> str:
+    """A title as it is compared: on one line, and in any letter case."""
+    return one_line(title).casefold()
+
+
+def sessions_titled(view: Snapshot, title: str) -> Iterator[Session]:
+    """Oldest first."""
+    return view.select(Session, "WHERE title = ? ORDER BY created", folded_title(title))
 
 
 def children(view: Snapshot, session: Session) -> list[Session]:
@@ -143,3 +155,12 @@ def last_closed(view: Snapshot, session: Session, statuses: Sequence[str], most:
     """A session's items that have one of these statuses, the most recently closed first."""
     clause = f"{_with_status(statuses)} ORDER BY closed_at DESC LIMIT ?"
     return view.select(Item, clause, session.key, *statuses, most)
+
+
+def versions(view: Snapshot, item: Item) -> Iterator[Item]:
+    """Every version of the item that can be read, newest first."""
+    view.need_history()
+    sql = "SELECT new FROM changes WHERE key = ? AND folder = ? AND new IS NOT NULL ORDER BY seq DESC"
+    for (blob,) in view.query(sql, item.key, Item.folder):
+        with suppress(Damaged):
+            yield view.version(Item, item.key, blob)

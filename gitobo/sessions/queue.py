@@ -59,8 +59,8 @@ def obstacle(view: Snapshot, item: Item) -> str:
     if item.status == "blocked":
         summary = (item.blocker or {}).get("summary")
         return f"blocked: {summary}" if summary else "blocked"
-    if item.verdict == "denied":
-        return "denied"
+    if item.approval and item.verdict == "denied":
+        return f"denied: {item.approval.note}" if item.approval.note else "denied"
     if item.hold and (holds.is_anothers(view, item.hold) or holds.is_resumable(view, item.hold)):
         return f"held by {holds.holder(view, item.hold)}"
     return f"waits for item {listed(item_handles(view, open_dependencies(view, item)))}"

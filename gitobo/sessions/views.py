@@ -9,8 +9,9 @@ from gitobo.sessions import queries
 from gitobo.sessions.dependencies import open_dependencies
 from gitobo.sessions.fields import APPROVAL_FIELDS, DERIVED, ITEM_FIELDS
 from gitobo.sessions.handles import item_handle, item_handles, session_handle
-from gitobo.sessions.models import VERDICTS, Item, ItemStatus, Mode, Session, SessionStatus, Verdict
+from gitobo.sessions.models import VERDICTS, Comment, Item, ItemStatus, Mode, Session, SessionStatus, Verdict
 from gitobo.sessions.privacy import is_private
+from gitobo.sessions.revisions import revision
 from gitobo.sessions.session_status import SessionSummary, completed_at, summarize
 from gitobo.store import Snapshot
 
@@ -134,14 +135,42 @@ def obstacles(view: Snapshot, item: Item) -> Obstacles:
     return shown
 
 
+class CommentView(TypedDict):
+    by: AgentName
+    at: str
+    channel: str
+    text: str
+    requests_changes: bool
+
+
+def comment_view(comment: Comment) -> CommentView:
+    return {
+        "by": comment.by,
+        "at": comment.at,
+        "channel": comment.channel,
+        "text": comment.text,
+        "requests_changes": comment.requests_changes,
+    }
+
+
 def item_view(view: Snapshot, item: Item) -> ItemView:
     fields = _own_fields(view, item)
     ours = {
         name.removeprefix(f"{OURS}."): fields.pop(name) for name in [*fields] if name.startswith(f"{OURS}.")
     }
+    if comments := item.standing_comments:
+        ours["comments"] = [comment_view(comment) for comment in comments]
+    if request := item.change_request:
+        ours["changes_requested"] = request.text
     shown = cast(ItemView, {**fields, **stamp_view(item), **obstacles(view, item), "item_key": item.key})
     # An extra key that has one of our names must not pass for a stamp.
     return with_ours(with_extra(shown, item.extra, reserved=DERIVED), **ours)
+
+
+def item_with_revision(view: Snapshot, item: Item) -> ItemView:
+    """With what has changed since the text was last judged. That reads the history, so lists go without."""
+    shown, changes = item_view(view, item), revision(view, item)
+    return with_ours(shown, revision=changes.marked()) if changes else shown
 
 
 def item_brief(view: Snapshot, item: Item) -> ItemBrief:

@@ -14,6 +14,8 @@ from gitobo.store.kind import Kind
 Row = tuple[Any, ...]
 # FTS5 flushes at the end of every statement, so rows go in many at a time.
 ROWS_AT_ONCE = 500
+# Keys are hex digits, so "g" sorts after every key that begins with the prefix.
+KEY_STARTS_WITH = "WHERE key >= ?1 AND key < ?1 || 'g' ORDER BY key"
 
 _SCHEMA = (
     # The commits at which the records' tables and the history's tables stand.

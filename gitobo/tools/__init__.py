@@ -21,6 +21,7 @@ TOOLSETS = {
     "sessions": (
         "items",
         "sessions",
+        "comments",
         "maintenance",
         "history",
         "asking",

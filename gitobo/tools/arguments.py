@@ -17,16 +17,18 @@ from pydantic.json_schema import SkipJsonSchema
 
 from gitobo.cache import as_path
 from gitobo.errors import InvalidInput
+from gitobo.git.dates import parse_date
 from gitobo.json_input import parse_json
 from gitobo.limits import check_batch, check_json
 from gitobo.sessions import checks
 from gitobo.sessions.checks import is_blank
 from gitobo.text import quoted
-from gitobo.times import parse_time, stamp
+from gitobo.times import stamp
 from gitobo.tools.context import Origin
 
 # Gemini CLI adds this to every call.
 _CLIENT_ARGUMENTS = {"wait_for_previous"}
+_ENDS_IN_A_NAME = re.compile(r"(\.json(-[0-9a-f]{4,12})?|session_[0-9_]{15}|[0-9a-f]{12})[/\s]?\Z")
 
 
 def _item_id(value: object) -> int | str:
@@ -130,7 +132,7 @@ class InRepository(Arguments):
 
     def origin_of(self, session_file: str | None) -> Origin:
         """A session's path names its repository too."""
-        path = as_path(session_file or "")
+        path = as_path(session_file if session_file and _ENDS_IN_A_NAME.search(session_file) else "")
         folder = str(as_path(self.base_dir or "") / path.parent) if len(path.parts) > 1 else self.base_dir
         return Origin(folder, self.agent_name)
 
@@ -160,15 +162,16 @@ class Paged(Arguments):
 
 
 def session_name(session_file: str) -> str:
-    return as_path(session_file).name
+    """The last part of a session's path. A title stays whole, even if it has a slash in it."""
+    return as_path(session_file).name if _ENDS_IN_A_NAME.search(session_file) else session_file
 
 
 def moment(argument: str, text: str | None) -> str | None:
     """A caller's date or time as a stored time."""
     try:
-        return stamp(parse_time(text)) if text and text.strip() else None
+        return stamp(parse_date(text)) if text and text.strip() else None
     except ValueError:
         raise InvalidInput(
-            f"{argument} must be an ISO date or time, not {quoted(text)}.",
-            "Write it as 2027-03-01 or 2027-03-01T09:30:00+01:00. Without an offset it is local time.",
+            f"{argument} must be a date or time, not {quoted(text)}.",
+            'Write it as 2027-03-01, 2027-03-01T09:30+01:00 or "2 weeks ago". Without an offset it is local.',
         ) from None

@@ -1,19 +1,20 @@
-"""Putting an item to the person. No argument carries an answer: that comes from the client or the state."""
+"""Asking a person about an item. No argument carries an answer: it comes from a form or from the state."""
 
 from dataclasses import dataclass
 
 from pydantic import Field
 
 from gitobo.ids import Key
-from gitobo.policy import POLICY_FILE, strength
+from gitobo.policy import POLICY_FILE, is_a_persons
 from gitobo.replies import Reply
 from gitobo.sessions import views
 from gitobo.sessions.answers import Answer, answer_on, by_key, record_answer
 from gitobo.sessions.approvals import approve_command, as_stored, shortfall
-from gitobo.sessions.approved_text import Covered, covered
+from gitobo.sessions.approved_text import Covered, covered, visible
 from gitobo.sessions.handles import item_handle
 from gitobo.sessions.models import Item
-from gitobo.sessions.questions import AnswerWatch, Question, QuestionFile
+from gitobo.sessions.questions import RECENT_SECONDS, AnswerWatch, Question, QuestionFile
+from gitobo.sessions.revisions import revision
 from gitobo.store import Snapshot, Transaction
 from gitobo.text import one_line
 from gitobo.tools.arguments import OnItem, WithAgentName
@@ -23,10 +24,15 @@ from gitobo.tools.declare import waits
 from gitobo.tools.parking import Parked
 
 _LONGEST = 3600
+_COMMENTS_IN_A_FORM = 5
 _NEXT_STEPS = {
     "approved": "Do the item now.",
     "approved_for_later": "Do not do it now. Go on with oboe_next.",
     "denied": "Do not do it. Go on with oboe_next.",
+    "changes_requested": "Do not do it yet. Revise the item as user_note asks, with oboe_update_field, or "
+    "answer with oboe_comment. Then ask again.",
+    "commented": "Do not do it yet. Answer user_note with oboe_comment or revise the item, then ask again.",
+    "skipped": "Do not do it. Go on with oboe_next.",
     "next": "Leave it as it is. Go on with oboe_next, giving this id as after.",
     "edited": "Its text has changed. Read it, and ask again.",
     "unanswered": "The user did not answer, so do not do it. Ask in the chat how to go on.",
@@ -42,18 +48,10 @@ class RequestApproval(WithAgentName, OnItem):
         return True
 
 
-@dataclass(frozen=True)
-class Asking:
-    """What a client's form shows, and the context of the call that is waiting for the answer."""
-
-    context: Context
-    heading: str
-    text: Covered
-
-
 class Prompts(Reply, total=False):
     # What the user can run to answer.
     command: str
+    # The user's own words: what to change, their comments, or why the item was denied, skipped or blocked.
     user_note: str
 
 
@@ -63,11 +61,25 @@ class Outcome(Prompts, views.VerdictView):
     action_required: str
 
 
-def _reply(view: Snapshot, key: Key, outcome: str, next_step: str = "") -> Outcome:
+def _users_words(item: Item, question: Question | None) -> str:
+    comments = question.new_comments(item) if question else []
+    if (request := item.change_request) and request not in comments:
+        comments.insert(0, request)
+    denial = item.approval.note if item.approval and item.verdict == "denied" else None
+    reasons = [denial, item.skip_reason, (item.blocker or {}).get("summary")]
+    words = [*(comment.text for comment in comments), *(str(reason) for reason in reasons if reason)]
+    return "\n\n".join(dict.fromkeys(words))
+
+
+def _reply(
+    view: Snapshot, key: Key, outcome: str, question: Question | None = None, next_step: str = ""
+) -> Outcome:
     session, item = by_key(view, key)
     prompts: Prompts = {}
     if outcome in ("cannot_ask", "waiting", "unanswered"):
         prompts["command"] = approve_command(view, session, item)
+    if words := _users_words(item, question):
+        prompts["user_note"] = words
     return {
         "outcome": outcome,
         "item_id": item_handle(view, item),
@@ -86,63 +98,115 @@ def _cannot_ask(view: Snapshot, item: Item) -> Outcome:
     )
     if view.policy.accepts("agent"):
         way = f"ask with your own question tool and record the answer with oboe_set_approval; or {way}"
-    said = f"{why}, so {way}"
-    by_person = item.approval and strength(item.approval.channel) > strength("agent")
+    by_person = item.approval and is_a_persons(item.approval.channel)
     if by_person and (answer := answer_on(item)) and (answer == "denied" or not shortfall(view, item)):
         said = f"The user has answered before. {_NEXT_STEPS[answer]} Only if a new answer is needed, {way}"
-        return _reply(view, item.key, answer, said) | {
-            "command": approve_command(view, *by_key(view, item.key))
-        }
-    return _reply(view, item.key, "cannot_ask", said)
+        command = approve_command(view, *by_key(view, item.key))
+        return _reply(view, item.key, answer, next_step=said) | {"command": command}
+    return _reply(view, item.key, "cannot_ask", next_step=f"{why}, so {way}")
+
+
+def _undelivered(view: Snapshot, item: Item, question: Question | None) -> str | None:
+    """An answer that the agent has yet to act on. A request for changes counts even if it never asked."""
+    outcome = (question or Question.about(view, item)).outcome(view, item)
+    return None if outcome == "edited" else outcome
 
 
 @waits("oboe_request_approval")
 def request_approval(context: Context, args: RequestApproval) -> Parked[Outcome]:
-    """Ask the user to approve an item now or for later, deny it, or go to the next; records the answer.
-    If it cannot ask, it returns a command for the user: show it, then call again to wait."""
+    """Ask the user to approve an item now or for later, deny it, have it changed, or go on; records the
+    answer. If it cannot ask, it returns a command for the user: show it, then call again to wait."""
     key, file = context.read(lambda v: (key := item_of(v, args)[1].key, QuestionFile(v.local_dir, key)))
-    question = file.read()
+    watch, question = AnswerWatch(context.store().repo.common_dir, file), file.read()
+
+    def reply_at_once(view: Snapshot) -> Parked[Outcome] | None:
+        item = by_key(view, key)[1]
+        if outcome := _undelivered(view, item, question):
+            return Parked.ready(watch, _reply(view, key, outcome, question), file.clear)
+        is_same = question and question.digest == item.digest and not question.in_form
+        if is_same and file.age < RECENT_SECONDS:
+            return None
+        # The first reply must not wait: until it arrives, nobody has the command that would end the wait.
+        reply = _cannot_ask(view, item)
+        file.write(Question.about(view, item).but(answered_before=reply["outcome"] != "cannot_ask"))
+        return Parked.ready(watch, reply, lambda: None)
+
+    if ready := context.read(reply_at_once):
+        return ready
     latest = context.read(lambda view: _reply(view, key, "waiting"))
 
     def look(view: Snapshot) -> bool:
         nonlocal latest
         asked = file.read() or question
         outcome = asked and asked.outcome(view, by_key(view, key)[1])
-        latest = _reply(view, key, outcome or "waiting")
+        latest = _reply(view, key, outcome or "waiting", asked)
         return outcome is not None
 
     def delivered() -> None:
         (file.renew if latest["outcome"] == "waiting" else file.clear)()
 
-    def ask(view: Snapshot) -> Outcome:
-        item = by_key(view, key)[1]
-        file.write(Question.about(item))
-        return _cannot_ask(view, item)
-
-    watch, ended = AnswerWatch(context.store().repo.common_dir, file), context.read(look)
-    if ended and latest["outcome"] != "edited":
-        return Parked.ready(watch, latest, delivered)
-    # The first reply must not wait: until it arrives, nobody has the command that would end the wait.
-    if question is None or ended or not file.is_recent:
-        return Parked.ready(watch, context.read(ask), lambda: None)
     file.renew()
-    notice = f"Waiting for you to run `{latest['command']}`"
-    return Parked(watch, args.timeout_s, lambda: context.read(look), lambda waited: latest, delivered, notice)
+    return Parked(
+        watch,
+        args.timeout_s,
+        lambda: context.read(look),
+        lambda waited: latest,
+        delivered,
+        notice=f"Waiting for you to run `{latest['command']}`",
+        while_waiting=file.waiting,
+    )
+
+
+@dataclass(frozen=True)
+class Asking:
+    """What a client's form shows, and the context of the call that is waiting for the answer."""
+
+    context: Context
+    heading: str
+    text: Covered
+    # The latest comments, and what has changed since the text was last judged, as labels and values.
+    conversation: list[tuple[str, str]]
+    question: Question
+    file: QuestionFile
+    watch: AnswerWatch
+
+
+def _conversation(view: Snapshot, item: Item) -> list[tuple[str, str]]:
+    comments = item.standing_comments[-_COMMENTS_IN_A_FORM:]
+    said = [(each.heading, visible(each.text)) for each in comments]
+    changes = found.marked() if (found := revision(view, item)) else {}
+    return said + [(f"Changed in {label}", text) for label, text in changes.items()]
 
 
 def prepare(context: Context, args: RequestApproval) -> Asking | None:
-    """The question for a client's form. None if an answer given there would not count."""
+    """The question for a client's form. None if an answer there would not count, or one is in already."""
     context = context.for_call(args.origin)
+    # The watch starts before the state is read, so that no answer can fall between the two.
+    file = context.read(lambda view: QuestionFile(view.local_dir, item_of(view, args)[1].key))
+    watch = AnswerWatch(context.store().repo.common_dir, file)
 
     def look(tx: Transaction) -> Asking | None:
         session, item = item_of(tx, args)
-        if not tx.policy.accepts("elicitation"):
+        if not tx.policy.accepts("elicitation") or _undelivered(tx, item, file.read()):
             return None
         facts = f"{item.status}, score {item.score}, {one_line(item.category, 40)}"
         heading = f"{item.label} of {one_line(session.title, 80)} ({facts})"
-        return Asking(context, heading, covered(as_stored(tx, item)))
+        shown = covered(as_stored(tx, item)), _conversation(tx, item)
+        file.write(question := Question.about(tx, item).but(in_form=True))
+        return Asking(context, heading, *shown, question, file, watch)
 
     return context.rehearse(look)
+
+
+def answer_from_elsewhere(context: Context, asking: Asking) -> Outcome | None:
+    """The reply, if the person has answered at a terminal or on the web page while the form was open."""
+
+    def look(view: Snapshot) -> Outcome | None:
+        question = asking.file.read() or asking.question
+        outcome = _undelivered(view, by_key(view, asking.text.key)[1], question)
+        return _reply(view, asking.text.key, outcome, question) if outcome else None
+
+    return asking.context.on_thread_of(context).read(look)
 
 
 def conclude(context: Context, asking: Asking, answer: Answer, note: str | None) -> Outcome:
@@ -150,12 +214,15 @@ def conclude(context: Context, asking: Asking, answer: Answer, note: str | None)
 
     def change(tx: Transaction) -> Outcome:
         record_answer(tx, asking.text.key, asking.text.digest, answer, note)
-        return _reply(tx, asking.text.key, answer)
+        return _reply(tx, asking.text.key, answer, asking.question)
 
     return asking.context.on_thread_of(context).with_caller(elicited=True).write(change)
 
 
 def leave(context: Context, asking: Asking, outcome: str, note: str | None = None) -> Outcome:
-    """The reply when the person gave no verdict."""
-    reply = asking.context.on_thread_of(context).read(lambda view: _reply(view, asking.text.key, outcome))
-    return reply | {"user_note": note} if note else reply
+    """The reply when the form gave no verdict. The person may have given one elsewhere, and closed it."""
+    reply = answer_from_elsewhere(context, asking) or asking.context.on_thread_of(context).read(
+        lambda view: _reply(view, asking.text.key, outcome)
+    )
+    words = "\n\n".join(filter(None, [reply.get("user_note"), note]))
+    return reply | {"user_note": words} if words else reply

@@ -22,7 +22,7 @@ class History(Paged, InRepository):
     item_id: Annotated[ItemId | None, NotBlank] = None
     ticket_id: str | None = None
     agent: str | None = Field(None, description="Only this agent's or git user's changes")
-    since: str | None = Field(None, description="ISO date or time")
+    since: str | None = Field(None, description="ISO, or 2 days ago")
     until: str | None = None
 
     @property

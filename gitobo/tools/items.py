@@ -8,17 +8,19 @@ from typing_extensions import TypeIs
 
 from gitobo.errors import InvalidInput
 from gitobo.json_input import parse_json
-from gitobo.replies import Reply, with_keys
-from gitobo.sessions import queries, queue, views
+from gitobo.policy import is_a_persons
+from gitobo.replies import R, Reply, with_keys, with_ours, with_warnings
+from gitobo.sessions import checks, holds, queries, queue, views
 from gitobo.sessions.checks import is_blank
 from gitobo.sessions.edits import cleared, edit, edit_many
-from gitobo.sessions.fields import CHECKS
+from gitobo.sessions.fields import CHECKS, TAGS
 from gitobo.sessions.handles import find_item, item_handle, session_handle
 from gitobo.sessions.kinds import ITEMS
 from gitobo.sessions.models import FACTORS, ITEM_STATUSES, Item, ItemStatus, Mode, SessionStatus, Verdict
 from gitobo.sessions.session_status import SessionSummary, summarize
 from gitobo.store import Snapshot, Transaction
 from gitobo.text import comma_list, counted, one_line, quoted
+from gitobo.times import local_minute, now
 from gitobo.tools.arguments import (
     Batch,
     InSession,
@@ -29,6 +31,7 @@ from gitobo.tools.arguments import (
     Paged,
     WithAgentName,
     Word,
+    moment,
 )
 from gitobo.tools.common import damage, item_of, session_of
 from gitobo.tools.context import Context
@@ -79,7 +82,7 @@ def list_items(context: Context, args: ListItems) -> ItemList:
 @reads("oboe_get_item")
 def get_item(view: Snapshot, args: OnItem) -> views.ItemView:
     """One whole item."""
-    return views.item_view(view, item_of(view, args)[1])
+    return views.item_with_revision(view, item_of(view, args)[1])
 
 
 class Next(WithAgentName, InSession):
@@ -133,14 +136,29 @@ def next_item(context: Context, args: Next) -> NextItem | NoNextItem:
             return _stopped(view, summary)
         item, passed = queue.next_item(view, session, after)
         if item is None:
-            return _nothing_next(view, summary, passed, after)
+            return _with_abandoned(view, _nothing_next(view, summary, passed, after), passed)
         if isinstance(view, Transaction):
             item = edit(view, session, item, {"status": "in_progress"})
             _describe(view, item, "in_progress")
         progress = _progress(summary, summary.open - summary.counts["blocked"])
-        return cast(NextItem, with_keys(views.item_view(view, item), progress=progress))
+        reply = cast(NextItem, with_keys(views.item_view(view, item), progress=progress))
+        return _with_abandoned(view, reply, passed)
 
     return context.write(look, fetch_first=True) if args.mark_in_progress else context.read(look)
+
+
+def _with_abandoned(view: Snapshot, reply: R, passed: list[Item]) -> R:
+    """Name the half-done items that were passed over only because a holder who has gone still holds them."""
+    left = [item for item in passed if item.verdict != "denied" and holds.is_abandoned(view, item.hold)]
+    way = "`git oboe in-progress --take-over ID`"
+    way = way if view.caller.via == "cli" else "oboe_mark_in_progress with take_over=true"
+    warnings = [
+        f"{item.label} ({one_line(item.title, 80)}) was left half done by {holds.holder(view, item.hold)}, "
+        f"who seems to have gone. To finish it, use {way}."
+        for item in left
+        if item.hold
+    ]
+    return with_warnings(with_ours(reply, abandoned=[item_handle(view, item) for item in left]), warnings)
 
 
 def _stopped(view: Snapshot, summary: SessionSummary) -> NoNextItem:
@@ -265,10 +283,22 @@ class Deferred(Marked):
     deferred_until: str | None
 
 
+def _later_date(text: str | None) -> str | None:
+    """An ISO date stays as it is written. Any other is read as git would, and must then lie ahead."""
+    with suppress(ValueError):
+        return text and checks.time(text)
+    if (date := moment("deferred_until", text)) and date <= now():
+        raise InvalidInput(
+            f"deferred_until cannot be {quoted(text)}: as git reads dates, that is {local_minute(date)}.",
+            "Name the day, as in 2027-03-01 or 1 March 2027.",
+        )
+    return date
+
+
 @writes("oboe_mark_deferred")
 def mark_deferred(tx: Transaction, args: Defer) -> Deferred:
     """Put an item behind the pending ones."""
-    given = {"defer_reason": args.reason, "deferred_until": args.deferred_until}
+    given = {"defer_reason": args.reason, "deferred_until": _later_date(args.deferred_until)}
     item, _, reply = _mark(tx, args, "deferred", **{name: text for name, text in given.items() if text})
     return {**reply, "reason": item.defer_reason, "deferred_until": item.deferred_until}
 
@@ -317,8 +347,10 @@ def set_approval(tx: Transaction, args: SetApproval) -> ApprovalUpdated:
     changes: dict[str, str | None] = {
         "approval_status": args.approval_status,
         "approval_mode": args.approval_mode,
-        "approval_note": None if is_blank(args.approval_note) else args.approval_note,
     }
+    # As in oboe-mcp, each call replaces the note. Only a person's note outlasts a repeat of their verdict.
+    if args.approval_note is not None or not (item.approval and is_a_persons(item.approval.channel)):
+        changes["approval_note"] = None if is_blank(args.approval_note) else args.approval_note
     if status := args.lifecycle_status or ("deferred" if args.approval_mode == "delayed" else None):
         changes["status"] = status
     item = edit(tx, session, item, changes)
@@ -338,12 +370,11 @@ class UpdateField(Mark):
 
 def _typed(item: Item, field: str, value: Any) -> Any:
     """Clients and shells send a value as text whatever it is, and some send text as a number."""
-    wants_text = (
-        field not in (*FACTORS, "depends_on") if field in CHECKS else isinstance(item.extra.get(field), str)
-    )
-    if wants_text:
+    is_list = field in ("depends_on", TAGS)
+    is_text = not (is_list or field in FACTORS) if field in CHECKS else isinstance(item.extra.get(field), str)
+    if is_text:
         return str(value) if type(value) in (int, float) else value
-    if field == "depends_on" and type(value) in (str, int) and not str(value).lstrip().startswith("["):
+    if is_list and type(value) in (str, int) and not str(value).lstrip().startswith("["):
         return None if is_blank(value) else comma_list(str(value))
     if isinstance(value, str):
         with suppress(InvalidInput):
@@ -366,7 +397,7 @@ def update_field(tx: Transaction, args: UpdateField) -> FieldUpdated:
     session, item = item_of(tx, args)
     item = edit(tx, session, item, cleared({args.field: _typed(item, args.field, args.value)}))
     _describe(tx, item, item.status if args.field == "status" else f"{args.field} changed")
-    value = views.item_fields(tx, item).get(args.field, [] if args.field == "depends_on" else None)
+    value = views.item_fields(tx, item).get(args.field, [] if args.field in ("depends_on", TAGS) else None)
     reply: FieldUpdated = {"status": "ok", "item_id": args.item_id, "field": args.field, "new_value": value}
     if args.field in FACTORS:
         reply["priority_score"] = item.score

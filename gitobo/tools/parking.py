@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
@@ -28,6 +29,8 @@ class Parked(Generic[R]):
     delivered: Callable[[], None]
     # For a client that shows progress to its user.
     notice: str = "Waiting"
+    # Entered for as long as the call waits, however that ends.
+    while_waiting: Callable[[], AbstractContextManager[object]] = nullcontext
     _began: float = field(default_factory=time.monotonic)
 
     @staticmethod
@@ -51,8 +54,9 @@ class Parked(Generic[R]):
                 return
 
     def block(self) -> R:
-        for due in self.ticks():
-            if due and self.check():
-                break
-            time.sleep(POLL_SECONDS)
+        with self.while_waiting():
+            for due in self.ticks():
+                if due and self.check():
+                    break
+                time.sleep(POLL_SECONDS)
         return self.settle(self.waited)

@@ -349,7 +349,7 @@ def complete_child_session(tx: Transaction, args: CompleteChild) -> ChildEnded:
 
 
 class TrimSessions(WithAgentName):
-    before: str | None = Field(None, description="Only those created before this ISO date or time")
+    before: str | None = Field(None, description="Only those created before this date or time")
     status_filter: Annotated[Literal[SessionStatus, "any"], Word] = "completed"
     dry_run: bool = False
 
@@ -367,7 +367,7 @@ class SessionsTrimmed(Done):
 @tool("oboe_trim_sessions", destructive=True)
 def trim_sessions(context: Context, args: TrimSessions) -> SessionsTrimmed:
     """Remove old sessions from every list. They stay in the history."""
-    before = None if (args.before or "").strip().lower() == "now" else moment("before", args.before)
+    before = moment("before", args.before)
 
     def change(tx: Transaction) -> SessionsTrimmed:
         trimmed, kept = lifecycle.trim(tx, args.status_filter, before)

@@ -85,7 +85,7 @@ def test_marks_reply_with_their_counts_and_echo_the_id(repo):
     holds(queue.mark_skip(2, reason="No"), status="ok", action="skipped", reason="No", total_skipped=1)
     holds(queue.mark_blocked(3, blocker="CI"), action="blocked", blocker={"summary": "CI"}, total_blocked=1)
     holds(queue.mark_deferred(4, deferred_until="2027-03-01"), reason=None, deferred_until="2027-03-01")
-    assert "ISO date" in refusal(repo, queue.mark_deferred, 4, deferred_until="next week")
+    assert "must be a date" in refusal(repo, queue.mark_deferred, 4, deferred_until="next week")
     assert "no item 5" in refusal(repo, queue.mark_skip, 5)
 
 

@@ -145,7 +145,7 @@ def test_before_is_strictly_earlier(repo):
 
     moments = (created.date(), created, created + timedelta(microseconds=1))
     assert [trimmed(each.isoformat()) for each in moments] == [0, 0, 1]
-    assert "ISO date" in refusal(repo, trimmed, "yesterday")
+    assert "must be a date" in refusal(repo, trimmed, "yesteryear")
 
 
 def test_trim_keeps_a_child_that_a_parent_waits_for(repo):

@@ -82,10 +82,3 @@ def converge(*clones):
     for clone in [*clones, *clones[:-1]]:
         clone.sync()
     assert len({clone.tree for clone in clones}) == 1
-
-
-def until(condition, seconds=60):
-    deadline = time.monotonic() + seconds
-    while not condition():
-        assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.05)

@@ -9,8 +9,8 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
-from support import REF, SESSION
-from sync_support import TICKET, converge, until, write_script
+from support import REF, SESSION, until
+from sync_support import TICKET, converge, write_script
 from wire import Server
 
 WRITER = """

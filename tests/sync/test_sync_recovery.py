@@ -3,8 +3,8 @@
 import shutil
 
 import pytest
-from support import REF, SESSION
-from sync_support import Clone, converge, until
+from support import REF, SESSION, until
+from sync_support import Clone, converge
 from wire import Server
 
 from gitobo import Busy, Refused

@@ -7,8 +7,8 @@ import subprocess
 import time
 
 import pytest
-from support import REF, SESSION
-from sync_support import Hub, converge, until, write_script
+from support import REF, SESSION, until
+from sync_support import Hub, converge, write_script
 
 from gitobo import OboeError
 

@@ -4,7 +4,7 @@ import re
 import shlex
 from html import unescape
 
-from support import SESSION, ssh_key
+from support import SESSION, ssh_key, until
 from web_support import Site, add_session, edit_item, item, set_policy, submit, submitted_ticket
 from wire import Server
 
@@ -122,7 +122,7 @@ def test_an_answer_reaches_the_agent_that_waits_for_it(repo):
         asking = {"session_file": SESSION, "item_id": 1}
         assert agent.call("oboe_request_approval", **asking).json["outcome"] == "cannot_ask"
         waiting = agent.start("oboe_request_approval", **asking)
-        assert "waiting for your answer Fix it" in site.get().text
+        until(lambda: "waiting for your answer Fix it" in site.get().text)
         answer_item(site, session, key, "denied", note="Not now")
         reply = agent.finish(waiting).json
         assert (reply["outcome"], reply["approval_note"]) == ("denied", "Not now")

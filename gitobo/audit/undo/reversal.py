@@ -16,6 +16,7 @@ from gitobo.ids import CommitId, Key
 from gitobo.kinds import KIND_OF
 from gitobo.policy import strength
 from gitobo.replies import Reply
+from gitobo.sessions import comments
 from gitobo.sessions.approvals import decide
 from gitobo.sessions.models import Approval, Item, Session
 from gitobo.store import Mark, Record, Transaction, clone_of
@@ -110,7 +111,9 @@ class _Undo:
             return self._hidden(now)
         old = dict(self._tx.restoring(edit.before))
         back = now.but(**{name: old.get(name) for name in fields})
-        if isinstance(now, Item) and isinstance(back, Item):
+        if isinstance(now, Item) and isinstance(back, Item) and isinstance(edit.after, Item):
+            said = [comment for comment in edit.after.comments if comment not in old["comments"]]
+            back = comments.withdraw(self._tx, back, said)
             return self._restored_item(now, back, [edit, *later])
         if isinstance(now, Ticket) and isinstance(back, Ticket) and isinstance(edit.after, Ticket):
             added = [note for note in edit.after.notes if note not in old["notes"]]

@@ -9,11 +9,19 @@ from gitobo.cli.declare import command
 from gitobo.cli.items.display import item_page, item_table, plain
 from gitobo.cli.params import Limit, Offset, Private, Sign, argument, flag, text_option
 from gitobo.cli.run import BadUsage, Run, show_warnings
-from gitobo.cli.sessions.options import InputFile, Items, given_items, one_of, only_session, session_of
+from gitobo.cli.sessions.options import (
+    InputFile,
+    Items,
+    given_items,
+    one_of,
+    only_session,
+    session_of,
+    session_with,
+)
 from gitobo.cli.terminal import Part, bold, dim, say, word
 from gitobo.json_input import read_json
 from gitobo.replies import R, own_values, warnings_of
-from gitobo.sessions.fields import CHECKS
+from gitobo.sessions.fields import CHECKS, TAGS
 from gitobo.sessions.models import ITEM_STATUSES, MODES, VERDICTS
 from gitobo.text import comma_list, counted, listed, one_line, operand, quoted
 from gitobo.tools import items as item_tools
@@ -58,13 +66,16 @@ def add(
     dependencies: Factor = None,
     depends_on: Annotated[str | None, text_option("Items to close first.", metavar="ID,ID")] = None,
     item_id: Annotated[str | None, text_option("By default, the next number.", "--id", metavar="ID")] = None,
+    tags: Annotated[list[str] | None, text_option("A tag; repeat for more.", "--tag", metavar="TAG")] = None,
     private: Private = False,
 ) -> None:
     """Add one item. With no session under way, this starts one."""
     given = {"id": item_id, "title": _words(title), "description": description, "category": category}
     factors = {"urgency": urgency, "importance": importance, "effort": effort, "dependencies": dependencies}
     needs = {"depends_on": comma_list(depends_on) if depends_on else None, "oboe.private": private or None}
-    item = {name: value for name, value in (given | factors | needs).items() if value is not None}
+    item = {
+        name: value for name, value in (given | factors | needs | {TAGS: tags}).items() if value is not None
+    }
     if session := only_session(run):
         reply = run.call(session_tools.merge_items, session_file=session, items=[item])
         run.show_line(reply, "Added item ", bold(listed(reply["item_ids"])), f" to {reply['session_file']}.")
@@ -140,7 +151,7 @@ def show(
     fields: Annotated[str | None, text_option("Only these fields.", metavar="NAME,NAME")] = None,
 ) -> None:
     """Show one item."""
-    item = run.call(item_tools.get_item, session_file=session_of(run), item_id=item_id)
+    item = run.call(item_tools.get_item, session_file=session_with(run, item_id), item_id=item_id)
     if not fields:
         _show_item(run, item, item_page)
         return
@@ -171,7 +182,7 @@ def approve(
 ) -> None:
     """Approve or deny an item, or withdraw the decision."""
     given = {
-        "session_file": session_of(run),
+        "session_file": session_with(run, item_id),
         "item_id": item_id,
         "approval_status": one_of("The verdict", verdict, VERDICTS),
         "approval_mode": one_of("--approval-mode", approval_mode, MODES),
@@ -192,7 +203,10 @@ def approve(
 def in_progress(run: Run, item_id: Id, take_over: TakeOver = False) -> None:
     """Start an item and hold it."""
     reply = run.call(
-        item_tools.mark_in_progress, session_file=session_of(run), item_id=item_id, take_over=take_over
+        item_tools.mark_in_progress,
+        session_file=session_with(run, item_id),
+        item_id=item_id,
+        take_over=take_over,
     )
     waits = (
         f", although it depends on open item {listed(reply['waiting_on'])}" if "waiting_on" in reply else ""
@@ -213,7 +227,9 @@ def complete(
         line = f'git oboe complete {named}--resolution "TEXT" {operand(item_id)}'
         raise BadUsage("Say once what was done.", f"Run `{line}`.")
     said = _words(text) or resolution
-    reply = run.call(item_tools.mark_complete, session_file=session_of(run), item_id=item_id, resolution=said)
+    reply = run.call(
+        item_tools.mark_complete, session_file=session_with(run, item_id), item_id=item_id, resolution=said
+    )
     _outcome(run, reply, "completed", f". {_done(reply['progress'])}")
 
 
@@ -221,7 +237,7 @@ def complete(
 def skip(run: Run, item_id: Id, reason: Reason = None) -> None:
     """Close an item without doing it."""
     reply = run.call(
-        item_tools.mark_skip, session_file=session_of(run), item_id=item_id, reason=_words(reason)
+        item_tools.mark_skip, session_file=session_with(run, item_id), item_id=item_id, reason=_words(reason)
     )
     _outcome(run, reply, "skipped")
 
@@ -231,11 +247,13 @@ def defer(
     run: Run,
     item_id: Id,
     reason: Reason = None,
-    until: Annotated[str | None, text_option("A hint; it orders nothing.", metavar="ISO_DATE")] = None,
+    until: Annotated[str | None, text_option("A hint; it orders nothing.", metavar="DATE")] = None,
 ) -> None:
     """Put an item behind the pending ones."""
     given = {"reason": _words(reason), "deferred_until": until}
-    reply = run.call(item_tools.mark_deferred, session_file=session_of(run), item_id=item_id, **given)
+    reply = run.call(
+        item_tools.mark_deferred, session_file=session_with(run, item_id), item_id=item_id, **given
+    )
     _outcome(run, reply, "deferred", f" until {reply['deferred_until']}" if until else "")
 
 
@@ -243,7 +261,10 @@ def defer(
 def block(run: Run, item_id: Id, blocker: Annotated[list[str], argument("BLOCKER...")]) -> None:
     """Take an item out of the queue until its status is changed."""
     reply = run.call(
-        item_tools.mark_blocked, session_file=session_of(run), item_id=item_id, blocker=_words(blocker)
+        item_tools.mark_blocked,
+        session_file=session_with(run, item_id),
+        item_id=item_id,
+        blocker=_words(blocker),
     )
     _outcome(run, reply, "blocked")
 
@@ -254,7 +275,11 @@ def update(
 ) -> None:
     """Change one field of an item. Status pending reopens or unblocks it."""
     reply = run.call(
-        item_tools.update_field, session_file=session_of(run), item_id=item_id, field=field, value=value
+        item_tools.update_field,
+        session_file=session_with(run, item_id),
+        item_id=item_id,
+        field=field,
+        value=value,
     )
     score = f". Its score is {reply['priority_score']}" if "priority_score" in reply else ""
     stale = ". Its approval is stale" if reply.get("approval_stale") else ""

@@ -1,19 +1,23 @@
 """Printing items: as a table, or one as a page."""
 
 import json
-from collections.abc import Container
+import re
+from collections.abc import Container, Mapping
 from typing import Any
 
 from gitobo.cli import terminal
-from gitobo.cli.terminal import Part, Styled, bold, say, word
+from gitobo.cli.terminal import Part, Styled, bold, dim, say, word
+from gitobo.policy import is_a_persons
 from gitobo.replies import OURS, own_values
-from gitobo.sessions.fields import CHECKS, DERIVED
+from gitobo.sessions.fields import CHECKS, DERIVED, TAGS
 from gitobo.sessions.models import FACTORS
-from gitobo.sessions.views import ItemBrief, ItemView
+from gitobo.sessions.views import CommentView, ItemBrief, ItemView
 from gitobo.text import listed, one_line
 
 # What a page shows in a place of its own. The rest, and all that is under `oboe`, follows by name.
 _KNOWN = {name for name in (*CHECKS, *DERIVED) if not name.startswith(f"{OURS}.")}
+_KNOWN |= {f"{OURS}.{name}" for name in ("tags", "comments", "changes_requested", "revision", "abandoned")}
+_CHANGE_MARK = re.compile(r"(\[-|-\]|\{\+|\+\})")
 
 
 def plain(value: Any) -> str:
@@ -78,17 +82,50 @@ def item_facts(item: ItemView) -> list[tuple[str, Part | None]]:
         ),
         ("Blocker", plain(blocker.get("summary", blocker)) if blocker else None),
         ("Category", one_line(item["category"])),
+        ("Tags", listed(own_values(item).get(TAGS, []), 50)),
         ("Score", f"{item['priority_score']} ({factors})"),
         ("Depends on", listed(item.get("depends_on", []), 50)),
         ("Waits for", listed(item.get("waiting_on", []), 50)),
         ("Approval", _approval(item)),
         ("Note", item["approval_note"]),
         ("Resolution", item["resolution"]),
-        ("Skipped", item["skip_reason"]),
+        ("Skipped", item["skip_reason"] if item["skip_reason"] != item["approval_note"] else None),
         ("Deferred", item.get("defer_reason")),
         ("Until", item.get("deferred_until")),
         ("Child's outcome", item.get("child_session_resolution")),
     ]
+
+
+def _show_comment(comment: CommentView) -> None:
+    who = one_line(comment["by"], 60) + ("" if is_a_persons(comment["channel"]) else " (agent)")
+    what = Styled(" asked for changes", "yellow") if comment["requests_changes"] else ""
+    say("  ", bold(who), what, dim(f", {terminal.when(comment['at'])}"))
+    terminal.paragraph(comment["text"], 4)
+
+
+def _show_revision(changes: Mapping[str, str]) -> None:
+    """Each value is marked up as by `git diff --word-diff`."""
+    say("  ", bold("Changed since it was last reviewed"))
+    for label, text in changes.items():
+        style = ""
+        for line in terminal.wrapped(f"{label}: {text}", 4):
+            parts: list[Part] = []
+            for piece in _CHANGE_MARK.split(line):
+                style = {"[-": "red", "{+": "green"}.get(piece, style)
+                parts.append(Styled(piece, style))
+                style = "" if piece in ("-]", "+}") else style
+            say("    ", *parts)
+
+
+def show_conversation(item: ItemView) -> None:
+    """The item's comments, and what has changed in its text since the last verdict or request for changes."""
+    values = own_values(item)
+    for comment in values.get(f"{OURS}.comments", []):
+        say()
+        _show_comment(comment)
+    if changes := values.get(f"{OURS}.revision"):
+        say()
+        _show_revision(changes)
 
 
 def item_page(item: ItemView, without: Container[str] = ()) -> None:
@@ -102,3 +139,4 @@ def item_page(item: ItemView, without: Container[str] = ()) -> None:
     if item["description"].strip():
         say()
         terminal.paragraph(item["description"], 2)
+    show_conversation(item)

@@ -197,7 +197,7 @@ def cancel_session(run: Run, reason: Annotated[list[str] | None, argument("[REAS
 @command("trim-sessions")
 def trim_sessions(
     run: Run,
-    before: Annotated[str | None, text_option("Only those created earlier.", metavar="ISO_DATE")] = None,
+    before: Annotated[str | None, text_option("Only those created earlier.", metavar="DATE")] = None,
     status: Annotated[str, text_option("A status, or any [completed].", metavar="STATUS")] = "completed",
     dry_run: DryRun = False,
 ) -> None:

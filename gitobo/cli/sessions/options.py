@@ -14,7 +14,12 @@ from gitobo.sessions.models import SESSION_NAME
 from gitobo.text import listed, quoted
 from gitobo.tools import Context
 from gitobo.tools.arguments import session_name
-from gitobo.tools.internal.session_choice import Candidate, live_sessions, why_none_is_live
+from gitobo.tools.internal.session_choice import (
+    Candidate,
+    live_sessions,
+    session_by_item_key,
+    why_none_is_live,
+)
 
 Items = Annotated[str | None, text_option("A JSON array; - reads standard input.", "--items", metavar="JSON")]
 InputFile = Annotated[Path | None, text_option("A file that holds it.", "--input-file", "-i", metavar="FILE")]
@@ -43,7 +48,9 @@ def only_session(run: Run, find: Callable[[Context], list[Candidate]] = live_ses
     found = find(run.context)
     if len(found) > 1:
         choices = listed(f"{each.name} ({quoted(each.title)})" for each in found)
-        raise BadUsage(f"{len(found)} sessions are under way: {choices}.", "Choose one with -s NAME.")
+        raise BadUsage(
+            f"{len(found)} sessions are under way: {choices}.", "Choose one with -s, by its name or title."
+        )
     return found[0].name if found else None
 
 
@@ -65,6 +72,11 @@ def session_of(run: Run) -> str:
             f"No session can be read. Damaged: {listed(why.damaged, 3)}.", "Run `git oboe doctor`."
         )
     raise BadUsage("There are no sessions yet.", 'Start one with `git oboe add "A title"`.')
+
+
+def session_with(run: Run, item_id: str) -> str:
+    """The session of -s. Without it, a key names its item in any session, and an id in the only live one."""
+    return run.session or session_by_item_key(run.context, item_id) or session_of(run)
 
 
 def given_items(items: str | None, input_file: Path | None) -> dict[str, object]:

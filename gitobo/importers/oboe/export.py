@@ -16,6 +16,7 @@ from gitobo.importers.fields import RawObject
 from gitobo.importers.oboe.files import INDEX_FILE, TRUE_NAME
 from gitobo.json_input import read_json
 from gitobo.replies import Reply
+from gitobo.sessions.fields import TAGS
 from gitobo.sessions.lifecycle import free_name
 from gitobo.sessions.models import CLOSED, ITEM_STATUSES, SESSION_NAME, Item, Session
 from gitobo.sessions.queries import children
@@ -32,6 +33,8 @@ _FALLBACK_TIME = datetime(2000, 1, 1)
 
 def item_document(view: Snapshot, item: Item, file_name: FileName) -> RawObject:
     document = item_fields(view, item)
+    if item.tags:  # an import would take them for a key of the caller's own, which an approval covers
+        del document[TAGS]
     if item.blocker and isinstance(name := item.blocker.get("session_file"), str):
         child = queries.child_named(view, item.session, name)
         document["blocker"] = item.blocker | {"session_file": file_name(child) if child else name}

@@ -92,7 +92,7 @@ def _screen(tx: Transaction, key: Key, caption: str) -> ItemScreen:
     lacks = shortfall(tx, item) if item.verdict == "approved" and not item.is_stale else None
     events = list(islice(log.entries(most_changes=0), _SHOWN_EVENTS))
     return ItemScreen(
-        item, caption, covered(item), views.item_view(tx, item), lacks, events, log.count(), tx.root
+        item, caption, covered(item), views.item_with_revision(tx, item), lacks, events, log.count(), tx.root
     )
 
 
@@ -130,9 +130,13 @@ class Review:
 
     def _pick(self, view: Snapshot) -> tuple[Key, str] | None:
         """The next item's key and caption. Others go on working, so this is worked out anew each time."""
-        awaited = [item.key for item in questions.awaited(view) if item.session == self._session.key]
-        if key := self._again or next(iter(awaited), None):
-            return key, "an agent is waiting" if key in awaited else "again"
+        asked = {
+            each.item.key: "an agent is waiting" if each.is_waiting else "an agent has asked"
+            for each in questions.open_questions(view)
+            if each.session.key == self._session.key
+        }
+        if key := self._again or next(iter(asked), None):
+            return key, asked.get(key, "again")
         while self._queue and not self._is_due(view, self._queue[0]):
             self._queue.popleft()
         if not self._queue:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from gitobo.sessions import session_status
-from gitobo.sessions.handles import session_handle
+from gitobo.sessions.handles import item_by_prefix, session_handle
 from gitobo.sessions.models import Session
 from gitobo.store import Snapshot
 from gitobo.sync.notices import sync_notes
@@ -29,6 +29,17 @@ def live_sessions(context: Context) -> list[Candidate]:
 
 def awaited_children(context: Context) -> list[Candidate]:
     return _candidates(context, session_status.awaited_children)
+
+
+def session_by_item_key(context: Context, text: str) -> str | None:
+    """The session of the item whose key starts with this text."""
+
+    def look(view: Snapshot) -> str | None:
+        item = item_by_prefix(view, text)
+        session = view.get(Session, item.session) if item else None
+        return session_handle(view, session) if session else None
+
+    return context.read(look)
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,12 @@
 """What all pages share: the summary of the state around them, and noticing that they are out of date."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import TypeVar
 
 from gitobo.board import queries
 from gitobo.git.repo import Repo
+from gitobo.sessions.questions import questions_stamp
 from gitobo.store import Snapshot, Watch
 from gitobo.sync.notices import sync_standing
 from gitobo.tools.common import damage
@@ -47,11 +47,8 @@ class PageWatch(Watch):
     """Notices a move of the state, and also an agent's question, which is a local file."""
 
     def __init__(self, repo: Repo) -> None:
-        self._questions = repo.local_dir / "questions"
+        self._local_dir = repo.local_dir
         super().__init__(repo.common_dir)
 
     def _look(self) -> object:
-        asked = None
-        with suppress(OSError):
-            asked = {file.name: file.stat().st_mtime_ns for file in self._questions.iterdir()}
-        return super()._look(), asked
+        return super()._look(), questions_stamp(self._local_dir)

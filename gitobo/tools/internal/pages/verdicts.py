@@ -54,7 +54,7 @@ def _unsigned(command: str) -> Refused:
 def answer_item(context: Context, key: str, given: ItemVerdict) -> VerdictReply:
     def change(tx: Transaction) -> VerdictReply:
         session, item = by_key(tx, Key(key))
-        if given.answer != "denied" and needs_signature(tx):
+        if given.answer.startswith("approved") and needs_signature(tx):
             raise _unsigned(approve_command(tx, session, item))
         # The page shows the text as it is stored, and a write may yet take a secret out of it.
         digest = stored_digest(tx, item) if given.digest == item.digest else given.digest

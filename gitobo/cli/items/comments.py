@@ -1,0 +1,31 @@
+"""Commands that put words on an item: a comment, or a request to change it."""
+
+from typing import Annotated
+
+from gitobo.cli.declare import command
+from gitobo.cli.params import argument
+from gitobo.cli.run import Run
+from gitobo.cli.sessions.options import session_with
+from gitobo.text import one_line
+from gitobo.tools import comments as comment_tools
+
+Id = Annotated[str, argument("ID")]
+Text = Annotated[list[str], argument("TEXT...")]
+
+
+def _comment(run: Run, item_id: str, text: list[str], outcome: str, *, request_changes: bool = False) -> None:
+    on_item = {"session_file": session_with(run, item_id), "item_id": item_id}
+    reply = run.call(comment_tools.comment, text=" ".join(text), request_changes=request_changes, **on_item)
+    run.show_line(reply, f"Item {one_line(item_id)}: {outcome}.")
+
+
+@command("comment", session=True)
+def comment(run: Run, item_id: Id, text: Text) -> None:
+    """Comment on an item. An agent that is waiting on it gets the words."""
+    _comment(run, item_id, text, "comment added")
+
+
+@command("request-changes", session=True)
+def request_changes(run: Run, item_id: Id, text: Text) -> None:
+    """Send an item back to the agent, saying what to change. Any verdict is withdrawn."""
+    _comment(run, item_id, text, "changes requested", request_changes=True)
