@@ -18,11 +18,32 @@ rebasing() {
 	[ -d "$git_dir/rebase-merge" ] || [ -e "$git_dir/rebase-apply/rebasing" ]
 }
 
+# Sets messages.
 has_trailers() {
-	case $(git rev-list --no-walk --ignore-missing --format=%B "$@" -- 2>/dev/null) in
+	messages=$(git rev-list --no-walk --ignore-missing --format=%B "$@" -- 2>/dev/null)
+	case $messages in
 	*[Oo][Bb][Oo][Ee]-*:*) ;;
 	*) return 1 ;;
 	esac
+}
+
+# Sets git_words to the command line of the nearest git among our parents, which tells a hook little.
+find_git_command() {
+	pid=$PPID
+	while [ "${pid:-0}" -gt 1 ]; do
+		if [ -r "/proc/$pid/cmdline" ]; then
+			IFS= read -r stat <"/proc/$pid/stat"
+			stat=${stat##*) ? }
+			git_words="${stat%% *} $(tr ' \t\n\0' '___ ' <"/proc/$pid/cmdline")"
+		else
+			git_words=$(ps -o ppid= -o args= -p "$pid") || return 1
+		fi
+		# shellcheck disable=SC2086
+		set -- $git_words
+		pid=${1-}
+		case ${2-} in git | */git | *git.exe | *git-push | *git-commit) return 0 ;; esac
+	done
+	return 1
 }
 
 # An editor or a desktop client may have another PATH than the shell that installed the hooks.

@@ -50,7 +50,7 @@ class Blamed(NamedTuple):
 
 class Code:
     def __init__(self, repo: Repo) -> None:
-        self._repo, self._git = repo, repo.git_in_work_tree
+        self._repo, self.git = repo, repo.git_in_work_tree
 
     def get(self, oid: CommitId) -> CodeCommit | None:
         try:
@@ -68,7 +68,7 @@ class Code:
 
     def resolve(self, revision: str) -> CodeCommit:
         try:
-            found = self.get(CommitId(self._git.run("rev-parse", "--verify", "--end-of-options", revision)))
+            found = self.get(CommitId(self.git.run("rev-parse", "--verify", "--end-of-options", revision)))
         except (GitFailed, ValueError):
             found = None
         if found is None:
@@ -79,18 +79,18 @@ class Code:
 
     def since(self, base: CommitId) -> list[CommitId]:
         """The commits from `base` to HEAD, oldest first."""
-        return commit_ids(self._git.run("rev-list", "--reverse", "HEAD", f"^{base}", "--"))
+        return commit_ids(self.git.run("rev-list", "--reverse", "HEAD", f"^{base}", "--"))
 
     def patches(self, commits: Sequence[CommitId]) -> dict[CommitId, Patch]:
         if not commits:
             return {}
         given = "".join(f"{commit}\n" for commit in commits).encode()
         diff = ("diff-tree", "--stdin", "--root", "-r")
-        diffs = self._git.output(*diff, "-p", "--full-index", stdin=given)
-        listing = self._git.run("patch-id", "--stable", stdin=diffs)
+        diffs = self.git.output(*diff, "-p", "--full-index", stdin=given)
+        listing = self.git.run("patch-id", "--stable", stdin=diffs)
         ids = {commit: patch for patch, commit in map(str.split, listing.splitlines())}
         patches = {commit: Patch(ids.get(commit), {}) for commit in commits}
-        words = iter(self._git.output(*diff, "-z", stdin=given).decode(errors="replace").split("\0"))
+        words = iter(self.git.output(*diff, "-z", stdin=given).decode(errors="replace").split("\0"))
         current = CommitId("")
         for word in words:
             if word.startswith(":"):
@@ -104,7 +104,7 @@ class Code:
         revision = [commit] if commit else []
         options = ("--porcelain", f"-L{line},{line}", *revision, "--", path)
         try:
-            output = self._git.output("-c", "core.quotePath=false", "blame", *options)
+            output = self.git.output("-c", "core.quotePath=false", "blame", *options)
         except GitFailed as error:
             raise NotFound(
                 f"git blame cannot show line {line} of {quoted(path)}: {error}.",

@@ -3,10 +3,12 @@
 import re
 from collections.abc import Iterable
 
+from gitobo.git.command import Git, GitFailed
 from gitobo.ids import CommitId
 
 _PREFIXES = re.compile(r"(?:(?:fixup|squash|amend)! +)+")
 _SHORTEST_ID = 4
+_COMMITS_SEARCHED = 1000
 
 
 def _subject(message: str) -> str:
@@ -34,3 +36,17 @@ def target_of(message: str, earlier: Iterable[tuple[CommitId, str]]) -> CommitId
         *(commit for commit, each in subjects.items() if each.startswith(name)),
     ]
     return next(iter(matches), None)
+
+
+def find_target(git: Git, message: str, parent: str) -> CommitId | None:
+    """The target among the recent commits from `parent` down."""
+    if not is_fixup(message):
+        return None
+    try:
+        listing = git.output(
+            "log", f"-{_COMMITS_SEARCHED}", "--no-show-signature", "--format=%H %s", parent, "--"
+        )
+    except GitFailed:
+        return None
+    lines = (line.partition(" ") for line in listing.decode(errors="replace").split("\n") if line)
+    return target_of(message, ((CommitId(commit), subject) for commit, _, subject in lines))

@@ -3,25 +3,28 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from pathlib import Path
 
-from gitobo import permissions
+from gitobo.board.rights import script_of
 from gitobo.board.ticket import Ticket
 from gitobo.errors import Ambiguous, NotFound, OboeError, Refused
 from gitobo.git.code import SUBJECT_WIDTH, Code, CodeCommit, Patch
 from gitobo.ids import CommitId, Key
 from gitobo.limits import RECORD_BYTES
-from gitobo.links import queries, trailers
+from gitobo.links import fixups, queries, trailers
 from gitobo.links.link import Link
 from gitobo.sessions.approvals import require_approval
 from gitobo.sessions.edits import edit
 from gitobo.sessions.handles import find_item, find_session, item_handle
 from gitobo.sessions.models import Item, Session
 from gitobo.sessions.session_status import live_sessions
-from gitobo.store import Snapshot, Transaction
+from gitobo.store import Actor, Damaged, Snapshot, Transaction
 from gitobo.text import counted, listed, one_line, quoted
 
 Work = Item | Ticket
+# For each piece of work, the commit of the state in which it was started or finished in this worktree.
+Actions = Mapping[Key, CommitId]
+# By kind and key, each with its link to the commit that this one replaces, if it has one.
+_WorkOfCommit = dict[tuple[str, Key], Link | None]
 
 _FILES_BYTES = RECORD_BYTES // 2
 _BYTES_BESIDE_A_PATH = 52
@@ -74,12 +77,29 @@ def _subject(tx: Transaction, commit: CodeCommit) -> str:
     return tx.redactor.one_line(commit.subject, SUBJECT_WIDTH)
 
 
-def put_link(
-    tx: Transaction, commit: CodeCommit, patch: Patch, kind: str, work: Key, unlinked: bool = False
+def _author(tx: Transaction, work: Work | None, actions: Actions) -> dict[str, str | None]:
+    """Who started or finished the work here, or else who holds it, or else whoever makes the link."""
+    by = Actor()
+    with suppress(Damaged):
+        by = tx.entry(actions[work.key]).event.by if work and work.key in actions else by
+    caller = tx.caller
+    holder = work.hold.agent if work and work.hold else None
+    # A ticket that a person or a script holds is under the git user's name.
+    agent = by.agent or (holder if holder not in (tx.user, script_of(tx.user)) else None)
+    if agent and caller.agent not in (None, agent):
+        return {"agent": agent, "client": by.client, "model": by.model}
+    return {
+        "agent": agent or caller.agent,
+        "client": by.client or caller.client,
+        "model": by.model or caller.model,
+    }
+
+
+def _new_link(
+    tx: Transaction, commit: CodeCommit, patch: Patch, kind: str, work: Key, actions: Actions
 ) -> Link:
-    key = Link.key_of(commit.id, work)
-    link = tx.get(Link, key) or Link(
-        key=key,
+    link = Link(
+        key=Link.key_of(commit.id, work),
         commit=commit.id,
         parent=commit.parent,
         kind=kind,
@@ -89,15 +109,19 @@ def put_link(
         files=_files_that_fit(patch.files),
         branch=tx.checkout.branch,
         at=tx.now(),
-        agent=tx.caller.agent,
-        client=tx.caller.client,
-        model=tx.caller.model,
     )
-    return tx.put(link.with_unlinked(unlinked, tx.now()))
+    return link.but(**_author(tx, get_work(tx, kind, work), actions))
+
+
+def _carried_over(link: Link, earlier: Link) -> Link:
+    """An amend or a rebase changes neither who did the work nor that it was unlinked."""
+    if earlier.agent or earlier.client or earlier.model:
+        link = link.but(agent=earlier.agent, client=earlier.client, model=earlier.model)
+    return link.with_unlinked(earlier.unlinked, earlier.unlinked_at or earlier.at)
 
 
 def link_by_hand(
-    tx: Transaction, code: Code, work: Work, commits: Sequence[CodeCommit], unlinked: bool
+    tx: Transaction, code: Code, work: Work, commits: Sequence[CodeCommit], unlinked: bool, actions: Actions
 ) -> list[Link]:
     """Link or unlink by hand. An unlink is stored even where there was no link, as a trailer may name it."""
     patches = code.patches([commit.id for commit in commits])
@@ -105,7 +129,12 @@ def link_by_hand(
     what = commits[0].id[:10] if len(commits) == 1 else counted(len(commits), "commit")
     action, verb = ("link.remove", "unlinked from") if unlinked else ("link.add", "linked to")
     tx.describe(action, f"{name}: {verb} {what} ({work.title})")
-    return [put_link(tx, commit, patches[commit.id], kind_of(work), work.key, unlinked) for commit in commits]
+    links = (
+        tx.get(Link, Link.key_of(commit.id, work.key))
+        or _new_link(tx, commit, patches[commit.id], kind_of(work), work.key, actions)
+        for commit in commits
+    )
+    return [tx.put(link.with_unlinked(unlinked, tx.now())) for link in links]
 
 
 @dataclass
@@ -141,16 +170,21 @@ def rewritten(code: Code, pairs: Iterable[Sequence[CommitId]], onto: CommitId | 
     return list(made.values())
 
 
-def record(tx: Transaction, code: Code, made: Sequence[NewCommit]) -> LinkResult:
+def record(tx: Transaction, code: Code, made: Sequence[NewCommit], actions: Actions) -> LinkResult:
     """Link each commit to its work, and complete what it closes. A faulty trailer stops only itself."""
     outcome = LinkResult()
-    wanted = [(each, found) for each in made if (found := _work_of(tx, each, outcome))]
+    wanted = [
+        (each, found)
+        for each in made
+        if (found := _work_of(tx, each, outcome) or _work_of_target(tx, code, each))
+    ]
     patches = code.patches([each.commit.id for each, _ in wanted])
     for each, found in wanted:
         outcome.commits.add(each.commit.id)
-        for (kind, work), unlinked in found.items():
+        for (kind, work), earlier in found.items():
             if tx.get(Link, Link.key_of(each.commit.id, work)) is None:
-                put_link(tx, each.commit, patches[each.commit.id], kind, work, unlinked)
+                link = _new_link(tx, each.commit, patches[each.commit.id], kind, work, actions)
+                tx.put(_carried_over(link, earlier) if earlier else link)
     if outcome.completed:
         first = outcome.completed[0]
         names = listed((item.id for item in outcome.completed), 5)
@@ -165,13 +199,21 @@ def record(tx: Transaction, code: Code, made: Sequence[NewCommit]) -> LinkResult
     return outcome
 
 
-def _work_of(tx: Transaction, made: NewCommit, outcome: LinkResult) -> dict[tuple[str, Key], bool]:
-    """The kind and key of each piece of work for one commit, and whether it is unlinked from it."""
+def _work_of_target(tx: Transaction, code: Code, made: NewCommit) -> _WorkOfCommit:
+    """A fixup that names no work is for the work of the commit that it fixes."""
     commit = made.commit
-    wanted: dict[tuple[str, Key], bool] = {}
+    target = fixups.find_target(code.git, commit.message, commit.parent) if commit.parent else None
+    links = queries.of_commit(tx, target) if target else []
+    return {(link.kind, link.work): None for link in links if not link.unlinked}
+
+
+def _work_of(tx: Transaction, made: NewCommit, outcome: LinkResult) -> _WorkOfCommit:
+    commit = made.commit
+    wanted: _WorkOfCommit = {}
     for old in made.replaces:
         for link in queries.of_commit(tx, old.id):
-            wanted[link.kind, link.work] = link.unlinked and wanted.get((link.kind, link.work), True)
+            if (other := wanted.get((link.kind, link.work))) is None or other.unlinked:
+                wanted[link.kind, link.work] = link
             tx.put(link.but(rewritten_to=commit.id))
     named = trailers.parse(commit.message)
     inherited = (
@@ -182,9 +224,9 @@ def _work_of(tx: Transaction, made: NewCommit, outcome: LinkResult) -> dict[tupl
         # An id may mean another item by now, and the item may have been reopened since.
         if each.kind == "closes" and each not in inherited:
             for item in _close_items(tx, commit, each.handles, items, outcome):
-                wanted["item", item.key] = False
+                wanted["item", item.key] = None
         elif work := get_work(tx, each.kind, each.key):
-            wanted.setdefault((kind_of(work), work.key), False)
+            wanted.setdefault((kind_of(work), work.key), None)
         elif each not in inherited:
             outcome.problems.append(
                 NotFound(
@@ -212,14 +254,3 @@ def _close_items(
                 outcome.completed.append(edit(tx, session, item, changes))
         except OboeError as error:
             outcome.problems.append(type(error)(f"Oboe-Closes: {error.message}", error.hint))
-
-
-def note_linked(local_dir: Path, commits: Iterable[CommitId]) -> None:
-    """Tell hooks/post-rewrite that these commits have links, which it cannot see if they have no trailer."""
-    path = local_dir / "linked-commits"
-    with (
-        suppress(OSError),
-        permissions.creating(path),
-        path.open("a", encoding="ascii", newline="\n") as file,
-    ):
-        file.writelines(f"{commit}\n" for commit in commits)

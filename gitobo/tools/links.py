@@ -6,8 +6,8 @@ from pydantic import Field
 
 from gitobo.git.code import Code
 from gitobo.ids import CommitId, Key
-from gitobo.links import linking
-from gitobo.links.current_work import Worktree
+from gitobo.links import linked_commits, linking
+from gitobo.links.due_note import DueNote
 from gitobo.replies import Reply
 from gitobo.store import Transaction
 from gitobo.tools.arguments import InRepository
@@ -40,12 +40,14 @@ class LinkReply(Reply):
 
 def _set_links(context: Context, args: OnCommits, *, unlinked: bool) -> LinkReply:
     store = context.store()
+    note = DueNote(store.repo.location)
+    note.refresh()
 
     def change(tx: Transaction) -> LinkReply:
         code = Code(store.repo)
         commits = list(dict.fromkeys(code.resolve(revision) for revision in args.commits or ["HEAD"]))
         work = linking.find_work(tx, args.id, args.session_file)
-        links = linking.link_by_hand(tx, code, work, commits, unlinked)
+        links = linking.link_by_hand(tx, code, work, commits, unlinked, note.actions)
         return {
             "status": "ok",
             "action": "unlinked" if unlinked else "linked",
@@ -60,8 +62,8 @@ def _set_links(context: Context, args: OnCommits, *, unlinked: bool) -> LinkRepl
         }
 
     reply = context.write(change)
-    linking.note_linked(store.repo.local_dir, (each["commit"] for each in reply["commits"]))
-    Worktree(store.repo.git_dir).due()
+    linked_commits.add(store.repo.local_dir, (each["commit"] for each in reply["commits"]))
+    note.refresh()
     return reply
 
 

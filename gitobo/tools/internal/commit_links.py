@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from gitobo.errors import OboeError
 from gitobo.git.code import Code
 from gitobo.ids import CommitId
-from gitobo.links import linking
-from gitobo.links.current_work import Worktree
+from gitobo.links import linked_commits, linking
+from gitobo.links.due_note import DueNote
 from gitobo.sessions.models import Item
 from gitobo.tools.context import Context
 
@@ -23,17 +23,20 @@ class Linked:
 
 def note_due_work(context: Context) -> None:
     """Bring up to date the note from which the hooks learn, without Python, that no trailer is due."""
-    Worktree(context.store().repo.git_dir).due()
+    DueNote(context.store().repo.location).refresh()
 
 
 def _link(context: Context, find: Callable[[Code], list[linking.NewCommit]]) -> Linked:
     store = context.store()
+    note = DueNote(store.repo.location)
     with store.using("write"):
         code = Code(store.repo)
         made = find(code)
-        receipt = store.write(context.caller, lambda tx: linking.record(tx, code, made), context.policy)
-    linking.note_linked(store.repo.local_dir, receipt.value.commits)
-    note_due_work(context)
+        receipt = store.write(
+            context.caller, lambda tx: linking.record(tx, code, made, note.actions), context.policy
+        )
+    linked_commits.add(store.repo.local_dir, receipt.value.commits)
+    note.refresh()
     return Linked(receipt.value.completed, receipt.value.problems, receipt.warnings)
 
 

@@ -8,7 +8,10 @@ import os
 from pathlib import Path
 
 from gitobo import permissions
-from gitobo.links.current_work import Worktree
+from gitobo.git.config import Config
+from gitobo.git.discovery import locate
+from gitobo.links.current_work import NextCommit
+from gitobo.links.due_note import DueNote
 from gitobo.links.trailers import Draft, line_for
 from gitobo.text import one_line
 
@@ -23,24 +26,28 @@ def _save(file: str, draft: Draft) -> None:
     Path(file).write_bytes(draft.text.encode(errors="surrogateescape"))
 
 
-def _comment_mark(worktree: Worktree, text: str) -> str:
-    settings = worktree.git("config", "--get-regexp", r"^core\.comment(char|string)$").splitlines()
-    mark = settings[-1].partition(" ")[2] if settings else "#"
+def _comment_mark(config: Config, text: str) -> str:
+    mark = config.setting("core.commentString") or config.setting("core.commentChar") or "#"
     if mark.lower() != "auto":
-        return mark or "#"
+        return mark
     # Git's status has lines that hold the mark alone.
     return next((line for line in reversed(text.split("\n")) if line in tuple(_AUTO_COMMENTS)), "#")
 
 
-def add_trailers(git_dir: Path, file: str, source: str) -> None:
+def add_trailers(git_dir: Path, file: str, source: str, amending: str = "") -> None:
     """Put them in the message, or offer them as comments if an editor will open."""
-    worktree = Worktree(git_dir)
-    lines = [line_for(*each) for each in worktree.due(one_line(os.environ.get("OBOE_AGENT", ""), 100))]
-    if not lines:
-        return
+    location = locate(git_dir)
+    config = Config(location)  # reading it also tells `permissions` how this repository is shared
     text = _load(file)
-    draft = Draft.parse(text, _comment_mark(worktree, text))
+    draft = Draft.parse(text, _comment_mark(config, text))
+    note = DueNote(location)
+    due = note.refresh()
     if not draft.wants_trailers:
+        return
+    agent = one_line(os.environ.get("OBOE_AGENT", ""), 100)
+    due = [work for work in due if not agent or work.holder in (None, agent)]
+    chosen = NextCommit(location, note, draft.words, is_amend=bool(amending)).choose(due)
+    if not (lines := [line_for(work.kind, work.key, work.title) for work in chosen]):
         return
     # Git sets GIT_EDITOR to ":" for a hook when no editor will open.
     if source in ("message", "commit", "merge", "squash") and os.environ.get("GIT_EDITOR") == ":":
