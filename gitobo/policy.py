@@ -42,14 +42,14 @@ def _from_top(pattern: str) -> str:
     return posixpath.normpath(pattern).lstrip("/")
 
 
-def _matches(pattern: str, path: str) -> bool:
+def path_matches(pattern: str, path: str) -> bool:
     """As in git's pathspecs, a pattern starts at the top, a folder matches all below it, and * matches /."""
     plain = _from_top(pattern)
     return (
         fnmatchcase(path, plain)
         or path.startswith(f"{plain}/")
         or (pattern.endswith("/") and fnmatchcase(path, f"{plain}/*"))
-        or (plain.startswith("**/") and _matches(pattern.partition("**/")[2], path))
+        or (plain.startswith("**/") and path_matches(pattern.partition("**/")[2], path))
     )
 
 
@@ -102,14 +102,16 @@ class Policy(_Table):
         return POLICY_FILE, posixpath.normpath(self.allowed_signers)
 
     def exempts(self, path: str) -> bool:
-        return any(_matches(pattern, path) for pattern in self.exempt_paths) and path not in self.own_files
+        return (
+            any(path_matches(pattern, path) for pattern in self.exempt_paths) and path not in self.own_files
+        )
 
     def requirement(self, path: str) -> Requirement:
         """What a change to a path that is not exempt needs. The last rule that matches it wins."""
         if self.code_approval == "none":
             return Requirement((), 0)
         for rule in reversed(self.paths):
-            if any(_matches(pattern, path) for pattern in rule.paths):
+            if any(path_matches(pattern, path) for pattern in rule.paths):
                 return Requirement(tuple(rule.approvers), max(rule.count, int(path in self.own_files)))
         return Requirement((), 1)
 
@@ -193,6 +195,7 @@ def _unknown_keys(
 
 
 def _unknown_key(name: str, beside: list[str], source: str) -> InvalidInput:
+
     from difflib import get_close_matches
 
     # A key that is written below the wrong header lands in the wrong table.

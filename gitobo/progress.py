@@ -7,18 +7,15 @@ from typing import TypeVar
 
 T = TypeVar("T")
 Stage = AbstractContextManager[Callable[[], None]]
-_WORTH_SHOWING = 500
 
 display = ContextVar[Callable[[str, int | None], Stage] | None]("display", default=None)
 
 
-def stage(name: str, total: int | None = None) -> Stage:
+def stage(name: str, total: int | None = None, *, worth_showing: int = 500) -> Stage:
     """A block of work, which is given a function to call after each of its `total` steps."""
     show = display.get()
     return (
-        show(name, total)
-        if show and (total is None or total >= _WORTH_SHOWING)
-        else nullcontext(lambda: None)
+        show(name, total) if show and (total is None or total >= worth_showing) else nullcontext(lambda: None)
     )
 
 

@@ -20,7 +20,7 @@ import gitobo
 PACKAGE = Path(gitobo.__file__).parent
 LAYERS = [
     "ids errors text times limits json_input graph policy process progress cache cancellation replies",
-    "disk permissions locks cut_text",
+    "disk permissions threads locks cut_text",
     "git",
     "clone_id",
     "store",
@@ -64,6 +64,8 @@ BEHIND_TOOLS = (
 )
 # Besides constants and the types of replies, front ends may import these. None of them reads the state.
 PURE = (
+    "gitobo.audit.formats",
+    "gitobo.audit.wording",
     "gitobo.board.markdown",
     "gitobo.gate.markdown",
     "gitobo.gate.page",

@@ -1,10 +1,15 @@
-"""The SQL by which the log and undo read the index."""
+"""The SQL by which the log, undo and the audit of the past read the index."""
 
-from collections.abc import Iterator
+import re
+import sqlite3
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from gitobo.ids import CommitId, Key
 from gitobo.store import Logged, Snapshot
+
+# From this version on, SQLite would copy out a table expression that a query names twice.
+_INLINED = "NOT MATERIALIZED " if sqlite3.sqlite_version_info >= (3, 35) else ""
 
 
 class LogFilter(NamedTuple):
@@ -103,3 +108,30 @@ def commits_inside(view: Snapshot, session: Key) -> Iterator[int]:
         (SELECT key FROM items WHERE session = ?1 UNION ALL SELECT key FROM sessions WHERE parent = ?1)
         ORDER BY seq DESC"""
     return (seq for (seq,) in view.query(sql, session))
+
+
+def commits_between(view: Snapshot, since: str, until: str) -> Iterator[tuple[CommitId, str]]:
+    """Each with its time, oldest first. `until` is exclusive."""
+    return view.query("SELECT id, at FROM commits WHERE at >= ? AND at < ? ORDER BY at", since, until)
+
+
+def as_it_stood(sql: str, before: str, folders: Iterable[str]) -> str:
+    """The same query, over only the commits and records that there were before a stored time.
+
+    Each table that it names is hidden behind a common table expression of the same name.
+    """
+    assert re.fullmatch(r"[0-9T:.+-]*", before), "a stored time needs no quoting"
+    was_made = f"EXISTS (SELECT 1 FROM main.commits AS c WHERE c.seq = x.seq AND c.at < '{before}')"
+    existed = f"EXISTS (SELECT 1 FROM main.changes AS x WHERE x.key = r.key AND {was_made})"
+    tables = {
+        "commits": f"main.commits WHERE at < '{before}'",
+        "changes": f"main.changes AS x WHERE {was_made}",
+        **{folder: f"main.[{folder}] AS r WHERE {existed}" for folder in folders},
+    }
+    hidden = [f"[{name}] AS {_INLINED}(SELECT * FROM {rows})" for name, rows in tables.items() if name in sql]
+    own = re.match(r"\s*WITH( RECURSIVE)? ", sql)
+    return (
+        f"WITH RECURSIVE {', '.join(hidden)}{', ' + sql[own.end() :] if own else ' ' + sql}"
+        if hidden
+        else sql
+    )

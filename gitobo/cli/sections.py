@@ -31,6 +31,7 @@ SECTIONS = {
     "Audit": {
         "audit.log": "log",
         "audit.why": "why",
+        "audit.blame": "blame",
         "audit.undo": "undo",
         "audit.purge": "purge",
         "audit.private": "private",
@@ -38,6 +39,7 @@ SECTIONS = {
         "audit.report": "report",
         "audit.signoff": "signoff",
         "audit.check": "check",
+        "audit.audit": "audit",
         "audit.adopt": "adopt",
         "audit.verify": "verify",
     },

@@ -47,6 +47,11 @@ def find_revision(code: Graph, revision: str) -> Revision:
     raise _unknown(code, f"{quoted(revision)} is not a commit or branch of this repository.")
 
 
+def main_branch(code: Graph) -> Revision | None:
+    """The default base, or else the branch that is checked out. None before the first commit."""
+    return default_base(code) or (find_revision(code, "HEAD") if code.resolve("HEAD") else None)
+
+
 def find_range(code: Graph, given: str | None) -> CommitRange:
     """BASE..HEAD, BASE...HEAD as a pull request shows it, or BASE alone."""
     base, _, head = (given or "").replace("...", "..").partition("..")

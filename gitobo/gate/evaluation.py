@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 
 from gitobo.board.ticket import Ticket
 from gitobo.errors import OboeError
@@ -166,16 +167,24 @@ class Evaluation:
 
 
 def evaluate_range(
-    code: Graph, sources: Sources, rules: Rules, commit_range: CommitRange, adoption: str = ""
+    code: Graph,
+    sources: Sources,
+    rules: Rules,
+    commit_range: CommitRange,
+    adoption: str = "",
+    landed_at: datetime | None = None,
 ) -> Evaluation:
     """Judge a range by these rules. To judge many, pass the same `code` and `sources`, which cache reads.
 
-    `adoption` is the command that copies the fork's records, if `sources` has a fork.
+    `adoption` is the command that copies the fork's records, if `sources` has a fork. `landed_at` is for
+    a range that has landed, as `audit.past` judges one.
     """
     evaluation = Evaluation(code, Checks(rules, sources, adoption))
     with code.explaining_missing(commit_range.base.commit, commit_range.head.commit):
         evaluation._of_range(commit_range)
-        if not code.is_shallow and (signoffs := check_code(code, sources.ours, rules, commit_range)):
+        if not code.is_shallow and (
+            signoffs := check_code(code, sources.ours, rules, commit_range, landed_at)
+        ):
             evaluation.signoffs, evaluation.problems = signoffs, signoffs.applied_to(evaluation.problems)
     return evaluation
 

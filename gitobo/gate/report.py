@@ -9,7 +9,7 @@ from typing import cast
 from gitobo.errors import InvalidInput, OboeError
 from gitobo.gate import queries
 from gitobo.gate.checks import LinkedWork, Problem
-from gitobo.gate.commit_range import CommitRange, default_base, find_range, find_revision
+from gitobo.gate.commit_range import CommitRange, find_range, main_branch
 from gitobo.gate.descriptions import name_of, session_name, session_title, text_of
 from gitobo.gate.document import (
     OtherItem,
@@ -71,11 +71,15 @@ def range_report(
 def session_report(store: Store, caller: Caller, name: str, full: bool = False) -> Report:
     def look(view: Snapshot) -> Report:
         code, session = Graph(store.repo), find_session(view, name, trimmed=True)
-        base = default_base(code) or (find_revision(code, "HEAD") if code.resolve("HEAD") else None)
+        base = main_branch(code)
         evaluation = evaluate_session(code, Sources(view), Rules(code, base), session)
         return _document(evaluation, None, session, None, full)
 
     return store.read(caller, look, history=True)
+
+
+def range_document(evaluation: Evaluation, commit_range: CommitRange) -> Report:
+    return _document(evaluation, commit_range, None, None, full=False)
 
 
 def _document(

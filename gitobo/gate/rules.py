@@ -1,6 +1,9 @@
 """The policy and the signers that a range is judged by. They come from its base, never from its head."""
 
 import posixpath
+from copy import copy
+from datetime import datetime
+from typing import Self
 
 from gitobo.errors import InvalidInput, NotFound, OboeError
 from gitobo.gate.commit_range import Revision
@@ -40,6 +43,12 @@ class Rules:
                 f"The policy asks for signatures, and there is no {source}.",
                 "Commit it there, with a line for each signer: an address, then the public key.",
             )
+
+    def at(self, moment: datetime) -> Self:
+        """The same rules, with the dates in the signers file held against that moment."""
+        rules = copy(self)
+        rules.signers = self.signers and self.signers.at(moment)
+        return rules
 
     @property
     def policy(self) -> Policy:

@@ -1,4 +1,4 @@
-"""The user's commits as links need them: their messages, their patch ids, and blame for a line."""
+"""The user's commits as links need them: their messages, their patch ids, and blame."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -99,24 +99,35 @@ class Code:
                 current = CommitId(word)
         return patches
 
-    def blame(self, path: str, line: int, commit: CommitId | None = None) -> Blamed:
-        """`path` is from the top of the work tree. Without a commit, it is read as it is on disk."""
-        revision = [commit] if commit else []
-        options = ("--porcelain", f"-L{line},{line}", *revision, "--", path)
+    def blame(
+        self, path: str, span: tuple[int, int] | None = None, commit: CommitId | None = None
+    ) -> list[Blamed]:
+        """Each line of a file, or those from the first to the last of `span`.
+
+        `path` is from the top of the work tree. Without a commit, the file is read as it is on disk.
+        """
+        limit = [f"-L{span[0]},{span[1]}"] if span else []
+        options = ("--porcelain", *limit, *([commit] if commit else []), "--", path)
         try:
             output = self.git.output("-c", "core.quotePath=false", "blame", *options)
         except GitFailed as error:
+            what = f"line {span[0]} of {quoted(path)}" if span else quoted(path)
             raise NotFound(
-                f"git blame cannot show line {line} of {quoted(path)}: {error}.",
-                "Name a line of a file that git tracks.",
+                f"git blame cannot show {what}: {error}.",
+                "Name a file that git tracks, and a line that it has.",
             ) from error
-        first, *headers, text = output.decode(errors="replace").removesuffix("\n").split("\n")
-        found, number = first.split()[:2]
-        name = next(each for each in headers if each.startswith("filename ")).removeprefix("filename ")
-        # Git quotes a name that holds a control code, and the one that was given is then the best we have.
-        return Blamed(
-            CommitId(found) if found.strip("0") else None,
-            path if name[0] == '"' else name,
-            int(number),
-            text[1:],
-        )
+        lines: list[Blamed] = []
+        names: dict[str, str] = {}
+        origin: list[str] = []
+        # Each line comes after a header that names its commit. Only some headers repeat the file's name.
+        for row in output.decode(errors="replace").split("\n"):
+            if not origin:
+                origin = row.split()[:2]
+            elif row.startswith("filename "):
+                # Git quotes a name that holds a control code, and the given one is then the best we have.
+                names[origin[0]] = path if row[9] == '"' else row[9:]
+            elif row.startswith("\t"):
+                found = CommitId(origin[0]) if origin[0].strip("0") else None
+                lines.append(Blamed(found, names[origin[0]], int(origin[1]), row[1:]))
+                origin = []
+        return lines

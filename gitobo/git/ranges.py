@@ -9,7 +9,9 @@ from datetime import UTC, datetime
 from functools import cached_property
 
 import pygit2
+from pygit2.enums import SortMode
 
+from gitobo.git.ancestors import Ancestors, walk
 from gitobo.git.code import Code
 from gitobo.git.command import GitFailed
 from gitobo.git.diffs import FileVersions, MissingObject
@@ -54,6 +56,8 @@ class Graph:
         self.files = FileVersions(repo)
         self._commits: dict[CommitId, Node] = {}
         self._changes: dict[CommitId, dict[str, str]] = {}
+        self._patch_ids: dict[CommitId, str | None] = {}
+        self._ancestors = Ancestors(repo, "oboe-")
 
     def _git(self, *arguments: str) -> str:
         # libgit2 ignores refs/replace, and both must see the same history.
@@ -102,18 +106,28 @@ class Graph:
             )
         return self._commits[oid]
 
-    def _listed(self, *arguments: str) -> list[Node]:
-        return [self.commit(oid) for oid in commit_ids(self._git("rev-list", *arguments))]
-
     def between(self, base: CommitId, head: CommitId) -> list[Node]:
         """Oldest first."""
-        return self._listed("--topo-order", "--reverse", head, f"^{base}")
+        commits = walk(self._repo, head, base, SortMode.TOPOLOGICAL | SortMode.TIME | SortMode.REVERSE)
+        return [self.commit(CommitId(str(commit.id))) for commit in commits]
+
+    def first_parents(
+        self, tip: CommitId, start: CommitId | None = None, paths: Sequence[str] = ()
+    ) -> list[CommitId]:
+        """Oldest first, without those that `start` reaches. With `paths`, only those that change one."""
+        ends = [tip, f"^{start}"] if start else [tip]
+        wanted = (f":(top,literal){path}" for path in paths)
+        return commit_ids(self._git("rev-list", "--first-parent", "--reverse", *ends, "--", *wanted))
 
     def since(self, tip: CommitId, moment: datetime) -> list[Node]:
-        return self._listed(f"--since-as-filter=@{max(int(moment.timestamp()), 0)} +0000", tip)
+        self._ancestors.move_to(tip)
+        second = int(moment.timestamp())
+        return [self.commit(oid) for oid, time in self._ancestors.times.items() if time >= second]
 
-    def mentioning(self, tip: CommitId, text: str) -> list[Node]:
-        return self._listed("--fixed-strings", "--regexp-ignore-case", f"--grep={text}", tip)
+    def with_trailers(self, tip: CommitId) -> list[Node]:
+        """Those of the commits that `tip` reaches whose message may hold one of our trailers."""
+        self._ancestors.move_to(tip)
+        return list(map(self.commit, self._ancestors.mentions))
 
     def known(self, oid: CommitId) -> Node | None:
         """The commit that a record names, if this clone has it."""
@@ -181,20 +195,43 @@ class Graph:
         """Each changed path with its new blob. A rename is two paths, and a merge has only its own."""
         if commit.id not in self._changes:
             if len(commit.parents) == 2:
-                changed = {path: self.blob(commit.id, path) or NO_BLOB for path in self._remerged(commit)}
+                self._remerge([commit.id])
             else:  # git cannot redo an octopus, so all that one brings counts as its own
                 before = self.commit(commit.parents[0]).tree if commit.parents else None
-                changed = {p: new or NO_BLOB for p, _, new in self._repo.objects.diff(before, commit.tree)}
-            self._changes[commit.id] = changed
+                changes = self._repo.objects.diff(before, commit.tree)
+                self._changes[commit.id] = {path: new or NO_BLOB for path, _, new in changes}
         return self._changes[commit.id]
 
-    def _remerged(self, merge: Node) -> list[str]:
-        """The paths in which a merge differs from what git would have made of its parents."""
-        options = ("--remerge-diff", "--no-commit-id", "--name-only", "-z", "--no-renames", "--format=")
-        listed = self._git("show", *options, "--no-show-signature", "--ignore-submodules=none", merge.id)
-        return [os.fsencode(path).decode(errors="replace") for path in listed.split("\0") if path]
+    def read_ahead(self, commits: Sequence[Node]) -> None:
+        """Ask git once for what `changes` and `patch_ids` will need to know about these commits."""
+        self.patch_ids(commits)
+        self._remerge(
+            [each.id for each in commits if len(each.parents) == 2 and each.id not in self._changes]
+        )
+
+    def _remerge(self, merges: Sequence[CommitId]) -> None:
+        """Find the paths in which each merge differs from what git would have made of its parents."""
+        if not merges:
+            return
+        # No path begins with a slash, so that marks the start of each commit.
+        options = ("--remerge-diff", "--name-only", "-z", "--no-renames", "--format=/%H", "--stdin")
+        command = (
+            "--no-replace-objects",
+            "show",
+            *options,
+            "--no-show-signature",
+            "--ignore-submodules=none",
+        )
+        listed = self._repo.git.output(*command, stdin="".join(f"{each}\n" for each in merges).encode())
+        found: dict[CommitId, dict[str, str]] = {}
+        for part in f"\0{listed.decode(errors='replace')}".split("\0/")[1:]:
+            merge, paths = CommitId(part[:40]), part[41:].removeprefix("\n").split("\0")
+            found[merge] = {path: self.blob(merge, path) or NO_BLOB for path in paths if path}
+        self._changes |= {merge: found[merge] for merge in merges}
 
     def patch_ids(self, commits: Sequence[Node]) -> dict[CommitId, str]:
         """By commit. Merges and empty commits have none."""
-        patches = Code(self._repo).patches([commit.id for commit in commits if not commit.is_merge])
-        return {commit: patch.id for commit, patch in patches.items() if patch.id}
+        wanted = [commit.id for commit in commits if not commit.is_merge]
+        patches = Code(self._repo).patches([each for each in wanted if each not in self._patch_ids])
+        self._patch_ids |= {commit: patch.id for commit, patch in patches.items()}
+        return {commit: patch for commit in wanted if (patch := self._patch_ids[commit])}

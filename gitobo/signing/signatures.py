@@ -26,11 +26,14 @@ _HEADER_BYTES = 10
 
 def _keygen(*arguments: str | Path, stdin: bytes = b"") -> subprocess.CompletedProcess[bytes]:
     try:
-        return subprocess.run(["ssh-keygen", "-Y", *arguments], input=stdin, capture_output=True, check=False)
+        done = subprocess.run(["ssh-keygen", "-Y", *arguments], input=stdin, capture_output=True, check=False)
     except OSError as error:
         raise StorageError(
             f"Cannot run ssh-keygen: {error.strerror}.", "Install OpenSSH 8.2 or later."
         ) from error
+    if done.returncode < 0:  # that is no answer, and must not be remembered as a bad signature
+        raise StorageError(f"ssh-keygen was ended by signal {-done.returncode}.", "Try again.")
+    return done
 
 
 def has_signing_key(repo: Repo) -> bool:

@@ -10,10 +10,8 @@ Without the second, a branch that undoes the base's own changes to the file woul
 """
 
 import hashlib
-import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -23,8 +21,7 @@ from gitobo.git.ranges import Graph, Node
 from gitobo.ids import CommitId
 from gitobo.policy import Policy
 from gitobo.signoff.record import SignedFile, Signoff
-
-_MOST_THREADS = 8
+from gitobo.threads import in_threads
 
 
 def fingerprint(files: FileVersions, path: str, change: FileChange) -> str:
@@ -75,8 +72,8 @@ def _paths_where(holds: Callable[[str], bool], paths: Iterable[str]) -> set[str]
     """Each merge is a process of git's, so several threads wait for them at once."""
     if len(listed := list(paths)) < 2:
         return set(filter(holds, listed))
-    with ThreadPoolExecutor(min(2 * (os.cpu_count() or 1), _MOST_THREADS)) as pool:
-        return {path for path, answer in zip(listed, pool.map(holds, listed), strict=True) if answer}
+    with in_threads(holds, listed) as answers:
+        return {path for path, answer in zip(listed, answers, strict=True) if answer}
 
 
 @dataclass(frozen=True)

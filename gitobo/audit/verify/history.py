@@ -7,10 +7,10 @@ from typing import TypedDict, cast
 
 from gitobo import progress
 from gitobo.audit import queries
-from gitobo.audit.verify import signed_verdicts
 from gitobo.audit.verify.commits import CommitCheck
 from gitobo.audit.verify.problems import Check, HistoryProblem, Level
 from gitobo.audit.verify.revivals import ItemVersion
+from gitobo.audit.verify.signed_verdicts import SignatureCheck
 from gitobo.errors import NotFound, StorageError
 from gitobo.git.objects import Commit
 from gitobo.git.ranges import Graph
@@ -62,7 +62,9 @@ def verify(store: Store, caller: Caller, since: str | None = None) -> Verificati
                 started,
                 lambda key: store.read(caller, lambda view: _unchecked(view, key, seen), history=True),
             )
-            seen.problems += signed_verdicts.problems(seen, repo.objects.tree_of(tip), name, signers)
+            seen.problems += SignatureCheck(store, caller, seen, name, signers).problems(
+                repo.objects.tree_of(tip)
+            )
             for remote, their_tip in remotes.items():
                 seen.problems += _remote_problems(seen, tip, remote, their_tip)
         except Damaged as error:

@@ -3,8 +3,10 @@
 import re
 from typing import Annotated
 
+from gitobo.audit import wording
 from gitobo.audit.why import ExplainedWork, Explanation, WorkApproval
 from gitobo.cli import terminal
+from gitobo.cli.audit.audit import VERDICT_STYLES
 from gitobo.cli.declare import command
 from gitobo.cli.params import argument
 from gitobo.cli.run import BadUsage, Run
@@ -18,6 +20,9 @@ _TRACED = {
     "trailer": "the commit's trailer",
     "link": "a stored link",
     "patch": "a linked commit with the same patch, as after a rebase",
+    "fixup": "the commit that it fixes up",
+    "revert": "the commit that it reverts",
+    "submission": "the ticket's submission",
     "files": "a linked commit with the same file contents, as after a squash",
 }
 
@@ -28,10 +33,33 @@ def _approval(approval: WorkApproval | None) -> Styled:
     marks = ["stale: the text has changed since"] if approval["stale"] else []
     if approval.get("self_reviewed"):
         marks.append("self-reviewed")
-    who = f" by {approval['by']}" if approval["by"] else ""
-    facts = [f"{approval['verdict']}{who} ({approval['channel']})", terminal.when(approval["at"]), *marks]
+    if approval["doubt"]:
+        marks.append(f"but {approval['doubt']}")
+    name, channel = approval["signer"] or approval["by"], approval["channel"]
+    if channel == "signed" and not approval["signer"]:
+        channel = "unverified signature"
+    elif approval["signer"] and approval["by"] not in (None, name):
+        name, channel = approval["by"], f"signed by {name}"
+    who = f" by {name}" if name else ""
+    facts = [f"{approval['verdict']}{who} ({channel})", terminal.when(approval["at"]), *marks]
     fine = approval["verdict"] == "approved" and not marks
     return Styled(one_line(", ".join(filter(None, facts))), "green" if fine else "yellow")
+
+
+def _change(reply: Explanation) -> None:
+    """Who wrote the commit, and how it landed."""
+    landed, standing = reply["landed"], Styled("not yet", "dim")
+    if landed:
+        where = f"{terminal.when(landed['at'])} in {landed['commit'][:10]}"
+        standing = Styled(f"{where}, {landed['verdict']}", VERDICT_STYLES[landed["verdict"]])
+    terminal.fields(
+        [
+            ("Agent", one_line(wording.agents(reply["agents"]))),
+            ("Landed", standing),
+            ("Sign-off", one_line(wording.approvers(reply["signoffs"]))),
+            ("Remarks", "\n".join(map(one_line, wording.remarks(landed))) if landed else None),
+        ]
+    )
 
 
 def _work(work: ExplainedWork) -> None:
@@ -45,6 +73,7 @@ def _work(work: ExplainedWork) -> None:
             ("Outcome", work["outcome"]),
             ("Approval", _approval(work["approval"])),
             ("Note", work["approval"]["note"] if work["approval"] else None),
+            ("Approval now", _approval(work["approval_now"]) if "approval_now" in work else None),
             ("Session", work.get("session_file")),
             ("Found by", _TRACED.get(work.get("traced_by", ""), "the ticket that was made from it")),
         ]
@@ -58,6 +87,7 @@ def _render(reply: Explanation) -> None:
     if commit := reply["commit"]:
         short, by = commit["id"][:10], one_line(f"{commit['author']}, {terminal.when(commit['at'])}")
         say(Styled(short, "yellow"), " ", commit["subject"], dim(f" ({by})"))
+        _change(reply)
         if not reply["work"] and not reply["missing"]:
             say(f"This commit is linked to no work. Link it with `git oboe link ID {short}`.")
     else:

@@ -1,0 +1,78 @@
+"""The words that the terminal, the HTML and the CSV of an audit share with `why` and `blame`."""
+
+from collections.abc import Iterable
+
+from gitobo.audit.document import EXCEPTIONS, Audit, AuditedChange, AuditProblem, Outcome
+from gitobo.audit.people import Agent, Approver, Override
+from gitobo.text import counted
+
+FAST_FORWARDED = "It was fast-forwarded at a time that git does not record, and is judged as of the latest."
+
+
+def _joined(texts: Iterable[str]) -> str:
+    return ", ".join(dict.fromkeys(texts))
+
+
+def agents(given: Iterable[Agent]) -> str:
+    """As in "builder (claude-code, opus)"."""
+
+    def one(agent: Agent) -> str:
+        name, *rest = dict.fromkeys(filter(None, (agent["agent"], agent["client"], agent["model"])))
+        return f"{name} ({', '.join(rest)})" if rest else name
+
+    return _joined(map(one, given))
+
+
+def approvers(given: Iterable[Approver]) -> str:
+    """Only a name that a listed key vouches for is called signed."""
+
+    def one(approver: Approver) -> str:
+        is_unproven = approver["channel"] == "signed" and approver["counts_as"] != "signed"
+        return f"{approver['name']} ({'unverified signature' if is_unproven else approver['channel']})"
+
+    return _joined(map(one, given))
+
+
+def override(given: Override) -> str:
+    return f"Overridden by {given['by']}: {given['reason']}"
+
+
+def problem(given: AuditProblem) -> str:
+    return f"{given['about']} — {given['message']}" if given["about"] else given["message"]
+
+
+def remarks(outcome: Outcome) -> list[str]:
+    """All that an auditor should know of a change besides its verdict, the gravest first."""
+    errors = [problem(each) for each in outcome["problems"] if each["level"] == "error"]
+    warnings = [f"Warning: {problem(each)}" for each in outcome["problems"] if each["level"] != "error"]
+    timing = [FAST_FORWARDED] if outcome["fast_forwarded"] else []
+    return [*map(override, outcome["overrides"]), *errors, *warnings, *timing]
+
+
+def work(change: AuditedChange) -> str:
+    return "; ".join(f"{each['name']}: {each['title']}" for each in change["work"])
+
+
+def scope(audit: Audit) -> str:
+    filters = audit["filters"]
+    times = {
+        name: f"{filters[name][:16].replace('T', ' ')} UTC" for name in ("since", "until") if name in filters
+    }
+    return ", ".join([audit["range"], *(f"{name} {value}" for name, value in (filters | times).items())])
+
+
+def exception_count(audit: Audit) -> int:
+    return sum(audit["counts"][verdict] for verdict in EXCEPTIONS)
+
+
+def headline(audit: Audit) -> str:
+    if number := exception_count(audit):
+        return counted(number, "exception")
+    return "No exceptions" if audit["counts"]["passed"] else "Nothing was checked"
+
+
+def tally(audit: Audit) -> str:
+    counts = ", ".join(f"{number:,} {verdict}" for verdict, number in audit["counts"].items() if number)
+    return (
+        f"{counted(sum(audit['counts'].values()), 'change')}: {counts}." if counts else "No change matches."
+    )

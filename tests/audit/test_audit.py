@@ -1,0 +1,293 @@
+"""`git oboe audit`: each landed change, judged by the policy, keys and records of its time."""
+
+import csv
+import io
+import json
+
+import pytest
+from approval_support import ok, on_item, stored
+from past_support import SIGNED, SIGNED_CODE, SIGNERS, Team
+from support import REF, Repository
+from test_verify import by_hand, event, path_of
+
+
+@pytest.fixture
+def team(repo, monkeypatch):
+    return Team(repo, monkeypatch)
+
+
+def test_what_happened_after_the_landing_changes_no_verdict(team):
+    team.sign(1)
+    team.change("approved", 1)
+    team.change("unapproved", 2)
+    team.change("unnamed")
+    expected = [("unnamed", "unlinked"), ("unapproved", "unapproved"), ("approved", "passed")]
+    assert team.verdicts() == expected
+    team.sign(2)
+    team.oboe("link", 2, "HEAD^2")
+    team.oboe("update", 1, "title", "Something else")
+    team.sign(1, "denied")
+    assert team.verdicts() == expected
+    approved = team.audit()[-1]
+    assert [each["title"] for each in approved["work"]] == ["Validate"]
+    assert [(each["name"], each["counts_as"]) for each in approved["approvers"]] == [
+        ("lead@example.com", "signed")
+    ]
+
+
+def test_a_change_is_held_to_the_policy_and_keys_of_its_base(team):
+    team.sign(1)
+    team.sign(2)
+    rotated = team.use_key("next")
+    team.change("rotate", 1, {SIGNERS: rotated})
+    team.change("old key", 2)
+    team.change("relax", files={".oboe.toml": "[policy]\n"})
+    team.change("free")
+    assert team.verdicts() == [
+        ("relax", "unlinked"),
+        ("old key", "weak"),
+        ("free", "unchecked"),
+        ("rotate", "passed"),
+    ]
+    assert "Tester (unverified signature)" in team.repo.oboe("audit").out
+
+
+def test_a_key_counts_until_the_date_that_the_list_gives_it(team):
+    dated = team.use_key("lead").replace(" ", ' valid-before="20250310Z" ', 1)
+    for item in (1, 2, 3):
+        team.sign(item)
+    team.change("limit", 1, {SIGNERS: dated})
+    team.change("in time", 2)
+    team.wait(days=30)
+    team.change("too late", 3)
+    assert team.verdicts() == [("too late", "weak"), ("in time", "passed"), ("limit", "passed")]
+
+
+def test_an_event_dated_back_does_not_make_a_signature_earlier(team):
+    team.change("unapproved", 1)
+    before = team.repo.tip
+    team.sign(1)
+    item = stored(team.repo)
+    team.repo.git("update-ref", REF, before)
+    earlier = event("item.approve")["event.json"] | {"at": "2025-03-01T02:30:00+00:00"}
+    by_hand(team.repo, {path_of(item): item, "event.json": earlier})
+    assert team.verdicts() == [("unapproved", "unapproved")]
+
+
+@pytest.mark.parametrize(
+    ("other", "verdict"), [("update 1 urgency 5", "passed"), ("approve 1 denied", "denied")]
+)
+def test_actions_in_clones_that_had_not_synced_count_as_a_sync_joins_them(team, tmp_path, other, verdict):
+    team.repo.git("init", "-q", "--bare", tmp_path / "hub")
+    second = Repository.create(tmp_path / "second")
+    for clone in (team.repo, second):
+        clone.git("remote", "add", "hub", tmp_path / "hub")
+        ok(clone.oboe("sync", "--remote", "hub"))
+    steps = [lambda: team.sign(1), lambda: (team.wait(), ok(second.oboe(*other.split())))]
+    for step in steps if verdict == "passed" else reversed(steps):  # the losing version is the later one
+        step()
+    team.change("change", 1)
+    team.wait()
+    ok(second.oboe("sync"))
+    team.oboe("sync")
+    assert team.verdicts() == [("change", verdict)]
+
+
+@pytest.mark.parametrize("way", ["merge", "squash", "rebase", "fast-forward"])
+@pytest.mark.parametrize("policy", [SIGNED, SIGNED_CODE], ids=["work", "code"])
+def test_a_branch_is_one_change_however_it_lands(repo, monkeypatch, policy, way):
+    team = Team(repo, monkeypatch, policy)
+    team.branch()
+    team.commit("first", {"app.py": "one\n"}, 1)
+    team.commit("second", {"app.py": "one\ntwo\n"}, 1)
+    if policy == SIGNED:
+        team.oboe("link", 1)
+        team.sign(1)
+    else:
+        team.oboe("signoff", "--yes")
+    team.land("first", way)
+    team.commit("pushed")
+    failed = "unlinked" if policy == SIGNED else "uncovered"
+    assert team.verdicts() == [("pushed", failed), ("first", "passed")]
+    change = team.audit()[1]
+    assert (change["paths"], change["fast_forwarded"]) == (["app.py"], way == "fast-forward")
+    assert [each["name"] for each in change["approvers"]] == ["lead@example.com"]
+    assert repo.call("oboe_why", file="app.py", line=1)["landed"]["commit"] == change["commit"]
+
+
+def test_an_approval_given_on_the_branch_after_a_fast_forward_is_too_late(team):
+    team.branch()
+    team.commit("change", item=1)
+    team.oboe("link", 1)
+    team.land("change", "fast-forward")
+    team.sign(1)
+    assert team.verdicts() == [("change", "unapproved")]
+
+
+def test_an_approval_is_spent_by_a_merge_and_by_a_squash_that_says_so(team):
+    team.sign(1)
+    team.commit("first (#1)", item=1)
+    team.commit("second (#2)", item=1)
+    team.change("third", 1)
+    assert team.verdicts() == [("third", "merged"), ("second (#2)", "merged"), ("first (#1)", "passed")]
+
+
+def test_a_later_commit_does_not_hide_one_that_was_pushed_before_the_approval(team):
+    team.commit("early", item=1)
+    team.sign(1)
+    team.commit("late", item=1)
+    assert team.verdicts() == [("early", "unapproved"), ("late", "passed")]
+
+
+def test_every_format_shows_an_override_and_its_reason(repo, monkeypatch):
+    team = Team(repo, monkeypatch, f'{SIGNED}{SIGNED_CODE}override = ["lead@example.com"]\n')
+    team.branch()
+    team.commit("hotfix")
+    team.oboe("signoff", "--yes", "--override", "The <b>site</b> is down")
+    team.land("hotfix")
+    team.oboe("signoff", "HEAD~..HEAD", "--yes", "--reject", "On reflection, no")
+    assert team.verdicts("--approver", "LEAD@example.com") == [("hotfix", "overridden")]
+    said = "Overridden by lead@example.com: The <b>site</b> is down"
+    for command in (["audit"], ["audit", "--format", "csv"], ["why", "hotfix.py:1"], ["blame", "hotfix.py"]):
+        assert said in repo.oboe(*command).out
+    assert said.replace("<", "&lt;").replace(">", "&gt;") in repo.oboe("audit", "--format", "html").out
+
+
+def test_filters_and_ranges(team, monkeypatch):
+    team.sign(1)
+    team.branch()
+    team.commit("source", {"src/app.py": "one\n"}, 1)
+    monkeypatch.setenv("OBOE_MODEL", "model-1")
+    team.oboe("link", 1, "--agent", "builder")
+    team.land("source")
+    team.repo.git("tag", "v1")
+    team.wait(days=40)
+    team.change("docs", files={"docs/a.md": "A\n"})
+
+    def subjects(*arguments):
+        return [each["subject"] for each in team.audit(*arguments)]
+
+    for only_source in (
+        ["v1"],
+        ["--until", "2025-04-01"],
+        ["--path", "src"],
+        ["--path", "app.py", "--repo", "src"],
+        ["--agent", "builder"],
+        ["--agent", "model-1"],
+        ["--approver", "lead@example.com"],
+    ):
+        assert subjects(*only_source) == ["source"], only_source
+    for only_docs in (
+        ["v1..main"],
+        ["v1.."],
+        ["--since", "2025-04-01"],
+        ["--path", "*.md"],
+        ["--exceptions"],
+    ):
+        assert subjects(*only_docs) == ["docs"], only_docs
+    assert subjects("--path", "src", "--path", "docs/") == subjects("--path", ".") == ["docs", "source"]
+    assert "No change matches" in ok(team.repo.oboe("audit", "--agent", "nobody")).out
+
+
+def test_a_spreadsheet_reads_every_cell_as_text(repo):
+    risky = ["=1+1", "+cmd|' /C calc'!A0", "-2", "@SUM(A1)", "007", "1/2", "1e5", "Mar 1", "TRUE", "#N/A"]
+    plain = ['Say "héllo", twice', "Fix 2 bugs", "#12 is fixed"]
+    for subject in [*risky, "a;=1+1", *plain]:
+        repo.git("commit", "-q", "--allow-empty", "--cleanup=verbatim", "-m", subject)
+    ok(repo.oboe("audit", "-o", repo.path / "out.CSV"))
+    data = (repo.path / "out.CSV").read_bytes()
+    assert data.startswith(b'\xef\xbb\xbf"verdict",') and data.endswith(b"\r\n")
+    subjects = [row["subject"] for row in csv.DictReader(io.StringIO(data.decode("utf-8-sig")))]
+    assert subjects[::-1] == ["Start", *(f"'{each}" for each in risky), "a;'=1+1", *plain]
+
+
+def test_bad_input_names_its_cause(team, tmp_path):
+    team.change("change", 1)
+    for arguments, code, cause in [
+        (["nowhere"], 1, "not a commit or branch"),
+        (["--since", "some day"], 1, "some day"),
+        (["--since", "2025-03-02", "--until", "2025-03-02"], 1, "period is empty"),
+        (["--path", "../outside"], 1, "outside the work tree"),
+        (["-o", "audit.txt"], 2, ".csv, .html or .json"),
+        (["--json", "--format", "csv"], 2, "standard output"),
+    ]:
+        refused = team.repo.oboe("audit", *arguments)
+        assert refused.code == code and cause in refused.err, arguments
+    for name, flags, cause in (("shallow", ["--depth=1"], "--unshallow"), ("bare", [], "--fetch-only")):
+        team.repo.git("clone", "-q", *flags, team.repo.path.as_uri(), tmp_path / name)
+        assert cause in Repository(tmp_path / name).oboe("audit").err
+
+
+def test_why_and_blame_name_the_agent_and_who_had_approved_when_the_line_landed(team, monkeypatch):
+    repo = team.repo
+    team.sign(1)
+    team.branch()
+    team.commit("first", {"app.py": "one\ntwo\n"}, 1)
+    monkeypatch.setenv("OBOE_MODEL", "model-1")
+    team.oboe("link", 1, "--agent", "builder")
+    team.land("first")
+    team.change("second", 2, {"app.py": "one\ntwo\nthree\n"})
+    team.sign(2)
+    team.sign(1, "denied")
+    team.branch()
+    team.use_key("stranger")
+    team.sign(3)
+    team.commit("third", {"app.py": "one\ntwo\nthree\nfour\n"}, 3)
+    (repo.path / "app.py").write_bytes(b"one\ntwo\nthree\nfour\nf\xfcnf\x1b[31m\n")
+    runs = repo.call("oboe_blame", file="app.py")["runs"]
+    assert [
+        (
+            (run["start"], run["end"]),
+            [each["title"] for each in run["work"]],
+            [(each["name"], each["counts_as"]) for each in run["approvers"]],
+            run["landed"] and run["landed"]["verdict"],
+        )
+        for run in runs
+    ] == [
+        ((1, 2), ["Validate"], [("lead@example.com", "signed")], "passed"),
+        ((3, 3), ["Cache"], [], "failed"),
+        ((4, 4), ["Document"], [("Tester", "any")], None),
+        ((5, 5), [], [], None),
+    ]
+    shown = ok(repo.oboe("blame", "app.py")).out
+    assert "by builder (model-1)" in shown and "not committed" in shown and "\x1b" not in shown
+    assert [run["lines"] for run in repo.oboe("blame", "app.py", "-L2,3", "--json").json["runs"]] == [
+        ["two"],
+        ["three"],
+    ]
+    assert "\n4 " in ok(repo.oboe("blame", "app.py", "-L", "4", "--oneline")).out
+    first, second, third = (repo.call("oboe_why", file="app.py", line=n)["work"][0] for n in (1, 3, 4))
+    assert (first["approval"]["signer"], first["approval_now"]["verdict"]) == ("lead@example.com", "denied")
+    assert (second["approval"], second["approval_now"]["verdict"]) == (None, "approved")
+    assert third["approval"]["signer"] is None and "approval_now" not in third
+    assert "its key is not among" in ok(repo.oboe("why", "app.py:4")).out
+    for arguments, code, cause in [
+        (["gone.py"], 1, "no such path"),
+        (["app.py", "-L", "9"], 1, "has only 5 lines"),
+        (["app.py", "-L", "3,2"], 1, "comes before"),
+        (["app.py", "-L", "x"], 2, "not a range"),
+    ]:
+        refused = repo.oboe("blame", *arguments)
+        assert refused.code == code and cause in refused.err
+
+
+def test_verify_holds_a_signature_against_the_keys_of_the_moment_when_its_work_landed(team):
+    def findings():
+        reply = json.loads(team.repo.oboe("verify", "--json").out)
+        ids = {path_of(item): item["id"] for item in team.repo.records("items")}
+        return {ids[each["path"]]: f"{each['level']}: {each['message']}" for each in reply["findings"]}
+
+    for item in (1, 2):
+        team.sign(item)
+    rotated = team.use_key("next")
+    team.change("rotate", 1, {SIGNERS: rotated})
+    [(item, note)] = findings().items()
+    assert item == 2 and note.startswith("note") and "It was once" in note
+    team.change("old key", 2)
+    assert findings()[2].startswith("failure") and "not listed when its work landed" in findings()[2]
+    early = team.use_key("early")
+    team.sign(3)
+    team.change("list oneself", 3, {SIGNERS: rotated + early})
+    assert findings()[3].startswith("note") and "The key is listed now" in findings()[3]
+    on_item(team.repo, "mark_skip", 1)
+    assert 1 not in findings()
