@@ -1,5 +1,6 @@
 """Whether the process is gitobo's own, or that of a program which uses the Python API."""
 
+import gc
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -22,3 +23,16 @@ def no_certificates() -> Iterator[None]:
         for name in empty:
             del os.environ[name]
         os.environ.update(before)
+
+
+@contextmanager
+def no_cycle_collection() -> Iterator[None]:
+    """For work that makes very many records and keeps them all, so that a search for garbage finds none."""
+    was_on = gc.isenabled()
+    if is_ours:
+        gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()

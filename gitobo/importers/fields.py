@@ -50,7 +50,7 @@ class Fields:
 
     def __init__(self, given: RawObject, note: AddNote) -> None:
         self.extra, self.note = dict(given), note
-        self._misspelt = {key.strip().lower(): key for key in given if key != key.strip().lower()}
+        self._misspelt = {meant: key for key in given if (meant := key.strip().lower()) != key}
 
     def take(self, name: str, check: Callable[[Any], Any] = text, default: Any = None) -> Any:
         if (value := self.extra.pop(name, None)) is None:

@@ -17,7 +17,15 @@ from gitobo.store import history, queries
 from gitobo.store.index_file import BUSY_MS, SharedFile, connect, in_bulk
 from gitobo.store.kind import Kind
 from gitobo.store.queries import Row
-from gitobo.store.records import FORMAT_FILE, FORMAT_VERSION, check_format, decode, path_of, split_path
+from gitobo.store.records import (
+    FORMAT_FILE,
+    FORMAT_VERSION,
+    Record,
+    check_format,
+    decode,
+    path_of,
+    split_path,
+)
 from gitobo.store.ref import StateRef
 from gitobo.store.repo import StateRepo
 
@@ -78,6 +86,8 @@ class Index:
         self.file = repo.local_dir / f"index-{zlib.crc32(version.encode()):08x}.sqlite"
         self._shared = SharedFile(self.file, self._create, repo.fsync)
         self._private: sqlite3.Connection | None = None
+        # The records of this process's latest write, by blob id. The next update need not read them back.
+        self.just_written: dict[str, Record] = {}
 
     def begin(self, with_history: bool = False) -> tuple[sqlite3.Connection, CommitId | None]:
         """Start a read transaction on a commit that was the tip at some moment during this call."""
@@ -143,6 +153,7 @@ class Index:
     ) -> None:
         repo = self._repo
         pending: dict[str, dict[str, Row]] = defaultdict(dict)
+        in_hand, self.just_written = self.just_written, {}
         for path, old, new in changes:
             step()
             folder, key = split_path(path) or (path.partition("/")[0], None)
@@ -155,7 +166,10 @@ class Index:
             try:
                 if key is None:
                     raise Damaged("its path is not that of a record")
-                row = (key, new, *kind.row(decode(kind.model, key, repo.objects.read_blob(new))))
+                record = in_hand.get(new)
+                if record is None or record.path != path:
+                    record = decode(kind.model, key, repo.objects.read_blob(new))
+                row = (key, new, *kind.row(record))
             except (Damaged, OverflowError) as problem:
                 queries.insert_damaged(db, path, str(problem))
                 continue
@@ -225,6 +239,7 @@ class Index:
 
     def fill(self, db: sqlite3.Connection, commit: CommitId | None, rowid_of: RowidOf = _any_rowid) -> None:
         """Index a commit's records in an empty index. No cache is used, since the disk may be in doubt."""
+        self.just_written = {}
         self._repo.records.clear()
         self._repo.objects.clear_cache()
         with _writing(db):

@@ -8,6 +8,7 @@ import pygit2
 from gitobo import progress
 from gitobo.git.objects import TREE_MODE, blob_id, entry_id
 from gitobo.ids import CommitId
+from gitobo.limits import MB
 from gitobo.store import loose
 from gitobo.store.repo import StateRepo
 
@@ -20,9 +21,12 @@ def write_blobs(repo: StateRepo, files: Mapping[str, bytes]) -> dict[str, str]:
     if len(files) < _PACK_FROM:
         return {path: loose.add(repo, b"blob", data) for path, data in files.items()}
     stream = b"".join(b"blob\ndata %d\n%b\n" % (len(data), data) for data in files.values())
-    settings = (*repo.fsync_options, "-c", "fastimport.unpackLimit=0")
+    # For small JSON files, the lowest level of compression is a quarter faster and 1% larger.
+    settings = (*repo.fsync_options, "-c", "fastimport.unpackLimit=0", "-c", "pack.compression=1")
+    # Otherwise glibc returns zlib's buffers to the system after each blob, which takes a third of the time.
+    git = repo.git.with_variables(MALLOC_TOP_PAD_=str(4 * MB))
     with progress.stage("Writing"):
-        repo.run(*settings, "fast-import", "--quiet", "--depth=0", stdin=stream)
+        git.run(*settings, "fast-import", "--quiet", "--depth=0", stdin=stream)
     repo.sync_folder(repo.objects_dir / "pack")
     return {path: blob_id(data) for path, data in files.items()}
 

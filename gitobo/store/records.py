@@ -127,7 +127,7 @@ def split_path(path: str) -> tuple[str, Key] | None:
 
 def _in_order(value: Any) -> Any:
     if isinstance(value, dict):
-        return {name: _in_order(value[name]) for name in sorted(value)}
+        return {name: each if type(each := value[name]) is str else _in_order(each) for name in sorted(value)}
     if isinstance(value, float) and not math.isfinite(value):
         raise ValueError(f"JSON cannot hold {value}")
     return [_in_order(each) for each in value] if isinstance(value, list) else value

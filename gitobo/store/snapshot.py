@@ -12,7 +12,7 @@ from weakref import WeakSet
 from gitobo import cut_text
 from gitobo.errors import InvalidInput
 from gitobo.git.checkout import Checkout
-from gitobo.git.objects import Change, Damaged
+from gitobo.git.objects import Change, Damaged, blob_id
 from gitobo.git.repo import Repo
 from gitobo.ids import AgentName, CommitId, Key
 from gitobo.limits import RECORD_BYTES, STEP_BYTES, past_record_limit
@@ -47,7 +47,7 @@ class Snapshot:
         # For what is worked out from this snapshot, and asked for again.
         self.known: dict[object, Any] = {}
         self._cursors = WeakSet[sqlite3.Cursor]()
-        self._loaded: dict[tuple[str, Key], Record] = {}
+        self._loaded: dict[tuple[str, Key], Record | None] = {}
         self._staged: dict[str, dict[Key, Record]] = {}
 
     def close(self) -> None:
@@ -143,23 +143,22 @@ class Snapshot:
 
     def stored(self, model: type[R], key: Key) -> R | None:
         """A record as the snapshot holds it, whatever a transaction has put."""
-        if (model.folder, key) not in self._loaded:
+        place = model.folder, key
+        if place not in self._loaded:
             blob = queries.blob_of(self._db, model.folder, key)
-            if blob is None:
-                return None
-            self._loaded[model.folder, key] = self.version(model, key, blob)
-        return cast(R, self._loaded[model.folder, key])
+            self._loaded[place] = None if blob is None else self.version(model, key, blob)
+        return cast("R | None", self._loaded[place])
 
     def get(self, model: type[R], key: Key | None) -> R | None:
         if key is None:
             return None
-        return cast(R | None, self._staged.get(model.folder, {}).get(key)) or self.stored(model, key)
+        return cast("R | None", self._staged.get(model.folder, {}).get(key)) or self.stored(model, key)
 
     def select(self, model: type[R], clause: str = "", *values: object) -> Iterator[R]:
         """The records that match in the snapshot, read one by one, each with any change put since."""
         staged = self._staged.get(model.folder, {})
         for key, blob in self.query(queries.keys_and_blobs_sql(model.folder, clause), *values):
-            yield cast(R | None, staged.get(key)) or self.version(model, key, blob)
+            yield cast("R | None", staged.get(key)) or self.version(model, key, blob)
 
     def staged(self, model: type[R]) -> list[R]:
         """The records that a transaction has put, which no query shows yet."""
@@ -243,6 +242,11 @@ class Transaction(Snapshot):
     def takes_hold(self) -> bool:
         """Whether it takes hold of work, which two clones must not both do."""
         return any(after.takes_hold(before) for before, after in self._new_changes())
+
+    def written(self) -> dict[str, Record]:
+        """The records that were put, by the ids of their blobs."""
+        records = (record for staged in self._staged.values() for record in staged.values())
+        return {blob_id(self.files[record.path]): record for record in records}
 
     def now(self) -> str:
         self._last_time = max(datetime.now(UTC), self._last_time + timedelta(microseconds=1))

@@ -219,6 +219,7 @@ class Store:
                     return _receipt(value, tx)
                 commit = self._write_objects(tx)
                 if self._publish(tx.commit, commit, policy, deadline):
+                    self.index.just_written = tx.written()
                     self._after_write(commit, max(map(len, tx.files.values())))
                     return _receipt(value, tx, commit)
                 if time.monotonic() >= deadline:

@@ -2,6 +2,7 @@
 
 from typing import Annotated
 
+from gitobo import process
 from gitobo.cli import terminal
 from gitobo.cli.declare import command
 from gitobo.cli.params import DryRun, argument, flag
@@ -59,7 +60,8 @@ def import_(
     update: Annotated[bool, flag("Where a record differs from ours, take the source's.", "--update")] = False,
 ) -> None:
     """Copy oboe-mcp's sessions and On Board's board in, as one commit."""
-    run.show(run.call(import_files, path=path, update=update, dry_run=dry_run), _imported)
+    with process.no_cycle_collection():
+        run.show(run.call(import_files, path=path, update=update, dry_run=dry_run), _imported)
 
 
 def _exported(reply: ExportReply) -> None:
