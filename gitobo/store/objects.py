@@ -1,11 +1,12 @@
 """Writing the state's blobs, trees and commits. Object ids are hex strings."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from pathlib import Path
 
 import pygit2
 
-from gitobo import progress
+from gitobo import permissions, progress
 from gitobo.git.objects import TREE_MODE, blob_id, entry_id
 from gitobo.ids import CommitId
 from gitobo.limits import MB
@@ -20,15 +21,30 @@ _FILE_MODE = b"100644"
 def write_blobs(repo: StateRepo, files: Mapping[str, bytes]) -> dict[str, str]:
     if len(files) < _PACK_FROM:
         return {path: loose.add(repo, b"blob", data) for path, data in files.items()}
-    stream = b"".join(b"blob\ndata %d\n%b\n" % (len(data), data) for data in files.values())
+    with progress.stage("Writing"):
+        _write_pack(repo, files.values())
+    return {path: blob_id(data) for path, data in files.items()}
+
+
+def _write_pack(repo: StateRepo, blobs: Iterable[bytes]) -> None:
+    """Git writes it in a folder of its own, since it leaves half a pack behind when it is interrupted."""
+    from tempfile import TemporaryDirectory
+
+    stream = b"".join(b"blob\ndata %d\n%b\n" % (len(data), data) for data in blobs)
     # For small JSON files, the lowest level of compression is a quarter faster and 1% larger.
     settings = (*repo.fsync_options, "-c", "fastimport.unpackLimit=0", "-c", "pack.compression=1")
-    # Otherwise glibc returns zlib's buffers to the system after each blob, which takes a third of the time.
-    git = repo.git.with_variables(MALLOC_TOP_PAD_=str(4 * MB))
-    with progress.stage("Writing"):
+    packs = repo.objects_dir / "pack"
+    # If we are killed, gc removes a folder of this name.
+    with TemporaryDirectory(prefix="tmp_objdir-", dir=repo.objects_dir) as folder:
+        # Without the padding, glibc frees zlib's buffers after each blob, which takes a third of the time.
+        git = repo.git.with_variables(GIT_OBJECT_DIRECTORY=folder, MALLOC_TOP_PAD_=str(4 * MB))
         git.run(*settings, "fast-import", "--quiet", "--depth=0", stdin=stream)
-    repo.sync_folder(repo.objects_dir / "pack")
-    return {path: blob_id(data) for path, data in files.items()}
+        # A pack counts from when its index is there, so that goes last.
+        for file in sorted(Path(folder, "pack").iterdir(), key=lambda file: file.suffix == ".idx"):
+            with permissions.creating(packs / file.name):
+                packs.mkdir(exist_ok=True)
+                file.replace(packs / file.name)
+    repo.sync_folder(packs)
 
 
 def write_tree(repo: StateRepo, base: str | None, blobs: Mapping[str, str]) -> str:

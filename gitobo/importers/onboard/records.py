@@ -99,7 +99,7 @@ def read_memory(
         tickets = [renamed.get(each, each) for each in tickets]
         if given and tickets != given:
             fields.keep("related_tickets", given)
-    links = {}
+    links: dict[str, Key] = {}
     for name in ("retracts", "retracted_by"):
         if target := fields.take(name):
             links[name] = key_for(Memory.folder, target)
@@ -119,7 +119,8 @@ def read_memory(
         pinned=fields.take("pinned", _flag, False),
         archived=archived,
         **{name: fields.take(name) for name in _MEMORY_TEXTS},
-        **links,
+        retracts=links.get("retracts"),
+        retracted_by=links.get("retracted_by"),
         extra=fields.extra,
     )
 
