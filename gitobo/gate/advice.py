@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from gitobo.board.ticket import Ticket
+from gitobo.gate.commit_range import CommitRange
 from gitobo.gate.descriptions import session_name
 from gitobo.gate.rules import Rules
 from gitobo.gate.sources import Sources
@@ -14,6 +15,7 @@ from gitobo.ids import CommitId
 from gitobo.links.linking import Work
 from gitobo.sessions.handles import item_handle
 from gitobo.sessions.models import Item
+from gitobo.signoff.requests import signoff_command
 
 _PLAIN = re.compile(r"\w[\w.-]{0,59}", re.ASCII)
 _BEFORE_A_REVIEW = {"open": "claimed and submitted", "claimed": "submitted"}
@@ -59,6 +61,13 @@ class Adviser:
         who = "a person at a terminal" if again or asked == "human" else "a reviewer"
         who = "a listed signer" if asked == "signed" else who
         return Advice(f"{lead} {who} runs this, then syncs:", self.approval_command(work))
+
+    def on_revert(self, commit_range: CommitRange) -> Advice:
+        policy = self.rules.policy
+        who = "a listed signer" if policy.needs_signers else "a person at a terminal"
+        other = "" if policy.self_approval else " who did not write it"
+        command = signoff_command(commit_range.base.name, commit_range.head.name)
+        return Advice(f"To approve it, {who}{other} runs this, then syncs:", command)
 
     def approval_command(self, work: Work) -> str:
         sign = ["--sign"] if self.rules.policy.approval == "signed" else []

@@ -7,10 +7,11 @@ from typing import get_args
 
 from gitobo.board.ticket import Ticket
 from gitobo.gate.advice import Advice, Adviser, link_command
+from gitobo.gate.commit_range import CommitRange
 from gitobo.gate.descriptions import name_of, text_of
 from gitobo.gate.rules import Rules
 from gitobo.gate.sources import Sources
-from gitobo.gate.tracing import TracedCommit
+from gitobo.gate.tracing import TracedCommit, is_revert
 from gitobo.gate.verdicts import Verdict, stated
 from gitobo.git.ranges import Node
 from gitobo.ids import CommitId, Key
@@ -57,6 +58,10 @@ class LinkedWork:
     after_review: list[CommitId] = field(default_factory=list)
 
 
+def _about(commit: Node) -> str:
+    return f"Commit {commit.id[:10]}: {one_line(commit.subject, 100)}"
+
+
 def _refusal(work: Work, verdict: Verdict) -> str:
     return f"{'denied' if isinstance(work, Item) else 'rejected'} by {one_line(verdict.by or 'someone', 60)}"
 
@@ -78,6 +83,10 @@ class Checks:
     @property
     def _level(self) -> str:
         return "warning" if self.rules.policy.approval == "none" else "error"
+
+    @property
+    def _unlinked_level(self) -> str:
+        return "warning" if self.rules.policy.unlinked_commits == "warn" else self._level
 
     @property
     def _adviser(self) -> Adviser:
@@ -168,13 +177,18 @@ class Checks:
         self, traced: TracedCommit, paths: set[str], exempt: str | None, found: Mapping[Key, LinkedWork]
     ) -> Iterator[Problem]:
         commit = traced.commit
-        about = f"Commit {commit.id[:10]}: {one_line(commit.subject, 100)}"
         for level, code, message, advice in (
             *self._missing_work(traced, found),
             *self._withdrawn_work(traced, found),
             *self._unlinked_changes(traced, paths, exempt),
         ):
-            yield Problem(level, code, message, *advice, about, commit=commit.id)
+            yield Problem(level, code, message, *advice, _about(commit), commit=commit.id)
+
+    def on_revert(self, revert: Node, commit_range: CommitRange) -> Problem:
+        """For one that names no work, and has no sign-off."""
+        message = "It is a revert. That can undo a fix, so it needs an approval of its own."
+        advice = self._adviser.on_revert(commit_range)
+        return Problem(self._unlinked_level, "revert", message, *advice, _about(revert), commit=revert.id)
 
     def _missing_work(self, traced: TracedCommit, found: Mapping[Key, LinkedWork]) -> _Found:
         for kind, key, _ in traced.references.values():
@@ -227,7 +241,7 @@ class Checks:
         )
 
     def _unlinked_changes(self, traced: TracedCommit, paths: set[str], exempt: str | None) -> _Found:
-        level = "warning" if self.rules.policy.unlinked_commits == "warn" else self._level
+        level = self._unlinked_level
         if exempt == "resolution":
             yield "warning", "merge_changes", f"This merge also edits {listed(sorted(paths), 5)}.", Advice()
         if exempt or traced.unresolved_ids:
@@ -240,6 +254,8 @@ class Checks:
                     f"No linked work accounts for {listed(unmatched, 5)}.",
                     _link_advice(traced),
                 )
+        elif is_revert(traced.commit):
+            return
         elif traced.commit.is_merge:
             message = f"This merge names no work, and itself changes {listed(sorted(paths), 5)}."
             yield level, "merge_changes", message, _link_advice(traced)

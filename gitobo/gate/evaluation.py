@@ -6,13 +6,13 @@ from datetime import datetime
 
 from gitobo.board.ticket import Ticket
 from gitobo.errors import OboeError
-from gitobo.gate import queries, submissions
+from gitobo.gate import landed_commits, queries, reverts, submissions
 from gitobo.gate.checks import Checks, LinkedWork, Problem
 from gitobo.gate.commit_range import UNSHALLOW, CommitRange
 from gitobo.gate.rules import Rules
 from gitobo.gate.signoffs import CodeCheck, check_code
 from gitobo.gate.sources import Sources
-from gitobo.gate.tracing import TracedCommit, Tracer
+from gitobo.gate.tracing import TracedCommit, Tracer, is_revert
 from gitobo.gate.verdicts import ApprovalVerifier
 from gitobo.git.ranges import Graph, Node
 from gitobo.ids import CommitId, Key
@@ -33,6 +33,9 @@ class Evaluation:
     exemptions: dict[CommitId, str | None] = field(default_factory=dict)
     problems: list[Problem] = field(default_factory=list)
     signoffs: CodeCheck | None = None
+    revert_approvers: list[str] = field(default_factory=list)
+    # When the range was merged, if it is judged as it stood then.
+    landed_at: datetime | None = None
 
     @property
     def sources(self) -> Sources:
@@ -110,7 +113,7 @@ class Evaluation:
         if rules.policy.approval != "none":
             self._find_landings(commit_range)
         self._judge_work()
-        self._judge_commits()
+        self._judge_commits(commit_range)
         self.problems += self._changed_rules(commit_range)
 
     def _missing_state(self) -> Iterator[Problem]:
@@ -140,8 +143,23 @@ class Evaluation:
         for linked, keys in zip(everything, sharing, strict=True):
             commits = (landed[key] for key in sorted(keys) if key in landed)
             linked.landed = max(commits, key=lambda commit: commit.committed, default=None)
+        self._excuse_landed_commits(commit_range)
 
-    def _judge_commits(self) -> None:
+    def _excuse_landed_commits(self, commit_range: CommitRange) -> None:
+        """Merged work needs no newer approval for commits that bring the base nothing new."""
+        merged = [
+            each for each in self.work.values() if each.landed or (each.from_item and each.from_item.landed)
+        ]
+        ids = {commit for linked in merged for commit in linked.commits}
+        commits = (traced.commit for traced in self.commits if traced.commit.id in ids)
+        new = landed_commits.new_paths(self.code, self.code.commit(commit_range.base.commit), commits)
+        for linked in merged:
+            if all(self.rules.exempts(path) for commit in linked.commits for path in new.get(commit, ())):
+                linked.landed = None
+                if linked.from_item:
+                    linked.from_item.landed = None
+
+    def _judge_commits(self, commit_range: CommitRange) -> None:
         accounted = self._paths(traced for traced in self.commits if traced.references)
         for traced in self.commits:
             paths = set(self.code.changes(traced.commit))
@@ -150,9 +168,22 @@ class Evaluation:
             settles = all(path in accounted or self.rules.exempts(path) for path in paths)
             if traced.commit.is_merge and not exempt and not traced.references and settles:
                 exempt = "resolution"
+            if not exempt and not traced.references and is_revert(traced.commit):
+                exempt = self._judge_revert(traced.commit, commit_range)
             self.exemptions[traced.commit.id] = exempt
             if self.sources.ours.commit:
                 self.problems += self.checks.on_commit(traced, paths, exempt, self.work)
+
+    def _judge_revert(self, revert: Node, commit_range: CommitRange) -> str | None:
+        """Its exemption from naming work, if it has been signed off."""
+        view = self.sources.ours
+        if approvers := reverts.approvers_of(
+            self.code, view, self.rules, commit_range, revert, self.landed_at
+        ):
+            self.revert_approvers += approvers
+            return "signoff"
+        self.problems.append(self.checks.on_revert(revert, commit_range))
+        return None
 
     def _paths(self, commits: Iterable[TracedCommit]) -> set[str]:
         return {path for traced in commits for path in self.code.changes(traced.commit)}
@@ -179,7 +210,7 @@ def evaluate_range(
     `adoption` is the command that copies the fork's records, if `sources` has a fork. `landed_at` is for
     a range that has landed, as `audit.past` judges one.
     """
-    evaluation = Evaluation(code, Checks(rules, sources, adoption))
+    evaluation = Evaluation(code, Checks(rules, sources, adoption), landed_at=landed_at)
     with code.explaining_missing(commit_range.base.commit, commit_range.head.commit):
         evaluation._of_range(commit_range)
         if not code.is_shallow and (

@@ -33,7 +33,7 @@ from gitobo.links.linking import kind_of
 from gitobo.sessions.handles import find_session, session_handle
 from gitobo.sessions.models import CLOSED, Item, Session
 from gitobo.store import Caller, Snapshot, Store
-from gitobo.text import counted
+from gitobo.text import counted, listed
 
 
 def range_report(
@@ -137,6 +137,13 @@ def _verdict(evaluation: Evaluation) -> tuple[str, str]:
         return "failed", f"{counted(levels['error'], 'problem')} must be put right.{warnings}"
     if evaluation.signoffs and (signed_off := evaluation.signoffs.summary):
         return "passed", f"{signed_off}{warnings}"
+    if approvers := listed(dict.fromkeys(evaluation.revert_approvers)):
+        reverts = (
+            f"{approvers} signed off {counted([*evaluation.exemptions.values()].count('signoff'), 'revert')}."
+        )
+        if not evaluation.work:
+            return "passed", f"{reverts}{warnings}"
+        warnings = f" {reverts}{warnings}"
     kinds = Counter(kind_of(linked.work) for linked in evaluation.work.values())
     work = " and ".join(counted(number, kind) for kind, number in sorted(kinds.items()))
     if kinds and asked != "none":

@@ -20,7 +20,7 @@ from gitobo.text import counted, listed
 # An override waives what is asked of people. It cannot make up for a check that could not be carried out.
 _NEVER_WAIVED = ("shallow", "no_state", "bad_policy", "bad_signers")
 # A team that asks only for sign-offs need keep no items, so a commit that names none is not worth a warning.
-_ABOUT_NAMING_WORK = ("unlinked", "merge_changes")
+_ABOUT_NAMING_WORK = ("unlinked", "merge_changes", "revert")
 # The JSON names every file.
 _MOST_NAMED = 100
 

@@ -1,4 +1,4 @@
-"""Recognising a squash that has lost its trailers, by the files that the links of its commits record."""
+"""Recognising a squash that has lost its trailers, by the files that its links record or by its branch."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -56,6 +56,38 @@ class SquashFinder:
             for path, blob in self.code.changes(squash).items()
             if (path, blob) not in left and not (path in changed and self._base_changed(path, squash, starts))
         }
+
+    def branches(self, squash: Node) -> Iterator[list[Node]]:
+        """The commits of each branch in this clone that makes this very squash when it is merged.
+
+        No link can show that if the base has changed all of the files too, as it may have in a merge queue.
+        """
+        code, paths = self.code, self.code.changes(squash).keys()
+        for tip in code.branch_tips if paths and squash.parents else ():
+            last = tip
+            while last.is_merge:
+                last = code.commit(last.parents[0])
+            if paths & code.changes(last).keys() and not (
+                code.reaches(tip.id, squash.id) or code.reaches(squash.id, tip.id)
+            ):
+                starts = code.merge_bases(squash.parents[0], tip.id)
+                if len(starts) == 1 and self._merges_to(squash, code.commit(starts[0]), tip):
+                    yield code.between(squash.parents[0], tip.id)
+
+    def _merges_to(self, squash: Node, start: Node, tip: Node) -> bool:
+        files = self.code.files
+        squashed = files.changes(self.code.commit(squash.parents[0]).tree, squash.tree)
+        branch = files.changes(start.tree, tip.tree)
+        return squashed.keys() == branch.keys() and all(
+            change == branch[path]
+            or (
+                all(version.is_regular for version in (*change, *branch[path]))
+                and change.new.mode == branch[path].new.mode
+                and files.merge(branch[path].old.blob, change.old.blob, branch[path].new.blob)
+                == change.new.blob
+            )
+            for path, change in squashed.items()
+        )
 
     def _branch_start(self, link: Link, squash: Node) -> CommitId | None:
         """The parent of the link's commit, if that is on the base."""

@@ -7,12 +7,12 @@ For a commit with neither, these are tried in turn:
 
 3. The work of an earlier commit of the range, which this one fixes up or reverts.
 4. A ticket whose submission records the commit.
-5. The work that was squashed into it, found by `squashes`.
+5. The work that was squashed into it, found by `squashes` from links or from the branch itself.
 """
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from functools import lru_cache
 from typing import NamedTuple
@@ -92,6 +92,8 @@ class Tracer:
     # On the base branch the author gains by hiding work, so there no later link ends the search for a squash.
     on_base: bool = False
     heeds_unlinks: bool = True
+    # Set while the commits of a squashed branch are traced, so that two branches cannot lead to each other.
+    in_squash: bool = False
 
     def _stands(self, link: Link) -> bool:
         return not (link.unlinked and self.heeds_unlinks) and (self.on_base or not link.rewritten_to)
@@ -121,7 +123,11 @@ class Tracer:
             # A commit may name the item, and so pass over the review of the ticket that it was made under.
             if is_unnamed or ticket.from_item in traced.references:
                 traced.refer_to("ticket", ticket.key, "submission")
-        if not (has_trailers if self.on_base else traced.references) and not commit.is_merge:
+        if (
+            not (has_trailers if self.on_base else traced.references)
+            and not commit.is_merge
+            and not is_revert(commit)
+        ):
             self._follow_squash(traced)
         self._resolve_closed_ids(traced)
 
@@ -162,6 +168,19 @@ class Tracer:
             traced.refer_to(link.kind, link.work, "squash")
         if links:
             traced.unmatched_paths = finder.unmatched_paths(traced.commit, links)
+        elif not self.on_base and not self.in_squash:
+            for commits in finder.branches(traced.commit):
+                if not traced.references:
+                    self._follow_branch(traced, replace(self, in_squash=True).trace(commits))
+
+    def _follow_branch(self, traced: TracedCommit, branch: Sequence[TracedCommit]) -> None:
+        for kind, key, _ in (reference for each in branch for reference in each.references.values()):
+            traced.refer_to(kind, key, "squash")
+        if traced.references:
+            traced.links += (link for each in branch for link in each.links if not link.unlinked)
+            unnamed = (self.code.changes(each.commit) for each in branch if not each.references)
+            paths = set[str]().union(*unnamed, *(each.unmatched_paths for each in branch))
+            traced.unmatched_paths = paths & self.code.changes(traced.commit).keys()
 
     def _resolve_closed_ids(self, traced: TracedCommit) -> None:
         """An id is unique only in its session. The hooks store a link, and without one we cannot guess."""

@@ -26,6 +26,7 @@ _EXEMPT = {
     "resolution": "merge with edits",
     "paths": "exempt by path",
     "author": "exempt by author",
+    "signoff": "revert, signed off",
 }
 _CHANNELS = {
     "agent": "relayed by an agent",

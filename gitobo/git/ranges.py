@@ -164,6 +164,12 @@ class Graph:
                 raise MissingObject(f"object {lines[0].removeprefix('?')} is missing") from error
             raise
 
+    @cached_property
+    def branch_tips(self) -> list[Node]:
+        """Of the local and remote branches."""
+        listed = self._git("for-each-ref", "--format=%(objectname)", "refs/heads", "refs/remotes")
+        return [tip for oid in dict.fromkeys(commit_ids(listed)) if (tip := self.known(oid))]
+
     def branch_named(self, name: str) -> str | None:
         """The branch that a revision names, without its remote: `origin/fix` gives `fix`."""
         with suppress(GitFailed):

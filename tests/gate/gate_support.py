@@ -72,10 +72,10 @@ def problems(repo, *arguments, level="error"):
     return [each["code"] for each in judged(repo, *arguments)["attention"] if each["level"] == level]
 
 
-def follow_advice(repo, *arguments, **placeholders):
+def follow_advice(repo, *arguments, more=(), **placeholders):
     """Run the command of the first problem, with these words in place of its placeholders."""
     words = shlex.split(judged(repo, *arguments)["attention"][0]["command"])
-    ok(repo.oboe(*(placeholders.get(word, word) for word in words[2:])))
+    ok(repo.oboe(*(placeholders.get(word, word) for word in words[2:]), *more))
 
 
 def handed_over(repo, item=1):
