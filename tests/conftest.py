@@ -19,7 +19,7 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 _INHERITED = ("GIT_", "OBOE_", "AGENT_", "CURSOR_", "CLAUDE_", "GITHUB_", "GITLAB_", "CI_", "XDG_", "SSH_")
-_INHERITED += ("CODEX_", "COPILOT_", "CLINE_", "GEMINI_", "APPDATA")
+_INHERITED += ("CODEX_", "COPILOT_", "CLINE_", "GEMINI_", "APPDATA", "LOCALAPPDATA")
 
 
 @pytest.fixture(autouse=True)

@@ -6,7 +6,7 @@ import os
 import secrets
 import signal
 import threading
-from collections.abc import Collection
+from dataclasses import replace
 from typing import Any
 
 from mcp import stdio_server
@@ -22,19 +22,22 @@ from gitobo.server.prompts import Prompts
 from gitobo.server.resources import Resources
 from gitobo.server.tool_calls import ToolCalls
 from gitobo.server.worker import Worker
-from gitobo.tools import TOOLSETS, Context
+from gitobo.tools import Context
+from gitobo.tools.selection import Selection
 
 _GC_THRESHOLD = 5000
 _LISTED = CacheHint(ttl_ms=60_000, scope="private")
 
 
-def build_server(context: Context, toolsets: Collection[str] = TOOLSETS) -> Server[Any]:
-    return _build(context, toolsets)[0]
+def build_server(context: Context, selection: Selection = Selection()) -> Server[Any]:  # noqa: B008
+    return _build(context, selection)[0]
 
 
-def _build(context: Context, toolsets: Collection[str]) -> tuple[Server[Any], ToolCalls]:
+def _build(context: Context, selection: Selection) -> tuple[Server[Any], ToolCalls]:
+    if not (selection.whole_sets or "oboe_read_more" in selection.names):
+        context = replace(context, cuts_texts=False)
     worker = Worker(context.with_caller(server=secrets.token_hex(6)))
-    calls, prompts, resources = ToolCalls(worker, toolsets), Prompts(toolsets), Resources(worker)
+    calls, prompts, resources = ToolCalls(worker, selection), Prompts(selection), Resources(worker)
     of_the_board: dict[str, Any] = {
         "on_list_resources": resources.list_resources,
         "on_list_resource_templates": resources.list_templates,
@@ -46,7 +49,7 @@ def _build(context: Context, toolsets: Collection[str]) -> tuple[Server[Any], To
     server = Server(
         "oboe",
         version=__version__,
-        instructions=instructions(toolsets),
+        instructions=instructions(selection),
         cache_hints={
             "server/discover": _LISTED,
             "tools/list": _LISTED,
@@ -58,13 +61,13 @@ def _build(context: Context, toolsets: Collection[str]) -> tuple[Server[Any], To
         on_call_tool=calls.call_tool,
         on_list_prompts=prompts.list_prompts,
         on_get_prompt=prompts.get,
-        **(of_the_board if "board" in toolsets else {}),
+        **(of_the_board if selection.serves("board") else {}),
     )
     return server, calls
 
 
-def serve(context: Context, toolsets: Collection[str]) -> None:
-    server, calls = _build(context, toolsets)
+def serve(context: Context, selection: Selection) -> None:
+    server, calls = _build(context, selection)
 
     def stop() -> None:
         context.stop_syncing()

@@ -1,13 +1,13 @@
 """The MCP prompts, which a person picks in their client to start an agent on a task."""
 
 import json
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 from mcp import MCPError, types
 
 from gitobo.server.worker import Request
 from gitobo.setup.agent_instructions import WORKFLOW
+from gitobo.tools.selection import Selection
 
 
 @dataclass(frozen=True)
@@ -50,8 +50,8 @@ PROMPTS = {
 
 
 class Prompts:
-    def __init__(self, toolsets: Iterable[str]) -> None:
-        self._prompts = {name: each for name, each in PROMPTS.items() if each.toolset in toolsets}
+    def __init__(self, selection: Selection) -> None:
+        self._prompts = {name: each for name, each in PROMPTS.items() if selection.serves(each.toolset)}
 
     async def list_prompts(self, request: Request, params: object) -> types.ListPromptsResult:
         return types.ListPromptsResult(

@@ -1,5 +1,6 @@
 """Turns a tool into its entry in `tools/list`, kept short since it costs tokens in every conversation."""
 
+from collections.abc import Collection
 from typing import Any
 
 from mcp import types
@@ -20,8 +21,11 @@ class CompactSchema(GenerateJsonSchema):
         return self.generate_inner(schema["schema"])
 
 
-def input_schema(tool: Tool[Any]) -> dict[str, Any]:
+def input_schema(tool: Tool[Any], options: Collection[str] | None) -> dict[str, Any]:
     schema = tool.arguments.model_json_schema(schema_generator=CompactSchema)
+    if options is not None:
+        shown = {*schema.get("required", ()), *options}
+        schema["properties"] = {name: each for name, each in schema["properties"].items() if name in shown}
     for argument in schema["properties"].values():
         if not argument.get("default"):
             argument.pop("default", None)
@@ -35,11 +39,15 @@ def input_schema(tool: Tool[Any]) -> dict[str, Any]:
     return {key: schema[key] for key in ("type", "properties", "required") if key in schema}
 
 
-def listing(tool: Tool[Any]) -> types.Tool:
+def listing(tool: Tool[Any], options: Collection[str] | None = None) -> types.Tool:
+    """With `options`, no other optional argument is shown."""
     if tool.read_only:
         hints = types.ToolAnnotations(read_only_hint=True)  # enough for a client to run it unasked
     else:
         hints = types.ToolAnnotations(destructive_hint=tool.destructive, open_world_hint=tool.open_world)
     return types.Tool(
-        name=tool.name, description=tool.description, input_schema=input_schema(tool), annotations=hints
+        name=tool.name,
+        description=tool.description,
+        input_schema=input_schema(tool, options),
+        annotations=hints,
     )

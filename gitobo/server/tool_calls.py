@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from functools import cached_property
 from typing import Any, Literal
@@ -14,9 +14,10 @@ from gitobo.server.elicitation import Elicitation
 from gitobo.server.schemas import listing
 from gitobo.server.worker import Request, Worker
 from gitobo.store.watch import POLL_SECONDS
-from gitobo.tools import Context, Tool, all_tools, find_tool
+from gitobo.tools import Context, Tool, find_tool
 from gitobo.tools.asking import request_approval
 from gitobo.tools.parking import Parked
+from gitobo.tools.selection import Selection
 
 _log = logging.getLogger(__name__)
 _PROGRESS_SECONDS = 1.0
@@ -50,8 +51,8 @@ def _result(text: str, is_error: bool = False) -> types.CallToolResult:
 
 
 class ToolCalls:
-    def __init__(self, worker: Worker, toolsets: Collection[str]) -> None:
-        self._worker, self._toolsets = worker, toolsets
+    def __init__(self, worker: Worker, selection: Selection) -> None:
+        self._worker, self._selection = worker, selection
         self._elicitation = Elicitation(worker)
         # Where nothing reports that a reply was written, it counts as delivered once it is on its way.
         self.after_delivery: Callable[[object, Callable[[], None]], object] = lambda number, function: (
@@ -61,11 +62,11 @@ class ToolCalls:
     @cached_property
     def _tools(self) -> dict[str, Tool[Any]]:
         """Imported on first use, so that the answer to `initialize` does not wait for them."""
-        return all_tools(self._toolsets)
+        return self._selection.tools()
 
     @cached_property
     def _listings(self) -> list[types.Tool]:
-        return [listing(tool) for tool in self._tools.values()]
+        return [listing(tool, self._selection.listed_options(name)) for name, tool in self._tools.items()]
 
     async def list_tools(self, request: Request, params: object) -> types.ListToolsResult:
         return types.ListToolsResult(tools=self._listings)

@@ -65,8 +65,11 @@ class ServerEntry(Addition):
     is_toml: bool
     keys: Keys
     start: list[str]
+    # Options that every entry of ours gets, and those that only a new one does.
     options: dict[str, str]
+    first_options: list[str]
     settings: dict[str, Any]
+    command_is_list: bool
 
     def ours(self, text: str) -> dict[str, launch.Launch]:
         servers = ConfigText(text, self.is_toml).get(self.keys, dict)
@@ -82,7 +85,8 @@ class ServerEntry(Addition):
             kept = [word for word in kept if not word.startswith(f"{name}=")]
             at = kept.index(name) if name in kept else len(kept)
             kept[at : at + 2] = [name, value]
-        return {"command": self.start[0], "args": [*self.start[1:], "mcp", *kept]}
+        words = [*self.start, "mcp", *kept]
+        return {"command": words} if self.command_is_list else {"command": words[0], "args": words[1:]}
 
     def rewrite(self, config: ConfigText, name: str, options: list[str]) -> None:
         """Make an entry start gitobo, and keep all else that it says."""
@@ -102,13 +106,15 @@ class ServerEntry(Addition):
                 "If that is oboe-mcp, run `git oboe migrate`. Otherwise rename it and run this again.",
             )
         else:
-            config.put([*self.keys, SERVER], self.command([]) | self.settings)
+            config.put([*self.keys, SERVER], self.command(self.first_options) | self.settings)
         return config.text
 
     def remove_from(self, text: str) -> str:
+        """An entry under another name than the one that set-up gives is the user's, and stays."""
+        if SERVER not in self.ours(text):
+            return text
         config = ConfigText(text, self.is_toml)
-        for name in self.ours(text):
-            config.drop([*self.keys, name])
+        config.drop([*self.keys, SERVER])
         return _unless_empty(config)
 
 
@@ -179,11 +185,14 @@ class InstructionsBlock(Addition):
     def is_in(self, text: str) -> bool:
         return self._span(text) is not None
 
+    def end_in_bytes(self, text: str) -> int:
+        return len(text[: (self._span(text) or (0, 0))[1]].encode(errors="replace"))
+
     def add_to(self, text: str) -> str:
         if self.body == IMPORT + "\n" and imports_agents(text):
             return text
         newline = newline_of(text)
-        block = f"{_BEGIN}\n{self.body}{_END}\n".replace("\n", newline)
+        block = f"{_BEGIN}\n\n{self.body}\n{_END}\n".replace("\n", newline)
         if span := self._span(text):
             return text[: span[0]] + block + text[span[1] :]
         return with_last_newline(text) + newline + block if text else block
@@ -225,3 +234,12 @@ class Prompt(_WholeFile):
 
 class HookScript(_WholeFile):
     what = "hook"
+
+
+class ObsoleteFile(_WholeFile):
+    """One that an earlier gitobo wrote. Setting up removes it, as removal does."""
+
+    what = "no longer read"
+
+    def add_to(self, text: str) -> str:
+        return "" if self.is_in(text) else text

@@ -40,13 +40,11 @@ Ask through `oboe_request_approval(session_file, item_id)`, which records the an
 it cannot ask, use your client's question tool. Ask in plain text only when you have neither, and say why.
 An answer that reaches you in these two ways is yours to record. Never answer for the user.
 
-| Answer | Record it with | Then |
-|---|---|---|
-| Approve now | `oboe_set_approval`: `approved`, mode `immediate` | `oboe_mark_in_progress`, do the work, `oboe_mark_complete` |
-| Approve for later | `oboe_set_approval`: `approved`, mode `delayed` | Leave it; it comes back after the rest |
-| Deny | `oboe_set_approval`: `denied`, with `lifecycle_status="skipped"` | Go on |
-| Next | Nothing: the item stays as it is | `oboe_next` with `after` set to its id |
-| More options | See below | |
+- **Approve now**: `oboe_set_approval` with `approved` and mode `immediate`. Then `oboe_mark_in_progress`, do
+  the work, and `oboe_mark_complete`.
+- **Approve for later**: `oboe_set_approval` with `approved` and mode `delayed`. It comes back after the rest.
+- **Deny**: `oboe_set_approval` with `denied` and `lifecycle_status="skipped"`.
+- **Next**: record nothing, and call `oboe_next` with `after` set to its id.
 
 More options: skip it (`oboe_mark_skip`), block it (`oboe_mark_blocked`), reorder (change factors with
 `oboe_update_field`), restore a closed item (set its `status` to `pending` with `oboe_update_field`), or stop
@@ -73,7 +71,20 @@ stop and say so. `git oboe sync` shares the state with other clones; run it only
 - Call `memory_checkpoint` every 10 to 15 minutes, and `memory_handoff` before you leave.
 - To listen for work or a review, call `memory_wait_for_event`, act on what it brings, and call it again
   until it says STAND-DOWN.
-"""  # noqa: E501
+
+## If some of these tools are missing
+
+A server may offer only its core set. Then use these instead:
+
+- For `oboe_list_sessions`: `memory_onboard`, which lists the unfinished sessions.
+- For `oboe_set_approval`, `oboe_mark_in_progress`, `oboe_mark_complete`, `oboe_mark_skip`,
+  `oboe_mark_blocked` and `oboe_update_field`: `oboe_update_items`. Give an item's `id` with its new
+  `approval_status`, `approval_mode`, `status` (and its `resolution` or `blocker`) or factors.
+- For `oboe_cancel_session`: skip its open items.
+- For `oboe_create_child_session` and `oboe_complete_child_session`: add the detour's steps with
+  `oboe_merge_items`, and name them in the `depends_on` of the item that waits.
+- For `memory_checkpoint`: `memory_write`, with the type `checkpoint`.
+"""
 
 PURPOSE = "Work through findings with the user one by one, in a gitobo review session"
 WHEN = (

@@ -18,6 +18,8 @@ class Servers:
     file: str
     keys: tuple[str, ...] = ("mcpServers",)
     extra: dict[str, Any] = field(default_factory=dict)
+    # A new entry goes here, and not in the client's first place, if this much of it exists.
+    preferred_if: Literal["folder", "file", "table"] | None = None
 
     @property
     def is_toml(self) -> bool:
@@ -34,6 +36,8 @@ class Layout:
     skills: str = ""
     prompt: str = ""
     hook: str = ""
+    # Files that an earlier gitobo wrote, and that the client does not read. Set-up removes them.
+    obsolete: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -50,6 +54,12 @@ class Client:
     start_timeout: str = ""
     # A little under the length at which the client cuts a reply, where that is below our default.
     reply_chars: int | None = None
+    # Whether it takes only so many tools from all its servers together. A new entry then serves the core set.
+    limits_tools: bool = False
+    # Whether an entry's `command` is the whole command line, with no `args`.
+    command_is_list: bool = False
+    # How much of its instruction file it reads, if not all.
+    instruction_bytes: int | None = None
     hook_shape: Literal["grouped", "flat", "script"] = "grouped"
     hook_event: str = "SessionStart"
     # For a client that may start the server elsewhere, its word for the project's folder.
@@ -62,6 +72,19 @@ _SKILLS = ".agents/skills"
 _STDIO = {"type": "stdio"}
 _CODEX_TABLE = ("mcp_servers",)
 _CLINE_FILE = "settings/cline_mcp_settings.json"
+
+
+def _opencode(folder: str) -> tuple[Servers, ...]:
+    """Version 1 rejects the table `mcp.servers` of version 2, so that is used only where it exists."""
+    json, jsonc, local = f"{folder}opencode.json", f"{folder}opencode.jsonc", {"type": "local"}
+    with_timeout = local | {"timeout": 120_000}  # milliseconds
+    return (
+        Servers(json, ("mcp",), with_timeout),
+        Servers(jsonc, ("mcp", "servers"), local, "table"),
+        Servers(json, ("mcp", "servers"), local, "table"),
+        Servers(jsonc, ("mcp",), with_timeout, "file"),
+    )
+
 
 _TABLE = (
     Client(
@@ -102,6 +125,7 @@ _TABLE = (
         settings={"tool_timeout_sec": 300, "env_vars": ["OBOE_AGENT", "SSH_AUTH_SOCK", "XDG_CONFIG_HOME"]},
         start_timeout="startup_timeout_sec",
         reply_chars=30_000,
+        instruction_bytes=32 * 1024,
         next_step="Start it anew, trust the project, and trust the hook in /hooks. Call the skill as $oboe.",
     ),
     Client(
@@ -111,8 +135,9 @@ _TABLE = (
             (Servers(".mcp.json", extra=_STDIO), Servers(".vscode/mcp.json", ("servers",), _STDIO)),
             "AGENTS.md",
             _SKILLS,
-            ".github/prompts/obo.prompt.md",
+            ".github/skills/obo/SKILL.md",  # its default agent loads no prompt files, and its CLI none either
             ".github/hooks/oboe.json",
+            obsolete=(".github/prompts/obo.prompt.md",),
         ),
         Layout(
             (
@@ -121,10 +146,12 @@ _TABLE = (
             ),
             "{copilot}/copilot-instructions.md",
             f"{{home}}/{_SKILLS}",
-            hook="{copilot}/hooks/oboe.json",
+            "{copilot}/skills/obo/SKILL.md",
+            "{copilot}/hooks/oboe.json",
         ),
         signs=(".github/copilot-instructions.md", ".github/prompts", ".vscode/mcp.json", "{copilot}"),
         reply_chars=7_500,
+        limits_tools=True,
         hook_shape="flat",
         next_step="Reload the window, and trust the server when it asks.",
     ),
@@ -154,8 +181,15 @@ _TABLE = (
     Client(
         "cline",
         "Cline",
-        # Not .clinerules/, which in many projects is a file.
-        Layout((), "AGENTS.md", _SKILLS, ".cline/workflows/obo.md", ".cline/hooks/TaskStart"),
+        # Cline shows the model what a tool's hook prints, and not what TaskStart does.
+        Layout(
+            (),
+            "AGENTS.md",
+            _SKILLS,
+            ".cline/workflows/obo.md",
+            ".clinerules/hooks/PreToolUse",
+            obsolete=(".cline/hooks/TaskStart",),
+        ),
         Layout(
             (
                 Servers(f"{{cline}}/data/{_CLINE_FILE}"),
@@ -164,9 +198,11 @@ _TABLE = (
             "{cline}/rules/oboe.md",
             f"{{home}}/{_SKILLS}",
             "{cline}/workflows/obo.md",
-            "{cline}/hooks/TaskStart",
+            "{home}/Documents/Cline/Hooks/PreToolUse",
+            obsolete=("{cline}/hooks/TaskStart",),
         ),
         signs=(".cline", ".clinerules", "{cline}"),
+        settings={"env": {"OBOE_SSH_AUTH_SOCK": "${env:SSH_AUTH_SOCK}"}},
         start_timeout="timeout",
         reply_chars=7_500,
         hook_shape="script",
@@ -197,23 +233,41 @@ _TABLE = (
     ),
     Client(
         "windsurf",
-        "Windsurf",
-        Layout((), "AGENTS.md", _SKILLS, ".windsurf/workflows/obo.md"),
+        "Windsurf (Devin Desktop)",
+        Layout((Servers(".devin/mcp_config.json"),), "AGENTS.md", _SKILLS, ".windsurf/workflows/obo.md"),
         Layout(
-            (Servers("{home}/.codeium/windsurf/mcp_config.json"),),
+            (
+                Servers("{devin}/mcp_config.json", preferred_if="folder"),
+                Servers("{home}/.codeium/windsurf/mcp_config.json", preferred_if="folder"),
+            ),
             "{home}/.codeium/windsurf/memories/global_rules.md",
             f"{{home}}/{_SKILLS}",
             "{home}/.codeium/windsurf/global_workflows/obo.md",
         ),
-        signs=(".windsurf", ".windsurfrules", "{home}/.codeium/windsurf"),
-        next_step="Refresh its MCP servers.",
+        signs=(".devin", ".windsurf", ".windsurfrules", "{devin}", "{home}/.codeium/windsurf"),
+        limits_tools=True,
+        next_step="Refresh its MCP servers, and ask for the oboe skill.",
+    ),
+    Client(
+        "opencode",
+        "OpenCode",
+        Layout(_opencode(""), "AGENTS.md", _SKILLS, ".opencode/commands/obo.md"),
+        Layout(
+            _opencode("{xdg}/opencode/"),
+            "{xdg}/opencode/AGENTS.md",
+            f"{{home}}/{_SKILLS}",
+            "{xdg}/opencode/commands/obo.md",
+        ),
+        signs=(".opencode", "opencode.json", "opencode.jsonc", "{xdg}/opencode"),
+        command_is_list=True,
+        next_step="Start it anew.",
     ),
     Client(
         "claude-desktop",
         "Claude Desktop",
         Layout(),
-        Layout((Servers("{apps}/Claude/claude_desktop_config.json"),)),
-        signs=("{apps}/Claude",),
+        Layout((Servers("{claude_desktop}/claude_desktop_config.json"),)),
+        signs=("{claude_desktop}",),
         plain_json=True,
         next_step="Quit it and open it again. The workflow is the server's prompt obo.",
     ),
@@ -235,20 +289,28 @@ def is_personal(file: str) -> bool:
     return file.startswith("{")
 
 
+def _packaged_claude_data() -> Path | None:
+    """On Windows, Claude Desktop's MSIX package has a Roaming folder of its own, and ignores the user's."""
+    local = os.environ.get("LOCALAPPDATA")
+    packages = sorted(Path(local, "Packages").glob("Claude_*")) if local else []
+    return packages[0] / "LocalCache/Roaming" if packages else None
+
+
 def personal_path(file: str) -> Path:
     home = Path.home()
 
     def moved(variable: str, default: Path) -> Path:
         return Path(os.path.expanduser(os.environ.get(variable) or default)).absolute()
 
-    apps = {
-        "darwin": home / "Library/Application Support",
-        "win32": moved("APPDATA", home / "AppData/Roaming"),
-    }.get(sys.platform) or moved("XDG_CONFIG_HOME", home / ".config")
+    xdg, roaming = moved("XDG_CONFIG_HOME", home / ".config"), moved("APPDATA", home / "AppData/Roaming")
+    apps = {"darwin": home / "Library/Application Support", "win32": roaming}.get(sys.platform, xdg)
     return Path(
         file.format(
             home=home,
             apps=apps,
+            xdg=xdg,
+            devin=(roaming if sys.platform == "win32" else xdg) / "devin",
+            claude_desktop=(_packaged_claude_data() or apps) / "Claude",
             state=moved("XDG_STATE_HOME", home / ".local/state"),
             claude=moved("CLAUDE_CONFIG_DIR", home / ".claude"),
             claude_json=moved("CLAUDE_CONFIG_DIR", home),

@@ -18,6 +18,8 @@ _LAST_COMMA = re.compile(rf"{_STRING}|[{{\[]\s*+,|(,)(?=\s*+[}}\]])")
 _SPACE = re.compile(r"\s*")
 _BETWEEN = re.compile(r"[\s,:]*")
 _INDENT = re.compile(r"^[ \t]+(?=\S)", re.MULTILINE)
+# Prettier's default. What set-up adds is laid out as Prettier would, since many projects check that in CI.
+_LINE_WIDTH = 80
 _DECODER = json.JSONDecoder()
 
 
@@ -89,21 +91,45 @@ class _Text:
         at = _past(_SPACE, self.bare, member.end)
         return at if self.bare[at] == "," else None
 
-    def render(self, value: Any, margin: str) -> str:
-        return _dump(value, self.step).replace("\n", newline_of(self.text) + margin)
+    def render(self, value: Any, margin: str, beside: int) -> str:
+        """`beside` is the width of the key before the value and of any comma after it."""
+        text = _dump(value, self.step, _LINE_WIDTH - len(margin), beside)
+        return text.replace("\n", newline_of(self.text) + margin)
+
+    def unfolded(self, keys: Keys) -> str | None:
+        """The text with the outermost one-line container on the way to a value spread over several lines.
+
+        Only those in Prettier's style, `{ "key": 1 }`, since Prettier would break them once they grow.
+        """
+        for opening in [self.follow([])[0], *(member.value for member in self.follow(keys[:-1])[1])]:
+            members, closing = self.members(opening)
+            inside = self.text[opening:closing]
+            if (
+                "\n" not in inside
+                and inside.startswith(("{ ", "[{ "))
+                and inside == self.plain[opening:closing]
+            ):
+                line = newline_of(self.text) + self.margin(opening)
+                lines = ",".join(line + self.step + self.text[each.start : each.end] for each in members)
+                return self.text[: opening + 1] + lines + line + self.text[closing:]
+        return None
 
 
 _scan = lru_cache(maxsize=8)(_Text)  # a plan asks about one text many times, and it may be megabytes long
 
 
-def _dump(value: Any, step: str) -> str:
-    """Indented, but with a list of plain values on one line."""
+def _dump(value: Any, step: str, room: int, beside: int = 0) -> str:
+    """Indented, but with a list of plain values on one line if that fits in `room` columns."""
+    one_line, inner = json.dumps(value, ensure_ascii=False), room - len(step)
     if isinstance(value, dict) and value:
-        lines, brackets = [f"{_dump(key, step)}: {_dump(each, step)}" for key, each in value.items()], "{}"
-    elif isinstance(value, list) and any(isinstance(each, dict) for each in value):
-        lines, brackets = [_dump(each, step) for each in value], "[]"
+        labels, brackets = [f"{json.dumps(key, ensure_ascii=False)}: " for key in value], "{}"
+        commas = [1] * (len(value) - 1) + [0]
+        members = zip(labels, value.values(), commas, strict=True)
+        lines = [label + _dump(each, step, inner, len(label) + comma) for label, each, comma in members]
+    elif isinstance(value, list) and value and (len(one_line) + beside > room or dict in map(type, value)):
+        lines, brackets = [_dump(each, step, inner) for each in value], "[]"
     else:
-        return json.dumps(value, ensure_ascii=False)
+        return one_line
     return brackets[0] + ("\n" + ",\n".join(lines)).replace("\n", "\n" + step) + "\n" + brackets[1]
 
 
@@ -122,20 +148,23 @@ def put(text: str, keys: Keys, value: Any) -> str:
     source, newline = _scan(text), newline_of(text)
     if not source.plain.strip():
         return put(with_last_newline(text) + "{}" + newline, keys, value)
+    if unfolded := source.unfolded(keys):
+        return put(unfolded, keys, value)
     opening, trail = source.follow(keys)
     if len(trail) == len(keys):
         old = trail[-1]
-        return text[: old.value] + source.render(value, source.margin(old.start)) + text[old.end :]
+        beside = old.value - old.start + (source.comma_after(old) is not None)
+        return text[: old.value] + source.render(value, source.margin(old.start), beside) + text[old.end :]
     key, *below = keys[len(trail) :]
     for each in reversed(below):
         value = [value] if isinstance(each, int) else {each: value}
-    label = "" if isinstance(key, int) else f"{_dump(key, '')}: "
+    label = "" if isinstance(key, int) else f"{json.dumps(key, ensure_ascii=False)}: "
     members, closing = source.members(opening)
     if members and "\n" not in text[members[-1].end : closing]:
         at, added = members[-1].end, f", {label}{json.dumps(value, ensure_ascii=False)}"
         return text[:at] + added + text[at:]
     margin = source.margin(members[-1].start) if members else source.margin(opening) + source.step
-    added = newline + margin + label + source.render(value, margin)
+    added = newline + margin + label + source.render(value, margin, len(label))
     at = len(text[:closing].rstrip())
     if "\n" not in text[at:closing]:
         added += newline + source.margin(opening)

@@ -79,7 +79,8 @@ def words_of(entry: Any) -> list[str]:
     """The command line of a server entry; empty if it has none, or a malformed one."""
     if not isinstance(entry, dict) or not isinstance(arguments := entry.get("args", []), list):
         return []
-    words = [entry.get("command"), *arguments]
+    command = entry.get("command")
+    words = command if isinstance(command, list) else [command, *arguments]
     return [str(word) for word in words] if all(isinstance(word, str) for word in words) else []
 
 

@@ -12,7 +12,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any, TypedDict
 
 from gitobo.errors import OboeError
-from gitobo.setup import install, launch
+from gitobo.setup import client_additions, install, launch
 from gitobo.setup.additions import ServerEntry
 from gitobo.setup.clients import CLIENTS, Client, Servers, is_personal
 from gitobo.setup.config_text import ConfigText
@@ -66,7 +66,7 @@ def _toolset(entry: Any) -> str | None:
 
 
 def _project_of(entry: dict[str, Any]) -> str:
-    given = entry.get("env")
+    given = entry.get("env") or entry.get("environment")
     return str(given.get("AGENT_PROJECT_DIR", "")) if isinstance(given, dict) else ""
 
 
@@ -96,7 +96,7 @@ def _swap_in(plan: Plan, client: Client, servers: Servers) -> Iterator[MigratedS
     if not _MENTION.search(text) and "AGENT_PROJECT_DIR" not in text:
         return  # whether or not it parses
     for name, entry in (
-        ConfigText(text, servers.is_toml).get(install.server_keys(scope, servers), dict).items()
+        ConfigText(text, servers.is_toml).get(client_additions.server_keys(scope, servers), dict).items()
     ):
         if not (tools := _toolset(entry)):
             if not launch.recognise(entry) and _MENTION.search(" ".join(launch.words_of(entry))):
@@ -108,7 +108,9 @@ def _swap_in(plan: Plan, client: Client, servers: Servers) -> Iterator[MigratedS
         if not shared and os.path.isabs(project) and Path(os.path.realpath(project)) not in worktrees(scope):
             plan.note(f"{label}: {name} serves {project}, and was left for a migration there.")
             continue
-        addition = install.entry(scope, client, servers, launch.start(shared=shared, folder=client.workspace))
+        addition = client_additions.entry(
+            scope, client, servers, launch.start(shared=shared, folder=client.workspace)
+        )
         addition.options.pop("--repo", None)  # the entry goes on finding its project as it did
         plan.edit(path, f"server {name}", partial(_swap, addition, name, tools), shared=shared)
         if shared:

@@ -19,7 +19,7 @@ from gitobo import disk, permissions
 from gitobo.errors import OboeError, Refused, StorageError
 from gitobo.git.command import GitFailed
 from gitobo.setup.scope import Scope
-from gitobo.setup.user_files import decode, read
+from gitobo.setup.user_files import dangling_link, decode, read
 
 _CONTEXT = 2
 
@@ -106,6 +106,15 @@ class Plan:
         old = self.text(path)
         if (new := change(old)) == old:
             return
+        if link := dangling_link(path):
+            raise Refused(
+                f"The link {self.scope.label(link)} leads to {os.readlink(link)}, which does not exist.",
+                "Restore its target or remove the link, and run this again.",
+            )
+        if file := next(filter(os.path.isfile, path.parents), None):
+            raise Refused(
+                f"{self.scope.label(file)} is a file, not a folder.", "Move it away and run this again."
+            )
         # A cloned project decides where its links lead.
         if shared and (not self.scope.holds(path) or ".git" in self.scope.backup(path)[1].parts):
             raise Refused("A link in the project leads here, outside its files.", "Change it by hand.")

@@ -3,11 +3,19 @@
 import os
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
+from gitobo.errors import InvalidInput
 from gitobo.git.command import GitFailed
 from gitobo.git.repo import Repo
 from gitobo.setup.clients import is_personal, personal_path
+from gitobo.setup.user_files import dangling_link, decode, read
+
+_LINK_MODE = "120000"
+_MOST_LINKS = 40
+# What projects often link one client's file or folder to.
+_MADE_BY_SETUP = ("AGENTS.md", "CLAUDE.md", ".mcp.json", ".agents", ".agents/skills", ".claude/skills")
 
 
 @dataclass(frozen=True)
@@ -21,11 +29,42 @@ class Scope:
         return self.repo.root.resolve() if self.repo else None
 
     def path(self, file: str) -> Path:
-        """The real path of a client's file. Links are resolved, so that no file is edited twice."""
+        """The real path of a client's file. Links are resolved, so that no file is edited twice.
+
+        A link to nothing is not, and `Plan.edit` refuses it: its target may be in a submodule or on a drive
+        that is absent just now. Only a link to something that set-up itself makes is followed.
+        """
         if is_personal(file):
-            return Path(os.path.realpath(personal_path(file)))
-        assert self.root
-        return Path(os.path.realpath(self.root / file))
+            path = personal_path(file)
+        else:
+            assert self.root
+            path = self._past_links_as_files(self.root / file)
+        link = dangling_link(path)
+        if link and not (
+            self.root and Path(os.path.realpath(link)) in map(self.root.joinpath, _MADE_BY_SETUP)
+        ):
+            return path
+        return Path(os.path.realpath(path))
+
+    @cached_property
+    def _links_as_files(self) -> frozenset[Path]:
+        """With `core.symlinks` off, as on Windows, git checks a link out as a file that names its target."""
+        if not self.repo or not self.root or self.repo.flag("core.symlinks", True):
+            return frozenset()
+        entries = (each.partition("\t") for each in self.listing("ls-files", "--stage", "-z"))
+        links = (self.root / name for facts, _, name in entries if facts.startswith(_LINK_MODE))
+        return frozenset(link for link in links if link.is_file() and not link.is_symlink())
+
+    def _past_links_as_files(self, path: Path) -> Path:
+        for _ in range(_MOST_LINKS):
+            link = next((each for each in (path, *path.parents) if each in self._links_as_files), None)
+            if link is None:
+                return path
+            target = link.parent / decode(read(link)).strip()
+            path = Path(os.path.normpath(target / path.relative_to(link)))
+        raise InvalidInput(
+            f"The link {self.label(path)} leads back to itself.", "Correct it and run this again."
+        )
 
     def holds(self, path: Path) -> bool:
         return self.root is not None and path.is_relative_to(self.root)

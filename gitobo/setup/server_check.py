@@ -17,9 +17,9 @@ from typing import IO, Any
 from gitobo import __version__
 from gitobo.errors import OboeError
 from gitobo.setup import jsonc, launch
+from gitobo.setup.client_additions import server_keys
 from gitobo.setup.clients import CLIENTS, Client, is_personal
 from gitobo.setup.config_text import ConfigText
-from gitobo.setup.install import server_keys
 from gitobo.setup.scope import Scope
 from gitobo.setup.user_files import decode, read
 from gitobo.store.repair.result import CheckResult
@@ -129,7 +129,7 @@ def _check(scope: Scope, found: _Entry) -> CheckResult:
     if not _is_safe(found):
         message = f"{found.label}: not started, since a project's config may name anyone's code."
         return CheckResult(name, "skipped", message, "If you trust it, try it by hand.", [shlex.join(words)])
-    given = found.entry.get("env")
+    given = found.entry.get("env") or found.entry.get("environment")
     own = {
         variable: str(value)
         for variable, value in (given.items() if isinstance(given, dict) else ())

@@ -17,6 +17,8 @@ from gitobo.tools.internal.startup import short_briefing
 BRIEFING_BYTES = 1950  # as a JSON string, which leaves room for its wrapping within 2 KB
 # Hooks of one start run within this time of each other; a later one is a resumed or compacted session.
 _SAME_START_SECONDS = 20
+# Cline's hook runs before every tool of a task, and only the first should speak.
+_SAME_TASK_SECONDS = 7 * 24 * 3600
 
 
 def folder_of(event: dict[str, Any]) -> str | None:
@@ -32,6 +34,7 @@ def _is_first(local_dir: Path, event: dict[str, Any]) -> bool:
     if not (session := next(filter(None, map(event.get, names)), None)):
         return True
     key, now = derive_key(ascii(session), ascii(event.get("source") == "compact")), time.time()
+    window = _SAME_TASK_SECONDS if "preToolUse" in event else _SAME_START_SECONDS
     with (
         suppress(OSError, portalocker.LockException),
         permissions.creating(local_dir / "briefed"),
@@ -40,8 +43,8 @@ def _is_first(local_dir: Path, event: dict[str, Any]) -> bool:
         file.seek(0)
         recent: dict[str, float] = {}
         with suppress(ValueError, TypeError, AttributeError):
-            recent = {k: at for k, at in json.load(file).items() if abs(now - at) < _SAME_START_SECONDS}
-        if key in recent:
+            recent = {each: at for each, at in json.load(file).items() if abs(now - at) < _SAME_TASK_SECONDS}
+        if key in recent and abs(now - recent[key]) < window:
             return False
         file.truncate(0)
         file.write(json.dumps(recent | {key: now}))
@@ -51,8 +54,9 @@ def _is_first(local_dir: Path, event: dict[str, Any]) -> bool:
 
 def reply(context: Context, client: str, event: dict[str, Any]) -> dict[str, Any] | None:
     """The briefing, in the form that the running client reads. None if there is nothing to say."""
-    text = short_briefing(context, BRIEFING_BYTES)
-    if text is None or not _is_first(repository(context).local_dir, event):
+    if not _is_first(repository(context).local_dir, event) or not (
+        text := short_briefing(context, BRIEFING_BYTES)
+    ):
         return None
     nested = {"hookSpecificOutput": {"hookEventName": "SessionStart", "additionalContext": text}}
     if client == "cursor" or "cursor_version" in event:

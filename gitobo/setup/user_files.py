@@ -1,5 +1,6 @@
 """Reads the user's config and instruction files. The errors do not name the file: the caller does."""
 
+import os
 from pathlib import Path
 
 from gitobo.errors import InvalidInput
@@ -14,10 +15,17 @@ def read(path: Path) -> bytes | None:
         if path.stat().st_size > FILE_BYTES:
             raise InvalidInput(f"It is larger than the limit of {FILE_BYTES // MB} MB.", "Shorten it.")
         return path.read_bytes()
-    except FileNotFoundError:
+    except (FileNotFoundError, NotADirectoryError):
         return None
     except OSError as error:
         raise InvalidInput(f"It cannot be read: {error.strerror}.", "Check it and its folders.") from error
+
+
+def dangling_link(path: Path) -> Path | None:
+    """The path itself, or the folder above it, that is a link to something that does not exist."""
+    return next(
+        (each for each in (path, *path.parents) if os.path.islink(each) and not os.path.exists(each)), None
+    )
 
 
 def decode(data: bytes | None) -> str:

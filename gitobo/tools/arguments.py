@@ -48,7 +48,8 @@ MaybeWord = BeforeValidator(lambda value: None if is_blank(value) else _word(val
 NotBlank = BeforeValidator(lambda value: None if isinstance(value, str) and not value.strip() else value)
 FromJsonText = BeforeValidator(lambda value: parse_json(value, "items") if isinstance(value, str) else value)
 
-ItemId = Annotated[int | str, PlainValidator(_item_id), WithJsonSchema({"type": ["string", "integer"]})]
+# Some models refuse a schema that has a union of types. A number is taken all the same.
+ItemId = Annotated[int | str, PlainValidator(_item_id), WithJsonSchema({"type": "string"})]
 Batch = Annotated[Any, FromJsonText, WithJsonSchema({"type": "array", "items": {"type": "object"}})]
 Count = Annotated[int, Field(ge=0, le=2**62), WithJsonSchema({"type": "integer"})]
 

@@ -96,6 +96,8 @@ class Context:
     repo: Path | None = None
     # How long a reply may be when the caller sets no limit. None is any length.
     reply_chars: int | None = None
+    # False where the caller has no tool with which to read the rest of a text.
+    cuts_texts: bool = True
     git_timeout: float | None = None
     # Only the command line sets this.
     accept_purge: bool = False
@@ -138,7 +140,7 @@ class Context:
 
     def fitted(self, value: T, render: Callable[[T], str], share: float = 1) -> str:
         """The rendered value, with its long texts cut so that it takes at most this share of a reply."""
-        if self.reply_chars is None:
+        if self.reply_chars is None or not self.cuts_texts:
             return render(value)
         return self.shared.cut_texts.fit(value, render, int(self.reply_chars * share))
 

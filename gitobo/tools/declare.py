@@ -54,7 +54,7 @@ class Tool(Generic[R]):
         """The reply as an agent gets it. Long texts are cut, and say how to read on."""
         if arguments.caller_limits is None:
             return context.fitted(reply, self.render)
-        if arguments.caller_limits == "entries" and context.reply_chars:
+        if arguments.caller_limits == "entries" and context.reply_chars and context.cuts_texts:
             reply = context.shared.cut_texts.cut_each(reply, context.reply_chars // 2)
         return self.render(reply)
 

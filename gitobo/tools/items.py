@@ -365,7 +365,7 @@ def set_approval(tx: Transaction, args: SetApproval) -> ApprovalUpdated:
 
 class UpdateField(Mark):
     field: str
-    value: Annotated[Any, WithJsonSchema({"type": ["string", "number"]})]
+    value: Annotated[Any, WithJsonSchema({"type": "string"})]
 
 
 def _typed(item: Item, field: str, value: Any) -> Any:

@@ -50,6 +50,7 @@ async def test_listing(repo, mode):
         assert tool.description and tool.output_schema is None
         assert set(schema.get("required", ())) <= schema["properties"].keys()
         assert not any(word in json.dumps(schema) for word in ("$ref", "anyOf", "allOf", '"params"')), name
+        assert '"type": [' not in json.dumps(schema) and "oneOf" not in json.dumps(schema), name
         assert all("items" in each for each in schema["properties"].values() if each["type"] == "array")
     hints = {name: tool.annotations for name, tool in tools.items()}
     destructive = "oboe_cancel_session oboe_trim_sessions memory_cancel_ticket memory_terminate_ticket"

@@ -22,7 +22,8 @@ CONFIGS = {
     "cursor": (".cursor/mcp.json", ".cursor/mcp.json"),
     "cline": (None, ".cline/data/settings/cline_mcp_settings.json"),
     "gemini": (".gemini/settings.json", ".gemini/settings.json"),
-    "windsurf": (None, ".codeium/windsurf/mcp_config.json"),
+    "windsurf": (".devin/mcp_config.json", ".codeium/windsurf/mcp_config.json"),
+    "opencode": ("opencode.jsonc", ".config/opencode/opencode.jsonc"),
     "claude-desktop": (None, f"{APPS}/Claude/claude_desktop_config.json"),
 }
 
@@ -50,6 +51,12 @@ ripe = true
 """
 
 
+def users_config(client):
+    if client == "opencode":
+        return JSON_CONFIG.replace("mcpServers", "mcp")
+    return TOML_CONFIG if client == "codex" else JSON_CONFIG
+
+
 def write(path, content):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(content if isinstance(content, bytes) else content.encode())
@@ -65,7 +72,7 @@ def servers_in(path):
     if path.suffix == ".toml":
         return tomllib.loads(text)["mcp_servers"]
     document = jsonc.load(text)
-    return document.get("mcpServers") or document["servers"]
+    return document.get("mcpServers") or document.get("mcp") or document["servers"]
 
 
 def picture(repo, home):
@@ -82,9 +89,8 @@ def picture(repo, home):
 @contextmanager
 def start(entry, folder, workspace=""):
     """The server of an entry, started by a client whose PATH does not lead to gitobo."""
-    words = [
-        word.replace("${workspaceFolder}", str(workspace)) for word in [entry["command"], *entry["args"]]
-    ]
+    given = [entry["command"], *entry["args"]] if "args" in entry else entry["command"]
+    words = [word.replace("${workspaceFolder}", str(workspace)) for word in given]
     with Server(folder, command=words, env={"PATH": SHORT_PATH} | entry.get("env", {})) as server:
         try:
             yield server

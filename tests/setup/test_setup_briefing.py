@@ -4,13 +4,15 @@ import json
 import os
 import re
 import subprocess
+from contextlib import closing
 
 import pytest
 from setup_support import SHORT_PATH, write
 from support import REF, Repository
 
 from gitobo.setup import agent_instructions, startup_hook
-from gitobo.tools import all_tools
+from gitobo.store import Caller
+from gitobo.tools import Context, all_tools
 
 
 def nested(reply):
@@ -24,7 +26,7 @@ HOOKS = {
     "gemini": (".gemini/settings.json", nested),
     "copilot": (".github/hooks/oboe.json", lambda reply: nested(reply) and reply["additionalContext"]),
     "cursor": (".cursor/hooks.json", lambda reply: reply["additional_context"]),
-    "cline": (".cline/hooks/TaskStart", lambda reply: reply["contextModification"]),
+    "cline": (".clinerules/hooks/PreToolUse", lambda reply: reply["contextModification"]),
 }
 
 
@@ -97,6 +99,14 @@ def test_a_session_is_briefed_again_when_it_is_resumed(tmp_path, monkeypatch):
     assert [startup_hook._is_first(tmp_path, event) for _ in range(2)] == [True, False]
     monkeypatch.setattr(startup_hook, "_SAME_START_SECONDS", 0)
     assert startup_hook._is_first(tmp_path, event)
+
+
+def test_cline_is_briefed_before_a_tasks_first_tool_only(busy, monkeypatch):
+    monkeypatch.setattr(startup_hook, "_SAME_START_SECONDS", 0)
+    with closing(Context(Caller("cli"), busy.path)) as context:
+        events = [{"taskId": task, "preToolUse": {"toolName": "read_files"}} for task in "aaba"]
+        replies = [startup_hook.reply(context, "cline", event) for event in events]
+    assert [bool(reply) for reply in replies] == [True, False, True, False]
 
 
 def test_the_workflow_names_only_tools_that_exist():

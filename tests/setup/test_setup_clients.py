@@ -4,23 +4,25 @@ import json
 import os
 import shutil
 import subprocess
+from functools import reduce
 
 import pytest
 from setup_support import (
     CONFIGS,
-    JSON_CONFIG,
     SHORT_PATH,
-    TOML_CONFIG,
     picture,
     servers_in,
     start,
+    tool_names,
+    users_config,
     write,
     write_servers,
 )
 from support import Repository
 
 from gitobo.git.repo import Repo
-from gitobo.setup import install
+from gitobo.setup import install, jsonc
+from gitobo.setup.additions import MARK
 from gitobo.setup.agent_instructions import WORKFLOW
 from gitobo.setup.scope import Scope
 from gitobo.store import discover
@@ -35,7 +37,7 @@ def config_of(repo, home, client, user):
 @pytest.mark.parametrize("client", CONFIGS)
 def test_a_config_survives_set_up_a_repeat_and_removal(repo, home, client, user):
     path = config_of(repo, home, client, user)
-    old = TOML_CONFIG if client == "codex" else JSON_CONFIG
+    old = users_config(client)
     write(path, old)
     before, scope = picture(repo, home), ["--user"] if user else []
 
@@ -54,7 +56,7 @@ def test_a_config_survives_set_up_a_repeat_and_removal(repo, home, client, user)
 @pytest.mark.parametrize(("client", "user"), [*((each, False) for each in CONFIGS), ("cursor", True)])
 def test_the_entry_starts_a_working_server_with_a_short_path(repo, home, client, user):
     path = config_of(repo, home, client, user)
-    write(path, TOML_CONFIG if client == "codex" else JSON_CONFIG)
+    write(path, users_config(client))
     repo.oboe("setup", client, *(["--user"] if user else []))
     folder = home if client in ("cursor", "claude-desktop") else repo.path
     with start(servers_in(path)["oboe"], folder, repo.path) as server:
@@ -94,7 +96,7 @@ def test_shared_files_hold_no_path_of_this_machine(repo, home, tmp_path, options
     uvx.chmod(0o755)
     assert repo.run("setup", "all", *options, env={"PATH": f"{uvx.parent}:{os.environ['PATH']}"}).code == 0
     files = repo.git("ls-files", "--others").splitlines()
-    assert len(files) == 19
+    assert len(files) == 22
     for file in files:
         text = (repo.path / file).read_text()
         for path in (tmp_path, home, os.path.dirname(shutil.which("git-oboe"))):
@@ -196,3 +198,126 @@ def test_bad_usage_names_the_way_on(repo, home):
     outside = Repository(home).oboe("setup", "claude")
     assert outside.code == 1 and "--user" in outside.err
     assert Repository(home).oboe("setup", "claude", "--user").code == 0
+
+
+def tools_option(path):
+    words = servers_in(path)["oboe"]["args"]
+    return words[words.index("--tools") + 1] if "--tools" in words else None
+
+
+@pytest.mark.parametrize(
+    ("arguments", "tools"),
+    [
+        ("copilot", "core"),
+        ("claude", None),
+        ("claude copilot", None),
+        ("copilot --tools sessions,board", "sessions,board"),
+        ("claude --tools oboe_sync,Core", "core,oboe_sync"),
+    ],
+)
+def test_the_core_set_is_picked_where_every_client_of_an_entry_limits_tools(repo, arguments, tools):
+    assert repo.oboe("setup", *arguments.split()).code == 0
+    assert tools_option(repo.path / ".mcp.json") == tools
+
+
+def test_an_entry_keeps_its_tools_until_others_are_asked_for(repo):
+    path = repo.path / ".mcp.json"
+    write_servers(path, oboe={"command": "git", "args": ["oboe", "mcp"]})
+    repo.oboe("setup", "copilot")
+    assert tools_option(path) is None
+    assert repo.oboe("setup", "copilot", "--tools", "oboe_nonsense").code == 2
+    repo.oboe("setup", "copilot", "--tools", "core")
+    with start(servers_in(path)["oboe"], repo.path) as server:
+        assert len(tool_names(server)) <= 15
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "table"),
+    [
+        ("opencode.json", None, ["mcp"]),
+        ("opencode.jsonc", "// Mine\n{}\n", ["mcp"]),
+        ("opencode.json", '{"mcp": {"servers": {}}}', ["mcp", "servers"]),
+    ],
+)
+def test_opencode_gets_the_file_and_shape_that_it_already_uses(repo, file, old, table):
+    if old:
+        write(repo.path / file, old)
+    repo.oboe("setup", "opencode")
+    assert [path.name for path in repo.path.glob("opencode.*")] == [file]
+    entry = reduce(dict.get, [*table, "oboe"], jsonc.load((repo.path / file).read_text()))
+    assert (entry["type"], entry["command"]) == ("local", ["git", "oboe", "mcp"])
+    assert repo.oboe("setup", "opencode", "--json").json["changes"] == []
+
+
+def test_windsurf_gets_the_config_of_its_present_name_unless_only_the_old_folder_exists(repo, home):
+    def written():
+        changes = repo.oboe("setup", "windsurf", "--user", "--dry-run", "--json").json["changes"]
+        return [change["path"] for change in changes if change["what"] == ["server"]]
+
+    assert written() == ["~/.config/devin/mcp_config.json"]
+    (home / ".codeium/windsurf").mkdir(parents=True)
+    assert written() == ["~/.codeium/windsurf/mcp_config.json"]
+    (home / ".config/devin").mkdir(parents=True)
+    assert written() == ["~/.config/devin/mcp_config.json"]
+
+
+def test_claude_desktops_package_gets_the_entry_in_its_own_folder(repo, home, monkeypatch):
+    package = home / "AppData/Local/Packages/Claude_pzs8sxrjxfjjc"
+    package.mkdir(parents=True)
+    monkeypatch.setenv("LOCALAPPDATA", str(home / "AppData/Local"))
+    repo.oboe("setup", "claude-desktop")
+    assert list(home.rglob("claude_desktop_config.json")) == [
+        package / "LocalCache/Roaming/Claude/claude_desktop_config.json"
+    ]
+
+
+@pytest.mark.parametrize(
+    ("inherited", "passed", "expected"),
+    [
+        (None, "/agent", "/agent"),
+        ("/agent", "${env:SSH_AUTH_SOCK}", "/agent"),
+        (None, "${env:SSH_AUTH_SOCK}", ""),
+    ],
+    ids=["extension", "command line", "no agent"],
+)
+def test_clines_server_gives_ssh_the_users_agent(repo, home, inherited, passed, expected):
+    repo.oboe("setup", "cline")
+    entry = servers_in(home / CONFIGS["cline"][1])["oboe"]
+    [name] = [name for name, value in entry["env"].items() if value == "${env:SSH_AUTH_SOCK}"]
+    ssh = write(home / "ssh", '#!/bin/sh\nprintf %s "$SSH_AUTH_SOCK" > ~/seen\nexit 1\n')
+    ssh.chmod(0o755)
+    repo.git("config", "core.sshCommand", ssh)
+    repo.git("remote", "add", "origin", "ssh://example.invalid/app.git")
+    entry["env"] = {name: passed} | ({"SSH_AUTH_SOCK": inherited} if inherited else {})
+    with start(entry, repo.path) as server:
+        assert server.call("oboe_sync", remote="origin").is_error
+    assert (home / "seen").read_text() == expected
+
+
+def test_cline_gets_no_hook_where_its_rules_are_one_file(repo):
+    rules = write(repo.path / ".clinerules", "Be brief.\n")
+    done = repo.oboe("setup", "cline")
+    assert (done.code, rules.read_text()) == (0, "Be brief.\n") and "Cline gets no hook" in done.err
+    assert repo.oboe("setup", "cline", "--remove").code == 0
+
+
+@pytest.mark.parametrize(
+    ("client", "file"), [("cline", ".cline/hooks/TaskStart"), ("copilot", ".github/prompts/obo.prompt.md")]
+)
+def test_a_file_of_an_earlier_set_up_goes_and_the_users_own_stays(repo, client, file):
+    path = write(repo.path / file, "Mine\n")
+    repo.oboe("setup", client)
+    assert path.read_text() == "Mine\n"
+    write(path, f"# {MARK}\n")
+    repo.oboe("setup", client)
+    assert not path.exists()
+
+
+def test_codex_users_hear_when_the_block_is_past_what_it_reads(repo):
+    path = write(
+        repo.path / "AGENTS.md", "- Règle\n" * 3700
+    )  # under the limit in characters, but not in bytes
+    assert "only the first 32 KiB of AGENTS.md" in repo.oboe("setup", "codex").err
+    rules, marker, block = path.read_text().partition("<!-- gitobo:begin")
+    write(path, marker + block + rules)
+    assert repo.oboe("setup", "codex").err == ""

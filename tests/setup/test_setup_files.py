@@ -2,12 +2,15 @@
 
 import json
 import os
+import shutil
 import stat
+import subprocess
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from setup_support import JSON_CONFIG, TOML_CONFIG, picture, servers_in, write, write_servers
+from support import Repository
 
 from gitobo.errors import Refused
 from gitobo.setup import install, jsonc
@@ -141,7 +144,7 @@ def test_anothers_server_of_our_name_is_not_replaced(repo):
 
 
 def test_a_users_own_prompt_and_alias_are_theirs(repo):
-    path = write(repo.path / ".github/prompts/obo.prompt.md", "Mine.\n")
+    path = write(repo.path / ".github/skills/obo/SKILL.md", "Mine.\n")
     repo.git("config", "alias.oboe", "!true")
     outcome = repo.oboe("setup", "copilot")
     assert outcome.code == 0 and outcome.err.count("is your own") == 2
@@ -227,3 +230,54 @@ def test_the_diff_of_a_long_file_gives_the_right_lines(repo):
     write(repo.path / "GEMINI.md", "".join(f"Rule {n}\n" for n in range(1, 101)))
     shown = repo.oboe("setup", "gemini", "--dry-run").out
     assert "+++ GEMINI.md\n@@ -99,2 +99," in shown and " Rule 100\n+\n+<!-- gitobo:begin -->" in shown
+
+
+def test_links_that_git_checked_out_as_files_are_followed_and_left_whole(repo, tmp_path):
+    write(repo.path / "AGENTS.md", "Rules\n")
+    write(repo.path / "team/skills/README.md", "Ours\n")
+    (repo.path / "CLAUDE.md").symlink_to("AGENTS.md")
+    (repo.path / ".claude").mkdir()
+    (repo.path / ".claude/skills").symlink_to("../team/skills")
+    repo.git("add", "-A")
+    repo.git("commit", "-qm", "Share the rules")
+    repo.git("clone", "-q", "-c", "core.symlinks=false", ".", tmp_path / "clone")
+    clone = Repository(tmp_path / "clone")
+    assert clone.oboe("setup", "claude").code == 0
+    assert clone.git("diff", "--name-only") == "AGENTS.md"
+    assert (clone.path / "team/skills/oboe/SKILL.md").exists()
+
+
+@pytest.mark.parametrize("link", [".claude/commands/obo.md", ".claude/commands", "AGENTS.md"])
+def test_nothing_is_written_through_a_link_to_nothing(repo, link):
+    (repo.path / link).parent.mkdir(parents=True, exist_ok=True)
+    (repo.path / link).symlink_to(repo.path / "submodule/shared")
+    done = repo.oboe("setup", "claude")
+    assert done.code == 1 and f"The link {link} leads to" in done.err
+    assert (repo.path / ".mcp.json").exists() and not (repo.path / "submodule").exists()
+    assert repo.oboe("setup", "claude", "--remove").code == 0 and (repo.path / link).is_symlink()
+
+
+def test_a_link_to_a_file_that_set_up_makes_is_followed(repo):
+    (repo.path / "CLAUDE.md").symlink_to("AGENTS.md")
+    assert repo.oboe("setup", "claude").code == 0
+    assert "memory_onboard" in (repo.path / "CLAUDE.md").read_text()
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not shutil.which("prettier"), reason="needs prettier")
+def test_prettier_would_change_nothing_that_set_up_writes(repo):
+    def write_all(folder, *options):
+        project = Repository.create(repo.path / folder)
+        if folder == "used":
+            write(project.path / "AGENTS.md", "# Rules\n\n- Use tabs.\n")
+            write(project.path / ".mcp.json", '{ "mcpServers": { "db": { "command": "db" } } }\n')
+            hooks = '{\n  "hooks": { "SessionStart": [{ "hooks": [] }] },\n  "model": "small"\n}\n'
+            write(project.path / ".claude/settings.json", hooks)
+            project.oboe("setup", "all")
+        assert project.oboe("setup", "all", *options).code == 0
+        assert project.oboe("init", "--ci", "github").code == project.oboe("init", "--ci", "gitlab").code == 0
+
+    write_all("new")
+    write_all("used", "--tools", "core,oboe_list_sessions,oboe_list_items,memory_list_tickets")
+    done = subprocess.run(["prettier", "--check", "."], cwd=repo.path, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr

@@ -157,3 +157,14 @@ def test_a_broken_config_is_named_and_the_data_still_moves(repo):
     outcome = repo.oboe("migrate")
     assert outcome.code == 1 and outcome.err.count(".mcp.json was left as it is. Line 2") == 1
     assert len(repo.records("items")) == 1
+
+
+@pytest.mark.parametrize("name", ["reviews", "oboe"])
+def test_removal_leaves_an_entry_that_was_the_users_before_the_migration(repo, name):
+    path = write_servers(repo.path / ".mcp.json", **{name: {"command": "oboe-mcp", "env": {"TEAM": "a"}}})
+    repo.oboe("migrate")
+    migrated = servers_in(path)
+    repo.oboe("setup", "claude")
+    assert f"the entry {name} stays" in repo.oboe("setup", "claude", "--remove").err
+    assert servers_in(path) == migrated and not (repo.path / ".claude").exists()
+    assert repo.git("config", "alias.oboe"), "the entry still needs it"

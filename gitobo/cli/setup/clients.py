@@ -5,6 +5,7 @@ from typing import Annotated
 from gitobo.cli.declare import command
 from gitobo.cli.params import argument, flag, text_option
 from gitobo.cli.run import BadUsage, Run
+from gitobo.cli.setup.mcp import TOOLS_HELP, parse_tools
 from gitobo.cli.setup.plans import (
     DRY_RUN_NOTE,
     DryRunDiff,
@@ -16,7 +17,7 @@ from gitobo.cli.setup.plans import (
 )
 from gitobo.cli.terminal import bold, fields, say
 from gitobo.errors import InvalidInput, NotFound
-from gitobo.setup import install
+from gitobo.setup import install, removal
 from gitobo.setup.clients import CLIENTS, named
 from gitobo.setup.scope import Scope
 from gitobo.tools.internal.repository import repository
@@ -55,6 +56,7 @@ def setup(
     uvx: Annotated[
         str | None, text_option("Start gitobo with `uvx --from SOURCE`: no install.", metavar="SOURCE")
     ] = None,
+    tools: Annotated[str | None, text_option(TOOLS_HELP, metavar="LIST")] = None,
     dry_run: DryRunDiff = False,
     remove: Annotated[bool, flag("Take out what set-up put in.", "--remove")] = False,
 ) -> None:
@@ -67,7 +69,13 @@ def setup(
         scope = Scope(None if user else repository(run.context))
     except NotFound as error:
         raise NotFound(error.message, "Run this in a repository, or add --user for all projects.") from error
-    plan = install.plan_removal(scope, clients) if remove else install.plan_setup(scope, clients, uvx=uvx)
+    if tools is not None:
+        selection = parse_tools(tools)
+        tools = ",".join([*selection.sets, *selection.names])
+    if remove:
+        plan = removal.plan_removal(scope, clients)
+    else:
+        plan = install.plan_setup(scope, clients, uvx=uvx, tools=tools)
     applied = apply_plans([plan], "removed" if remove else "set_up", dry_run)
     reply: SetupReply = {**applied, "clients": [client.name for client in clients]}
     show_outcome(run, reply, _render)

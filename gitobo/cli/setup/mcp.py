@@ -1,6 +1,7 @@
 """`git-oboe mcp`: run the MCP server."""
 
 import gc
+import os
 from dataclasses import replace
 from typing import Annotated
 
@@ -9,26 +10,40 @@ from typer import Option
 from gitobo.cli.declare import command
 from gitobo.cli.params import text_option
 from gitobo.cli.run import BadUsage, Run
-from gitobo.text import quoted
-from gitobo.tools import TOOLSETS
+from gitobo.errors import InvalidInput
+from gitobo.tools.selection import Selection
+
+TOOLS_HELP = "Sets (sessions, board, core) and single tools, with commas between."
+
+
+def parse_tools(text: str) -> Selection:
+    try:
+        return Selection.parse(text)
+    except InvalidInput as error:
+        raise BadUsage(error.message, error.hint) from error
+
+
+def _restore_ssh_agent() -> None:
+    """Cline's extension withholds SSH_AUTH_SOCK, so its entry passes that on under a name of ours.
+
+    Cline's CLI reads the same entry and does not expand it, which would spoil the real variable.
+    """
+    if (socket := os.environ.get("OBOE_SSH_AUTH_SOCK")) and not socket.startswith("${"):
+        os.environ.setdefault("SSH_AUTH_SOCK", socket)
 
 
 @command("mcp")
 def mcp(
     run: Run,
-    tools: Annotated[str, text_option("sessions, board, or both.", metavar="SET,SET")] = "sessions,board",
+    tools: Annotated[str, text_option(TOOLS_HELP, metavar="LIST")] = "sessions,board",
     reply_chars: Annotated[
         int, Option(min=1000, metavar="N", help="Cut lists and long texts to fit a reply of this length.")
     ] = 40_000,
 ) -> None:
     """Serve the tools to an MCP client, on standard input and output."""
-    wanted = {name.strip().lower() for name in tools.split(",")}
-    if not wanted <= TOOLSETS.keys():
-        raise BadUsage(f"--tools is {quoted(tools)}.", "Give sessions, board, or sessions,board.")
+    selection = parse_tools(tools)
+    _restore_ssh_agent()
     gc.disable()  # until the server is loaded
     from gitobo.server.app import serve
 
-    serve(
-        replace(run.context.with_caller(via="mcp", at_terminal=False), reply_chars=reply_chars),
-        sorted(wanted, reverse=True),
-    )
+    serve(replace(run.context.with_caller(via="mcp", at_terminal=False), reply_chars=reply_chars), selection)

@@ -4,7 +4,7 @@ name: oboe
 
 on:
   pull_request:
-    types: [opened, reopened, synchronize, edited]  # "edited" covers a change of base branch
+    types: [opened, reopened, synchronize, edited] # "edited" covers a change of base branch
 
 permissions:
   contents: read
