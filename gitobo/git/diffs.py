@@ -4,20 +4,18 @@ Attributes and config play no part here. A branch brings its own `.gitattributes
 file from `git diff` or make any merge clean.
 """
 
-import os
 import re
 import stat
-import tempfile
 from collections.abc import Iterator
 from contextlib import suppress
-from pathlib import Path
 from typing import NamedTuple
 
 import pygit2
 from pygit2.enums import DiffOption
 
 from gitobo.errors import NotFound
-from gitobo.git.command import Git, GitFailed
+from gitobo.git.command import GitFailed
+from gitobo.git.merging import merge_text
 from gitobo.git.objects import Damaged, blob_id
 from gitobo.git.repo import Repo
 from gitobo.limits import MB
@@ -75,7 +73,7 @@ def _version(mode: bytes, raw_id: bytes) -> Version:
 
 
 class FileVersions:
-    """Any method raises MissingObject if the clone lacks what it needs. Threads may share an instance."""
+    """Any method raises MissingObject if the clone lacks what it needs."""
 
     def __init__(self, repo: Repo) -> None:
         self._repo = repo
@@ -158,28 +156,13 @@ class FileVersions:
         """The blob id of a clean three-way merge, or None. The result can be read, and is not stored."""
         if ancestor in (ours, theirs) or ours == theirs:
             return theirs if ours == ancestor else ours
-        blobs = ours, ancestor, theirs
-        if blobs not in self._merges:
-            self._merges[blobs] = self._merge_file(blobs)
+        if (blobs := (ancestor, ours, theirs)) not in self._merges:
+            texts = [text for blob in blobs if (text := self.text(blob)) is not None]
+            result = merge_text(*texts) if len(texts) == len(blobs) else None
+            self._merges[blobs] = merged = None if result is None else blob_id(result)
+            if merged and result is not None and not self.has(merged):
+                self._merged[merged] = result
         return self._merges[blobs]
-
-    def _merge_file(self, blobs: tuple[str, str, str]) -> str | None:
-        # pygit2's `merge_trees` obeys attributes, and its `merge_file_from_index` fails on Latin-1.
-        names = "ours", "ancestor", "theirs"
-        with tempfile.TemporaryDirectory() as folder:
-            for name, blob in zip(names, blobs, strict=True):
-                if (text := self.text(blob)) is None:
-                    return None
-                Path(folder, name).write_bytes(text)
-            # Outside any repository and with no config, so that every clone gets the same answer.
-            alone = {"GIT_DIR": os.devnull, "GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
-            try:
-                result = Git(Path(folder), alone).output("merge-file", "--stdout", "--quiet", *names)
-            except GitFailed:
-                return None
-        if not self.has(merged := blob_id(result)):
-            self._merged[merged] = result
-        return merged
 
 
 def hunks(old: bytes, new: bytes) -> Iterator[bytes]:

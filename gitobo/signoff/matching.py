@@ -11,7 +11,7 @@ Without the second, a branch that undoes the base's own changes to the file woul
 
 import hashlib
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -21,7 +21,6 @@ from gitobo.git.ranges import Graph, Node
 from gitobo.ids import CommitId
 from gitobo.policy import Policy
 from gitobo.signoff.record import SignedFile, Signoff
-from gitobo.threads import in_threads
 
 
 def fingerprint(files: FileVersions, path: str, change: FileChange) -> str:
@@ -35,15 +34,14 @@ def fingerprint(files: FileVersions, path: str, change: FileChange) -> str:
     if before is None or after is None:
         digest.update(f"{old.blob} {new.blob}".encode())
     else:
-        lines = Counter(after.split(b"\n"))
-        lines.subtract(before.split(b"\n"))
-        digest.update(b"".join(sorted(b"%d %b\n" % (n, line) for line, n in lines.items() if n)))
+        had, has = Counter(before.split(b"\n")), Counter(after.split(b"\n"))
+        lines = {line for line, _ in had.items() ^ has.items()}
+        digest.update(b"".join(sorted(b"%d %b\n" % (has[line] - had[line], line) for line in lines)))
     return digest.hexdigest()[:12]
 
 
 def is_same_change(files: FileVersions, signed: SignedFile, present: SignedFile) -> bool:
-    if signed.change == present.change:
-        return True
+    """Whether a file's change is the signed one, made to another version of the file."""
     (signed_old, signed_new), (old, new) = signed.change, present.change
     return (
         signed.fingerprint == present.fingerprint
@@ -66,14 +64,6 @@ def _holds(files: FileVersions, version: Version, change: FileChange) -> bool:
         and files.has(new.blob)
         and files.merge(old.blob, version.blob, new.blob) == version.blob
     )
-
-
-def _paths_where(holds: Callable[[str], bool], paths: Iterable[str]) -> set[str]:
-    """Each merge is a process of git's, so several threads wait for them at once."""
-    if len(listed := list(paths)) < 2:
-        return set(filter(holds, listed))
-    with in_threads(holds, listed) as answers:
-        return {path for path, answer in zip(listed, answers, strict=True) if answer}
 
 
 @dataclass(frozen=True)
@@ -149,10 +139,10 @@ class Diff:
         signed, present = signoff.signed_files, self.files
         shared = [path for path in paths if path in signed]
         same = {path for path in shared if signed[path].change == present[path].change}
-        return same | _paths_where(
-            lambda path: is_same_change(self.code.files, signed[path], present[path]),
-            self._with_old_blob(signoff, (path for path in shared if path not in same)),
-        )
+        others = self._with_old_blob(signoff, (path for path in shared if path not in same))
+        return same | {
+            path for path in others if is_same_change(self.code.files, signed[path], present[path])
+        }
 
     def _with_old_blob(self, signoff: Signoff, paths: Iterable[str]) -> list[str]:
         """Those of the signed paths whose old version is in a commit that this clone has, as claimed."""
@@ -190,14 +180,9 @@ class Diff:
         since = signoff.base if self.code.reaches(self.base, signoff.base) else signoff.merge_base
         signed, files = signoff.signed_files, self.code.files
         versions = self._versions_on_base(since, self._with_old_blob(signoff, signed.keys() & paths))
-        held: dict[str, list[bool]] = {}
-
-        def was_held(path: str) -> bool:
-            held[path] = [_holds(files, each, signed[path].change) for each in versions[path]]
-            return any(held[path])
-
-        landed = _paths_where(was_held, [p for p in versions if versions[p] != [signed[p].change.old]])
-        return bool(landed) and (len(landed) == len(versions) or not all(held[path][0] for path in landed))
+        held = [[_holds(files, each, signed[path].change) for each in versions[path]] for path in versions]
+        holds_all = bool(held) and all(answers[0] for answers in held)
+        return holds_all or any(True in answers and not answers[0] for answers in held)
 
     def _versions_on_base(self, since: CommitId, paths: Iterable[str]) -> dict[str, list[Version]]:
         """Each path's versions, newest first, along those first parents of the base that have `since`."""
