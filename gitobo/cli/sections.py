@@ -30,6 +30,7 @@ SECTIONS = {
     },
     "Audit": {
         "audit.log": "log",
+        "audit.context": "context",
         "audit.why": "why",
         "audit.blame": "blame",
         "audit.undo": "undo",

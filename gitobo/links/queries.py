@@ -29,6 +29,13 @@ def with_blob(view: Snapshot, blob: str) -> Iterator[Link]:
     return view.select(Link, "WHERE key IN (SELECT key FROM link_blobs WHERE code_blob = ?)", blob)
 
 
+def changing(view: Snapshot, path: str, prefix: str | None = None) -> Iterator[Link]:
+    """The links whose commit changed this path, or with `prefix` any path that starts so."""
+    condition = "path = ?1" if prefix is None else "path >= ?1 AND path < ?1 || char(1114111)"
+    clause = f"WHERE key IN (SELECT key FROM link_paths WHERE {condition})"
+    return view.select(Link, clause, path if prefix is None else prefix)
+
+
 def earlier_on_branch(view: Snapshot, link: Link) -> Iterator[Link]:
     """The links that were made on the same branch before this one, newest first."""
     return view.select(Link, "WHERE branch = ? AND at < ? ORDER BY at DESC", link.branch, sortable(link.at))

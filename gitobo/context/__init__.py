@@ -1,0 +1,1 @@
+"""What the team knows about some code, across items, tickets, memories and the links to commits."""

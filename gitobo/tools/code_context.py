@@ -1,0 +1,91 @@
+"""The tool that gives all that the team knows about some files, or about a change."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+from pydantic import Field
+
+from gitobo.board.ticket import Ticket
+from gitobo.code.lookup import target_named
+from gitobo.code.paths import Target
+from gitobo.context import wording
+from gitobo.context.entries import Entry, entry
+from gitobo.context.gathering import Found, blamed, gather
+from gitobo.errors import InvalidInput, NotFound
+from gitobo.ids import CommitId
+from gitobo.sessions.models import Item
+from gitobo.store import Snapshot
+from gitobo.tools.arguments import Count, InRepository, Paged
+from gitobo.tools.board.common import Texts, shown
+from gitobo.tools.common import damage
+from gitobo.tools.context import Context
+from gitobo.tools.declare import Page, page, tool
+
+_USUAL_LIMIT = 20
+# Each line costs a run of `git blame`.
+_MOST_BLAMED = 10
+
+
+class CodeContext(InRepository):
+    renamed = {"path": "paths", "file": "paths"}
+
+    paths: Texts = Field([], description="Files, file:line, folders or globs")
+    diff: str | None = Field(None, description="Or a range, such as main..HEAD")
+    limit: Count | None = None
+    offset: Count = 0
+
+
+class ContextReply(Page):
+    records: list[Entry]
+
+
+def _of_diff(view: Snapshot, given: str) -> tuple[list[Target], CommitId | None]:
+    """As for `git diff`, one revision alone is compared with the work tree."""
+    from gitobo.context.changes import changed_lines
+    from gitobo.gate.commit_range import find_range
+    from gitobo.git.ranges import Graph
+
+    found = find_range(Graph(view.repo), given)
+    head = found.head.commit if ".." in given else None
+    return changed_lines(view, found.base.commit, head), head
+
+
+def _behind_lines(view: Snapshot, targets: Sequence[Target]) -> Iterator[Found]:
+    """The work for which each named line was written."""
+    for target in [each for each in targets if each.line][:_MOST_BLAMED]:
+        from gitobo.audit.why import explain
+        from gitobo.git.code import Code
+
+        with suppress(NotFound):  # git does not track the file, or it has no such line
+            for each in explain(view, Code(view.repo), target.path, target.line)["work"]:
+                if work := view.get(Item, each["key"]) or view.get(Ticket, each["key"]):
+                    yield blamed(work, target)
+
+
+@shown
+def _text(reply: ContextReply) -> str:
+    return wording.page(reply["records"], reply["total"], reply["next_offset"])
+
+
+@tool("oboe_context", read_only=True, render=_text)
+def code_context(context: Context, args: CodeContext) -> ContextReply:
+    """Before you edit code: who holds work there, denials, decisions, warnings and open findings."""
+    if bool(args.paths) == bool(args.diff):
+        raise InvalidInput(
+            "Name either some paths or a range of commits.",
+            "Try `git oboe context src/app.py`, or `git oboe context --diff main`.",
+            'Pass paths=["src/app.py"], or diff="main".',
+        )
+
+    def look(view: Snapshot) -> ContextReply:
+        if args.diff:
+            known = gather(view, *_of_diff(view, args.diff))
+        else:
+            targets = [target_named(view, name) for name in args.paths]
+            known = gather(view, targets, also=_behind_lines(view, targets))
+        end = None if args.limit is not None else args.offset + _USUAL_LIMIT
+        entries = (entry(view, each) for each in known[args.offset : end])
+        head, records = page(context, Paged(limit=args.limit, offset=args.offset), len(known), entries)
+        return {**head, **damage(view), "records": records}
+
+    return context.read(look)
