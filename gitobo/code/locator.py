@@ -5,8 +5,9 @@ for a file that was renamed, and for a line that was moved to another file.
 """
 
 import posixpath
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 from gitobo.code import matching
 from gitobo.code.anchor import Anchor, CodeLocation, State
@@ -52,6 +53,28 @@ def locate(texts: Texts, anchors: Sequence[Anchor]) -> list[CodeLocation]:
 
 def _best_first(hits: Hits) -> list[str]:
     return sorted(hits, key=lambda path: (-hits[path], path))[:_MOST_FILES]
+
+
+class _Sighting(NamedTuple):
+    """A line in another file. One that is not sure can only cast doubt."""
+
+    match: Match
+    path: str
+    text: Text
+    is_sure: bool
+
+
+def _likely_lines(wanted: Fingerprint, own: Text | None, path: str, text: Text) -> Iterator[_Sighting]:
+    """Without the old commit, any line may be an old twin."""
+    for match in matching.scored(wanted, text):
+        is_enclosed = text.enclosing[match.at] == wanted.enclosing != 0
+        # While the line's own file still has its function, one of that name elsewhere is a copy.
+        is_copy = is_enclosed and own is not None and own.inside(wanted.enclosing)
+        if match.score >= max(SURE_SCORE, wanted.twin_score) and not is_copy:
+            is_sure = match.score > wanted.twin_score and (
+                is_enclosed if wanted.enclosing else match.score > SURE_SCORE
+            )
+            yield _Sighting(match, path, text, is_sure)
 
 
 class _Trail:
@@ -143,15 +166,10 @@ class _Trail:
         near = matching.follow(wanted, self._origin, text) if text else None
         if text and near and near.score >= SURE_SCORE:
             return self._at(wanted, path, text, near.at)
-        far = self._elsewhere(wanted, [each for each in _best_first(line_hits) if each != path])
-        if (
-            far
-            and far[0][0].score >= self._needed_elsewhere
-            and (len(far) == 1 or far[1][0].score < far[0][0].score)
-        ):
-            match, other, other_text = far[0]
-            if near is None or match.score > near.score:
-                return self._at(wanted, other, other_text, match.at)
+        far = self._elsewhere(wanted, text, [each for each in _best_first(line_hits) if each != path])
+        best = far[0] if far and all(other.match.score < far[0].match.score for other in far[1:]) else None
+        if best and best.is_sure and (near is None or best.match.score > near.score):
+            return self._at(wanted, best.path, best.text, best.match.at)
         if text and near:
             return self._at(wanted, path, text, near.at)
         edited = self._edited(wanted, path, text) if text else self._without_line("gone")
@@ -163,11 +181,6 @@ class _Trail:
     @cached_property
     def _old_tree(self) -> str | None:
         return self._files.tree_of(self._anchor.commit)
-
-    @property
-    def _needed_elsewhere(self) -> int:
-        """With the old commit, a line is known to be new in its file. Without it, it may be an old twin."""
-        return SURE_SCORE - 1 if self._old_tree else SURE_SCORE + 1
 
     def _renames(self, hits: Hits) -> list[str]:
         """The new files that are most like the old one. There are several only in a tie."""
@@ -186,26 +199,27 @@ class _Trail:
                 likeness[path] = (text.blob == self._anchor.blob, share, posixpath.basename(path) == name)
         return [path for path, each in likeness.items() if each == max(likeness.values())]
 
-    def _elsewhere(self, wanted: Fingerprint, paths: Sequence[str]) -> list[tuple[Match, str, Text]]:
+    def _elsewhere(self, wanted: Fingerprint, own: Text | None, paths: Sequence[str]) -> list[_Sighting]:
         """The lines of other files that may be this one, best first."""
-        found = []
+        found: list[_Sighting] = []
         for path in paths:
             if (text := self._texts.get(path)) is None:
                 continue
-            if self._origin:
-                matches = list(matching.unclaimed(wanted, self._origin, text, same_file=False))
-            else:
-                matches = [each for each in matching.scored(wanted, text) if each.score >= wanted.twin_score]
-                # A twin may have moved as well, so as good a score as a twin's is no more than a doubt.
-                matches += [each for each in matches if wanted.twins and each.score == wanted.twin_score]
-            earlier = self._texts.of_blob(self._files.blob_in(self._old_tree, path))
-            found += [
-                (match, path, text)
-                for match in matches
-                if match.score >= min(self._needed_elsewhere, SURE_SCORE)
-                and (earlier is None or match.score > matching.best_claim(earlier, text, match.at))
-            ]
-        return sorted(found, key=lambda each: -each[0].score)
+            if self._old_tree and self._origin:
+                found += self._new_lines(wanted, self._origin, path, text)
+            elif (
+                posixpath.splitext(path)[1] == posixpath.splitext(self._anchor.path)[1]
+            ):  # not a manual's copy
+                found += _likely_lines(wanted, own, path, text)
+        return sorted(found, key=lambda each: -each.match.score)
+
+    def _new_lines(self, wanted: Fingerprint, origin: Origin, path: str, text: Text) -> Iterator[_Sighting]:
+        """With the old commit, a twin that this file always had is ruled out, so a lower score will do."""
+        earlier = self._texts.of_blob(self._files.blob_in(self._old_tree, path))
+        for match in matching.unclaimed(wanted, origin, text, same_file=False):
+            claim = matching.best_claim(earlier, text, match.at) if earlier else -1
+            if match.score > claim and match.score >= SURE_SCORE - 1:
+                yield _Sighting(match, path, text, is_sure=True)
 
     def _edited(self, wanted: Fingerprint, path: str, text: Text) -> CodeLocation:
         """For a line that is nowhere to be found as it was."""

@@ -8,14 +8,16 @@ from collections.abc import Callable, Iterator
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from gitobo.code.text import Fingerprint, Text
+from gitobo.code.text import NEIGHBOURS, Fingerprint, Text
 from gitobo.git.files import Hunk
 
 # Three neighbours, or the enclosing lines.
 SURE_SCORE = 3
+_HEAD_SCORE = 2
 # A line this long, without its white space, is rarely written twice by chance.
 _DISTINCTIVE_BYTES = 20
 _SIMILAR = 0.5
+_SHORTEST_START = 5
 # A hunk of up to this many lines is an edit, however little of them is left.
 _SMALL_HUNK = 3
 _MOST_COMPARED, _COMPARED_BYTES = 200, 300
@@ -129,7 +131,10 @@ def has_doubtful_twin(wanted: Fingerprint, origin: Origin | None, new: Text) -> 
 
 
 def _similarity(old: bytes, new: bytes) -> float:
-    return SequenceMatcher(None, old[:_COMPARED_BYTES], new[:_COMPARED_BYTES], autojunk=False).ratio()
+    ratio = SequenceMatcher(None, old[:_COMPARED_BYTES], new[:_COMPARED_BYTES], autojunk=False).ratio()
+    # A statement that was wrapped or unwrapped begins as it did, however little of it is on its first line.
+    is_rewrapped = min(len(old), len(new)) >= _SHORTEST_START and (old.startswith(new) or new.startswith(old))
+    return 1 + ratio if is_rewrapped else ratio
 
 
 def replacement(origin: Origin, new: Text) -> int | None:
@@ -155,13 +160,16 @@ def gap(wanted: Fingerprint, new: Text) -> int | None:
         for distance, neighbour in enumerate(side, 1):
             if len(indexes := new.indexes_of(neighbour)) <= _MOST_COMPARED:
                 places.update(index + direction * distance for index in indexes)
+    # A line that begins like the wanted one may stand a little further off, or anywhere in the same block.
+    near = {at + step for at in places for step in range(-NEIGHBOURS, NEIGHBOURS + 1)}
+    near.update(new.inside(wanted.enclosing)[:_MOST_COMPARED])
     matches = []
-    for at in places:
-        if 0 <= at < len(new.hashes):
+    for at in near:
+        if 0 <= at < len(new.hashes) and ((begins_alike := new.head(at) == wanted.head) or at in places):
             above, below, enclosed = new.shared(wanted, at)
             is_bounded = (above or not wanted.above) and (below or not wanted.below)
-            if is_bounded or (enclosed and above + below >= 2):
-                matches.append(Match(new.score(wanted, at), -at))
+            if is_bounded or (enclosed and above + below + begins_alike >= 2):
+                matches.append(Match(new.score(wanted, at) + _HEAD_SCORE * begins_alike, -at))
     if not matches or max(matches).score < min(SURE_SCORE, len(wanted.above) + len(wanted.below)):
         return None
     at = -max(matches).at
@@ -172,10 +180,5 @@ def gap(wanted: Fingerprint, new: Text) -> int | None:
 
 def is_surrounded(wanted: Fingerprint, new: Text) -> bool:
     """Whether the line's block and most of its neighbours are still here, so that it has not moved away."""
-    neighbours = {*wanted.above, *wanted.below}
-    return (
-        wanted.enclosing != 0
-        and wanted.enclosing in new.enclosing
-        and len(neighbours - new.distinct) < 2
-        and not new.indexes_of(wanted.line)
-    )
+    lost = {*wanted.above, *wanted.below} - new.distinct
+    return bool(new.inside(wanted.enclosing)) and len(lost) < 2 and not new.indexes_of(wanted.line)

@@ -1,6 +1,8 @@
 """A file as a list of line hashes, and the fingerprint by which one of its lines is recognised later.
 
-White space and blank lines do not count. An *index* here is a position among the lines that are not blank.
+White space and blank lines never count. Nor, in finding a line, does what a formatter changes: the kind of
+quote, a last comma and a comment at the end. Those do count in judging whether its text is still the same.
+An *index* here is a position among the lines that are not blank.
 """
 
 import heapq
@@ -9,6 +11,7 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from itertools import compress
 from typing import NamedTuple
 from zlib import crc32
 
@@ -23,10 +26,19 @@ _MOST_TWINS = 64
 
 _BOM = b"\xef\xbb\xbf"
 _WHITE_SPACE = b" \t\r\f\v"
+_ONE_QUOTE = bytes.maketrans(b"'", b'"')
+_COMMENT_AT_END = re.compile(rb" (?<=\S ) *+(?:#|//) .*")
+# The statements that many languages open a block with. They come and go around a line, and name nothing.
+_CONTROL_FLOW = re.compile(
+    rb"\s*(?:async )?(?:if|else|elif|elsif|unless|for|foreach|while|do|loop|try|except|catch|finally|with"
+    rb"|using|switch|match|case|when|begin|select)\b"
+)
+_HEAD = re.compile(rb"[^(\[{=]{0,20}")
 # These lines say nothing by their indentation: brackets, comments, preprocessor lines and labels of C++.
 _OPENS_NOTHING = (b")", b"]", b"}", b"{", b"#", b"//", b"/*", b"*", b"public:", b"private:", b"protected:")
-# Parameters change more often than names. In Go's `func (s *Server) Run(`, the second parenthesis counts.
-_PARAMETERS = re.compile(rb"(?<=[\w>\]])\(")
+# A function is known by the word before its parameters, since those and its modifiers change more often.
+# A call such as `describe("a cart", …` is known by its whole line.
+_FUNCTION_NAME = re.compile(rb"""\b\w++(?=(?:<[^<>()]*>)?\((?!["'`]))""")
 
 
 def to_hex(hashes: Iterable[int]) -> str:
@@ -39,6 +51,21 @@ def from_hex(text: str) -> tuple[int, ...]:
         return tuple(int(text[at : at + 8], 16) for at in range(0, len(text), 8))
     except ValueError:
         return ()
+
+
+def _indexes_by_value(values: Iterable[int]) -> dict[int, list[int]]:
+    found = defaultdict(list)
+    for index, value in enumerate(values):
+        found[value].append(index)
+    return found
+
+
+def _name_of(opener: bytes) -> bytes:
+    words = opener.split(None, 2)
+    if words[0] == b"class" and len(words) > 1:  # with or without its bases
+        return words[1].partition(b"(")[0].rstrip(b":{")
+    function = _FUNCTION_NAME.search(opener)
+    return function[0] if function else opener.translate(_ONE_QUOTE, _WHITE_SPACE).rstrip(b":{")
 
 
 def _clues(line: int, above: Sequence[int], below: Sequence[int], enclosing: int) -> list[int]:
@@ -55,6 +82,8 @@ class Fingerprint(NamedTuple):
     below: tuple[int, ...]
     # Of the two outermost lines that enclose it, such as a class and a method. 0 if there are none.
     enclosing: int
+    # Twelve bits for how the line begins, which an edit or a new line break seldom changes.
+    head: int = 0
     # How many lines the range has that are not blank, and one hash of them all.
     length: int = 1
     whole: int = 0
@@ -73,7 +102,7 @@ class Fingerprint(NamedTuple):
 
     def encoded(self) -> str:
         hashes = ([self.line], self.above, self.below, [self.enclosing], [self.whole])
-        numbers = (self.length, self.offset, self.twins, self.twins_before, self.twin_score)
+        numbers = (self.head, self.length, self.offset, self.twins, self.twins_before, self.twin_score)
         return ",".join([*map(to_hex, hashes), *map(str, numbers)])
 
     @classmethod
@@ -81,10 +110,10 @@ class Fingerprint(NamedTuple):
         try:
             parts = text.split(",")
             (line,), above, below, (enclosing,), (whole,) = map(from_hex, parts[:5])
-            length, offset, twins, before, score = map(int, parts[5:10])
+            head, length, offset, twins, before, score = map(int, parts[5:11])
         except ValueError:
             return None
-        return cls(line, above, below, enclosing, max(length, 1), whole, offset, twins, before, score)
+        return cls(line, above, below, enclosing, head, max(length, 1), whole, offset, twins, before, score)
 
 
 class Text:
@@ -94,7 +123,8 @@ class Text:
         squeezed = self._data.translate(None, _WHITE_SPACE).split(b"\n")
         self.line_count = len(squeezed) - (self._data[-1:] in (b"\n", b""))
         self._all = squeezed
-        self.lines = list(filter(None, squeezed))
+        loose = _COMMENT_AT_END.sub(b"", self._data).translate(_ONE_QUOTE, _WHITE_SPACE)
+        self.lines = list(compress(loose.replace(b",\n", b"\n").split(b"\n"), squeezed))
         self.hashes = list(map(crc32, self.lines))
 
     @cached_property
@@ -113,10 +143,7 @@ class Text:
 
     @cached_property
     def _indexes(self) -> dict[int, list[int]]:
-        found = defaultdict(list)
-        for index, line in enumerate(self.hashes):
-            found[line].append(index)
-        return found
+        return _indexes_by_value(self.hashes)
 
     def indexes_of(self, line: int) -> list[int]:
         return self._indexes.get(line, [])
@@ -135,9 +162,9 @@ class Text:
             if not self.lines[index].startswith(_OPENS_NOTHING):
                 line = written[number - 1]
                 indent = len(line) - len(line.lstrip())
-                if indent > last_indent and last_index >= 0 and len(blocks) < 2:
-                    opener = _PARAMETERS.split(written[self.numbers[last_index] - 1], 1)[0]
-                    name = opener.translate(None, _WHITE_SPACE).rstrip(b":{")
+                is_deeper = indent > last_indent and last_index >= 0 and len(blocks) < 2
+                if is_deeper and not _CONTROL_FLOW.match(opener := written[self.numbers[last_index] - 1]):
+                    name = _name_of(opener)
                     blocks.append((last_indent, crc32(name, blocks[-1][1] if blocks else 0)))
                     found[last_index:index] = [blocks[-1][1]] * (index - last_index)
                 while blocks and blocks[-1][0] >= indent:
@@ -146,6 +173,14 @@ class Text:
             if blocks:
                 found[index] = blocks[-1][1]
         return found
+
+    @cached_property
+    def _blocks(self) -> dict[int, list[int]]:
+        return _indexes_by_value(self.enclosing)
+
+    def inside(self, enclosing: int) -> list[int]:
+        """The indexes of the lines that have these enclosing lines."""
+        return self._blocks.get(enclosing, []) if enclosing else []
 
     def above(self, index: int) -> tuple[int, ...]:
         return tuple(self.hashes[max(index - NEIGHBOURS, 0) : index][::-1])
@@ -158,7 +193,11 @@ class Text:
         return Fingerprint(self.hashes[index], self.above(index), self.below(index), self.enclosing[index])
 
     def hash_of_range(self, index: int, length: int) -> int:
-        return crc32(b"\n".join(self.lines[index : index + length]))
+        return crc32(b"\n".join(self._all[number - 1] for number in self.numbers[index : index + length]))
+
+    def head(self, index: int) -> int:
+        found = _HEAD.match(self.lines[index])
+        return crc32(found[0] if found else b"") & 0xFFF
 
     def index_at(self, line: int) -> int:
         """Of the first line from this one on that is not blank, or else of the last such line."""
@@ -174,6 +213,7 @@ class Text:
         rivals = [each for each in self.candidates(plain) if each != index]
         best = max((self.score(plain, each) for each in rivals), default=0)
         return plain._replace(
+            head=self.head(index),
             length=length,
             whole=self.hash_of_range(index, length),
             offset=line - self.numbers[index],

@@ -1,6 +1,6 @@
 """One record as the context shows it: what sort of knowledge it is, who said it, and where it applies."""
 
-from typing import Literal, NamedTuple, NotRequired
+from typing import Literal, NamedTuple, NotRequired, TypedDict, cast
 
 from gitobo.board.models import Memory
 from gitobo.board.ticket import Ticket
@@ -27,7 +27,7 @@ class Known(NamedTuple):
     tie: Tie
 
 
-class Entry(LocationView):
+class _Facts(TypedDict):
     kind: Literal["item", "ticket", "memory"]
     key: Key
     id: int | str
@@ -42,6 +42,10 @@ class Entry(LocationView):
     at: str | None
     # The reason for a verdict, the outcome of the work, or what the memory says.
     note: str | None
+
+
+class Entry(_Facts, LocationView):
+    pass
 
 
 def topic_of(view: Snapshot, record: Item | Ticket | Memory) -> Topic | None:
@@ -96,12 +100,11 @@ def _said(view: Snapshot, record: Item | Ticket | Memory, topic: Topic) -> _Said
 
 def entry(view: Snapshot, known: Known) -> Entry:
     record, said = known.record, _said(view, known.record, known.topic)
-    shown: Entry = {
+    facts: _Facts = {
         "kind": "memory",
         "key": record.key,
         "id": record.key,
         "title": one_line(record.title, _TITLE_WIDTH),
-        **known.location.view(),
         "topic": known.topic,
         "tie": known.tie,
         "status": record.type if isinstance(record, Memory) else record.status,
@@ -110,9 +113,9 @@ def entry(view: Snapshot, known: Known) -> Entry:
         "note": one_line(said.note, _NOTE_WIDTH) if said.note else None,
     }
     if isinstance(record, Ticket):
-        shown |= {"kind": "ticket", "id": record.id, "status": record.shown_status}
+        facts |= {"kind": "ticket", "id": record.id, "status": record.shown_status}
     elif isinstance(record, Item):
-        shown |= {"kind": "item", "id": item_handle(view, record)}
+        facts |= {"kind": "item", "id": item_handle(view, record)}
         if session := view.get(Session, record.session):
-            shown["session_file"] = session_handle(view, session)
-    return shown
+            facts["session_file"] = session_handle(view, session)
+    return cast(Entry, {**facts, **known.location.view()})
