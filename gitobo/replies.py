@@ -17,6 +17,11 @@ _ITEM_KEY = "item_key"
 class Ours(TypedDict, total=False):
     warnings: list[str]
     private: bool
+    # Where an item's code is now, and a ticket's or a memory's. Each is a `LocationView`.
+    location: Any
+    locations: list[Any]
+    # Whether some of a memory's code has changed or gone.
+    stale: bool
     # The caller's own values that a key of gitobo's has displaced.
     extra: dict[str, Any]
 

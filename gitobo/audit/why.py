@@ -1,6 +1,6 @@
 """`why`: the work that a line was written for, its approval when the line landed, and related memories."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import NotRequired, TypedDict
 
@@ -13,6 +13,9 @@ from gitobo.board.models import Memory
 from gitobo.board.search import ranking
 from gitobo.board.ticket import Ticket
 from gitobo.board.views import MemoryView, memory_view
+from gitobo.code.anchor import LocationView
+from gitobo.code.locations import locations_of
+from gitobo.code.paths import Target
 from gitobo.gate.sources import Sources
 from gitobo.gate.verdicts import ApprovalVerifier, Verdict, digest_of, stated
 from gitobo.git.code import SUBJECT_WIDTH, Blamed, Code
@@ -61,6 +64,8 @@ class ExplainedWork(TypedDict):
     approval_now: NotRequired[WorkApproval | None]
     from_item: NotRequired["ExplainedWork | None"]
     traced_by: NotRequired[str]
+    # Where the code that it names is now.
+    locations: NotRequired[list[LocationView]]
 
 
 class BlamedCommit(TypedDict):
@@ -137,6 +142,8 @@ def _work(branch: Branch, origin: Origin, work: Work) -> ExplainedWork:
     else:
         item = view.get(Item, work.from_item)
         explained["from_item"] = _work(branch, origin, item) if item else None
+    if locations := locations_of(view, work):
+        explained["locations"] = [each.view() for each in locations]
     was = (stated(then[0]), digest_of(then[0])) if then else None
     if was != (stated(work), digest_of(work)):
         verifier = ApprovalVerifier(branch.code, Sources(view), branch.rules_at(branch.tip.commit).signers)
@@ -145,14 +152,14 @@ def _work(branch: Branch, origin: Origin, work: Work) -> ExplainedWork:
     return explained
 
 
-def _related(view: Snapshot, works: Iterable[Work], paths: Iterable[str]) -> Iterator[Memory]:
+def _related(view: Snapshot, works: Iterable[Work], places: Sequence[Target]) -> Iterator[Memory]:
     """Those that name the work, then those on the file, then those that share a ticket's tags or words."""
     works = list(works)
     tickets = [work for work in works if isinstance(work, Ticket)]
     return chain(
         *(memories.with_term(view, f"ticket {ticket.id}", None) for ticket in tickets),
         *(ranking.search(view, work.key, _MEMORIES, None) for work in works),
-        *(memories.with_term(view, f"file {path}", None) for path in paths),
+        links.at_code(view, Memory, places),
         *(links.related(view, ticket, None, _MEMORIES) for ticket in tickets),
     )
 
@@ -170,7 +177,7 @@ def explain(branch: Branch, files: Code, path: str, number: int) -> Explanation:
     origin, references = origins.origin(line), origins.work(line)
     works = {each: work for each in references if (work := Sources(view).work(each.kind, each.key))}
     seen: dict[str, Memory] = {}
-    related = _related(view, works.values(), dict.fromkeys([path, line.path]))
+    related = _related(view, works.values(), [Target(path, number), Target(line.path)])
     fresh = (
         seen.setdefault(each.key, each) for each in related if each.key not in seen and not each.retracted_by
     )
@@ -188,5 +195,5 @@ def explain(branch: Branch, files: Code, path: str, number: int) -> Explanation:
         "agents": origins.agents(line),
         "signoffs": people.code_approvers(origin.evaluation) if origin else [],
         "landed": origin.outcome if origin else None,
-        "memories": [memory_view(memory) for memory in islice(fresh, _MEMORIES)],
+        "memories": [memory_view(view, memory) for memory in islice(fresh, _MEMORIES)],
     }

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Literal, NamedTuple
 
-from gitobo.board import links, markdown, memories, presence, queries, queue, rights, values, views
+from gitobo.board import links, markdown, memories, presence, queries, queue, rights, staleness, values, views
 from gitobo.board.budget import CHARS_A_TOKEN, Section, fit
 from gitobo.board.models import Memory
 from gitobo.board.rights import Member
@@ -69,9 +69,10 @@ class Wanted:
         return min(default + budget_length(ticket.text), self.most_chars or _ALL)
 
 
-def _memory_lines(found: Iterable[Memory], width: int = 0) -> Iterator[str]:
+def _memory_lines(view: Snapshot, found: Iterable[Memory], width: int = 0) -> Iterator[str]:
     return (
-        markdown.memory_line(views.memory_brief(each), each.content if width else "", width) for each in found
+        markdown.memory_line(views.memory_brief(view, each), each.content if width else "", width)
+        for each in staleness.fresh_first(view, found)
     )
 
 
@@ -123,7 +124,10 @@ def _agents(title: str, found: list[presence.Presence], most: int) -> Section:
 
 def _pins(view: Snapshot, most: int) -> Section:
     total, found = queries.pins(view)
-    lines = (markdown.memory_line(views.memory_brief(m), memories.pin_text(m), 180) for m in found)
+    lines = (
+        markdown.memory_line(views.memory_brief(view, m), memories.pin_text(m), 180)
+        for m in staleness.fresh_first(view, found)
+    )
     return Section("Pinned", lines, total, most, share=0.15)
 
 
@@ -146,7 +150,9 @@ def _asked_for(view: Snapshot, wanted: Wanted) -> tuple[Section, list[Section]]:
         found["Related to the ticket"] = list(islice(links.related(view, ticket, None, _RELATED), _RELATED))
     if wanted.focus:
         found["Related to the focus"] = ranking.search(view, wanted.focus, _RELATED, archived=None)
-    return asked, [Section(title, _memory_lines(each), len(each), share=0.1) for title, each in found.items()]
+    return asked, [
+        Section(title, _memory_lines(view, each), len(each), share=0.1) for title, each in found.items()
+    ]
 
 
 def _recent(view: Snapshot, mode: Mode) -> Iterator[Section]:
@@ -164,7 +170,7 @@ def _recent(view: Snapshot, mode: Mode) -> Iterator[Section]:
         )
     counts = queries.memory_counts(view, pinned=False)
     for (kind, title), most in zip(_TYPES.items(), MODES[mode].caps, strict=True):
-        lines = _memory_lines(queries.newest_of_type(view, kind, unpinned=True), 120)
+        lines = _memory_lines(view, queries.newest_of_type(view, kind, unpinned=True), 120)
         yield Section(title, lines, counts[kind], most, share=0.04)
     if mode != "brief":
         total, digests = queries.digests(view)
@@ -191,7 +197,7 @@ def briefing(
         sections.append(
             Section(
                 "Full history",
-                _memory_lines(queries.live_memories(view)),
+                _memory_lines(view, queries.live_memories(view)),
                 queries.memory_counts(view).total(),
             )
         )

@@ -112,6 +112,8 @@ MEMORIES = Kind(
     ),
     actions=(
         *actions("memory.write memory.unpin", memories=_REMEMBER),
+        *actions("memory.confirm", memories=only("related_files", "anchors")),
+        *actions("memory.archive", memories=only("archived", "pin")),
         *_for_anyone(actions("memory.compact", memories=only("archived"), values=ADD)),
     ),
     complete=with_anchors,

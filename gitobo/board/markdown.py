@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from itertools import chain, repeat
 
 from gitobo.board.views import (
     AgentView,
@@ -13,6 +14,8 @@ from gitobo.board.views import (
     TicketRow,
     TicketView,
 )
+from gitobo.code import wording
+from gitobo.replies import OURS, own_values
 from gitobo.text import counted, listed, one_line
 from gitobo.times import sortable
 
@@ -52,19 +55,36 @@ def agent_line(agent: AgentView) -> str:
     )
 
 
+def stale_mark(memory: MemoryBrief) -> str:
+    return "[STALE: its code has changed or gone] " if own_values(memory).get(f"{OURS}.stale") else ""
+
+
+def files_of(record: MemoryView | TicketView) -> list[str]:
+    """The related files, each as written unless its code has moved, changed or gone."""
+    written = dict.fromkeys(name for name in record["related_files"] if name.strip())
+    # A reply that was cut to fit may have lost entries of either list.
+    locations = chain(own_values(record).get(f"{OURS}.locations", []), repeat(None))
+    return [
+        wording.described(now) if now and ("was" in now or now["state"] in ("changed", "gone")) else name
+        for name, now in zip(written, locations, strict=False)
+    ]
+
+
 def memory_line(memory: MemoryBrief, text: str = "", width: int | None = None) -> str:
-    head = one_line(f"- {memory['id']} [{memory['memory_type']}] {memory['title']} ({memory['agent_name']})")
+    title = stale_mark(memory) + memory["title"]
+    head = one_line(f"- {memory['id']} [{memory['memory_type']}] {title} ({memory['agent_name']})")
     return f"{head}: {one_line(text, width)}" if text and text != memory["title"] else head
 
 
 def memory_page(memory: MemoryView) -> str:
     facts = [memory["id"], memory["memory_type"], f"by {memory['agent_name']}", minute(memory["created_at"])]
     facts += [flag for flag in ("pinned", "archived") if memory.get(flag)]
-    lists = {"tags": memory["tags"], "files": memory["related_files"], "tickets": memory["related_tickets"]}
+    lists = {"tags": memory["tags"], "files": files_of(memory), "tickets": memory["related_tickets"]}
     facts += [f"{label}: {', '.join(names)}" for label, names in lists.items() if names]
     retractions = {"retracts": memory.get("retracts"), "retracted by": memory.get("retracted_by")}
     facts += [f"{label} {key}" for label, key in retractions.items() if key]
-    return f"### {one_line(memory['title'])}\n{one_line(' · '.join(facts))}\n{memory['content']}"
+    title = stale_mark(memory) + memory["title"]
+    return f"### {one_line(title)}\n{one_line(' · '.join(facts))}\n{memory['content']}"
 
 
 def ticket_facts(ticket: TicketRow) -> list[str]:
@@ -137,7 +157,7 @@ def ticket_page(ticket: TicketView) -> str:
         "Required": ", ".join(ticket["required_fields"]),
         "Forbidden": ", ".join(ticket["forbidden"]),
         "Hints": ", ".join(ticket["selector_hints"]),
-        "Files": ", ".join(ticket["related_files"]),
+        "Files": ", ".join(files_of(ticket)),
         "Tags": ", ".join(ticket["tags"]),
         "Depends on": ", ".join(ticket["depends_on"]),
         "From": item and f"item {item['item_id']} of {item['session_file']} ({item['status']})",

@@ -8,8 +8,10 @@ from gitobo.board.models import Memory
 from gitobo.board.presence import AgentStatus, Presence
 from gitobo.board.privacy import is_private
 from gitobo.board.ticket import Priority, Submission, Ticket
+from gitobo.code.anchor import Anchored
+from gitobo.code.locations import is_stale, locations_of
 from gitobo.ids import CommitId, Key
-from gitobo.replies import Reply, with_extra
+from gitobo.replies import R, Reply, with_extra, with_ours
 from gitobo.sessions.handles import item_handle, session_handle
 from gitobo.sessions.models import Item, ItemStatus, Session
 from gitobo.store import Snapshot
@@ -76,13 +78,25 @@ class MemoryView(MemoryBrief, _MemoryKeysWhenSet):
     timestamp: float | None
 
 
-def memory_brief(memory: Memory) -> MemoryBrief:
+def _with_locations(view: Snapshot, record: Anchored, shown: R) -> R:
+    return with_ours(shown, locations=[each.view() for each in locations_of(view, record)])
+
+
+def _with_staleness(view: Snapshot, memory: Memory, shown: R) -> R:
+    return with_ours(shown, stale=is_stale(view, memory))
+
+
+def _heading(memory: Memory) -> MemoryBrief:
     return {
         "id": memory.key,
         "agent_name": memory.agent,
         "memory_type": memory.type,
         "title": memory.shown_title,
     }
+
+
+def memory_brief(view: Snapshot, memory: Memory) -> MemoryBrief:
+    return _with_staleness(view, memory, _heading(memory))
 
 
 def _timestamp(stored: str) -> float | None:
@@ -92,12 +106,12 @@ def _timestamp(stored: str) -> float | None:
         return None
 
 
-def memory_view(memory: Memory) -> MemoryView:
+def memory_view(view: Snapshot, memory: Memory) -> MemoryView:
     when_set = {
         name: value for name in _MemoryKeysWhenSet.__annotations__ if (value := getattr(memory, name))
     }
     shown: MemoryView = {
-        **memory_brief(memory),
+        **_heading(memory),
         "content": memory.content,
         "tags": memory.tags,
         "related_files": memory.related_files,
@@ -108,7 +122,7 @@ def memory_view(memory: Memory) -> MemoryView:
         "timestamp": _timestamp(memory.created_at),
         **cast(_MemoryKeysWhenSet, when_set),
     }
-    return with_extra(shown, memory.extra)
+    return _with_staleness(view, memory, _with_locations(view, memory, with_extra(shown, memory.extra)))
 
 
 class SubmissionView(TypedDict):
@@ -261,7 +275,7 @@ class TicketView(TicketRow):
 
 
 def ticket_view(view: Snapshot, ticket: Ticket) -> TicketView:
-    return {
+    shown: TicketView = {
         **ticket_row(view, ticket, brief=True),
         "private": is_private(view, ticket),
         "description": ticket.description,
@@ -281,6 +295,7 @@ def ticket_view(view: Snapshot, ticket: Ticket) -> TicketView:
         "ended": cast(EndingView, ticket.ended.model_dump()) if ticket.ended else None,
         "extra": ticket.extra,
     }
+    return _with_locations(view, ticket, shown)
 
 
 class Linked(Reply):

@@ -123,6 +123,10 @@ class CodeLocation(NamedTuple):
     def is_stale(self) -> bool:
         return self.state in ("changed", "gone")
 
+    @property
+    def is_found(self) -> bool:
+        return self.state in ("current", "changed")
+
     def view(self) -> LocationView:
         shown: LocationView = {"path": self.path or None, "line": self.line or None, "state": self.state}
         if self.end_line > self.line:

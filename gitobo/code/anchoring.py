@@ -58,9 +58,10 @@ def with_anchors(record: A, earlier: Sequence[A], tx: Transaction) -> A:
     return record.but(anchors=[anchor for anchor in anchors if anchor])
 
 
-def anchored_anew(view: Snapshot, record: A) -> A:
+def anchored_anew(view: Snapshot, record: A, *, from_root: bool) -> A:
     """The record with every reference anchored to the code as it is now."""
-    return record.but(anchors=[make_anchor(view, each) for each in record.references()[:STORED_ANCHORS]])
+    references = (each._replace(is_from_root=from_root) for each in record.references()[:STORED_ANCHORS])
+    return record.but(anchors=[make_anchor(view, each) for each in references])
 
 
 def anchors_of(view: Snapshot, record: Anchored) -> list[Anchor]:

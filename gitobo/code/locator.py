@@ -117,16 +117,18 @@ class _Trail:
             text = self._texts.read(anchor.path)
         except Unreadable as why:
             return self._without_line("unknown", reason=str(why))
-        if anchor.line and wanted is None:
-            return self._without_line(
-                "unknown", reason="that line could not be read when the record was written"
-            )
         if text is None:
-            if anchor.blob:
+            if anchor.blob and (wanted or not anchor.line):
                 return None
             if self._files.is_folder(anchor.path):
                 return self._without_line("current", f"{anchor.path}/")
             return self._without_line("unknown", reason="there is no such file here")
+        if wanted is None and anchor.line:
+            reason = f"line {anchor.line:,} could not be read when the record was written"
+            is_short = text.line_count < anchor.line
+            return self._without_line(
+                "unknown", reason=f"it ends at line {text.line_count:,}" if is_short else reason
+            )
         if wanted is None:
             return self._of_file(anchor.path, text)
         if text.blob == anchor.blob and anchor.line <= text.line_count:

@@ -14,7 +14,8 @@ from gitobo.code import queries
 from gitobo.code.anchor import Anchor, Anchored, CodeLocation, Reference
 from gitobo.code.anchoring import anchors_of
 from gitobo.code.cache_file import with_cache
-from gitobo.code.locator import locate, searches_for
+from gitobo.code.locations import locate_anchors
+from gitobo.code.locator import searches_for
 from gitobo.code.paths import Target, resolve
 from gitobo.code.queries import Listed
 from gitobo.code.texts import Texts
@@ -75,7 +76,7 @@ def records_at(view: Snapshot, targets: Sequence[Target], commit: CommitId | Non
         return [*near, *_candidates(db, texts, files, areas)]
 
     listed = list({each[:3]: each for each in with_cache(view.repo, look)}.values())
-    locations = locate(texts, [each.anchor for each in listed])
+    locations = locate_anchors(view, [each.anchor for each in listed], commit)
     return [
         Located(record, location)
         for each, location in zip(listed, locations, strict=True)

@@ -182,6 +182,10 @@ class Text:
         """The indexes of the lines that have these enclosing lines."""
         return self._blocks.get(enclosing, []) if enclosing else []
 
+    def written(self, first: int, last: int) -> list[bytes]:
+        """These lines as they are in the file, by their numbers."""
+        return self._data.split(b"\n", last)[first - 1 : last]
+
     def above(self, index: int) -> tuple[int, ...]:
         return tuple(self.hashes[max(index - NEIGHBOURS, 0) : index][::-1])
 

@@ -15,6 +15,15 @@ def remark(location: LocationView) -> str:
     return ": ".join(filter(None, [_STATES.get(location["state"]), location.get("reason")]))
 
 
+def brief(location: LocationView) -> str:
+    """For a table, as `src/cart.py:12 (changed)`."""
+    return (
+        place(location)
+        if location["state"] == "current"
+        else f"{place(location)} ({location['state']})".strip()
+    )
+
+
 def described(location: LocationView) -> str:
     """As `src/cart.py:12 (the code has changed; was src/shop.py:8)`."""
     was = location.get("was")

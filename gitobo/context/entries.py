@@ -9,7 +9,7 @@ from gitobo.context.held_work import Tie
 from gitobo.ids import Key
 from gitobo.sessions import holds
 from gitobo.sessions.handles import item_handle, session_handle
-from gitobo.sessions.models import Item, Session
+from gitobo.sessions.models import Hold, Item, Session
 from gitobo.store import Snapshot
 from gitobo.text import one_line
 
@@ -48,6 +48,11 @@ class Entry(_Facts, LocationView):
     pass
 
 
+def _may_be_anothers(view: Snapshot, hold: Hold | None) -> bool:
+    """A hook has no name, so it cannot tell its own agent's work from that of another in the same worktree."""
+    return holds.is_anothers(view, hold) or bool(hold and hold.agent and not view.caller.agent)
+
+
 def topic_of(view: Snapshot, record: Item | Ticket | Memory) -> Topic | None:
     """None for a record that has been put away: archived, retracted, trimmed or cancelled."""
     if isinstance(record, Memory):
@@ -56,7 +61,7 @@ def topic_of(view: Snapshot, record: Item | Ticket | Memory) -> Topic | None:
     if isinstance(record, Ticket):
         if record.is_finished:
             return "approved" if record.status == "closed" else "closed"
-        return "held" if record.status == "claimed" and holds.is_anothers(view, record.hold) else "open"
+        return "held" if record.status == "claimed" and _may_be_anothers(view, record.hold) else "open"
     session = view.get(Session, record.session)
     if session is None or session.trimmed_at:
         return None
@@ -67,7 +72,7 @@ def topic_of(view: Snapshot, record: Item | Ticket | Memory) -> Topic | None:
         return "approved" if is_approved else "closed"
     if session.cancelled:
         return None
-    return "held" if holds.is_anothers(view, record.hold) else "open"
+    return "held" if _may_be_anothers(view, record.hold) else "open"
 
 
 class _Said(NamedTuple):

@@ -30,8 +30,8 @@ def _at(path: str, state: State = "current", line: int = 0) -> CodeLocation:
     return CodeLocation(Anchor(source=""), state, path, line)
 
 
-def blamed(work: Work, target: Target) -> Found:
-    return work, _at(target.path, line=target.line), "blame"
+def blamed(work: Work, path: str, line: int) -> Found:
+    return work, _at(path, line=line), "blame"
 
 
 def _linked(view: Snapshot, targets: Sequence[Target], commit: CommitId | None) -> Iterator[Found]:

@@ -2,6 +2,8 @@
 
 from typing import Any, NotRequired, TypedDict
 
+from gitobo.code.anchor import LocationView
+from gitobo.context.entries import Entry
 from gitobo.ids import CommitId, Key
 from gitobo.replies import Reply
 
@@ -86,6 +88,7 @@ class ReportedWork(TypedDict):
     from_item: SourceItem | None
     commits: list[CommitOfWork]
     timeline: list[TimelineStep]
+    locations: NotRequired[list[LocationView]]
 
 
 class WorkOfCommit(TypedDict):
@@ -159,6 +162,14 @@ class ReportedLanding(TypedDict):
     command: str
 
 
+class Knowledge(TypedDict):
+    """The first of the `total` records about the changed files, and by topic those that are only counted."""
+
+    records: list[Entry]
+    total: int
+    withheld: dict[str, int]
+
+
 class Report(Reply):
     verdict: str
     summary: str
@@ -173,3 +184,4 @@ class Report(Reply):
     sessions: list[ReportedSession]
     commands: list[str]
     signoffs: list[ReportedLanding]
+    knowledge: NotRequired[Knowledge]

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from gitobo.context import wording as context_wording
+from gitobo.context.entries import Entry
 from gitobo.gate import wording
 from gitobo.gate.document import (
     CommitOfWork,
@@ -60,7 +62,11 @@ def _work(work: ReportedWork, detailed: bool) -> Iterator[str]:
         yield f"  - Made from {item}. {_decision(origin['approval'])}"
     if not detailed:
         return
-    for label, said in (("Text", work["description"]), ("Outcome", work["outcome"])):
+    for label, said in (
+        ("Text", work["description"]),
+        ("Outcome", work["outcome"]),
+        ("Code", wording.code_of(work)),
+    ):
         if said:
             yield f"  - {label}: {_text(said, 500)}"
     if work["commits"]:
@@ -88,6 +94,14 @@ def _session(session: ReportedSession) -> Iterator[str]:
         reason = f". {_text(item['reason'])}" if item["reason"] else ""
         status = item["status"].replace("_", " ") + (", denied" if item["verdict"] == "denied" else "")
         yield f"  - {_text(item['name'])}: {_text(item['title'], 200)} ({status}){reason}"
+
+
+def _known(entry: Entry) -> str:
+    head = f"**{context_wording.TITLES[entry['topic']]}**, {_code(context_wording.where(entry)[:300])}"
+    credit = f" ({_text(credit)})" if (credit := context_wording.credit(entry)) else ""
+    return f"- {head}: {_text(entry['title'])}{credit}" + (
+        f". {_text(entry['note'])}" if entry["note"] else ""
+    )
 
 
 def _size(entries: list[str]) -> int:
@@ -118,6 +132,10 @@ def to_markdown(report: Report) -> str:
         "Needs attention": [_problem(problem) for problem in report["attention"]],
         "Work": ["\n".join(_work(work, True)) for work in report["work"]],
         "Commits": [_commit(commit) for commit in report["commits"]],
+        wording.KNOWLEDGE: [
+            *map(_known, report["knowledge"]["records"] if "knowledge" in report else []),
+            *([f"- {more}"] if (more := wording.more_knowledge(report)) else []),
+        ],
         "Skipped and open": [line for session in report["sessions"] for line in _session(session)],
         "See it with git": [one_line(command) for command in report["commands"]],
     }

@@ -23,6 +23,7 @@ from gitobo.gate.document import (
 )
 from gitobo.gate.evaluation import Evaluation, evaluate_range, evaluate_session
 from gitobo.gate.forks import Fork, sources_of, state_ref
+from gitobo.gate.knowledge import with_code
 from gitobo.gate.rules import Rules
 from gitobo.gate.sources import Sources
 from gitobo.gate.timeline import timeline
@@ -37,8 +38,14 @@ from gitobo.text import counted, listed
 
 
 def range_report(
-    store: Store, caller: Caller, given: str | None, url: str | None = None, full: bool = False
+    store: Store,
+    caller: Caller,
+    given: str | None,
+    url: str | None = None,
+    full: bool = False,
+    code_too: bool = False,
 ) -> Report:
+    """`code_too` adds locations and what the team knows about the code, on which no verdict depends."""
     with store.using("read"):
         code = Graph(store.repo)
         commit_range = find_range(code, given)
@@ -63,7 +70,8 @@ def range_report(
             if problem:
                 message = f"The fork's records were not read. {problem.message}"
                 evaluation.problems.insert(0, Problem("warning", "no_fork", message, problem.hint))
-            return _document(evaluation, commit_range, None, used, full)
+            report = _document(evaluation, commit_range, None, used, full)
+            return with_code(view, report, commit_range, full) if code_too else report
 
     return store.read(caller, look, history=True)
 
@@ -73,7 +81,7 @@ def session_report(store: Store, caller: Caller, name: str, full: bool = False) 
         code, session = Graph(store.repo), find_session(view, name, trimmed=True)
         base = main_branch(code)
         evaluation = evaluate_session(code, Sources(view), Rules(code, base), session)
-        return _document(evaluation, None, session, None, full)
+        return with_code(view, _document(evaluation, None, session, None, full), None, full)
 
     return store.read(caller, look, history=True)
 

@@ -1,5 +1,6 @@
 """The words that the Markdown, the HTML and the terminal share."""
 
+from gitobo.code.wording import described
 from gitobo.gate.document import (
     CommitOfWork,
     Report,
@@ -10,7 +11,7 @@ from gitobo.gate.document import (
     SourceItem,
     WorkOfCommit,
 )
-from gitobo.text import one_line
+from gitobo.text import counted, one_line
 
 HEADLINES = {"passed": "Passed", "failed": "Failed", "unchecked": "Nothing was checked"}
 _HOW = {
@@ -100,3 +101,23 @@ def withheld(report: Report) -> str:
     """Why the skipped and open items are not listed, if there are any."""
     hidden = sum(each["skipped"] + each["open"] for each in report["sessions"] if "rest" not in each)
     return "Open findings may be vulnerabilities, so only --full lists them." if hidden else ""
+
+
+KNOWLEDGE = "What the team knows about this code"
+
+
+def code_of(work: ReportedWork) -> str:
+    return ", ".join(map(described, work.get("locations", [])))
+
+
+def more_knowledge(report: Report) -> str:
+    """What the section on the code leaves out."""
+    if "knowledge" not in report:
+        return ""
+    known, nouns = report["knowledge"], {"denied": "denial", "open": "open record", "held": "held record"}
+    rest = known["total"] - len(known["records"])
+    counts = ", ".join(
+        counted(known["withheld"][each], nouns[each]) for each in nouns if each in known["withheld"]
+    )
+    notes = [f"And {rest:,} more." if rest else "", counts and f"Not listed without --full: {counts}."]
+    return " ".join(filter(None, notes))

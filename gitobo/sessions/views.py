@@ -3,6 +3,7 @@
 from collections import Counter
 from typing import Any, NotRequired, TypedDict, cast
 
+from gitobo.code.locations import location_of
 from gitobo.ids import AgentName, Key
 from gitobo.replies import OURS, Reply, with_extra, with_ours
 from gitobo.sessions import queries
@@ -44,7 +45,7 @@ class Obstacles(TypedDict, total=False):
     waiting_on: list[int | str]
 
 
-class ItemBrief(Obstacles):
+class ItemBrief(Reply, Obstacles):
     id: int | str
     title: str
     category: str
@@ -153,6 +154,11 @@ def comment_view(comment: Comment) -> CommentView:
     }
 
 
+def _location(view: Snapshot, item: Item) -> dict[str, Any]:
+    location = location_of(view, item)
+    return {"location": location.view()} if location else {}
+
+
 def item_view(view: Snapshot, item: Item) -> ItemView:
     fields = _own_fields(view, item)
     ours = {
@@ -162,6 +168,7 @@ def item_view(view: Snapshot, item: Item) -> ItemView:
         ours["comments"] = [comment_view(comment) for comment in comments]
     if request := item.change_request:
         ours["changes_requested"] = request.text
+    ours |= _location(view, item)
     shown = cast(ItemView, {**fields, **stamp_view(item), **obstacles(view, item), "item_key": item.key})
     # An extra key that has one of our names must not pass for a stamp.
     return with_ours(with_extra(shown, item.extra, reserved=DERIVED), **ours)
@@ -184,7 +191,8 @@ def item_brief(view: Snapshot, item: Item) -> ItemBrief:
     }
     if item.is_stale:
         brief["approval_stale"] = True
-    return {**brief, **obstacles(view, item)}
+    shown: ItemBrief = {**brief, **obstacles(view, item)}
+    return with_ours(shown, **_location(view, item))
 
 
 class Family(Reply):

@@ -33,6 +33,7 @@ TOOLSETS = {
     "board": (
         "board.agents",
         "board.memories",
+        "board.stale_memories",
         "board.tickets",
         "board.waiting",
         "board.project",

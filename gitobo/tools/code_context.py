@@ -14,7 +14,7 @@ from gitobo.context.gathering import Found, blamed, gather
 from gitobo.errors import InvalidInput, NotFound
 from gitobo.ids import CommitId
 from gitobo.sessions.models import Item
-from gitobo.store import Snapshot
+from gitobo.store import Snapshot, Store
 from gitobo.tools.arguments import Count, InRepository, Paged
 from gitobo.tools.board.common import Texts, shown
 from gitobo.tools.common import damage
@@ -50,16 +50,27 @@ def _of_diff(view: Snapshot, given: str) -> tuple[list[Target], CommitId | None]
     return changed_lines(view, found.base.commit, head), head
 
 
-def _behind_lines(view: Snapshot, targets: Sequence[Target]) -> Iterator[Found]:
-    """The work for which each named line was written."""
-    for target in [each for each in targets if each.line][:_MOST_BLAMED]:
-        from gitobo.audit.why import explain
-        from gitobo.git.code import Code
+def _behind_lines(store: Store, view: Snapshot, targets: Sequence[Target]) -> Iterator[Found]:
+    """The work for which the named lines were written, as `why` finds it."""
+    if not (with_lines := [each for each in targets if each.line][:_MOST_BLAMED]):
+        return
+    from gitobo.audit.lines import LineOrigins
+    from gitobo.audit.past.branch import Branch
+    from gitobo.git.code import Code
+    from gitobo.git.ranges import Graph
 
-        with suppress(NotFound):  # git does not track the file, or it has no such line
-            for each in explain(view, Code(view.repo), target.path, target.line)["work"]:
-                if work := view.get(Item, each["key"]) or view.get(Ticket, each["key"]):
-                    yield blamed(work, target)
+    view.need_history()
+    branch, code = Branch.default(store, view, Graph(store.repo)), Code(store.repo)
+    if branch is None:
+        return
+    for target in with_lines:
+        with suppress(NotFound, InvalidInput):  # git does not track the file, or it has no such line
+            lines = code.blame(target.path, (target.line, max(target.line, target.end_line)))
+            origins = LineOrigins(branch, code, lines)
+            for number, line in enumerate(lines, target.line):
+                for each in origins.work(line):
+                    if work := view.get(Item, each.key) or view.get(Ticket, each.key):
+                        yield blamed(work, target.path, number)
 
 
 @shown
@@ -82,7 +93,7 @@ def code_context(context: Context, args: CodeContext) -> ContextReply:
             known = gather(view, *_of_diff(view, args.diff))
         else:
             targets = [target_named(view, name) for name in args.paths]
-            known = gather(view, targets, also=_behind_lines(view, targets))
+            known = gather(view, targets, also=_behind_lines(context.store(), view, targets))
         end = None if args.limit is not None else args.offset + _USUAL_LIMIT
         entries = (entry(view, each) for each in known[args.offset : end])
         head, records = page(context, Paged(limit=args.limit, offset=args.offset), len(known), entries)

@@ -237,7 +237,7 @@ class Context:
         Under `oboe.autoSync`, the remote decides any change that takes hold of work. With `fetch_first`, the
         change also sees the remote's latest state before it chooses. The rest is as for `Store.write`.
         """
-        store = self.store()
+        store, change = self.store(), _warning_of_others(change)
         remote_decides = not dry_run and syncs_by_itself(store.repo)
 
         def here(tx: Transaction) -> R:
@@ -292,6 +292,20 @@ class Context:
     def close(self) -> None:
         self.stop_syncing()
         self.stores.close()
+
+
+def _warning_of_others(change: Callable[[Transaction], R]) -> Callable[[Transaction], R]:
+    """Any change that takes hold of work also says whose work that touches."""
+
+    def warned(tx: Transaction) -> R:
+        reply = change(tx)
+        if tx.takes_hold:
+            from gitobo.context.collisions import warnings_on_taking
+
+            tx.warnings += warnings_on_taking(tx)
+        return reply
+
+    return warned
 
 
 def _with_notices(receipt: Receipt[R]) -> R:

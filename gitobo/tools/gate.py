@@ -38,7 +38,7 @@ class MakeReport(Check):
 def report(context: Context, args: MakeReport) -> Report:
     """The work behind some commits, or in a session, and who approved it."""
     if not args.session_file:
-        return range_report(context.store(), context.caller, args.range, args.fork, args.full)
+        return range_report(context.store(), context.caller, args.range, args.fork, args.full, code_too=True)
     if args.range or args.fork:
         raise InvalidInput("session_file goes with neither range nor fork.", "Give one or the other.")
     return session_report(context.store(), context.caller, args.session_file, args.full)

@@ -6,6 +6,8 @@ from typing import Annotated, Any, Literal, NotRequired, TypedDict, cast
 from pydantic import Field, WithJsonSchema
 from typing_extensions import TypeIs
 
+from gitobo.code import wording
+from gitobo.code.locations import located_ahead, location_of
 from gitobo.errors import InvalidInput
 from gitobo.json_input import parse_json
 from gitobo.policy import is_a_persons
@@ -71,6 +73,7 @@ def list_items(context: Context, args: ListItems) -> ItemList:
         session = session_of(view, args)
         summary, status = summarize(view, session), args.status_filter
         found = queries.by_score(view, session, [status] if status else ITEM_STATUSES, offset=args.offset)
+        found = located_ahead(view, found)
         rows = (views.item_brief(view, item) if args.brief else views.item_view(view, item) for item in found)
         total = summary.counts[status] if status else summary.total
         head, items = page(context, args, total, rows, damage(view))
@@ -142,6 +145,7 @@ def next_item(context: Context, args: Next) -> NextItem | NoNextItem:
             _describe(view, item, "in_progress")
         progress = _progress(summary, summary.open - summary.counts["blocked"])
         reply = cast(NextItem, with_keys(views.item_view(view, item), progress=progress))
+        reply = with_warnings(reply, _about_code(view, item))
         return _with_abandoned(view, reply, passed)
 
     return context.write(look, fetch_first=True) if args.mark_in_progress else context.read(look)
@@ -159,6 +163,15 @@ def _with_abandoned(view: Snapshot, reply: R, passed: list[Item]) -> R:
         if item.hold
     ]
     return with_warnings(with_ours(reply, abandoned=[item_handle(view, item) for item in left]), warnings)
+
+
+def _about_code(view: Snapshot, item: Item) -> list[str]:
+    location = location_of(view, item)
+    if location is None or not location.is_stale:
+        return []
+    place = wording.place(location.view())
+    what = f"is gone from {place}" if location.state == "gone" else f"has changed, and is now at {place}"
+    return [f"The code that this item is about {what}. The item may no longer apply."]
 
 
 def _stopped(view: Snapshot, summary: SessionSummary) -> NoNextItem:

@@ -7,7 +7,8 @@ from hashlib import sha256
 from markupsafe import Markup, escape
 
 from gitobo import templates
-from gitobo.board.markdown import code_lines
+from gitobo.board.markdown import code_lines, files_of, stale_mark
+from gitobo.code.wording import described
 from gitobo.sessions.approved_text import visible
 from gitobo.text import counted, one_line, printable
 from gitobo.times import local_minute
@@ -50,7 +51,10 @@ def _shared() -> Values:
         **hashes,
         "code_lines": code_lines,
         "counted": counted,
+        "described": described,
         "differences": differences,
+        "files_of": files_of,
+        "stale_mark": stale_mark,
         "local": local_minute,
         "one_line": one_line,
         "tones": _TONES,

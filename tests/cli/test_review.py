@@ -100,7 +100,8 @@ def test_code_is_shown_only_from_the_work_tree_and_all_fits_a_narrow_terminal(re
         assert "> 12 │     line 12 " in page and "line 8 " not in page
         assert "Tester: session: created" in page
         for _ in outside:
-            assert "The file is not shown" in press(person, "n")
+            page = " ".join(press(person, "n").split())
+            assert "location unknown" in page and "│" not in page
         stop(person)
     assert b"\x1b[2J" not in person.raw and b"hunter2" not in person.raw
     assert max(map(cell_len, person.screen.splitlines())) <= 50

@@ -1,28 +1,41 @@
-"""The order of search results: the match's score, weighed by pin, priority, type and age."""
+"""The order of search results: the match's score, weighed by pin, priority, type, age and staleness."""
 
 import heapq
+import math
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import islice
 from typing import NamedTuple
 
 from gitobo.board.models import Memory
 from gitobo.board.search import entry_ids, queries
 from gitobo.board.search.matching import Matches
+from gitobo.code import locations
 from gitobo.ids import Key
 from gitobo.store import Snapshot
 
 _DEEPER = 8
+# For a memory whose code has changed or gone.
+_STALE_WEIGHT = 0.5
 
 
-def _best_first(scores: Mapping[int, float], now: int) -> Iterator[int]:
+def _best_first(scores: Mapping[int, float], now: int, is_stale: Callable[[int], bool]) -> Iterator[int]:
     """By score times weight, then by id. An entry is weighed only when a weight could make it the next."""
-    weighed: list[tuple[float, int]] = []
+    weighed: list[tuple[float, int, bool]] = []
+
+    def above(bound: float) -> Iterator[int]:
+        # Staleness takes a look at the code, so it is judged last, and only of an entry that would be next.
+        while weighed and -weighed[0][0] > bound:
+            negated, entry, is_judged = heapq.heappop(weighed)
+            if not is_judged and is_stale(entry):
+                heapq.heappush(weighed, (negated * _STALE_WEIGHT, entry, True))
+            else:
+                yield entry
+
     for entry in sorted(scores, key=scores.__getitem__, reverse=True):
-        while weighed and -weighed[0][0] > scores[entry] * entry_ids.HEAVIEST:
-            yield heapq.heappop(weighed)[1]
-        heapq.heappush(weighed, (-scores[entry] * entry_ids.weight(entry, now), entry))
-    yield from (entry for _, entry in sorted(weighed))
+        yield from above(scores[entry] * entry_ids.HEAVIEST)
+        heapq.heappush(weighed, (-scores[entry] * entry_ids.weight(entry, now), entry, False))
+    yield from above(-math.inf)
 
 
 class Hit(NamedTuple):
@@ -37,8 +50,13 @@ def ranked(view: Snapshot, rounds: Iterable[Mapping[int, float]], archived: bool
     """Each once, round after round. A correction stands ahead of what it retracts, matched or not."""
     now = int(time.time())
     seen = set[Hit]()
+
+    def is_stale(entry: int) -> bool:
+        row = queries.row_of_entry(view, entry)
+        return row is not None and locations.is_stale(view, Hit(row.key, row.blob).read(view))
+
     for scores in rounds:
-        for entry in _best_first(scores, now):
+        for entry in _best_first(scores, now, is_stale):
             chain: dict[Hit, bool] = {}
             row = queries.row_of_entry(view, entry)
             while row and (hit := Hit(row.key, row.blob)) not in chain:

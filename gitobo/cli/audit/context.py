@@ -46,7 +46,12 @@ def context(
     limit: Limit = None,
     offset: Offset = 0,
 ) -> None:
-    """Show what the team knows about some code: who holds it, denials, decisions and findings."""
+    """Show what the team knows about some code: who holds it, denials, decisions and findings.
+
+    Examples:
+        git oboe context src/billing/tax.py:42
+        git oboe context --diff main
+    """
     if bool(paths) == bool(diff):
         raise BadUsage("Name either some paths or --diff RANGE.", "Try `git oboe context .` for this folder.")
     run.show(run.call(code_context, paths=paths, diff=diff, limit=limit, offset=offset), _render)

@@ -5,12 +5,14 @@ from typing import Annotated
 
 from gitobo.audit import wording
 from gitobo.audit.why import ExplainedWork, Explanation, WorkApproval
+from gitobo.board.markdown import stale_mark
 from gitobo.cli import terminal
 from gitobo.cli.audit.audit import VERDICT_STYLES
 from gitobo.cli.declare import command
 from gitobo.cli.params import argument
 from gitobo.cli.run import BadUsage, Run
 from gitobo.cli.terminal import Styled, bold, dim, say, word
+from gitobo.code.wording import described
 from gitobo.text import one_line, quoted
 from gitobo.tools import why as why_tools
 
@@ -69,6 +71,7 @@ def _work(work: ExplainedWork) -> None:
     terminal.fields(
         [
             ("Description", work["description"]),
+            ("Code", ", ".join(map(described, work.get("locations", [])))),
             ("Status", word(work["status"])),
             ("Outcome", work["outcome"]),
             ("Approval", _approval(work["approval"])),
@@ -102,7 +105,12 @@ def _render(reply: Explanation) -> None:
         say()
         say(bold("Memories"))
     for memory in reply["memories"]:
-        say("  ", dim(memory["id"]), "  ", one_line(f"{memory['memory_type']}: {memory['title']}", 200))
+        say(
+            "  ",
+            dim(memory["id"]),
+            "  ",
+            one_line(f"{memory['memory_type']}: {stale_mark(memory)}{memory['title']}", 200),
+        )
         terminal.paragraph(one_line(memory["content"], 300), 4)
 
 

@@ -16,7 +16,10 @@ M = TypeVar("M", bound=Message)
 _BULLET = re.compile(" *- ")
 
 Tags = Annotated[list[str] | None, text_option("A tag; repeat for more.", "--tag", metavar="TAG")]
-Files = Annotated[list[str] | None, text_option("A related file; repeat for more.", "--file", metavar="PATH")]
+Files = Annotated[
+    list[str] | None,
+    text_option("A related file, FILE:10-20, folder or glob; repeat for more.", "--file", metavar="PATH"),
+]
 
 
 def repeated(help_text: str, name: str, metavar: str = "TEXT") -> Any:

@@ -8,10 +8,10 @@ from gitobo.board import markdown
 from gitobo.cli import terminal
 from gitobo.cli.board.common import Files, Tags, call_and_print, repeated, show_markdown
 from gitobo.cli.declare import command, group
-from gitobo.cli.params import DryRun, Offset, argument, flag, text_option
+from gitobo.cli.params import DryRun, Limit, Offset, argument, flag, text_option
 from gitobo.cli.run import BadUsage, Run
 from gitobo.cli.terminal import dim, say
-from gitobo.tools.board import lookups
+from gitobo.tools.board import lookups, stale_memories
 from gitobo.tools.board import memories as memory_tools
 from gitobo.tools.board import project as project_tools
 
@@ -34,7 +34,7 @@ def _table(reply: memory_tools.MemoryList | memory_tools.Found, empty: str = "No
             m["memory_type"],
             m["agent_name"],
             "*" if m["pinned"] else "",
-            m["title"],
+            ("[stale] " if markdown.stale_mark(m) else "") + m["title"],
         ]
         for m in filter(memory_tools.is_whole, reply["entries"])
     ]
@@ -121,6 +121,69 @@ def unpin(
 ) -> None:
     """Take a memory out of briefings' pins."""
     call_and_print(run, memory_tools.unpin, memory_id=memory_id, reason=" ".join(reason or []))
+
+
+def _stale_list(reply: stale_memories.StaleList) -> None:
+    rows = [
+        [m["id"], m["memory_type"], m["title"], ", ".join(markdown.files_of(m))] for m in reply["entries"]
+    ]
+    if not rows:
+        say("No memory is stale.")
+        return
+    terminal.table(["ID", "Type", "Title", "Code"], rows, droppable=["Type"])
+    if reply["next_offset"] is not None:
+        say(dim(f"There are more. Go on with --offset {reply['next_offset']}."))
+    say(dim("Settle each with `git oboe memory confirm ID`, `replace ID TITLE` or `archive ID`."))
+
+
+@command("memory stale")
+def stale(run: Run, limit: Limit = None, offset: Offset = 0) -> None:
+    """List the memories whose code has changed or gone.
+
+    Example:
+        git oboe memory stale
+    """
+    run.show(run.call(stale_memories.stale, limit=limit or 0, offset=offset), _stale_list)
+
+
+@command("memory confirm")
+def confirm(run: Run, memory_id: Id, files: Files = None) -> None:
+    """Say that a memory is true of the code as it is now.
+
+    It is anchored anew where its code has been found, or at --file.
+
+    Example:
+        git oboe memory confirm 3f9c1a0b77de --file src/tax.py:10-20
+    """
+    related = run.from_root(files)
+    call_and_print(run, stale_memories.revise, memory_id=memory_id, action="confirm", related_files=related)
+
+
+@command("memory replace")
+def replace(
+    run: Run,
+    memory_id: Id,
+    title: Annotated[list[str], argument("TITLE...")],
+    content: Annotated[str | None, text_option("By default, the title.")] = None,
+    files: Files = None,
+) -> None:
+    """Retract a memory for a successor with the same type, tags and files.
+
+    Example:
+        git oboe memory replace 3f9c1a0b77de Tax is rounded once for each invoice
+    """
+    said = {"title": " ".join(title), "content": content, "related_files": run.from_root(files)}
+    call_and_print(run, stale_memories.revise, memory_id=memory_id, action="replace", **said)
+
+
+@command("memory archive")
+def archive(run: Run, memory_id: Id) -> None:
+    """Archive one memory.
+
+    Example:
+        git oboe memory archive 3f9c1a0b77de
+    """
+    call_and_print(run, stale_memories.revise, memory_id=memory_id, action="archive")
 
 
 @command("memory links")

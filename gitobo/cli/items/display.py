@@ -2,11 +2,13 @@
 
 import json
 import re
-from collections.abc import Container, Mapping
+from collections.abc import Callable, Container, Mapping
 from typing import Any
 
 from gitobo.cli import terminal
 from gitobo.cli.terminal import Part, Styled, bold, dim, say, word
+from gitobo.code import wording
+from gitobo.code.anchor import LocationView
 from gitobo.policy import is_a_persons
 from gitobo.replies import OURS, own_values
 from gitobo.sessions.fields import CHECKS, DERIVED, TAGS
@@ -16,7 +18,10 @@ from gitobo.text import listed, one_line
 
 # What a page shows in a place of its own. The rest, and all that is under `oboe`, follows by name.
 _KNOWN = {name for name in (*CHECKS, *DERIVED) if not name.startswith(f"{OURS}.")}
-_KNOWN |= {f"{OURS}.{name}" for name in ("tags", "comments", "changes_requested", "revision", "abandoned")}
+_KNOWN |= {
+    f"{OURS}.{name}"
+    for name in ("location", "tags", "comments", "changes_requested", "revision", "abandoned")
+}
 _CHANGE_MARK = re.compile(r"(\[-|-\]|\{\+|\+\})")
 
 
@@ -37,9 +42,14 @@ def _obstacle(item: ItemView | ItemBrief) -> str:
     return f"held by {hold['agent']}" if hold and hold["agent"] else ""
 
 
+def _code(item: ItemView | ItemBrief, words: Callable[[LocationView], str]) -> Part:
+    location = own_values(item).get(f"{OURS}.location")
+    return Styled(words(location), "" if location["state"] == "current" else "yellow") if location else ""
+
+
 def item_table(items: list[ItemView | ItemBrief]) -> None:
     terminal.table(
-        ["ID", "Score", "Status", "Approval", "Category", "Title", "Note"],
+        ["ID", "Score", "Status", "Approval", "Category", "Title", "Code", "Note"],
         (
             [
                 i["id"],
@@ -48,11 +58,12 @@ def item_table(items: list[ItemView | ItemBrief]) -> None:
                 _verdict(i),
                 i["category"],
                 i["title"],
+                _code(i, wording.brief),
                 _obstacle(i),
             ]
             for i in items
         ),
-        droppable=["Category", "Note", "Score"],
+        droppable=["Category", "Code", "Note", "Score"],
     )
 
 
@@ -81,6 +92,7 @@ def item_facts(item: ItemView) -> list[tuple[str, Part | None]]:
             f"{hold['agent'] or 'an unnamed caller'} since {terminal.when(hold['at'])}" if hold else None,
         ),
         ("Blocker", plain(blocker.get("summary", blocker)) if blocker else None),
+        ("Code", _code(item, wording.described)),
         ("Category", one_line(item["category"])),
         ("Tags", listed(own_values(item).get(TAGS, []), 50)),
         ("Score", f"{item['priority_score']} ({factors})"),

@@ -57,7 +57,7 @@ def show_item(screen: ItemScreen) -> None:
     say()
     policy = screen.shortfall and Styled(f"not enough: {screen.shortfall}", "yellow")
     terminal.fields([*item_facts(screen.fields), ("Policy", policy), *rest])
-    show_excerpt(screen.work_tree, screen.item.extra)
+    show_excerpt(screen.code)
     say()
     _show_history(screen)
 

@@ -174,7 +174,7 @@ def checkpoint(tx: Transaction, args: Checkpoint) -> Pinned:
     }
     memory = memories.checkpoint(tx, me, args.summary, dict(sections))
     tx.describe("agent.checkpoint", f"agent {me.name}: checkpoint ({args.summary})")
-    return {**views.memory_brief(memory), "message": f"Checkpoint {memory.key} is pinned."}
+    return {**views.memory_brief(tx, memory), "message": f"Checkpoint {memory.key} is pinned."}
 
 
 class Handoff(ByMember):
@@ -200,4 +200,4 @@ def handoff(tx: Transaction, args: Handoff) -> Pinned:
     )
     tx.describe("agent.handoff", f"agent {me.name}: handed off ({args.summary})")
     left = f" {me.name} has left the board." if me.agent else ""
-    return {**views.memory_brief(memory), "message": f"Handoff {memory.key} is pinned.{left}"}
+    return {**views.memory_brief(tx, memory), "message": f"Handoff {memory.key} is pinned.{left}"}

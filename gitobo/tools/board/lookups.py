@@ -18,7 +18,7 @@ class GetMemory(InRepository):
 @reads("memory_get")
 def get_memory(view: Snapshot, args: GetMemory) -> views.MemoryView:
     """One memory, live or archived."""
-    return views.memory_view(memories.find_memory(view, args.memory_id, archived=True))
+    return views.memory_view(view, memories.find_memory(view, args.memory_id, archived=True))
 
 
 class GetAgent(InRepository):

@@ -12,6 +12,7 @@ from gitobo.board import links, markdown, memories, queries, queue, settings, vi
 from gitobo.board.models import Memory, MemoryType
 from gitobo.board.rights import member
 from gitobo.board.search import ranking, semantic
+from gitobo.code.locations import located_ahead
 from gitobo.errors import NotFound
 from gitobo.replies import Reply
 from gitobo.store import Snapshot, Transaction
@@ -70,7 +71,7 @@ def write(tx: Transaction, args: Write) -> Written:
     )
     retracts = f" It retracts {memory.retracts}." if memory.retracts else ""
     message = f"Memory {memory.key} {outcome}: {one_line(memory.title)}.{retracts}"
-    return {**views.memory_brief(memory), "duplicate": repeated, "message": message}
+    return {**views.memory_brief(tx, memory), "duplicate": repeated, "message": message}
 
 
 class Unpin(ByMember):
@@ -83,7 +84,7 @@ def unpin(tx: Transaction, args: Unpin) -> MemoryChanged:
     """Take a memory out of briefings' pins. It stays readable."""
     memory = memories.unpin(tx, member(tx).name, memories.find_memory(tx, args.memory_id), args.reason)
     tx.describe("memory.unpin", f"memory: unpinned ({memory.title})")
-    return {**views.memory_brief(memory), "message": f"Memory {memory.key} is unpinned."}
+    return {**views.memory_brief(tx, memory), "message": f"Memory {memory.key} is unpinned."}
 
 
 Entry = views.MemoryView | views.MemoryBrief
@@ -107,15 +108,17 @@ class Found(Entries):
     notice: NotRequired[str]
 
 
-def _entries(found: Iterable[Memory], args: MemoryPaging, limit: int, room: int | None = None) -> Entries:
+def _entries(
+    view: Snapshot, found: Iterable[Memory], args: MemoryPaging, limit: int, room: int | None = None
+) -> Entries:
     """`found` starts at the offset, and holds one more than the limit if there is one."""
     entries: list[Entry] = []
     used = 0
-    for memory in found:
+    for memory in located_ahead(view, found):
         used += budget_length(memory.title + ("" if args.brief else memory.content)) + 200
         if len(entries) == limit or (entries and room and used > room):
             return {"next_offset": args.offset + len(entries), "entries": entries}
-        entries.append(views.memory_brief(memory) if args.brief else views.memory_view(memory))
+        entries.append(views.memory_brief(view, memory) if args.brief else views.memory_view(view, memory))
     return {"next_offset": None, "entries": entries}
 
 
@@ -166,7 +169,7 @@ def read(context: Context, args: Read) -> MemoryList:
         )
         if args.memory_id:
             found = iter([memories.find_memory(view, args.memory_id, archived=True)])
-        entries = _entries(found, args, args.limit, None if args.caller_limits else context.reply_chars)
+        entries = _entries(view, found, args, args.limit, None if args.caller_limits else context.reply_chars)
         return {"format": args.response_format, **entries, **damage(view)}
 
     return context.read(look)
@@ -195,7 +198,7 @@ class Search(MemoryPaging, OnBoard):
 
 def _found(view: Snapshot, args: Search, rounds: Iterable[dict[int, float]], archived: bool) -> Found:
     hits = islice(ranking.ranked(view, rounds, archived), args.offset, None)
-    reply = _entries((hit.read(view) for hit in islice(hits, args.limit)), args, args.limit)
+    reply = _entries(view, (hit.read(view) for hit in islice(hits, args.limit)), args, args.limit)
     return {
         "next_offset": args.offset + args.limit if next(hits, None) else None,
         "entries": reply["entries"],
@@ -271,7 +274,7 @@ def linked(view: Snapshot, args: Links) -> views.Linked:
     ]
     return {
         "tickets": [views.ticket_row(view, each, waits, brief=True) for each in tickets],
-        "memories": [views.memory_brief(each) for each in found],
+        "memories": [views.memory_brief(view, each) for each in found],
         "files": sorted({path for files, _ in lists for path in files}),
         "tags": sorted({tag for _, tags in lists for tag in tags}),
     }

@@ -163,7 +163,7 @@ def status(view: Snapshot, args: OnBoard) -> BoardStatus:
     """Who is here, and how many memories and tickets there are."""
     agents = [views.agent_view(each) for each in presence.everyone(view)]
     counts, tickets = queries.memory_counts(view), queries.ticket_counts(view)
-    latest = next(map(views.memory_brief, queries.live_memories(view)), None)
+    latest = next((views.memory_brief(view, each) for each in queries.live_memories(view)), None)
     lines = [f"{_memories(counts.total())}: {_tally(counts)}", f"Tickets: {_tally(tickets)}"]
     message = markdown.blocks(
         markdown.section(f"Agents ({len(agents)})", map(markdown.agent_line, agents[:_SHOWN_AGENTS])),
@@ -238,12 +238,12 @@ class Compaction(Message):
     total: int
 
 
-def _overflow(moved: dict[str, list[Memory]], verb: str) -> Compaction:
+def _overflow(view: Snapshot, moved: dict[str, list[Memory]], verb: str) -> Compaction:
     total = sum(map(len, moved.values()))
     authors = (
         markdown.section(
             one_line(f"{author} ({len(entries):,})"),
-            (markdown.memory_line(views.memory_brief(each)) for each in entries[:_SHOWN_TITLES]),
+            (markdown.memory_line(views.memory_brief(view, each)) for each in entries[:_SHOWN_TITLES]),
         )
         for author, entries in moved.items()
     )
@@ -258,7 +258,7 @@ def _overflow(moved: dict[str, list[Memory]], verb: str) -> Compaction:
 @reads("memory_prepare_compaction", render=MESSAGE)
 def prepare_compaction(view: Snapshot, args: OnBoard) -> Compaction:
     """Show what memory_compact would archive, so that you can first write a "Digest: …" memory."""
-    return _overflow(compaction.overflow(view), "Compaction would archive")
+    return _overflow(view, compaction.overflow(view), "Compaction would archive")
 
 
 class Compact(OnBoard):
@@ -268,7 +268,7 @@ class Compact(OnBoard):
 @writes("memory_compact", render=MESSAGE)
 def compact(tx: Transaction, args: Compact) -> Compaction:
     """Archive old and surplus memories. Pins and the latest handoff stay; nothing is deleted."""
-    reply = _overflow(compaction.compact(tx), "Archived")
+    reply = _overflow(tx, compaction.compact(tx), "Archived")
     tx.describe("memory.compact", f"memory: {reply['total']:,} archived")
     return reply
 

@@ -8,6 +8,7 @@ from pydantic import BeforeValidator, Field
 from gitobo.board import delegation, markdown, moves, plans, queries, queue, views
 from gitobo.board.rights import may, member
 from gitobo.board.ticket import Priority, Scope, StoredStatus, Ticket
+from gitobo.code.locations import location_of
 from gitobo.errors import InvalidInput
 from gitobo.ids import Key
 from gitobo.sessions.handles import find_item, find_session
@@ -154,8 +155,8 @@ def create_ticket(tx: Transaction, args: Create) -> TicketChanged | PlanCreated:
     source = None if args.from_item is None else _source(tx, args, args.from_item)
     if source:
         session, item = source
-        file = item.extra.get("file")
-        files = [file] if isinstance(file, str) else []
+        file, now = item.extra.get("file"), location_of(tx, item)
+        files = [now.path] if now and now.is_found else [file] if isinstance(file, str) else []
         from_item = {
             "title": item.title,
             "description": item.description or item.title,

@@ -4,9 +4,10 @@ from collections import Counter, deque
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from itertools import islice
-from pathlib import Path
 
 from gitobo.audit.log import Log, LogEntry
+from gitobo.code.excerpt import ExcerptLine, excerpt
+from gitobo.code.locations import location_of
 from gitobo.errors import OboeError, Refused
 from gitobo.ids import Key
 from gitobo.replies import Reply, warnings_of
@@ -51,7 +52,7 @@ class ItemScreen:
     shortfall: str | None
     events: list[LogEntry]
     total_events: int
-    work_tree: Path
+    code: list[ExcerptLine]
 
 
 @dataclass(frozen=True)
@@ -92,7 +93,14 @@ def _screen(tx: Transaction, key: Key, caption: str) -> ItemScreen:
     lacks = shortfall(tx, item) if item.verdict == "approved" and not item.is_stale else None
     events = list(islice(log.entries(most_changes=0), _SHOWN_EVENTS))
     return ItemScreen(
-        item, caption, covered(item), views.item_with_revision(tx, item), lacks, events, log.count(), tx.root
+        item,
+        caption,
+        covered(item),
+        views.item_with_revision(tx, item),
+        lacks,
+        events,
+        log.count(),
+        excerpt(tx, location_of(tx, item)),
     )
 
 

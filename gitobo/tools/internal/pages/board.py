@@ -10,6 +10,8 @@ from gitobo.board.models import MEMORY_TYPES, Memory
 from gitobo.board.search import ranking
 from gitobo.board.ticket import Ticket
 from gitobo.board.views import TicketRow, TicketView
+from gitobo.code.locations import located_ahead
+from gitobo.ids import Key
 from gitobo.sessions.models import Item
 from gitobo.store import Snapshot
 from gitobo.tools.internal.pages.common import page
@@ -114,6 +116,7 @@ class MemoryPage:
     filters: dict[str, int]
     show: str
     page: Page[Memory]
+    shown: dict[Key, views.MemoryView]
 
 
 def _search(view: Snapshot, query: Query, archived: bool) -> Iterator[Memory]:
@@ -142,4 +145,7 @@ def memory(view: Snapshot, query: Query) -> MemoryPage:
         kind = show if show in MEMORY_TYPES else None
         rest = queries.live_memories(view, kind=kind, pinned=show == "pinned", offset=query.offset)
         entries = query.paged(rest, counts[show])
-    return MemoryPage({name: n for name, n in counts.items() if n or name in (show, "all")}, show, entries)
+    shown = {each.key: views.memory_view(view, each) for each in located_ahead(view, entries.entries)}
+    return MemoryPage(
+        {name: n for name, n in counts.items() if n or name in (show, "all")}, show, entries, shown
+    )

@@ -4,6 +4,9 @@ from dataclasses import dataclass
 
 from gitobo.board.queries import ticket_for
 from gitobo.board.ticket import Ticket
+from gitobo.code.anchor import LocationView
+from gitobo.code.excerpt import ExcerptLine, excerpt
+from gitobo.code.locations import located_ahead, location_of
 from gitobo.ids import Key
 from gitobo.sessions import holds, queries, views
 from gitobo.sessions.answers import Answer, answer_on, by_key
@@ -67,12 +70,17 @@ class ItemRow:
     holder: str | None
     waiting_on: list[int | str]
     ticket: Ticket | None
+    location: LocationView | None
+    code: list[ExcerptLine]
     # The command that approves it, where the page cannot.
     command: str | None
 
 
 def _row(view: Snapshot, session: Session, item: Item) -> ItemRow:
+    location = location_of(view, item)
     return ItemRow(
+        location=location.view() if location else None,
+        code=excerpt(view, location),
         item=item,
         id=item_handle(view, item),
         covered=covered(item),
@@ -116,7 +124,7 @@ def session(view: Snapshot, query: Query) -> SessionPage:
         filters={name: n for name, n in counts.items() if n or name in (show, "all")},
         show=show,
         page=items,
-        rows=[_row(view, found, item) for item in shown],
+        rows=[_row(view, found, item) for item in located_ahead(view, shown)],
         opened=opened,
         asked=asked,
     )
