@@ -11,6 +11,7 @@ RECORD_BYTES = 1 * MB
 STEP_BYTES = 128 * 1024
 FILE_BYTES = 256 * MB
 BATCH_ITEMS = 100_000
+SIGNED_AT_ONCE = 5000
 JSON_DEPTH = 64
 # A larger file is neither anchored nor shown.
 SOURCE_BYTES = 8 * MB

@@ -19,7 +19,7 @@ import gitobo
 
 PACKAGE = Path(gitobo.__file__).parent
 LAYERS = [
-    "ids errors text times limits json_input graph policy process progress cache cancellation replies",
+    "ids errors text words times limits json_input graph policy process progress cache cancellation replies",
     "disk permissions threads locks cut_text",
     "git",
     "clone_id",
@@ -29,7 +29,7 @@ LAYERS = [
     "sessions",
     "board",
     "links signoff",
-    "context",
+    "context search",
     "importers sync record_names kinds templates",
     "gate",
     "audit",
@@ -51,6 +51,7 @@ STARTERS = re.compile(
 
 FRONT_ENDS = ("api", "setup", "server", "web", "cli")
 BEHIND_TOOLS = (
+    "search",
     "store",
     "code",
     "context",

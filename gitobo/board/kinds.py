@@ -10,8 +10,9 @@ from gitobo.board.search import schema, words
 from gitobo.board.ticket import PRIORITIES, Ending, Ticket
 from gitobo.code.anchoring import with_anchors
 from gitobo.sessions.kinds import MOVE_ITEM
-from gitobo.store import Action, Kind, Transaction
+from gitobo.store import Action, Kind, Transaction, searchable
 from gitobo.store.actions import ADD, ANYTHING, CHANGE, actions, only
+from gitobo.store.queries import full_text_schema
 from gitobo.times import sortable
 
 _REMEMBER = only("pin", "retraction", add=True)
@@ -138,6 +139,7 @@ TICKETS = Kind(
             "submitter",
         ),
         *("needs", "files", "from_item", "submitted_commits"),
+        *("verdict", *searchable.COLUMNS),
     ),
     row=lambda ticket: (
         ticket.private,
@@ -154,8 +156,11 @@ TICKETS = Kind(
         "\n".join(ticket.related_files) or None,
         ticket.from_item,
         " ".join(sorted({each.commit for each in ticket.submissions if each.commit})) or None,
+        review.verdict if (review := ticket.latest_review) else None,
+        *searchable.row(ticket, ticket.tags),
     ),
     schema=(
+        *full_text_schema(Ticket.folder),
         f"""CREATE INDEX tickets_in_order
             ON tickets (finished, {LIST_ORDER}, status, assignee, holder, creator)""",
         "CREATE INDEX tickets_private ON tickets (private) WHERE private",

@@ -69,7 +69,7 @@ def _member(view: Snapshot) -> Member:
         return Member(agent.name, agent.role, agent)
     if caller.via in ("mcp", "api"):
         raise InvalidInput("agent_name is required.", "Give the name that you joined with.")
-    if caller.at_terminal or caller.via == "web" or caller.seal:
+    if caller.at_terminal or caller.via == "web" or caller.seals:
         return Member(view.user, "lead")
     return Member(script_of(view.user), "utility")
 

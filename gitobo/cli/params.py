@@ -22,6 +22,9 @@ def argument(metavar: str, help_text: str | None = None) -> Any:
 Limit = Annotated[int | None, Option("--limit", "-n", min=0, metavar="N", help="At most N; 0 for all.")]
 Offset = Annotated[int, Option(min=0, metavar="N", help="Leave out the first N.", show_default=False)]
 Private = Annotated[bool, flag("Keep its text out of trailers, reports and other remotes.", "--private")]
+Where = Annotated[
+    str | None, text_option("The items that match, as in `git oboe search`.", "--where", metavar="FILTER")
+]
 DryRun = Annotated[bool, flag("Only say what would happen.", "--dry-run")]
 Sign = Annotated[bool, flag("Show the text, and sign it with oboe.signingKey.", "--sign")]
 

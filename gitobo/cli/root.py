@@ -1,6 +1,7 @@
 """Builds the typer application from the declared commands, importing each only when it is needed."""
 
 import inspect
+import re
 from collections.abc import Callable
 from functools import wraps
 from typing import Annotated, Any
@@ -65,7 +66,11 @@ class _PlainHelp:
 
 
 class _Command(_PlainHelp, TyperCommand):
-    pass
+    def parse_args(self, ctx: Any, args: list[str]) -> Any:
+        if help_of(self).operands.startswith("[FILTER]"):
+            # The parser would take `-status:closed` for the option -s. A filter ignores a leading space.
+            args = [f" {each}" if re.match(r"-[a-z]+:", each) else each for each in args]
+        return super().parse_args(ctx, args)
 
 
 class _Group(_PlainHelp, TyperGroup):

@@ -7,12 +7,14 @@ from gitobo.cli.declare import REGISTRY, Declared
 # Each section of the help is a folder. Below it are that folder's modules, and each module's commands.
 SECTIONS = {
     "Sessions": {
+        "sessions.inbox": "inbox",
         "sessions.commands": "sessions create merge status create-child complete-child complete-session "
         "cancel-session trim-sessions",
     },
     "Items": {
-        "items.commands": "add list next show approve in-progress complete skip defer block update "
-        "update-items",
+        "items.commands": "add list next show in-progress complete defer block update update-items",
+        "items.search": "search",
+        "items.triage": "approve deny skip tag",
         "items.comments": "comment request-changes",
         "items.review": "review",
     },

@@ -5,16 +5,15 @@ from typing import Any
 from gitobo.errors import InvalidInput, Refused
 from gitobo.ids import AgentName
 from gitobo.policy import POLICY_FILE, strength
-from gitobo.sessions.handles import item_handle, session_handle
+from gitobo.sessions.handles import item_operands
 from gitobo.sessions.models import Approval, Item, Mode, Session, Verdict
 from gitobo.store import Mark, Record, Snapshot, Transaction
 from gitobo.store.marks import values_marked
-from gitobo.text import operand
 
 
 def channel_of(view: Snapshot) -> str:
     caller = view.caller
-    if caller.seal:
+    if caller.seals:
         return "signed"
     if caller.elicited:
         return "elicitation"
@@ -31,10 +30,10 @@ def author(view: Snapshot, channel: str) -> AgentName:
 
 def stamp_of(tx: Transaction, record: Record, digest: str, verdict: str, channel: str = "") -> dict[str, Any]:
     """The fields that vouch for a verdict, on an item or on a ticket's submission."""
-    seal = tx.caller.seal
-    if channel or seal is None:
+    if channel or not tx.caller.seals:
         return {"at": tx.now(), "channel": channel or channel_of(tx), "digest": digest}
-    if (seal.key, seal.digest, seal.verdict) != (record.key, digest, verdict):
+    seal = tx.caller.seals.get(record.key)
+    if seal is None or (seal.key, seal.digest, seal.verdict) != (record.key, digest, verdict):
         raise Refused(f"{record.label} changed while it was being signed.", "Read it again, and sign that.")
     return {"at": seal.at, "channel": "signed", "digest": digest, "signature": seal.signature}
 
@@ -58,10 +57,7 @@ def shortfall(tx: Snapshot, item: Item) -> str | None:
 def approve_command(view: Snapshot, session: Session, item: Item) -> str:
     """What a person runs to approve this item as the policy asks."""
     sign = "--sign " if view.policy.approval == "signed" else ""
-    flags = f"{sign}-s {operand(session_handle(view, session))}"
-    # An id with a line break or a control code in it cannot be shown as it must be typed.
-    handle = item_handle(view, item) if str(item.id).isprintable() else item.key
-    return f"git oboe approve {flags} {operand(handle)}"
+    return f"git oboe approve {sign}{item_operands(view, session, item)}"
 
 
 def require_approval(tx: Snapshot, session: Session, item: Item) -> None:

@@ -29,6 +29,7 @@ def _checked(text: str | None, missing: str) -> str:
 
 
 def add_comment(tx: Transaction, item: Item, text: str) -> Item:
+    tx.describe("item.comment", f"item {item.id}: comment ({item.title})")
     return tx.put(_with_comment(tx, item, text=_checked(text, "The comment is empty.")))
 
 

@@ -4,11 +4,11 @@ from gitobo.errors import Refused
 from gitobo.policy import POLICY_FILE, is_a_persons, strength
 from gitobo.sessions import dependencies, holds
 from gitobo.sessions.approvals import approve_command, channel_of, require_approval
-from gitobo.sessions.handles import item_handle, session_handle
+from gitobo.sessions.handles import item_operands, session_handle
 from gitobo.sessions.models import Item, Session
 from gitobo.sessions.session_status import summarize
 from gitobo.store import Snapshot, Transaction
-from gitobo.text import one_line, operand
+from gitobo.text import one_line
 
 _DOING = {"in_progress": "started", "completed": "completed"}
 
@@ -46,9 +46,7 @@ def guard_privacy(label: str, was_private: bool, is_private: bool, tx: Transacti
 def _keep_hold(tx: Transaction, session: Session, before: Item, after: Item) -> None:
     is_taken = after.hold is not None and not holds.is_anothers(tx, after.hold)
     if before.hold and is_taken and not tx.takes_over and holds.is_anothers(tx, before.hold):
-        # An id with a line break or a control code in it cannot be shown as it must be typed.
-        handle = item_handle(tx, before) if str(before.id).isprintable() else before.key
-        command = f"git oboe in-progress --take-over -s {session_handle(tx, session)} {operand(handle)}"
+        command = f"git oboe in-progress --take-over {item_operands(tx, session, before)}"
         raise Refused(
             f"{before.label} is held by {holds.holder(tx, before.hold)}, since {before.hold.at}.",
             f"Pick another, or take it with `{command}`.",

@@ -15,7 +15,7 @@ from gitobo.sessions.models import Item, Session
 from gitobo.sessions.session_status import summarize
 from gitobo.store import Snapshot
 from gitobo.store.prefixes import only_match, records_starting
-from gitobo.text import listed, one_line, quoted
+from gitobo.text import listed, one_line, operand, quoted
 
 _QUALIFIED = re.compile(r"(.+)-([0-9a-f]{4,12})", re.DOTALL)
 # A shorter number is an id that was mistyped, and must not name the item whose key happens to start with it.
@@ -44,6 +44,13 @@ def session_handle(view: Snapshot, session: Session) -> str:
 def item_handle(view: Snapshot, item: Item) -> int | str:
     keys = queries.item_keys(view, item.session, str(item.id))
     return _qualified(str(item.id), item.key, keys) if set(keys) - {item.key} else item.id
+
+
+def item_operands(view: Snapshot, session: Session, item: Item) -> str:
+    """The words that name this item at the end of a command, quoted for a shell."""
+    # An id with a line break or a control code in it cannot be shown as it must be typed.
+    handle = item_handle(view, item) if str(item.id).isprintable() else item.key
+    return f"-s {operand(session_handle(view, session))} {operand(handle)}"
 
 
 def item_handles(view: Snapshot, keys: Sequence[Key]) -> list[int | str]:

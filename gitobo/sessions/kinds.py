@@ -5,8 +5,10 @@ from gitobo.sessions.edits import move
 from gitobo.sessions.guards import guard_item, guard_session
 from gitobo.sessions.models import Item, Session
 from gitobo.sessions.queries import ORDER, folded_title
-from gitobo.store import Kind, Transaction
+from gitobo.sessions.undecided import review_level
+from gitobo.store import Kind, Transaction, searchable
 from gitobo.store.actions import ADD, ANYTHING, CHANGE, actions, only
+from gitobo.store.queries import full_text_schema
 from gitobo.times import sortable
 
 MOVE_ITEM = only("status")
@@ -38,7 +40,7 @@ SESSIONS = Kind(
         "CREATE INDEX sessions_private ON sessions (private) WHERE private",
         "CREATE INDEX sessions_by_name ON sessions (name)",
         "CREATE INDEX sessions_by_parent ON sessions (parent, created)",
-        "CREATE INDEX sessions_by_age ON sessions (trimmed, created, name, key)",
+        "CREATE UNIQUE INDEX sessions_by_age ON sessions (trimmed, created, name, key)",
     ),
     actions=(
         *actions("session.create", sessions=ADD, items=ADD),
@@ -56,12 +58,15 @@ SESSIONS = Kind(
     hidden="trimmed",
 )
 
-_GROUP = "session, status, category, verdict, stale"
+_COUNTED = ("session", "status", "category", "verdict", "stale", "review_level")
+_GROUP, _NEW, _OLD = (", ".join(row + column for column in _COUNTED) for row in ("", "new.", "old."))
+_FILTERED = "status, verdict, stale, review_level, sent_back, rule, file, category, tags"
 ITEMS = Kind(
     Item,
     columns=(
         *("private", "session", "cost", "number", "id", "status", "category", "verdict", "stale"),
         *("closed_at", "depends_on", "finding"),
+        *("review_level", "sent_back", "rule", "file", *searchable.COLUMNS),
     ),
     row=lambda item: (
         item.private,
@@ -74,6 +79,11 @@ ITEMS = Kind(
         item.closed_at,
         " ".join(item.depends_on) or None,
         item.finding and item.finding.group,
+        review_level(item),
+        item.change_request is not None,
+        item.text_key("rule"),
+        item.text_key("file"),
+        *searchable.row(item, item.tags),
     ),
     schema=(
         "CREATE INDEX items_private ON items (private) WHERE private",
@@ -81,15 +91,17 @@ ITEMS = Kind(
         f"CREATE INDEX items_by_status ON items (session, status, {ORDER})",
         "CREATE INDEX items_with_dependencies ON items (session) WHERE depends_on IS NOT NULL",
         "CREATE INDEX items_by_finding ON items (session, finding) WHERE finding IS NOT NULL",
+        f"CREATE INDEX items_for_filters ON items (session, {ORDER}, {_FILTERED})",
+        *full_text_schema(Item.folder),
         # Running counts, so that a reply's progress costs the same in a session of any size.
         f"CREATE TABLE item_counts ({_GROUP}, n, PRIMARY KEY ({_GROUP})) WITHOUT ROWID",
         f"""CREATE TRIGGER item_added AFTER INSERT ON items BEGIN
-            INSERT INTO item_counts VALUES (new.session, new.status, new.category, new.verdict, new.stale, 1)
+            INSERT INTO item_counts VALUES ({_NEW}, 1)
             ON CONFLICT ({_GROUP}) DO UPDATE SET n = n + 1;
         END""",
         f"""CREATE TRIGGER item_removed AFTER DELETE ON items BEGIN
             UPDATE item_counts SET n = n - 1
-            WHERE ({_GROUP}) = (old.session, old.status, old.category, old.verdict, old.stale);
+            WHERE ({_GROUP}) = ({_OLD});
         END""",
     ),
     actions=(
@@ -102,8 +114,11 @@ ITEMS = Kind(
             items=only("status", "approval"),
         ),
         *actions("item.comment", items=only("comments")),
-        *actions("item.request_changes=unreviewed", items=only("comments", "status", "approval")),
-        *actions("items.approve items.deny", items=only("status", "approval")),
+        *actions(
+            "item.request_changes=unreviewed items.request_changes",
+            items=only("comments", "status", "approval"),
+        ),
+        *actions("items.approve items.deny items.withdraw", items=only("status", "approval")),
         *actions("items.skip", items=MOVE_ITEM),
         *actions("item.tag items.tag", items=only("tags")),
         *actions("item.update items.update", items=CHANGE),

@@ -254,6 +254,11 @@ class Item(Anchored):
             self.approval is not None and self.verdict == "approved" and self.approval.digest != self.digest
         )
 
+    def text_key(self, name: str) -> str | None:
+        """One of the caller's own keys, such as a finding's `rule` or `file`, if it holds text."""
+        value = self.extra.get(name)
+        return value.strip() or None if isinstance(value, str) else None
+
     @property
     def standing_comments(self) -> list[Comment]:
         """Oldest first, without those that were withdrawn. A withdrawal can itself be withdrawn."""

@@ -145,10 +145,28 @@ def by_score(
     return view.select(Item, clause, session.key, *statuses, most, offset)
 
 
-def not_denied(view: Snapshot, session: Session, status: str) -> Iterator[Item]:
+def up_to_review_level(view: Snapshot, session: Session, level: int) -> Iterator[Item]:
     """Highest score first."""
-    clause = f"WHERE session = ? AND status = ? AND verdict != 'denied' ORDER BY {ORDER}"
-    return view.select(Item, clause, session.key, status)
+    return view.select(Item, f"WHERE session = ? AND review_level <= ? ORDER BY {ORDER}", session.key, level)
+
+
+def counts_up_to_review_level(view: Snapshot, level: int) -> dict[Key, int]:
+    """By session, newest first, leaving out those that are cancelled or trimmed."""
+    sql = """SELECT key, sum(n) FROM sessions CROSS JOIN item_counts ON session = key
+        WHERE trimmed = 0 AND NOT cancelled AND review_level <= ? AND n
+        GROUP BY created, name, key ORDER BY created DESC, name DESC, key DESC"""
+    return dict(view.query(sql, level))
+
+
+def blob_of(view: Snapshot, item: Key) -> str:
+    """The id of the item's present version."""
+    return str(view.scalar("SELECT blob FROM items WHERE key = ?", item))
+
+
+def held_items(view: Snapshot) -> Iterator[Item]:
+    """The items in progress, in the sessions that are neither cancelled nor trimmed."""
+    sessions = "SELECT key FROM sessions WHERE NOT cancelled AND NOT trimmed"
+    return view.select(Item, f"WHERE session IN ({sessions}) AND status = 'in_progress' ORDER BY {ORDER}")
 
 
 def last_closed(view: Snapshot, session: Session, statuses: Sequence[str], most: int) -> Iterator[Item]:

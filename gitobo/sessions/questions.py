@@ -76,7 +76,7 @@ class Question(Stored):
             return item.status
         if self.new_comments(item):
             return "commented"
-        if item.digest != self.digest:
+        if item.digest != self.digest and not (self.passed and self.in_form):
             return "edited"
         return "next" if self.passed else None
 

@@ -8,7 +8,7 @@ import os
 import subprocess
 import tempfile
 from base64 import b64decode
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from functools import lru_cache
 from pathlib import Path
@@ -24,9 +24,13 @@ _REMEMBERED_ANSWERS = 4096
 _HEADER_BYTES = 10
 
 
-def _keygen(*arguments: str | Path, stdin: bytes = b"") -> subprocess.CompletedProcess[bytes]:
+def _keygen(
+    *arguments: str | Path, stdin: bytes = b"", folder: str | None = None
+) -> subprocess.CompletedProcess[bytes]:
     try:
-        done = subprocess.run(["ssh-keygen", "-Y", *arguments], input=stdin, capture_output=True, check=False)
+        done = subprocess.run(
+            ["ssh-keygen", "-Y", *arguments], input=stdin, cwd=folder, capture_output=True, check=False
+        )
     except OSError as error:
         raise StorageError(
             f"Cannot run ssh-keygen: {error.strerror}.", "Install OpenSSH 8.2 or later."
@@ -66,20 +70,29 @@ def public_half(signing_key: str) -> bytes:
 
 
 def sign(signing_key: str, payload: bytes) -> str:
-    """Sign with a key file, or with the public half of a key in ssh-agent. This may ask for a passphrase."""
+    return sign_each(signing_key, [payload])[0]
+
+
+def sign_each(signing_key: str, payloads: Sequence[bytes]) -> list[str]:
+    """Sign with a key file, or with the public half of a key in ssh-agent.
+
+    One call of ssh-keygen signs them all, so a passphrase is asked for once.
+    """
     with tempfile.TemporaryDirectory() as folder:
-        # A file, because ssh-keygen asks for a passphrase only when its standard input is not the message.
-        message = Path(folder, "payload")
-        message.write_bytes(payload)
-        key_file = Path(os.path.expanduser(signing_key))
+        # Files, because ssh-keygen asks for a passphrase only when its standard input is not the message.
+        # Their names are short, so that the most that may be signed at once fit a command line on Windows.
+        names = [str(number) for number in range(len(payloads))]
+        for name, payload in zip(names, payloads, strict=True):
+            Path(folder, name).write_bytes(payload)
+        key_file = Path(os.path.expanduser(signing_key)).absolute()
         if _is_literal(signing_key):
             key_file = Path(folder, "key.pub")
             key_file.write_text(signing_key.removeprefix("key::"), encoding="utf-8")
-        done = _keygen("sign", "-n", NAMESPACE, "-f", key_file, message)
+        done = _keygen("sign", "-n", NAMESPACE, "-f", key_file, *names, folder=folder)
         if done.returncode:
             reason = one_line(done.stderr.decode(errors="replace"))
             raise Refused(f"ssh-keygen could not sign: {reason}", "Check `git config oboe.signingKey`.")
-        return message.with_suffix(".sig").read_text("ascii")
+        return [Path(folder, f"{name}.sig").read_text("ascii") for name in names]
 
 
 def signer(payload: bytes, signature: str, signers: Signers | None) -> str | None:

@@ -68,7 +68,7 @@ def draft(tx: Transaction, review: Review, verdict: Verdict, reason: str) -> Sig
 
 def store(tx: Transaction, drafted: Signoff) -> Signoff:
     """With the caller's signature, if they have made one."""
-    seal = tx.caller.seal
+    seal = tx.caller.seals.get(drafted.key)
     stamp = {"at": seal.at, "signature": seal.signature} if seal else {"at": tx.now()}
     tx.describe(
         ACTION_OF[drafted.verdict], f"signoff: {drafted.title} ({counted(len(drafted.files), 'file')})"

@@ -26,7 +26,8 @@ def require_reason(verdict: Verdict, reason: str) -> None:
 def _guard(before: Signoff | None, after: Signoff, tx: Transaction) -> None:
     if before:
         raise Refused(f"{after.label} cannot be changed.", "Give a new verdict with `git oboe signoff`.")
-    if after.channel != channel_of(tx) or (tx.caller.seal or after.seal._replace(signature="")) != after.seal:
+    given = tx.caller.seals.get(after.key) if tx.caller.seals else after.seal._replace(signature="")
+    if after.channel != channel_of(tx) or given != after.seal:
         raise Refused(f"{after.label} is not what this caller gave.", "Run `git oboe signoff` again.")
     require_reason(after.verdict, after.reason)
     if after.verdict == "overridden" and after.channel != "signed":

@@ -1,6 +1,7 @@
 """Who acts, and the `event.json` in which each commit says so."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self
 
 from gitobo.ids import AgentName, CommitId, Key
@@ -40,7 +41,7 @@ class Caller:
     server: str | None = None
     # Set while a person's own answer is being recorded. No argument of a tool reaches these.
     elicited: bool = False
-    seal: Seal | None = None
+    seals: Mapping[Key, Seal] = field(default_factory=dict, hash=False)
     # The remote should have decided this caller's claim, and could not be reached.
     offline: bool = False
     # The folder from which the caller's relative paths start. By default, the root.

@@ -9,6 +9,7 @@ from typing import Any
 
 from gitobo.git.objects import commit_ids
 from gitobo.ids import CommitId, Key
+from gitobo.limits import MB
 from gitobo.store.kind import Kind
 
 Row = tuple[Any, ...]
@@ -38,6 +39,37 @@ def schema(kinds: Iterable[Kind[Any]]) -> list[str]:
         statements.append(f"CREATE TABLE [{kind.model.folder}] (key UNIQUE, blob, {', '.join(kind.columns)})")
         statements.extend(kind.schema)
     return statements
+
+
+def full_text_schema(folder: str) -> tuple[str, ...]:
+    """The full-text table FOLDER_text, of a kind's column `words`, under the records' own rowids.
+
+    FTS5 writes a segment for each statement. So the changes wait in two small tables, and go in together
+    when the store labels the index, as it does at the end of every batch.
+    """
+    text, added, removed = f"{folder}_text", f"{folder}_added", f"{folder}_removed"
+    return (
+        f"CREATE VIRTUAL TABLE {text} USING fts5(words, content='', columnsize=0, tokenize='porter ascii')",
+        f"INSERT INTO {text} ({text}, rank) VALUES ('hashsize', {8 * MB})",
+        f"CREATE TABLE {added} (id INTEGER PRIMARY KEY)",
+        f"CREATE TABLE {removed} (id INTEGER PRIMARY KEY, words)",
+        f"""CREATE TRIGGER {text}_to_add AFTER INSERT ON {folder} BEGIN
+            INSERT INTO {added} VALUES (new.rowid);
+        END""",
+        f"""CREATE TRIGGER {text}_to_remove AFTER DELETE ON {folder} BEGIN
+            INSERT INTO {removed} SELECT old.rowid, old.words WHERE old.rowid NOT IN {added};
+            DELETE FROM {added} WHERE id = old.rowid;
+        END""",
+        f"""CREATE TRIGGER {text}_updated AFTER UPDATE ON labels
+        WHEN EXISTS (SELECT 1 FROM {added}) OR EXISTS (SELECT 1 FROM {removed}) BEGIN
+            INSERT INTO {text} ({text}, rowid, words) SELECT 'delete', id, words FROM {removed} ORDER BY id;
+            INSERT INTO {text} (rowid, words)
+            SELECT {added}.id, words FROM {added} CROSS JOIN {folder} ON {folder}.rowid = {added}.id
+            ORDER BY 1;
+            DELETE FROM {removed};
+            DELETE FROM {added};
+        END""",
+    )
 
 
 def has_schema(db: Connection) -> bool:

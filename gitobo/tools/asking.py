@@ -114,8 +114,8 @@ def _undelivered(view: Snapshot, item: Item, question: Question | None) -> str |
 
 @waits("oboe_request_approval")
 def request_approval(context: Context, args: RequestApproval) -> Parked[Outcome]:
-    """Ask the user to approve an item now or for later, deny it, have it changed, or go on; records the
-    answer. If it cannot ask, it returns a command for the user: show it, then call again to wait."""
+    """Ask the user to approve an item now or for later, deny or change it; records the answer.
+    If it cannot ask, it returns a command for the user: show it, then call again to wait."""
     key, file = context.read(lambda v: (key := item_of(v, args)[1].key, QuestionFile(v.local_dir, key)))
     watch, question = AnswerWatch(context.store().repo.common_dir, file), file.read()
 

@@ -31,7 +31,6 @@ def comment(tx: Transaction, args: NewComment) -> Commented:
         describe_answer(tx, item, "changes_requested")
     else:
         item = add_comment(tx, item, args.text)
-        tx.describe("item.comment", f"item {item.id}: comment ({item.title})")
     return {
         **done("changes_requested" if args.request_changes else "commented"),
         "item_id": args.item_id,

@@ -4,6 +4,7 @@ from contextlib import suppress
 from typing import Annotated, Any, Literal, NotRequired, TypedDict, cast
 
 from pydantic import Field, WithJsonSchema
+from pydantic.json_schema import SkipJsonSchema
 from typing_extensions import TypeIs
 
 from gitobo.code import wording
@@ -59,6 +60,8 @@ def _progress(summary: SessionSummary, remaining: int) -> Progress:
 
 class ListItems(Paged, InSession):
     status_filter: Annotated[ItemStatus | None, MaybeWord] = None
+    # A filter. Agents have oboe_search for that, so their catalog leaves it out.
+    where: SkipJsonSchema[str] = ""
 
 
 class ItemList(Page):
@@ -72,10 +75,17 @@ def list_items(context: Context, args: ListItems) -> ItemList:
     def look(view: Snapshot) -> ItemList:
         session = session_of(view, args)
         summary, status = summarize(view, session), args.status_filter
+        total = summary.counts[status] if status else summary.total
         found = queries.by_score(view, session, [status] if status else ITEM_STATUSES, offset=args.offset)
+        if args.where:
+            from gitobo.search.filters import parse_filter
+            from gitobo.search.matches import Matches, in_sessions
+
+            terms = (*parse_filter(args.where), *parse_filter(f"status:{status}" if status else ""))
+            keys = Matches(view, terms).of_kind("item", in_sessions(session)).keys()
+            total, found = len(keys), filter(None, (view.get(Item, key) for key in keys[args.offset :]))
         found = located_ahead(view, found)
         rows = (views.item_brief(view, item) if args.brief else views.item_view(view, item) for item in found)
-        total = summary.counts[status] if status else summary.total
         head, items = page(context, args, total, rows, damage(view))
         return {**head, **damage(view), "items": items}
 

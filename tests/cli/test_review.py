@@ -161,3 +161,25 @@ def test_arrows_and_pastes_answer_nothing_and_ctrl_c_ends_cleanly(repo, at_a_rea
         assert termios.tcgetattr(person.terminal)[3] & termios.ECHO
     assert "Nothing was changed" in person.screen
     assert repo.tip == before
+
+
+@on_posix
+@pytest.mark.slow
+def test_findings_are_decided_a_group_at_a_time(repo):
+    rules = ["F401"] * 2 + ["E501"] * 3 + ["D100"] * 2
+    new_session(repo, *({"rule": rule, "file": f"{n % 2}.py"} for n, rule in enumerate(rules)))
+    with Person(repo, "review") as person:
+        assert "Rule E501 · 1 to 3 of 7" in person.sees("[a]")
+        on_item(repo, "update_field", 4, field="title", value="SQL injection")
+        press(person, "a")
+        assert "changed since they were shown" in press(person, "d", ("Why", "Not our style"))
+        assert "3 items: denied" in press(person, "u")
+        press(person, "d", ("Why", "Not our style"))
+        assert "Rule F401 · 4 to 5 of 7" in press(person, "e")
+        assert "Item 1 ·" in press(person, "a")
+        press(person, "n")
+        assert "Rule D100" in press(person, "g")
+        assert "Item 6 ·" in stop(person)
+    assert "3 denied, 1 approved, 1 passed. 3 items still to review." in person.screen
+    assert [stored(repo, n)["approval"]["channel"] for n in (1, 3, 4, 5)] == ["terminal"] * 4
+    ok(repo.oboe("verify"))

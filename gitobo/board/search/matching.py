@@ -10,6 +10,7 @@ from itertools import chain, combinations, islice, zip_longest
 
 from gitobo.board.search import entry_ids, queries, words
 from gitobo.store import Snapshot
+from gitobo.words import split
 
 _STOP_LIST = """a about an and any are as at be been but by can could did do does for from had has have how
     i if in into is it its me my no not of on or our s should so t than that the their them then there
@@ -34,7 +35,7 @@ _LONGER_WORDS = 30
 
 def query_words(query: str) -> list[str]:
     """A query of nothing but stop words keeps them."""
-    found = list(dict.fromkeys(words.split(query, for_query=True)))
+    found = list(dict.fromkeys(split(query, for_query=True)))
     return ([word for word in found if word not in _STOP_WORDS] or found)[:_MOST_WORDS]
 
 

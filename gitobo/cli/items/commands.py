@@ -7,7 +7,7 @@ from typing import Annotated
 from gitobo.cli import terminal
 from gitobo.cli.declare import command
 from gitobo.cli.items.display import item_page, item_table, plain
-from gitobo.cli.params import Limit, Offset, Private, Sign, argument, flag, text_option
+from gitobo.cli.params import Limit, Offset, Private, Where, argument, flag, text_option
 from gitobo.cli.run import BadUsage, Run, show_warnings
 from gitobo.cli.sessions.options import (
     InputFile,
@@ -22,7 +22,7 @@ from gitobo.cli.terminal import Part, bold, dim, say, word
 from gitobo.json_input import read_json
 from gitobo.replies import R, own_values, warnings_of
 from gitobo.sessions.fields import CHECKS, TAGS
-from gitobo.sessions.models import ITEM_STATUSES, MODES, VERDICTS
+from gitobo.sessions.models import ITEM_STATUSES
 from gitobo.text import comma_list, counted, listed, one_line, operand, quoted
 from gitobo.tools import items as item_tools
 from gitobo.tools import sessions as session_tools
@@ -89,6 +89,7 @@ def add(
 def list_items(
     run: Run,
     status: Annotated[str | None, text_option("Only items in this status.", metavar="STATUS")] = None,
+    where: Where = None,
     limit: Limit = None,
     offset: Offset = 0,
     brief: Annotated[bool, flag("With --json, only the main fields.", "--brief")] = False,
@@ -99,11 +100,11 @@ def list_items(
         if reply["items"]:
             item_table(reply["items"])
         else:
-            say(f"No item is {status}." if status else "No items.")
+            say("No item matches." if where else f"No item is {status}." if status else "No items.")
         terminal.more(reply)
 
     one_of("--status", status, ITEM_STATUSES)
-    shape = {"limit": limit, "offset": offset, "brief": brief or not run.as_json}
+    shape = {"where": where, "limit": limit, "offset": offset, "brief": brief or not run.as_json}
     run.show(
         run.call(item_tools.list_items, session_file=session_of(run), status_filter=status, **shape), render
     )
@@ -165,40 +166,6 @@ def show(
     )
 
 
-@command("approve", session=True)
-def approve(
-    run: Run,
-    item_id: Id,
-    verdict: Annotated[str, argument("[approved|denied|unreviewed]")] = "approved",
-    approval_mode: Annotated[
-        str | None,
-        text_option("immediate, or delayed to defer it too.", "--approval-mode", "--mode", metavar="MODE"),
-    ] = None,
-    approval_note: Annotated[str | None, text_option("Why.", "--approval-note", "--note")] = None,
-    lifecycle_status: Annotated[
-        str | None, text_option("Also move it; denied usually goes with skipped.", metavar="STATUS")
-    ] = None,
-    sign: Sign = False,
-) -> None:
-    """Approve or deny an item, or withdraw the decision."""
-    given = {
-        "session_file": session_with(run, item_id),
-        "item_id": item_id,
-        "approval_status": one_of("The verdict", verdict, VERDICTS),
-        "approval_mode": one_of("--approval-mode", approval_mode, MODES),
-        "approval_note": approval_note,
-        "lifecycle_status": one_of("--lifecycle-status", lifecycle_status, ITEM_STATUSES),
-    }
-    if sign:
-        from gitobo.cli.signing import sign_item
-
-        reply = sign_item(run, given)
-    else:
-        reply = run.call(item_tools.set_approval, **given)
-    later = (" for later" if reply["approval_mode"] == "delayed" else "") + (", and signed" if sign else "")
-    _outcome(run, reply, reply["approval_status"], f"{later}. It is ", word(reply["lifecycle_status"]))
-
-
 @command("in-progress", session=True)
 def in_progress(run: Run, item_id: Id, take_over: TakeOver = False) -> None:
     """Start an item and hold it."""
@@ -231,15 +198,6 @@ def complete(
         item_tools.mark_complete, session_file=session_with(run, item_id), item_id=item_id, resolution=said
     )
     _outcome(run, reply, "completed", f". {_done(reply['progress'])}")
-
-
-@command("skip", session=True)
-def skip(run: Run, item_id: Id, reason: Reason = None) -> None:
-    """Close an item without doing it."""
-    reply = run.call(
-        item_tools.mark_skip, session_file=session_with(run, item_id), item_id=item_id, reason=_words(reason)
-    )
-    _outcome(run, reply, "skipped")
 
 
 @command("defer", session=True)

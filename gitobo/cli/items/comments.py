@@ -21,11 +21,21 @@ def _comment(run: Run, item_id: str, text: list[str], outcome: str, *, request_c
 
 @command("comment", session=True)
 def comment(run: Run, item_id: Id, text: Text) -> None:
-    """Comment on an item. An agent that is waiting on it gets the words."""
+    """Comment on an item. An agent that is waiting on it gets the words.
+
+    Example:
+        git oboe comment 3 "Does this need a migration?"
+    """
     _comment(run, item_id, text, "comment added")
 
 
 @command("request-changes", session=True)
 def request_changes(run: Run, item_id: Id, text: Text) -> None:
-    """Send an item back to the agent, saying what to change. Any verdict is withdrawn."""
+    """Send an item back to the agent, saying what to change.
+
+    Any verdict is withdrawn. The item comes back to you once it is revised, showing what has changed.
+
+    Example:
+        git oboe request-changes 3 "Index only the open orders"
+    """
     _comment(run, item_id, text, "changes requested", request_changes=True)

@@ -1,42 +1,72 @@
-"""`git oboe review`: show a person one item at a time, and act on the key that they press."""
+"""`git oboe review`: show a person one item or group at a time, and act on the key that they press."""
 
 import sys
+from collections import Counter
 from contextlib import nullcontext, redirect_stdout, suppress
+from typing import Annotated
 
 from gitobo.cli import terminal
 from gitobo.cli.declare import command
 from gitobo.cli.items.display import item_table
 from gitobo.cli.items.keyboard import read_key, read_line
-from gitobo.cli.items.review_screen import show_item, show_menu, show_overview
+from gitobo.cli.items.review_inbox import other_entries, settle
+from gitobo.cli.items.review_screen import show_group, show_item, show_menu, show_overview, show_titles
 from gitobo.cli.main import INTERRUPTED
+from gitobo.cli.params import Where, text_option
 from gitobo.cli.run import Run, show_warnings
-from gitobo.cli.sessions.options import session_of
+from gitobo.cli.sessions.inbox import show_inbox
+from gitobo.cli.sessions.options import one_of
+from gitobo.cli.signing import confirm_signing, show_texts
 from gitobo.cli.terminal import say, word
 from gitobo.errors import OboeError, Refused
+from gitobo.search.matches import GroupBy
 from gitobo.sessions.models import FACTORS
 from gitobo.text import counted, one_line
-from gitobo.tools.internal.review import ItemScreen, Review, ReviewSummary, Step, awaited_session
+from gitobo.tools.inbox import inbox
+from gitobo.tools.internal.review import GroupScreen, ItemScreen, Review, ReviewSummary, Screen, Step
 from gitobo.tools.internal.signing import signing_key
 
-_ANSWERS = {"a": "approve now", "l": "approve for later", "d": "deny", "n": "next"}
-_MORE = {"s": "skip", "b": "block", "o": "reorder", "r": "restore", "u": "undo", "q": "stop"}
+_ANSWERS = {"a": "approve now", "l": "approve for later", "d": "deny", "c": "change this", "n": "next"}
+_MORE = {"s": "skip", "b": "block", "m": "comment", "o": "reorder", "r": "restore", "u": "undo", "q": "stop"}
 _AT_THE_END = {key: _MORE[key] for key in "ruq"}
+_GROUPINGS: dict[str, GroupBy | None] = {"rule": "rule", "file": "file", "item": None}
 
 
-def _loop(review: Review) -> None:
+def _loop(run: Run, review: Review, with_inbox: bool, settled: Counter[str]) -> None:
+    """Questions come first, then the inbox's other entries, and then the items."""
+    entries = other_entries(run) if with_inbox else iter(())
     while True:
-        if screen := review.next_screen():
+        if not review.has_question() and (entry := next(entries, None)):
+            if (outcome := settle(run, entry)) is None:
+                return
+            settled[outcome] += 1
+            continue
+        screen = review.next_screen()
+        if isinstance(screen, GroupScreen):
+            show_group(screen)
+        elif screen:
             show_item(screen)
         else:
             say()
             say("Nothing is left to review.")
-        if not _take_a_key(review, screen):
+        if not review.has_session or not _take_a_key(review, screen):
             return
 
 
-def _take_a_key(review: Review, screen: ItemScreen | None) -> bool:
+def _menu(screen: Screen | None) -> list[dict[str, str]]:
+    if isinstance(screen, GroupScreen):
+        other = "file" if screen.by == "rule" else "rule"
+        answers = {"a": "approve all", "l": "all for later", "d": "deny all", "s": "skip all", "n": "next"}
+        return [
+            answers,
+            {"v": "view all", "e": "one by one", "g": f"group by {other}", "u": "undo", "q": "stop"},
+        ]
+    return [_ANSWERS, _MORE] if screen else [_AT_THE_END]
+
+
+def _take_a_key(review: Review, screen: Screen | None) -> bool:
     """Ask until something has been done. False to stop."""
-    rows = [_ANSWERS, _MORE] if screen else [_AT_THE_END]
+    rows = _menu(screen)
     while True:
         show_menu(*rows)
         key = read_key({key for row in rows for key in row})
@@ -51,29 +81,54 @@ def _take_a_key(review: Review, screen: ItemScreen | None) -> bool:
                 return True
 
 
-def _act(review: Review, screen: ItemScreen | None, key: str) -> bool:
+def _act(review: Review, screen: Screen | None, key: str) -> bool:
     """False if nothing came of the key."""
     if key == "u":
         return _undo(review)
-    step = _decide(review, screen, key) if screen and key != "r" else _restore(review)
+    if isinstance(screen, GroupScreen) and key in "veg":
+        return _look_closer(review, screen, key)
+    if screen is None or key == "r":
+        step = _restore(review)
+    elif isinstance(screen, ItemScreen) and key in "cmbo":
+        step = _edit(review, screen, key)
+    else:
+        step = _decide(review, screen, key)
     if step:
         _show_step(step)
     return step is not None
 
 
-def _decide(review: Review, screen: ItemScreen, key: str) -> Step | None:
-    if key in "al":
-        return review.answer(screen, "approved" if key == "a" else "approved_for_later")
-    if key == "d":
-        return review.answer(screen, "denied", read_line("Why (optional)"))
-    if key == "s":
-        return review.skip(screen.item, read_line("Why (optional)") or None)
-    if key == "b":
-        blocker = read_line("What blocks it (nothing to go back)")
-        return review.block(screen.item, blocker) if blocker else None
+def _look_closer(review: Review, screen: GroupScreen, key: str) -> bool:
+    if key == "v":
+        show_titles(screen, len(screen.items))
+    elif key == "e":
+        review.split()
+    else:
+        review.regroup("file" if screen.by == "rule" else "rule")
+    return key != "v"
+
+
+def _decide(review: Review, screen: Screen, key: str) -> Step | None:
+    if key in "ds":
+        return review.decide(screen, "deny" if key == "d" else "skip", read_line("Why (optional)"))
+    if key == "n":
+        return review.pass_over(screen)
+    if isinstance(screen, GroupScreen) and review.needs_signature():  # a group's screen has only examples
+        show_texts(to_sign := review.to_sign(screen))
+        if not confirm_signing(to_sign):
+            return None
+    return review.decide(screen, "approve" if key == "a" else "approve_for_later")
+
+
+def _edit(review: Review, screen: ItemScreen, key: str) -> Step | None:
     if key == "o":
         return _reorder(review, screen)
-    return review.pass_over(screen.item)
+    question = {"c": "What should change", "m": "Your comment", "b": "What blocks it"}[key]
+    if not (words := read_line(f"{question} (nothing to go back)")):
+        return None
+    if key == "c":
+        return review.decide(screen, "request_changes", words)
+    return review.comment(screen.item, words) if key == "m" else review.block(screen.item, words)
 
 
 def _reorder(review: Review, screen: ItemScreen) -> Step | None:
@@ -110,8 +165,8 @@ def _show_step(step: Step) -> None:
         terminal.complain("warning", problem.message, problem.hint)
     outcome = "left as it is" if step.outcome == "passed" else step.outcome.replace("_", " ")
     signed = ", and signed" if step.signed else ""
-    score = f". Its score is {step.item.score}" if step.outcome == "reordered" else ""
-    say(f"{step.item.label}: ", terminal.Styled(outcome, word(outcome.split()[0]).style), f"{signed}{score}.")
+    score = f". Its score is {step.items[0].score}" if step.outcome == "reordered" else ""
+    say(f"{step.label}: ", terminal.Styled(outcome, word(outcome.split()[0]).style), f"{signed}{score}.")
     show_warnings(step.warnings)
 
 
@@ -122,13 +177,29 @@ def _show_summary(reply: ReviewSummary) -> None:
 
 
 @command("review", session=True)
-def review_items(run: Run) -> None:
-    """Go through the items that need a verdict, one key for each."""
+def review_items(
+    run: Run,
+    where: Where = None,
+    by: Annotated[
+        str, text_option("Group findings by rule (the default) or file, or item.", metavar="WHAT")
+    ] = "rule",
+) -> None:
+    """Go through what waits for you, with one key for each decision.
+
+    With no session and no filter, that is the whole inbox. Findings that share a rule or a file are shown
+    together, and can be decided at once.
+
+    Examples:
+        git oboe review
+        git oboe review -s Lint --where path:src/ --by file
+    """
     if not terminal.is_attended():
         raise Refused(
             "review needs a terminal.", "In a script, use `git oboe next` and `git oboe approve ID` instead."
         )
-    review = Review(run.context, run.session or awaited_session(run.context) or session_of(run))
+    grouping = _GROUPINGS[(one_of("--by", by, tuple(_GROUPINGS)) or "").strip().lower()]
+    review, settled = Review(run.context, run.session, where or "", grouping), Counter[str]()
+    with_inbox = not (run.session or where)
     if review.needs_signature():
         signing_key(run.context)
     elif agent := run.context.caller.agent:
@@ -140,12 +211,22 @@ def review_items(run: Run) -> None:
     interrupted = False
     with redirect_stdout(sys.stderr) if run.as_json or not terminal.width() else nullcontext():
         try:
-            show_overview(review.overview())
-            _loop(review)
+            waiting = run.call(inbox) if with_inbox else None
+            overview = review.overview()
+            if waiting and (
+                not overview
+                or waiting["total"] > waiting["counts"]["approval"] + waiting["counts"]["question"]
+            ):
+                show_inbox(waiting)
+            elif overview:
+                show_overview(overview)
+            _loop(run, review, with_inbox, settled)
         except (KeyboardInterrupt, EOFError) as reason:
             interrupted = isinstance(reason, KeyboardInterrupt)
             with suppress(OSError):
                 say()
-    run.show(review.summary(), _show_summary)
+    summary = review.summary()
+    summary["outcomes"] = dict(Counter(summary["outcomes"]) + settled)
+    run.show(summary, _show_summary)
     if interrupted:
         raise SystemExit(INTERRUPTED)

@@ -1,18 +1,20 @@
-"""What `git oboe review` prints: the overview, one item, and the menu."""
+"""What `git oboe review` prints: the overview, one item or a group of them, and the menu."""
 
 import textwrap
 from collections import Counter
 from collections.abc import Mapping
 
 from gitobo.cli import terminal
-from gitobo.cli.items.display import item_facts
+from gitobo.cli.items.display import item_facts, show_conversation
 from gitobo.cli.items.excerpt import show_excerpt
 from gitobo.cli.terminal import Part, Styled, bold, dim, say
+from gitobo.sessions.approved_text import visible
 from gitobo.sessions.models import ITEM_STATUSES
 from gitobo.text import counted, listed, one_line
-from gitobo.tools.internal.review import ItemScreen, Overview
+from gitobo.tools.internal.review import GroupScreen, ItemScreen, Overview, spread
 
 _MOST_URGENT = 5
+_LISTED_IN_A_GROUP = 6
 _WIDEST_RULE = 100
 
 
@@ -40,16 +42,58 @@ def show_overview(overview: Overview) -> None:
             ),
             ("Categories", listed((f"{name} {number:,}" for name, number in categories), 6)),
             ("Urgent", listed(f"item {each.id}" for each in queue if each.urgency == _MOST_URGENT)),
-            ("Order", listed((each.id for each in queue), 8) if len(queue) > 1 else None),
+            (
+                "Order",
+                listed((each.id for each in queue), 8) if len(queue) == overview.decisions > 1 else None,
+            ),
+            (
+                "Decisions",
+                f"{overview.decisions:,}, a group at a time" if overview.decisions < len(queue) else None,
+            ),
             ("Policy", policy),
         ]
     )
 
 
-def show_item(screen: ItemScreen) -> None:
-    head = f"── Item {one_line(str(screen.fields['id']), 20)} · {screen.caption} "
+def show_rule(text: str) -> None:
+    columns = min(terminal.width() or 0, _WIDEST_RULE)
     say()
-    say(Styled(head.ljust(min(terminal.width() or 0, _WIDEST_RULE), "─"), "cyan"))
+    say(Styled(f"── {one_line(text, max(columns - 4, 0) or None)} ".ljust(columns, "─"), "cyan"))
+
+
+def show_titles(screen: GroupScreen, most: int) -> None:
+    items = spread(screen.items, most)
+    terminal.table(["ID", "Title"], ([item.id, visible(item.title)] for item in items))
+
+
+def show_group(screen: GroupScreen) -> None:
+    items = screen.items
+    other = "file" if screen.by == "rule" else "rule"
+    others = Counter(filter(None, (item.text_key(other) for item in items))).most_common()
+    show_rule(f"{screen.by.capitalize()} {one_line(screen.name, 50)} · {screen.caption}")
+    _heading(
+        f"{counted(len(items), 'item')} in {counted(len(others), other)}"
+        if others
+        else counted(len(items), "item")
+    )
+    if screen.by == "rule" and items[0].description:
+        terminal.paragraph(visible(items[0].description[:1000]), 2)
+    say()
+    terminal.fields(
+        [(f"{other.capitalize()}s", listed((f"{name} ({number:,})" for name, number in others), 5))]
+    )
+    for item, code in screen.examples:
+        say()
+        terminal.paragraph(one_line(f"{item.label}: {visible(item.title)}", 200), 2)
+        show_excerpt(code)
+    say()
+    show_titles(screen, _LISTED_IN_A_GROUP)
+    if len(items) > _LISTED_IN_A_GROUP:
+        say(dim(f"… and {len(items) - _LISTED_IN_A_GROUP:,} more."))
+
+
+def show_item(screen: ItemScreen) -> None:
+    show_rule(f"Item {one_line(str(screen.fields['id']), 20)} · {screen.caption}")
     (_, title), *rest = screen.text.text
     _heading(title)
     if screen.item.description:
@@ -58,6 +102,7 @@ def show_item(screen: ItemScreen) -> None:
     policy = screen.shortfall and Styled(f"not enough: {screen.shortfall}", "yellow")
     terminal.fields([*item_facts(screen.fields), ("Policy", policy), *rest])
     show_excerpt(screen.code)
+    show_conversation(screen.fields)
     say()
     _show_history(screen)
 

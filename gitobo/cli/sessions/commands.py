@@ -18,9 +18,11 @@ from gitobo.cli.sessions.options import (
 )
 from gitobo.cli.terminal import bold, dim, say, word
 from gitobo.sessions.models import ITEM_STATUSES, SESSION_STATUSES
+from gitobo.sessions.views import StatusView
 from gitobo.text import counted, listed, one_line
 from gitobo.tools import sessions as session_tools
-from gitobo.tools.internal.session_choice import awaited_children
+from gitobo.tools.internal.session_choice import awaited_children, live_sessions
+from gitobo.tools.status import OpenSessions, open_sessions
 
 Title = Annotated[str, text_option("By default, the session's name.", "--title")]
 Description = Annotated[str, text_option("What the session is for.", "--description")]
@@ -90,17 +92,17 @@ def merge(run: Run, items: Items = None, input_file: InputFile = None) -> None:
     run.show_line(reply, added, f", which now has {reply['total_items']:,}.", _known(reply))
 
 
-def _compact(reply: session_tools.Status) -> None:
+def _progress(reply: StatusView) -> str:
     counts = f"{reply['in_progress']} in-progress, {reply['pending']} pending, {reply['blocked']} blocked"
     deferred = f", {reply['deferred']} deferred" if reply["deferred"] else ""
-    say(f"{reply['done']}/{reply['total']} done ({reply['pct_done']}%) — {counts}{deferred}")
+    return f"{reply['done']}/{reply['total']} done ({reply['pct_done']}%) — {counts}{deferred}"
 
 
 def _counts(counts: Mapping[str, int]) -> str:
     return ", ".join(f"{number:,} {name.replace('_', ' ')}" for name, number in counts.items() if number)
 
 
-def _status(reply: session_tools.Status) -> None:
+def _status(reply: StatusView, categories: bool = True) -> None:
     say(bold(one_line(reply["title"])), "  ", dim(reply["session_file"]))
     parent = reply["parent_session_file"]
     if parent and reply["parent_item_id"] is not None:
@@ -115,7 +117,7 @@ def _status(reply: session_tools.Status) -> None:
             ("Waits for", reply["active_child_session"]),
         ]
     )
-    if len(reply["categories"]) > 1:
+    if categories and len(reply["categories"]) > 1:
         say()
         rows = [[name, each["completed"], each["total"]] for name, each in reply["categories"].items()]
         terminal.table(["Category", "Completed", "Total"], rows)
@@ -123,10 +125,26 @@ def _status(reply: session_tools.Status) -> None:
 
 @command("status", session=True)
 def status(run: Run, compact: Annotated[bool, flag("One line.", "--compact")] = False) -> None:
-    """Show a session's progress."""
-    run.show(
-        run.call(session_tools.session_status, session_file=session_of(run)), _compact if compact else _status
-    )
+    """Show the progress of every open session, or of one.
+
+    Example:
+        git oboe status -s Security
+    """
+    if run.session or len(live_sessions(run.context)) < 2:
+        reply = run.call(session_tools.session_status, session_file=session_of(run))
+        run.show(reply, (lambda one: say(_progress(one))) if compact else _status)
+        return
+
+    def render(reply: OpenSessions) -> None:
+        for number, each in enumerate(reply["sessions"]):
+            if compact:
+                say(bold(one_line(each["title"])), f": {_progress(each)}")
+                continue
+            if number:
+                say()
+            _status(each, categories=False)
+
+    run.show(run.call(open_sessions), render)
 
 
 @command("create-child", session=True)

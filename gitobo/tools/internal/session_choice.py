@@ -4,11 +4,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from gitobo.errors import Ambiguous, NotFound
 from gitobo.sessions import session_status
-from gitobo.sessions.handles import item_by_prefix, session_handle
+from gitobo.sessions.handles import find_item, find_session, item_by_prefix, session_handle
 from gitobo.sessions.models import Session
 from gitobo.store import Snapshot
 from gitobo.sync.notices import sync_notes
+from gitobo.tools.arguments import session_name
 from gitobo.tools.context import Context
 
 
@@ -38,6 +40,21 @@ def session_by_item_key(context: Context, text: str) -> str | None:
         item = item_by_prefix(view, text)
         session = view.get(Session, item.session) if item else None
         return session_handle(view, session) if session else None
+
+    return context.read(look)
+
+
+def names_an_item(context: Context, session_file: str, text: str) -> bool:
+    """Whether a word on the command line is an id in this session, or the start of any item's key."""
+
+    def look(view: Snapshot) -> bool:
+        session = find_session(view, session_name(session_file))
+        try:
+            return bool(item_by_prefix(view, text) or find_item(view, session, text))
+        except Ambiguous:
+            return True
+        except NotFound:
+            return False
 
     return context.read(look)
 

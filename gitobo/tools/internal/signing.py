@@ -1,31 +1,37 @@
 """Signing a verdict: the text to show a person, and their key's signature on it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from gitobo.board import moves
 from gitobo.board.queue import find_ticket
 from gitobo.board.rights import member
 from gitobo.errors import InvalidInput, NotFound, OboeError
+from gitobo.ids import Key
+from gitobo.limits import SIGNED_AT_ONCE
 from gitobo.sessions.approvals import as_stored, verdict_changes
 from gitobo.sessions.approved_text import Covered, covered, labelled
 from gitobo.sessions.edits import edit
+from gitobo.sessions.models import Item
 from gitobo.signing import seals, signatures
 from gitobo.signing.signers import signers_here
-from gitobo.store import Seal, Transaction
-from gitobo.times import now
+from gitobo.store import Transaction
 from gitobo.tools.board.tickets import ReviewTicket
 from gitobo.tools.common import item_of
 from gitobo.tools.context import Context
 from gitobo.tools.items import SetApproval
+from gitobo.tools.triage import Triage, select
 
 
 class ToSign(NamedTuple):
-    """A verdict on the text of the record that `label` names."""
+    """One verdict on the texts of some records, each under the label that names it."""
 
-    label: str
-    text: Covered
+    texts: list[tuple[str, Covered]]
     verdict: str
+
+    @property
+    def digests(self) -> dict[Key, str]:
+        return {text.key: text.digest for _, text in self.texts}
 
 
 def signing_key(context: Context) -> str:
@@ -39,8 +45,7 @@ def _after_dry_run(
     """Try the change with an empty signature, so that nobody types a passphrase only to be refused."""
     signing_key(context)
     found = context.rehearse(read)
-    seal = Seal(found.text.key, found.text.digest, found.verdict, now(), "")
-    context.with_caller(seal=seal).rehearse(change)
+    context.with_caller(seals=seals.unsigned(found.digests, found.verdict)).rehearse(change)
     return found
 
 
@@ -49,9 +54,25 @@ def item_to_sign(context: Context, args: SetApproval) -> ToSign:
 
     def read(tx: Transaction) -> ToSign:
         item = as_stored(tx, item_of(tx, args)[1])
-        return ToSign(item.label, covered(item), args.approval_status)
+        return ToSign([(item.label, covered(item))], args.approval_status)
 
     return _after_dry_run(context, read, lambda tx: edit(tx, *item_of(tx, args), changes))
+
+
+def texts_of(tx: Transaction, items: Sequence[Item], verdict: str) -> ToSign:
+    if len(items) > SIGNED_AT_ONCE:
+        raise InvalidInput(
+            f"These are {len(items):,} items, and at most {SIGNED_AT_ONCE:,} can be signed at once.",
+            "Narrow the filter, as with path: or rule:.",
+        )
+    return ToSign([(item.label, covered(as_stored(tx, item))) for item in items], verdict)
+
+
+def items_to_sign(context: Context, args: Triage) -> ToSign:
+    def read(tx: Transaction) -> ToSign:
+        return texts_of(tx, select(tx, args).items, "denied" if args.action == "deny" else "approved")
+
+    return _after_dry_run(context, read, lambda tx: args.decision.apply(tx, select(tx, args).items, ""))
 
 
 def ticket_to_sign(context: Context, args: ReviewTicket) -> ToSign:
@@ -64,7 +85,7 @@ def ticket_to_sign(context: Context, args: ReviewTicket) -> ToSign:
             fields |= {"Summary": work.summary, "Notes": work.notes}
             fields |= {"Files": "\n".join(work.files_changed), "Commit": work.commit or ""}
         text = Covered(ticket.key, ticket.digest(work), labelled(fields))
-        return ToSign(ticket.label, text, "approved" if approve else "rejected")
+        return ToSign([(ticket.label, text)], "approved" if approve else "rejected")
 
     def change(tx: Transaction) -> None:
         moves.review(tx, member(tx), find_ticket(tx, args.ticket_id), approve, "", "", args.allow_self_review)
@@ -72,14 +93,14 @@ def ticket_to_sign(context: Context, args: ReviewTicket) -> ToSign:
     return _after_dry_run(context, read, change)
 
 
-def sign(context: Context, text: Covered, verdict: str) -> Context:
+def sign(context: Context, to_sign: ToSign) -> Context:
     """The context in which to record this verdict as signed. This may ask for a passphrase."""
-    return context.with_caller(seal=seals.sign(signing_key(context), text.key, text.digest, verdict))
+    return context.with_caller(seals=seals.sign(signing_key(context), to_sign.digests, to_sign.verdict))
 
 
 def signer_problem(context: Context) -> OboeError | None:
     """Why `check` would not count the caller's signature. The verdict stands all the same."""
-    if (seal := context.caller.seal) is None:
+    if (seal := next(iter(context.caller.seals.values()), None)) is None:
         return None
     try:
         name, signers = signers_here(context.store().repo.root)

@@ -232,7 +232,7 @@ def record(context: Context, prepared: Prepared) -> Given:
     repo, draft = context.store().repo, prepared.draft
     if prepared.signs:
         key, digest, verdict, *_ = draft.seal
-        context = context.with_caller(seal=seals.sign(signatures.signing_key(repo), key, digest, verdict))
+        context = context.with_caller(seals=seals.sign(signatures.signing_key(repo), {key: digest}, verdict))
     stored = context.write(lambda tx: _Stored(signoff=giving.store(tx, draft)))
 
     def look(view: Snapshot) -> Given:

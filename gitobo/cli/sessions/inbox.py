@@ -1,0 +1,62 @@
+"""`git oboe inbox`: everything that waits for a person."""
+
+from gitobo.cli import terminal
+from gitobo.cli.declare import command
+from gitobo.cli.params import Limit, Offset
+from gitobo.cli.run import Run
+from gitobo.cli.terminal import Styled, bold, dim, say
+from gitobo.text import one_line
+from gitobo.tools import inbox as inbox_tools
+from gitobo.tools.inbox import Entry, EntryKind, InboxReply
+
+HEADINGS: dict[EntryKind, str] = {
+    "question": "Questions from agents",
+    "signoff": "Sign-offs",
+    "submission": "Submissions",
+    "conflict": "Conflicts",
+    "abandoned": "Abandoned claims",
+    "approval": "Items to review",
+}
+
+
+def _show_entry(entry: Entry) -> None:
+    about = "" if entry["kind"] == "approval" else f" ({one_line(entry['about'], 60)})"
+    terminal.paragraph(f"{one_line(entry['title'], 200)}{about}".strip(), 2)
+    since = f" ({terminal.when(entry['since'])})" if entry.get("since") else ""
+    for line in terminal.wrapped(one_line(f"{entry['why']}{since}."), 4):
+        say("    ", Styled(line, "yellow" if entry.get("agent_is_waiting") else "dim"))
+    say("    ", Styled(entry["command"], "cyan"))
+
+
+def show_inbox(reply: InboxReply) -> None:
+    if not reply["total"]:
+        say("Nothing waits for you.")
+    kind = None
+    for entry in reply["entries"]:
+        if entry["kind"] != kind:
+            if kind:
+                say()
+            kind = entry["kind"]
+            say(bold(HEADINGS[kind]))
+        _show_entry(entry)
+    terminal.more(reply)
+
+
+@command("inbox")
+def inbox(run: Run, limit: Limit = None, offset: Offset = 0) -> None:
+    """Show everything that waits for you, each with its command.
+
+    That is questions, sign-offs, submissions, conflicts, abandoned claims and items to review, across all
+    sessions and tickets. What blocks an agent comes first.
+
+    Example:
+        git oboe inbox
+    """
+
+    def render(reply: InboxReply) -> None:
+        show_inbox(reply)
+        if reply["total"] > 1:
+            say()
+            say(dim("`git oboe review` takes you through all of it."))
+
+    run.show(run.call(inbox_tools.inbox, limit=limit, offset=offset), render)
