@@ -49,7 +49,7 @@ class Entry(_Facts, LocationView):
 
 
 def _may_be_anothers(view: Snapshot, hold: Hold | None) -> bool:
-    """A hook has no name, so it cannot tell its own agent's work from that of another in the same worktree."""
+    """A hook has no name, so it cannot tell its own agent's work from another's in the same worktree."""
     return holds.is_anothers(view, hold) or bool(hold and hold.agent and not view.caller.agent)
 
 
