@@ -2,15 +2,19 @@
 
 import os
 import re
+from contextlib import suppress
 from pathlib import Path
 
-from gitobo.errors import InvalidInput
+from gitobo.errors import InvalidInput, OboeError
 from gitobo.policy import POLICY_FILE, Level, parse_team_file
 from gitobo.setup.plan import Plan
 from gitobo.setup.user_files import decode, read
 from gitobo.signing.signers import NAMESPACE, lists_for_approvals
 from gitobo.templates.ci import Host, workflows
 
+_GITLAB_FILE = ".gitlab-ci.yml"
+# Either `stages: [a, b]`, or `stages:` and then a line for each.
+_STAGES = re.compile(r"^stages:[ \t]*(?:\s*\[([^\]]*)\]|((?:\n[ \t]*(?:- .*)?$)+))", re.MULTILINE)
 _PUBLIC_KEY = re.compile(r"((?:ssh|sk|ecdsa)-\S+ [A-Za-z0-9+/=]+)")
 
 
@@ -31,13 +35,29 @@ def add_policy(plan: Plan, approval: Level) -> None:
     _create(plan, POLICY_FILE, "policy", f'[policy]\napproval = "{approval}"\n')
 
 
+def _gitlab_stage(plan: Plan) -> str:
+    """GitLab rejects the whole pipeline if a job's stage is not among the project's. By default `test` is."""
+    with suppress(OboeError):
+        text = re.sub(r"(?m)(^|[ \t])#.*", "", plan.text(plan.scope.path(_GITLAB_FILE)).replace("\r", ""))
+        if found := _STAGES.search(text):
+            names = found[1].split(",") if found[1] else re.findall(r"(?m)^[ \t]*- (.*)", found[2] or "")
+            stages = [name.strip().strip("\"'") for name in names]
+            usable = [stage for stage in stages if stage not in ("", ".pre", ".post")]
+            return usable[0] if usable and "test" not in usable else "test"
+    return "test"
+
+
 def add_workflow(plan: Plan, host: Host, source: str | None) -> None:
-    for file, text in workflows(host, source).items():
+    stage = _gitlab_stage(plan)
+    for file, text in workflows(host, source, stage).items():
         _create(plan, file, "workflow", text)
         if source is None and 'GITOBO_SOURCE: ""' in plan.text(plan.scope.path(file)):
             plan.note(f"Set GITOBO_SOURCE in {file} to the URL that CI should install gitobo from.")
         if host == "gitlab":
-            plan.note(f"Add `- local: {file}` under `include:` in .gitlab-ci.yml.")
+            plan.note(
+                f"In {_GITLAB_FILE}, add `- local: {file}` under `include:`, and `workflow:` rules for "
+                f"merge_request_event. The top of {file} shows both. Its jobs are in the stage {stage}."
+            )
     plan.note(f"Put the workflow, {POLICY_FILE} and the signers under CODEOWNERS.")
 
 

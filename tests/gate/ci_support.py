@@ -41,7 +41,7 @@ class Runner:
         self.env = os.environ | {"PATH": f"{programs}{os.pathsep}{os.environ['PATH']}"} | env
         self.env |= {"RUNNER_TEMP": str(self.temp), "GITHUB_STEP_SUMMARY": str(self.temp / "summary")}
         self.program("pipx", 'echo "$@" $(ls -A) > "$RUNNER_TEMP/installed"')
-        self.log = ""
+        self.log = self.state_token = ""
 
     def program(self, name, script):
         (self.temp / "bin" / name).write_text(f"#!/bin/bash\n{script}\n")
@@ -67,7 +67,7 @@ class Runner:
     def github(self, workflow, **values):
         """Run the one job. `values` stand for the expressions, by the name of the variable that each sets."""
         [job] = workflow["jobs"].values()
-        failed = 0
+        failed, values = 0, {"OBOE_STATE_TOKEN": self.state_token} | values
         for step in job["steps"]:
             if failed and "if" not in step:
                 continue
@@ -81,7 +81,8 @@ class Runner:
         return failed
 
     def check(self, head, fork=None):
-        return self.github(CHECK, NUMBER="7", BASE="main", HEAD=head, FORK=fork.path.as_uri() if fork else "")
+        clone_url = fork.path.as_uri() if fork else ""
+        return self.github(CHECK, HEAD_REF="refs/pull/7/head", BASE="main", HEAD=head, FORK=clone_url)
 
     def comment(self, head, api):
         """The real gh, given the stand-in's whole address in place of each path."""

@@ -21,10 +21,11 @@ _UNSET = 'GITOBO_SOURCE: ""'
 _URL = re.compile(r"(git\+)?(https|ssh)://[!-~]+")
 
 
-def workflows(host: Host, source: str | None = None) -> dict[str, str]:
+def workflows(host: Host, source: str | None = None, stage: str = "test") -> dict[str, str]:
     """Each file's text, by its path from the top of the work tree.
 
     `source` is the URL that pip installs gitobo from. Without it, the jobs fail until it is filled in.
+    `stage` is the stage of GitLab's jobs.
     """
     if source is not None and (not _URL.fullmatch(source) or "${{" in source):
         raise InvalidInput(
@@ -32,7 +33,8 @@ def workflows(host: Host, source: str | None = None) -> dict[str, str]:
             "Give the URL of a wheel, or of a repository as git+https://HOST/gitobo.git@TAG.",
         )
     filled = f"GITOBO_SOURCE: {json.dumps(source or '')}"
+    texts = {path: files(__name__).joinpath(name).read_text("utf-8") for path, name in _FILES[host].items()}
     return {
-        path: files(__name__).joinpath(name).read_text(encoding="utf-8").replace(_UNSET, filled)
-        for path, name in _FILES[host].items()
+        path: text.replace(_UNSET, filled).replace('stage: "test"', f"stage: {json.dumps(stage)}")
+        for path, text in texts.items()
     }

@@ -45,10 +45,23 @@ jobs:
           gh api --method GET "repos/$GITHUB_REPOSITORY/pulls" -f state=open -f "head=$BRANCH" \
             --jq '.[] | select(.head.sha == env.HEAD) | "\(.number) \(.base.ref)"' > "$RUNNER_TEMP/pulls"
 
+      - name: Fetch the state
+        env:
+          OBOE_STATE_TOKEN: ${{ secrets.OBOE_STATE_TOKEN }}
+        run: |
+          proposed=$(python3 -I -c 'import tomllib; print(tomllib.loads(open(".oboe.toml", encoding="utf-8-sig").read())["sync"]["url"])' 2>/dev/null || true)
+          url=${STATE_URL:-${proposed:-$(git remote get-url origin)}}
+          git remote add state "$url"
+          if [ -n "$OBOE_STATE_TOKEN" ]; then
+            # The empty value drops the header that the checkout has set for the whole host.
+            export GIT_CONFIG_COUNT=2 GIT_CONFIG_KEY_0="http.$url.extraheader" GIT_CONFIG_VALUE_0=
+            GIT_CONFIG_VALUE_1="Authorization: Basic $(printf 'x-access-token:%s' "$OBOE_STATE_TOKEN" | base64 -w0)"
+            export GIT_CONFIG_KEY_1="$GIT_CONFIG_KEY_0" GIT_CONFIG_VALUE_1
+          fi
+          git oboe sync --fetch-only --remote state
+
       - name: Write the reports
         run: |
-          git remote add state "${STATE_URL:-$(git remote get-url origin)}"
-          git oboe sync --fetch-only --remote state
           mkdir -p "$RUNNER_TEMP/reports"
           while read -r number base <&3; do
             git fetch --no-tags origin "refs/pull/$number/head"

@@ -3,9 +3,22 @@
 #   include:
 #     - local: .gitlab/oboe.yml
 #
+#   workflow:
+#     rules:
+#       - if: $CI_PIPELINE_SOURCE == "merge_request_event"
+#       - if: $CI_COMMIT_BRANCH && $CI_OPEN_MERGE_REQUESTS && $CI_PIPELINE_SOURCE == "push"
+#         when: never
+#       - when: always
+#
+# These rules run your own jobs in the merge request's pipeline too. That is the pipeline which decides
+# whether it can be merged. If you have workflow rules already, they must let merge_request_event through.
+#
+# The jobs' stage must be one of yours. Not .pre or .post: GitLab runs no pipeline that has only those.
+#
 # Put both files, .oboe.toml and the signers file under CODEOWNERS: a merge request runs its own copy of them.
 
 oboe check:
+  stage: "test"
   image: python:3.12
   needs: []
   inherit:
@@ -15,7 +28,8 @@ oboe check:
   variables:
     # Where pip gets gitobo: a wheel's URL, or git+https://HOST/gitobo.git@TAG. It is not on PyPI.
     GITOBO_SOURCE: ""
-    # Where `git oboe sync` publishes the state, if that is not the target project.
+    # The https URL of the state. By default it is `[sync] url` in the target's .oboe.toml, or else the project.
+    # If it is another private project, put a token that can read it in the variable OBOE_STATE_TOKEN.
     STATE_URL: ""
     # A new clone with all its history and no files: the merge request's commits are only read.
     GIT_STRATEGY: clone
@@ -32,7 +46,15 @@ oboe check:
       range="$base..${CI_MERGE_REQUEST_SOURCE_BRANCH_SHA:-$CI_COMMIT_SHA}"
       git fetch --no-tags "$upstream" "+refs/heads/$CI_MERGE_REQUEST_TARGET_BRANCH_NAME:$base"
       git checkout --quiet --force --detach "$base"
-      git remote add state "${STATE_URL:-$upstream}"
+      proposed=$(python3 -I -c 'import tomllib; print(tomllib.loads(open(".oboe.toml", encoding="utf-8-sig").read())["sync"]["url"])' 2>/dev/null || true)
+      url=${STATE_URL:-${proposed:-$upstream}}
+      git remote add state "$url"
+      if [ -n "${OBOE_STATE_TOKEN-}" ]; then
+        # The empty value drops the header that the runner may have set for the whole host.
+        export GIT_CONFIG_COUNT=2 GIT_CONFIG_KEY_0="http.$url.extraheader" GIT_CONFIG_VALUE_0=
+        GIT_CONFIG_VALUE_1="Authorization: Basic $(printf 'x-access-token:%s' "$OBOE_STATE_TOKEN" | base64 -w0)"
+        export GIT_CONFIG_KEY_1="$GIT_CONFIG_KEY_0" GIT_CONFIG_VALUE_1
+      fi
       git oboe sync --fetch-only --remote state
       git oboe report "$range" ${fork:+--from "$fork"} -o oboe-report.html
       git oboe report "$range" ${fork:+--from "$fork"} -o oboe-report.md
@@ -45,6 +67,7 @@ oboe check:
 # A job's own token cannot write notes. This one runs only where OBOE_COMMENT_TOKEN is set: a project
 # access token with the Reporter role and the api scope. It has no clone, and so none of the request's code.
 oboe comment:
+  stage: "test"
   image: python:3.12
   needs: [oboe check]
   inherit:
