@@ -65,27 +65,30 @@ class Log:
         return queries.count_commits(self.view, self._filter)
 
     def entries(self, offset: int = 0, most_changes: int | None = None) -> Iterator[LogEntry]:
-        for seq, commit in queries.commits(self.view, self._filter, offset):
-            entry = self.view.entry(commit)
-            by = entry.event.by
-            changes = queries.logged_changes(self.view, seq, self._filter)
-            shown: LogEntry = {
-                "commit": commit,
-                "at": entry.event.at,
-                "action": entry.event.action,
-                "subject": entry.subject,
-                "agent": by.agent,
-                "user": entry.user,
-                "via": by.via,
-                "client": by.client,
-                "place": by.place,
-                "branch": by.branch,
-                "head": by.head,
-                "total_changes": len(changes),
-            }
-            if most_changes != 0:
-                shown["changes"] = [self._change(change) for change in changes[:most_changes]]
-            yield shown
+        found = queries.commits(self.view, self._filter, offset)
+        return (self.entry(seq, commit, most_changes) for seq, commit in found)
+
+    def entry(self, seq: int, commit: CommitId, most_changes: int | None, first_change: int = 0) -> LogEntry:
+        entry = self.view.entry(commit)
+        by = entry.event.by
+        changes = queries.logged_changes(self.view, seq, self._filter)
+        shown: LogEntry = {
+            "commit": commit,
+            "at": entry.event.at,
+            "action": entry.event.action,
+            "subject": entry.subject,
+            "agent": by.agent,
+            "user": entry.user,
+            "via": by.via,
+            "client": by.client,
+            "place": by.place,
+            "branch": by.branch,
+            "head": by.head,
+            "total_changes": len(changes),
+        }
+        if most_changes != 0:
+            shown["changes"] = [self._change(change) for change in changes[first_change:][:most_changes]]
+        return shown
 
     def _change(self, row: queries.ChangeRow) -> RecordChange:
         _, folder, key, old, new = row

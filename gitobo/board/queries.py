@@ -8,7 +8,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from gitobo.board.models import Agent, Memory, Value
+from gitobo.board.models import IMPORTED, Agent, Memory, Value
 from gitobo.board.ticket import Ticket, settled_before
 from gitobo.ids import AgentName, CommitId, Key
 from gitobo.store import Snapshot
@@ -227,20 +227,36 @@ def ticket_counts(view: Snapshot) -> dict[str, int]:
     return {status: number for status, number in found.items() if number}
 
 
-# The columns of the board, each with the condition on its tickets.
-COLUMNS = {
-    "open": "status = 'open'",
-    "in_progress": "status = 'claimed'",
-    "to_review": "status = 'submitted'",
-    "finished": "finished = 1",
-}
+def channels_not_accepted(view: Snapshot) -> list[str]:
+    """Those through which a ticket was closed, though the policy asks for more. Imports are history."""
+    sql = "SELECT DISTINCT approved_through FROM tickets WHERE approved_through IS NOT NULL"
+    return [each for (each,) in view.query(sql) if each != IMPORTED and not view.policy.accepts(each)]
 
 
-def in_column(view: Snapshot, name: str, offset: int = 0) -> Tickets:
-    total, found = _tickets(view, COLUMNS[name], offset=offset)
-    if name == "finished":  # priority no longer matters
-        found = view.select(Ticket, "WHERE finished = 1 ORDER BY created DESC, key LIMIT -1 OFFSET ?", offset)
-    return Tickets(total, found)
+def awaiting_review(view: Snapshot) -> Tickets:
+    """The submitted tickets, and the closed ones that still need the approval that the policy asks for."""
+    return in_column(view, "to_review")
+
+
+COLUMNS = ("open", "in_progress", "to_review", "finished")
+
+
+def in_column(view: Snapshot, name: str, offset: int = 0, first: Iterable[Key] = ()) -> Tickets:
+    """A column of the board. Finished tickets come latest first, and others after those of `first`."""
+    lacks_approval = f"approved_through {_IN_JSON}"
+    condition = {
+        "open": "status = 'open'",
+        "in_progress": "status = 'claimed'",
+        "to_review": f"(status = 'submitted' OR {lacks_approval})",
+        "finished": f"finished = 1 AND ({lacks_approval}) IS NOT 1",
+    }[name]
+    values = [json.dumps(channels_not_accepted(view))] if lacks_approval in condition else []
+    total = view.scalar(f"SELECT count(*) FROM tickets WHERE {condition}", *values)
+    order = "finished_at DESC, key" if name == "finished" else LIST_ORDER
+    if keys := list(first):
+        order, values = f"key NOT {_IN_JSON}, {order}", [*values, json.dumps(keys)]
+    clause = f"WHERE {condition} ORDER BY {order} LIMIT -1 OFFSET {offset:d}"
+    return Tickets(total, view.select(Ticket, clause, *values))
 
 
 def tickets_of(view: Snapshot, name: str) -> Iterator[Ticket]:
@@ -292,10 +308,11 @@ def claimed_by_others_than(view: Snapshot, names: Iterable[str]) -> Iterator[Tic
     return _tickets(view, condition, json.dumps(list(names))).rest
 
 
-def keys_by_holder(view: Snapshot) -> dict[str, list[Key]]:
-    """The keys of the unfinished tickets, in the order of a list."""
+def held_tickets(view: Snapshot) -> dict[AgentName | None, list[Key]]:
+    """The keys of the claimed and then the submitted tickets, by holder."""
     keys = defaultdict(list)
-    sql = f"SELECT holder, key FROM tickets WHERE finished = 0 ORDER BY {LIST_ORDER}"
+    sql = f"""SELECT holder, key FROM tickets WHERE status IN ('claimed', 'submitted')
+        ORDER BY status, {LIST_ORDER}"""
     for holder, key in view.query(sql):
         keys[holder].append(key)
     return keys

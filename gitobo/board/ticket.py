@@ -159,6 +159,17 @@ class Ticket(Anchored):
         return next((each for each in self.reviews if each.id == self.review), None)
 
     @property
+    def finished_at(self) -> str | None:
+        """For a closed ticket, the time of its latest approval."""
+        last = self.ended or self.latest_review
+        return (last.at if last else self.created_at) if self.is_finished else None
+
+    @property
+    def approved_through(self) -> str | None:
+        """The channel of the approval that closed it."""
+        return self.latest_review.channel if self.status == "closed" and self.latest_review else None
+
+    @property
     def rejections(self) -> int:
         return sum(review.verdict == "rejected" for review in self.reviews)
 

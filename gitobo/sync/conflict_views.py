@@ -14,7 +14,7 @@ from gitobo.record_names import RecordNames, record_names
 from gitobo.store import Damaged, Kind, Logged, Record, Snapshot
 from gitobo.sync import queries
 from gitobo.sync.conflict import Conflict
-from gitobo.sync.rules import canonical, flatten, group_of, part
+from gitobo.sync.rules import Document, canonical, flatten, group_of, part
 from gitobo.text import listed, one_line, quoted
 
 
@@ -55,11 +55,19 @@ class Dispute:
     def record(self) -> Record | None:
         return self.view.get(self.kind.model, self.conflict.record) if self.kind else None
 
+    def value_in(self, record: Record) -> Document:
+        """The disputed fields, as a version of the record has them."""
+        return part(flatten(record.document()), group_of(self.kind, self.conflict.group))
+
+    @property
+    def is_overtaken(self) -> bool:
+        """Whether a later decision has replaced both sides, so that neither may be put back."""
+        is_decision = self.conflict.group in ("status", "approval", "cancellation")
+        return is_decision and self.side_of(self.record) is None
+
     def side_of(self, record: Record | None) -> int | None:
         """Which side a version of the record holds, if either."""
-        held = record and canonical(
-            part(flatten(record.document()), group_of(self.kind, self.conflict.group))
-        )
+        held = record and canonical(self.value_in(record))
         return next((n for n, side in enumerate(self.conflict.sides) if canonical(side) == held), None)
 
     def _version(self, blob: str | None) -> Record | None:

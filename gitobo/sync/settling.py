@@ -3,6 +3,7 @@
 from gitobo.board.ticket import Ticket
 from gitobo.errors import Refused
 from gitobo.sessions.approvals import decide
+from gitobo.sessions.edits import move
 from gitobo.sessions.models import Item
 from gitobo.store import Record, Transaction
 from gitobo.sync.conflict import Settlement
@@ -18,7 +19,7 @@ def settle(tx: Transaction, dispute: Dispute, side: int | None) -> list[str]:
     if side is not None and side != current:
         if record is None:
             raise Refused(f"The record of {conflict.label} cannot be read.", "Run `git oboe doctor`.")
-        if current is None and conflict.group in ("status", "approval", "cancellation"):
+        if dispute.is_overtaken:
             raise Refused(
                 f"The {conflict.group} of {record.label} has changed since, and is now neither of the two.",
                 f"Accept that with `git oboe conflicts {conflict.key} --keep current`.",
@@ -46,6 +47,8 @@ def _item(tx: Transaction, now: Item, wanted: Item, notes: list[str]) -> Item:
     if (old := wanted.approval) and old != now.approval and old.status == "approved":
         # The approval is now the settler's own, and of the weakest kind: they were not shown the text.
         wanted = decide(tx, now.but(approval=None), "approved", old.mode, old.note, channel="agent")
+        if now.verdict == "denied" and now.status == "skipped":  # the denial that loses had skipped it
+            wanted = move(tx, wanted, "deferred" if old.mode == "delayed" else "pending")
         notes.append(
             f"{now.label} is approved only as an agent's word is, because settling does not show its text. "
             "A person can read it and run `git oboe approve`."

@@ -15,7 +15,16 @@ from gitobo.errors import Busy, InvalidInput, NotFound, OboeError, StorageError
 from gitobo.replies import warnings_of
 from gitobo.text import listed
 from gitobo.tools import Context
-from gitobo.tools.internal.pages import board, history, sessions, verdicts
+from gitobo.tools.internal.pages import (
+    agents,
+    conflicts,
+    items,
+    memory,
+    sessions,
+    tickets,
+    timeline,
+    verdicts,
+)
 from gitobo.tools.internal.pages.common import Summary
 from gitobo.tools.internal.pages.paging import Query
 from gitobo.tools.internal.pages.verdicts import ItemVerdict, TicketVerdict, VerdictReply
@@ -31,12 +40,16 @@ Action = Callable[[Context, str, Mapping[str, str]], VerdictReply]
 _PAGES: dict[str, tuple[str, ReadPage]] = {
     "/": ("sessions", sessions.sessions),
     "/sessions/{key}": ("session", sessions.session),
-    "/tickets": ("tickets", board.tickets),
-    "/tickets/{key}": ("ticket", board.ticket),
-    "/agents": ("agents", board.agents),
-    "/memory": ("memory", board.memory),
-    "/conflicts": ("conflicts", history.conflicts),
-    "/timeline": ("timeline", history.timeline),
+    "/items/{key}": ("item", items.item),
+    "/tickets": ("tickets", tickets.tickets),
+    "/tickets/{key}": ("ticket", tickets.ticket),
+    "/agents": ("agents", agents.agents),
+    "/agents/held": ("held", agents.held_by),
+    "/memory": ("memory", memory.memory),
+    "/memory/{key}": ("one_memory", memory.one_memory),
+    "/conflicts": ("conflicts", conflicts.conflicts),
+    "/timeline": ("timeline", timeline.timeline),
+    "/timeline/{key}": ("action", timeline.action),
 }
 _CODES = {InvalidInput: 400, NotFound: 404, StorageError: 500, Busy: 503}
 _REFUSED = 409

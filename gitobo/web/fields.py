@@ -24,9 +24,9 @@ def _flat(value: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     return flat
 
 
-def differences(conflict: ShownConflict) -> dict[str, list[Any]]:
-    """Each side's value, for the fields in which they differ."""
-    sides = [_flat(side["value"]) for side in conflict["sides"]]
+def differences(conflict: ShownConflict, later: Mapping[str, Any] | None) -> dict[str, list[Any]]:
+    """Each side's value and then any later one, for the fields in which they differ."""
+    sides = [_flat(side["value"]) for side in conflict["sides"]] + ([] if later is None else [_flat(later)])
     names = sorted({name for side in sides for name in side}, key=lambda name: (name != "status", name))
     differing = (name for name in names if len({repr(side.get(name)) for side in sides}) > 1)
     return {name: [side.get(name) for side in sides] for name in without_bookkeeping(differing)}

@@ -4,15 +4,17 @@ from base64 import b64encode
 from functools import cache
 from hashlib import sha256
 
-from markupsafe import Markup, escape
+from markupsafe import Markup
 
 from gitobo import templates
 from gitobo.board.markdown import code_lines, files_of, stale_mark
 from gitobo.code.wording import described
+from gitobo.policy import is_a_persons
 from gitobo.sessions.approved_text import visible
-from gitobo.text import counted, one_line, printable
+from gitobo.text import counted, one_line
 from gitobo.times import local_minute
 from gitobo.web.fields import differences, without_bookkeeping
+from gitobo.web.wording import actor, with_code, with_links
 
 Values = dict[str, object]
 
@@ -21,19 +23,11 @@ _TONES = {
     for tone, words in {
         "good": "completed approved closed",
         "info": "in_progress active claimed approved_for_later",
-        "warn": "deferred paused stale submitted high warning",
+        "warn": "deferred paused stale changes_requested submitted high warning",
         "bad": "blocked denied rejected kia critical blocker",
     }.items()
     for word in words.split()
 }
-
-
-def _with_code(text: str) -> Markup:
-    """A message, with the commands that it quotes set as code."""
-    parts = printable(text).split("`")
-    if len(parts) % 2 == 0:
-        return escape(printable(text))
-    return Markup().join(Markup("<code>%s</code>") % part if n % 2 else part for n, part in enumerate(parts))
 
 
 @cache
@@ -49,17 +43,20 @@ def _shared() -> Values:
     return {
         **{name: Markup(text) for name, text in inline.items()},
         **hashes,
+        "actor": actor,
         "code_lines": code_lines,
         "counted": counted,
         "described": described,
         "differences": differences,
         "files_of": files_of,
         "stale_mark": stale_mark,
+        "is_a_persons": is_a_persons,
         "local": local_minute,
         "one_line": one_line,
         "tones": _TONES,
         "visible": visible,
-        "with_code": _with_code,
+        "with_code": with_code,
+        "with_links": with_links,
         "without_bookkeeping": without_bookkeeping,
     }
 

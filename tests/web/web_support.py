@@ -130,14 +130,19 @@ def submitted_ticket(repo, title="Limit uploads"):
     return ticket, f"tickets/{ticket[3:]}"
 
 
-def add_conflict(repo, ours, theirs):
-    """Two clones give item 1 a different description."""
+def second_clone(repo):
     remote = repo.path.parent / "remote.git"
     repo.git("init", "-q", "--bare", remote)
     other = Repository.create(repo.path.parent / "other")
     for clone in (repo, other):
         clone.git("remote", "add", "origin", remote)
         clone.call("oboe_sync", remote="origin")
+    return other
+
+
+def add_conflict(repo, ours, theirs):
+    """Two clones give item 1 a different description."""
+    other = second_clone(repo)
     for clone, text in ((other, theirs), (repo, ours)):
         edit_item(clone, "description", text)
         clone.call("oboe_sync")

@@ -60,23 +60,43 @@ function morphChildren(parent, freshParent) {
   }
 }
 
+// What the reader is working with, best first. Without any, an unscrolled page lets new entries come into view.
+function anchors() {
+  const inView = (node) => node.getBoundingClientRect().bottom > 0 && node.getBoundingClientRect().top < innerHeight;
+  const inUse = [document.activeElement.closest("#view *"), ...all("#view details[open]")];
+  const others = scrollY > 0 ? all("#list > *, .ticket") : [];
+  return [...inUse, ...others].filter((node) => node && inView(node)).map((node) => [node, node.getBoundingClientRect().top]);
+}
+
+// Scrolls so that the node is where it was. Padding and height make up for what the page has lost.
+function keepInPlace(node, top) {
+  const wanted = scrollY + node.getBoundingClientRect().top - top;
+  if (wanted < -1) byId("list")?.style.setProperty("margin-top", `calc(.9rem + ${-wanted}px)`);
+  document.body.style.minHeight = wanted > 0 ? `${wanted + innerHeight}px` : "";
+  scrollTo(scrollX, Math.max(wanted, 0));
+}
+
+// Where the focus goes if its element does not survive an update: to what follows it, or else to what held it.
+function focusFallbacks() {
+  const places = [];
+  for (let node = document.activeElement.closest("#view *"); node && node.id !== "view"; node = node.parentElement) {
+    if (node.matches("details, li")) places.push(node, node.nextElementSibling, node.previousElementSibling);
+  }
+  return places.filter(Boolean).map((node) => node.querySelector("summary, a"));
+}
+
 function update(fresh) {
   const focused = document.activeElement;
-  const inView = (node) => node.getBoundingClientRect().bottom > 0 && node.getBoundingClientRect().top < innerHeight;
-  // What the reader is at stays where it is on the screen.
-  const anchor = [focused.closest("#view *"), ...all("#view details[open], #list > *, .ticket")].find(
-    (node) => node && inView(node),
-  );
-  const top = anchor?.getBoundingClientRect().top;
-  const isScrolled = scrollY > 0; // at the top, new entries should come into view
+  const [places, fallbacks] = [anchors(), focusFallbacks()];
   document.title = fresh.title;
+  byId("list")?.style.removeProperty("margin-top");
   for (const part of all("[data-live]")) morph(part, fresh.getElementById(part.id));
-  if (document.activeElement !== focused) (focused.isConnected ? focused : byId(focused.id))?.focus({ preventScroll: true });
-  if (anchor?.isConnected && isScrolled) {
-    const wanted = scrollY + anchor.getBoundingClientRect().top - top;
-    document.body.style.minHeight = `${wanted + innerHeight}px`; // the page may have become too short for that
-    scrollTo(scrollX, wanted);
+  if (document.activeElement !== focused) {
+    const next = [focused, byId(focused.id), ...fallbacks, byId("view")].find((node) => node?.isConnected);
+    next.focus({ preventScroll: true });
   }
+  const place = places.find(([node]) => node.isConnected);
+  if (place) keepInPlace(...place);
 }
 
 function showConnection(isLive) {
@@ -153,6 +173,10 @@ addEventListener("submit", (event) => {
   event.preventDefault();
   if (event.submitter && !event.target.hasAttribute("data-busy")) send(event.target, event.submitter);
 });
+// The second click of a double click could come after the first was recorded, and could hit another button.
+addEventListener("click", (event) => {
+  if (event.detail > 1 && event.target.form?.method === "post" && event.target.matches("button")) event.preventDefault();
+});
 addEventListener("click", ({ target }) => {
   if (target.name !== "reread") return;
   const { form } = target;
@@ -163,7 +187,7 @@ addEventListener("click", ({ target }) => {
 });
 addEventListener("keydown", (event) => {
   const field = document.querySelector("input[type=search]");
-  if (event.key !== "/" || !field || event.target === field) return;
+  if (event.key !== "/" || !field || event.target.matches("input, textarea")) return;
   event.preventDefault();
   field.focus();
 });

@@ -31,7 +31,7 @@ def _summary(view: Snapshot) -> Summary:
     sync = sync_standing(view).get("sync", {})
     return Summary(
         user=view.user,
-        to_review=queries.in_column(view, "to_review")[0],
+        to_review=queries.awaiting_review(view).total,
         conflicts=sync.get("conflicts", 0),
         sync_notes=sync.get("notes", []),
         unreadable=damage(view).get("unreadable", []),

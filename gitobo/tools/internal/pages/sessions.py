@@ -2,25 +2,18 @@
 
 from dataclasses import dataclass
 
-from gitobo.board.queries import ticket_for
-from gitobo.board.ticket import Ticket
-from gitobo.code.anchor import LocationView
-from gitobo.code.excerpt import ExcerptLine, excerpt
-from gitobo.code.locations import located_ahead, location_of
 from gitobo.ids import Key
-from gitobo.sessions import holds, queries, views
-from gitobo.sessions.answers import Answer, answer_on, by_key
-from gitobo.sessions.approvals import approve_command
-from gitobo.sessions.approved_text import Covered, covered
-from gitobo.sessions.handles import find_session, item_handle, session_handle
+from gitobo.sessions import queries
+from gitobo.sessions.answers import by_key
+from gitobo.sessions.handles import find_session, session_handle
 from gitobo.sessions.models import CLOSED, ITEM_STATUSES, Item, ItemStatus, Session
 from gitobo.sessions.questions import awaited
 from gitobo.sessions.session_status import SessionSummary, session_rows, summarize
 from gitobo.store import Snapshot
 from gitobo.text import comma_list
 from gitobo.tools.internal.pages.common import page
+from gitobo.tools.internal.pages.items import ItemRow, item_rows
 from gitobo.tools.internal.pages.paging import PAGE_SIZE, Page, Query
-from gitobo.tools.internal.pages.verdicts import needs_signature
 
 _FILTERS: dict[str, tuple[ItemStatus, ...]] = {
     "open": tuple(status for status in ITEM_STATUSES if status not in CLOSED),
@@ -62,37 +55,6 @@ def sessions(view: Snapshot, query: Query) -> SessionsPage:
 
 
 @dataclass(frozen=True)
-class ItemRow:
-    item: Item
-    id: int | str
-    covered: Covered
-    answer: Answer | None
-    holder: str | None
-    waiting_on: list[int | str]
-    ticket: Ticket | None
-    location: LocationView | None
-    code: list[ExcerptLine]
-    # The command that approves it, where the page cannot.
-    command: str | None
-
-
-def _row(view: Snapshot, session: Session, item: Item) -> ItemRow:
-    location = location_of(view, item)
-    return ItemRow(
-        location=location.view() if location else None,
-        code=excerpt(view, location),
-        item=item,
-        id=item_handle(view, item),
-        covered=covered(item),
-        answer=answer_on(item),
-        holder=holds.holder(view, item.hold) if item.hold else None,
-        waiting_on=views.obstacles(view, item).get("waiting_on", []),
-        ticket=ticket_for(view, item.key) if item.status == "blocked" else None,
-        command=approve_command(view, session, item) if needs_signature(view) else None,
-    )
-
-
-@dataclass(frozen=True)
 class SessionPage:
     progress: Progress
     children: list[Session]
@@ -103,7 +65,6 @@ class SessionPage:
     # The page's items, with those that are opened though the filter leaves them out.
     rows: list[ItemRow]
     opened: list[Key]
-    asked: list[Key]
 
 
 @page
@@ -124,7 +85,6 @@ def session(view: Snapshot, query: Query) -> SessionPage:
         filters={name: n for name, n in counts.items() if n or name in (show, "all")},
         show=show,
         page=items,
-        rows=[_row(view, found, item) for item in located_ahead(view, shown)],
+        rows=item_rows(view, shown),
         opened=opened,
-        asked=asked,
     )

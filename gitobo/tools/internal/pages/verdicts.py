@@ -12,10 +12,18 @@ from gitobo.policy import POLICY_FILE
 from gitobo.replies import Reply
 from gitobo.sessions.answers import Answer, by_key, record_answer
 from gitobo.sessions.approvals import approve_command, stored_digest
+from gitobo.sessions.comments import add_comment
 from gitobo.store import Snapshot, Transaction
 from gitobo.tools.arguments import Arguments
 from gitobo.tools.board.tickets import ReviewTicket, record_review
 from gitobo.tools.context import Context
+
+_OUTCOMES: dict[Answer, str] = {
+    "approved": "approved",
+    "approved_for_later": "approved for later",
+    "denied": "denied",
+    "changes_requested": "sent back for changes",
+}
 
 
 class _Verdict(Arguments):
@@ -24,7 +32,7 @@ class _Verdict(Arguments):
 
 
 class ItemVerdict(_Verdict):
-    answer: Answer
+    answer: Literal[Answer, "comment"]
 
 
 class TicketVerdict(_Verdict):
@@ -41,8 +49,9 @@ def needs_signature(view: Snapshot) -> bool:
     return not view.policy.accepts("web")
 
 
-def review_command(ticket: Ticket) -> str:
-    return f"git oboe ticket review --sign {ticket.id} approve Approved"
+def review_command(view: Snapshot, ticket: Ticket) -> str:
+    """What a person runs to approve this ticket as the policy asks."""
+    return f"git oboe ticket review {'--sign ' if needs_signature(view) else ''}{ticket.id} approve Approved"
 
 
 def _unsigned(command: str) -> Refused:
@@ -54,12 +63,16 @@ def _unsigned(command: str) -> Refused:
 def answer_item(context: Context, key: str, given: ItemVerdict) -> VerdictReply:
     def change(tx: Transaction) -> VerdictReply:
         session, item = by_key(tx, Key(key))
+        if given.answer == "comment":
+            add_comment(tx, item, given.note)
+            tx.describe("item.comment", f"item {item.id}: comment ({item.title})")
+            return {"message": f"Your comment on item {item.id} is recorded."}
         if given.answer.startswith("approved") and needs_signature(tx):
             raise _unsigned(approve_command(tx, session, item))
         # The page shows the text as it is stored, and a write may yet take a secret out of it.
         digest = stored_digest(tx, item) if given.digest == item.digest else given.digest
         item = record_answer(tx, item.key, digest, given.answer, given.note)
-        return {"message": f"{item.label} is {given.answer.replace('_', ' ')}."}
+        return {"message": f"{item.label} is {_OUTCOMES[given.answer]}."}
 
     return context.write(change)
 
@@ -83,7 +96,7 @@ def review_ticket(context: Context, key: str, given: TicketVerdict) -> VerdictRe
                 "Read it again.",
             )
         if approve and needs_signature(tx):
-            raise _unsigned(review_command(ticket))
+            raise _unsigned(review_command(tx, ticket))
         return {"message": record_review(tx, args)["message"]}
 
     return context.write(change)

@@ -1,0 +1,87 @@
+"""What is shown of an item: in any list, and on its own page with its history."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from gitobo.audit.log import Log, LogEntry
+from gitobo.board.queries import ticket_for
+from gitobo.board.ticket import Ticket
+from gitobo.code.anchor import LocationView
+from gitobo.code.excerpt import ExcerptLine, excerpt
+from gitobo.code.locations import located_ahead, location_of
+from gitobo.errors import NotFound
+from gitobo.ids import Key
+from gitobo.sessions import holds, views
+from gitobo.sessions.answers import Answer, answer_on, by_key
+from gitobo.sessions.approvals import approve_command
+from gitobo.sessions.approved_text import Covered, covered
+from gitobo.sessions.handles import item_handle
+from gitobo.sessions.models import Item, Session
+from gitobo.sessions.questions import awaited
+from gitobo.sessions.revisions import Revision, revision
+from gitobo.store import Snapshot
+from gitobo.text import quoted
+from gitobo.tools.internal.pages.common import page
+from gitobo.tools.internal.pages.paging import Page, Query
+from gitobo.tools.internal.pages.verdicts import needs_signature
+
+
+@dataclass(frozen=True)
+class ItemRow:
+    session: Session
+    item: Item
+    id: int | str
+    covered: Covered
+    answer: Answer | None
+    revision: Revision | None
+    # An agent is blocked until the item is answered.
+    is_awaited: bool
+    holder: str | None
+    waiting_on: list[int | str]
+    ticket: Ticket | None
+    location: LocationView | None
+    code: list[ExcerptLine]
+    # Whether only a command can approve it, and that command.
+    must_sign: bool
+    command: str
+
+
+def item_rows(view: Snapshot, items: Iterable[Item]) -> list[ItemRow]:
+    blocking = {item.key for item in awaited(view)}
+
+    def row(session: Session, item: Item) -> ItemRow:
+        location = location_of(view, item)
+        return ItemRow(
+            session=session,
+            item=item,
+            id=item_handle(view, item),
+            covered=covered(item),
+            answer=answer_on(item),
+            revision=revision(view, item),
+            is_awaited=item.key in blocking,
+            holder=holds.holder(view, item.hold) if item.hold else None,
+            waiting_on=views.obstacles(view, item).get("waiting_on", []),
+            ticket=ticket_for(view, item.key) if item.status == "blocked" else None,
+            location=location.view() if location else None,
+            code=excerpt(view, location),
+            must_sign=needs_signature(view),
+            command=approve_command(view, session, item),
+        )
+
+    return [row(*by_key(view, item.key)) for item in located_ahead(view, items)]
+
+
+@dataclass(frozen=True)
+class ItemPage:
+    row: ItemRow
+    # Its history.
+    page: Page[LogEntry]
+
+
+@page
+def item(view: Snapshot, query: Query) -> ItemPage:
+    if (found := view.get(Item, Key(query.key))) is None:
+        raise NotFound(f"There is no item {quoted(query.key)}.", "Choose one in its session.")
+    view.need_history()
+    log = Log(view, record=found)
+    return ItemPage(item_rows(view, [found])[0], query.paged(log.entries(query.offset), log.count()))
