@@ -96,6 +96,17 @@ class Policy(_Table):
     def needs_signers(self) -> bool:
         return "signed" in (self.approval, self.code_approval)
 
+    def asking_for_signoffs(self) -> "Policy":
+        """The rules for a sign-off that is wanted although `code_approval` may not ask for one.
+
+        It must be as strong as an approval. Where no approval is needed either, any person will do.
+        """
+        if self.code_approval != "none":
+            return self
+        level = "signed" if self.needs_signers else "human"
+        own = self.self_approval or self.approval == "none"
+        return self.model_copy(update={"code_approval": level, "self_approval": own})
+
     @property
     def own_files(self) -> tuple[str, str]:
         """The files that hold the rules. No rule exempts them."""

@@ -13,6 +13,7 @@ from gitobo.gate.document import (
     ReportedCommit,
     ReportedProblem,
     ReportedSession,
+    ReportedSignoff,
     ReportedWork,
 )
 from gitobo.templates import minute
@@ -51,6 +52,10 @@ def _decision(approval: ReportedApproval, kind: str = "item") -> str:
 
 def _commit_of_work(commit: CommitOfWork) -> str:
     return _code(commit["commit"][:10]) + (" (made after the review)" if commit["after_review"] else "")
+
+
+def _signoff(verdict: ReportedSignoff) -> str:
+    return f"- {_text(verdict['message'], 800)} ({_text(minute(verdict['at']), 40)} UTC)"
 
 
 def _work(work: ReportedWork, detailed: bool) -> Iterator[str]:
@@ -125,11 +130,12 @@ def _fitted(sections: dict[str, list[str]], room: int) -> dict[str, list[str]]:
 
 def to_markdown(report: Report) -> str:
     facts = [_code(one_line(wording.scope(report), 200)), counted(len(report["commits"]), "commit")]
-    facts.append(_code(f'approval = "{report["policy"]["approval"]}"'))
+    facts += map(_code, wording.levels_asked(report))
     lines = [f"## {_MARKS[report['verdict']]} gitobo: {wording.HEADLINES[report['verdict']]}", ""]
     lines += [_text(report["summary"]), "", " · ".join(facts)]
     sections = {
         "Needs attention": [_problem(problem) for problem in report["attention"]],
+        "Sign-offs": [_signoff(each) for landing in report["signoffs"] for each in landing["verdicts"]],
         "Work": ["\n".join(_work(work, True)) for work in report["work"]],
         "Commits": [_commit(commit) for commit in report["commits"]],
         wording.KNOWLEDGE: [

@@ -144,7 +144,9 @@ def _verdict(evaluation: Evaluation) -> tuple[str, str]:
     if levels["error"]:
         return "failed", f"{counted(levels['error'], 'problem')} must be put right.{warnings}"
     if evaluation.signoffs and (signed_off := evaluation.signoffs.summary):
-        return "passed", f"{signed_off}{warnings}"
+        if evaluation.signoffs.is_overridden or not evaluation.work or asked == "none":
+            return "passed", f"{signed_off}{warnings}"
+        warnings = f" {signed_off}{warnings}"
     if approvers := listed(dict.fromkeys(evaluation.revert_approvers)):
         reverts = (
             f"{approvers} signed off {counted([*evaluation.exemptions.values()].count('signoff'), 'revert')}."

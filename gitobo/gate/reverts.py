@@ -7,15 +7,8 @@ from gitobo.errors import Refused
 from gitobo.gate.commit_range import CommitRange
 from gitobo.gate.rules import Rules
 from gitobo.git.ranges import Graph, Node
-from gitobo.policy import Policy
 from gitobo.signoff.coverage import Judge
 from gitobo.store import Snapshot
-
-
-def _for_reverts(policy: Policy) -> Policy:
-    """The sign-off must be as strong as the approval that it stands in for."""
-    level = "signed" if policy.needs_signers else "human"
-    return policy.model_copy(update={"code_approval": level})
 
 
 def approvers_of(
@@ -27,7 +20,7 @@ def approvers_of(
     landed_at: datetime | None,
 ) -> list[str]:
     """Who has signed off the whole range, or only the part that brought the revert, as in a merge queue."""
-    judge = Judge(code, view, _for_reverts(rules.policy), rules.signers, landed_at)
+    judge = Judge(code, view, rules.policy.asking_for_signoffs(), rules.signers, landed_at)
     base, head = commit_range.base.commit, commit_range.head.commit
     arrival = code.arrival(revert.id, head)
     for ends in dict.fromkeys([(base, head), *((parent, arrival.id) for parent in arrival.parents[:1])]):

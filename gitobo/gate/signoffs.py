@@ -38,11 +38,15 @@ class CodeCheck:
     def landings(self) -> list[Landing]:
         return [each for each in self.coverage.landings if each.diff.changes] if self.coverage else []
 
+    @property
+    def is_overridden(self) -> bool:
+        return bool(self.landings) and all(landing.override for landing in self.landings)
+
     def applied_to(self, others: list[Problem]) -> list[Problem]:
         """All the problems of the range, given those that the other checks have found."""
         if self.judge.policy.approval == "none" and self.judge.policy.code_approval != "none":
             others = [each for each in others if each.level == "error" or each.code not in _ABOUT_NAMING_WORK]
-        if self.landings and all(landing.override for landing in self.landings):
+        if self.is_overridden:
             others = [
                 each if each.code in _NEVER_WAIVED else replace(each, level="warning") for each in others
             ]

@@ -51,6 +51,13 @@ def scope(report: Report) -> str:
     return str(report["session"])
 
 
+def levels_asked(report: Report) -> list[str]:
+    """The policy's two levels as its file spells them, without one that asks for nothing."""
+    levels = {name: report["policy"][name] for name in ("approval", "code_approval")}
+    asked = [f'{name} = "{level}"' for name, level in levels.items() if level != "none"]
+    return asked or ['approval = "none"']
+
+
 def standing(work: ReportedWork) -> str:
     """A few words for a piece of work's approval."""
     if problem := work["problem"]:

@@ -170,6 +170,12 @@ class Graph:
         listed = self._git("for-each-ref", "--format=%(objectname)", "refs/heads", "refs/remotes")
         return [tip for oid in dict.fromkeys(commit_ids(listed)) if (tip := self.known(oid))]
 
+    def unmerged_branches(self, base: CommitId, most: int) -> list[str]:
+        """The local branches with commits that `base` lacks, the most recently changed first."""
+        options = (f"--no-merged={base}", f"--count={most}", "--sort=-committerdate")
+        names = self._git("for-each-ref", *options, "--format=%(refname:lstrip=2)", "refs/heads/")
+        return os.fsencode(names).decode(errors="replace").split()
+
     def branch_named(self, name: str) -> str | None:
         """The branch that a revision names, without its remote: `origin/fix` gives `fix`."""
         with suppress(GitFailed):

@@ -11,7 +11,7 @@ from gitobo.ids import CommitId
 from gitobo.store import Stored, derive_key
 from gitobo.text import operand
 
-FOLDER = "signoff-requests"
+_FOLDER = "signoff-requests"
 # After this long without a call, the agent has probably gone, and the next one needs the command again.
 _WAITING_SECONDS = 600
 _KEPT_SECONDS = 14 * 24 * 3600
@@ -43,7 +43,7 @@ class Requests:
     """One clone's. Losing one only means that the agent asks again."""
 
     def __init__(self, local_dir: Path) -> None:
-        self._folder = local_dir / FOLDER
+        self._folder = local_dir / _FOLDER
 
     def _file(self, request: Request) -> Path:
         return self._folder / derive_key(request.base, request.head)
@@ -58,6 +58,12 @@ class Requests:
         """Oldest first. Some may have been answered since."""
         found = (self._read(file, _KEPT_SECONDS) for file in self._folder.glob("*"))
         return sorted(filter(None, found), key=lambda request: request.at)
+
+    def stamp(self) -> object:
+        """A value that changes when a request is made, renewed or removed."""
+        with suppress(OSError):
+            return {file.name: file.stat().st_mtime_ns for file in self._folder.iterdir()}
+        return None
 
     def add(self, request: Request) -> bool:
         """False if an agent was waiting for this very commit already. That request is then kept."""

@@ -21,6 +21,7 @@ from gitobo.tools.internal.pages import (
     items,
     memory,
     sessions,
+    signoffs,
     tickets,
     timeline,
     verdicts,
@@ -48,6 +49,8 @@ _PAGES: dict[str, tuple[str, ReadPage]] = {
     "/memory": ("memory", memory.memory),
     "/memory/{key}": ("one_memory", memory.one_memory),
     "/conflicts": ("conflicts", conflicts.conflicts),
+    "/signoffs": ("signoffs", signoffs.overview),
+    "/signoffs/diff": ("diff", signoffs.diff),
     "/timeline": ("timeline", timeline.timeline),
     "/timeline/{key}": ("action", timeline.action),
 }
@@ -63,7 +66,15 @@ def _review_ticket(context: Context, key: str, form: Mapping[str, str]) -> Verdi
     return verdicts.review_ticket(context, key, TicketVerdict.read("The form", form)[0])
 
 
-_ACTIONS: dict[str, Action] = {"/items/{key}/verdict": _answer_item, "/tickets/{key}/verdict": _review_ticket}
+def _judge_code(context: Context, key: str, form: Mapping[str, str]) -> VerdictReply:
+    return signoffs.give_verdict(context, signoffs.CodeVerdict.read("The form", form)[0])
+
+
+_ACTIONS: dict[str, Action] = {
+    "/signoffs/{key}/verdict": _judge_code,
+    "/items/{key}/verdict": _answer_item,
+    "/tickets/{key}/verdict": _review_ticket,
+}
 
 
 def _link(query: Query, **changes: object) -> str:

@@ -51,7 +51,7 @@ def _diff(shown: signoffs.Shown) -> Iterator[Line]:
 
 
 def _read(run: Run, prepared: signoffs.Prepared, shown: signoffs.Shown) -> None:
-    report = signoffs.work_named(run.context, prepared.draft.base, prepared.draft.head)
+    report = signoffs.work_named(run.context, f"{prepared.draft.base}..{prepared.draft.head}")
     lines = [*_introduction(shown, report, prepared.warnings), *_diff(shown), []]
     pager.page(repository(run.context).root, lines, to_stderr=run.as_json)
 
@@ -100,6 +100,11 @@ def signoff(
 
     The sign-off is signed with oboe.signingKey, if that is set. It lasts through a clean rebase, squash or
     merge of the base. After any other change, this shows only what is new.
+
+    Examples:
+        git oboe signoff
+        git oboe signoff origin/main..origin/fix
+        git oboe signoff --reject "It drops the old column too early"
     """
     if withdraw + (reject is not None) + (override is not None) > 1:
         raise BadUsage("--withdraw, --reject and --override do not go together.", "Give one of them.")

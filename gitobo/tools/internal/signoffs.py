@@ -12,7 +12,6 @@ from gitobo.gate.rules import Rules
 from gitobo.gate.signoffs import reported_signoff, uncovered_files
 from gitobo.git.ranges import Graph
 from gitobo.git.repo import Repo
-from gitobo.ids import CommitId
 from gitobo.policy import POLICY_FILE
 from gitobo.replies import Reply
 from gitobo.signing import seals, signatures
@@ -49,10 +48,9 @@ def opened(repo: Repo, view: Snapshot, given: str | None) -> Iterator[Opened]:
         raise Refused("The clone is shallow, so the diff may be wrong.", f"Run `{UNSHALLOW}`.")
     with code.explaining_missing(commit_range.base.commit, commit_range.head.commit):
         rules = Rules(code, commit_range.base)
-        policy = rules.policy
-        if policy.code_approval == "none":  # one can still be asked for, and any person can give it
-            policy = policy.model_copy(update={"code_approval": "human", "self_approval": True})
-        yield Opened(commit_range, rules, Judge(code, view, policy, rules.signers))
+        yield Opened(
+            commit_range, rules, Judge(code, view, rules.policy.asking_for_signoffs(), rules.signers)
+        )
 
 
 def _reviewer(repo: Repo, view: Snapshot) -> Reviewer:
@@ -105,9 +103,9 @@ def shown(found: Opened, review: Review, files: Iterable[FileDiff], is_whole: bo
     )
 
 
-def work_named(context: Context, base: CommitId, head: CommitId) -> Report:
-    """The commits of a diff, and the items and tickets that they name."""
-    return gate_tools.report.call(context, {"range": f"{base}..{head}"})
+def work_named(context: Context, given: str) -> Report:
+    """The commits of a range, and the items and tickets that they name."""
+    return gate_tools.report.call(context, {"range": given})
 
 
 class Given(Reply):

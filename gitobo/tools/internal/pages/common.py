@@ -7,6 +7,7 @@ from typing import TypeVar
 from gitobo.board import queries
 from gitobo.git.repo import Repo
 from gitobo.sessions.questions import questions_stamp
+from gitobo.signoff.requests import Requests
 from gitobo.store import Snapshot, Watch
 from gitobo.sync.notices import sync_standing
 from gitobo.tools.common import damage
@@ -51,4 +52,4 @@ class PageWatch(Watch):
         super().__init__(repo.common_dir)
 
     def _look(self) -> object:
-        return super()._look(), questions_stamp(self._local_dir)
+        return super()._look(), questions_stamp(self._local_dir), Requests(self._local_dir).stamp()
