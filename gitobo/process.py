@@ -1,9 +1,13 @@
-"""Whether the process is gitobo's own, or that of a program which uses the Python API."""
+"""Ways to start faster that suit gitobo's own process, and not a program that uses the Python API."""
 
 import gc
+import importlib.util
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
+from typing import Any
 
 is_ours = False
 
@@ -36,3 +40,28 @@ def no_cycle_collection() -> Iterator[None]:
     finally:
         if was_on:
             gc.enable()
+
+
+def defer_import(name: str, *functions: str) -> None:
+    """Let a module be imported without running it, until one of its names is used.
+
+    The named functions can also be imported from it, and run it when they are first called.
+    `importlib.util.LazyLoader` would not do: the next `import` statement already makes it run the module.
+    """
+    if name in sys.modules or (spec := importlib.util.find_spec(name)) is None or spec.loader is None:
+        return
+    module, loader = importlib.util.module_from_spec(spec), spec.loader
+
+    def load(attribute: str) -> Any:
+        if vars(module).pop("__getattr__", None):
+            loader.exec_module(module)
+        return getattr(module, attribute)
+
+    def call(function: str, *arguments: object, **keywords: object) -> object:
+        return load(function)(*arguments, **keywords)
+
+    vars(module).update({function: partial(call, function) for function in functions}, __getattr__=load)
+    sys.modules[name] = module
+    parent, _, child = name.rpartition(".")
+    if parent:
+        setattr(sys.modules[parent], child, module)

@@ -62,6 +62,7 @@ def main() -> NoReturn:
     process.is_ours = True
     _ignore_repeated_interrupt()
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # the search for them is slow
+    process.defer_import("importlib.metadata", "entry_points")  # which pydantic imports for that search
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

@@ -6,7 +6,6 @@ from gitobo.errors import InvalidInput, NotFound
 from gitobo.git.command import GitFailed
 from gitobo.git.repo import Repo
 from gitobo.store import REF
-from gitobo.sync.team_settings import teams_branch
 from gitobo.text import listed, quoted
 
 # For each git command that no person is watching. A sync runs three, and clients give up after 60 s.
@@ -35,6 +34,8 @@ def syncs_by_itself(repo: Repo) -> bool:
 
 def state_branch(repo: Repo) -> str:
     """The branch that holds the remote's copy, if one does: this clone's choice, or else the team's."""
+    from gitobo.sync.team_settings import teams_branch  # every command loads this module, and few sync
+
     return (repo.setting("oboe.branch") or teams_branch(repo)).removeprefix("refs/heads/")
 
 

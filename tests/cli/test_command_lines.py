@@ -19,12 +19,27 @@ def test_a_path_that_may_not_be_read_is_bad_usage(repo, monkeypatch, line):
 
 def test_next_loads_none_of_the_slow_libraries(repo):
     repo.call("oboe_create", title="Review", items=[{"title": "First"}])
-    script = "import sys, gitobo.cli.main as m; m.run(['next']); print(*sys.modules)"
-    said = subprocess.run(
-        [sys.executable, "-c", script], cwd=repo.path, capture_output=True, text=True
-    ).stdout
-    assert "First" in said
-    assert {"git", "mcp", "rich", "portalocker"}.isdisjoint(said.split())
+    script = "import os, sys, gitobo.cli.main as m; os._exit = lambda _: print(*sys.modules); m.main()"
+    done = subprocess.run(
+        [sys.executable, "-c", script, "next"], cwd=repo.path, capture_output=True, text=True
+    )
+    assert "First" in done.stdout
+    slow = {"git", "mcp", "rich", "portalocker", "jinja2", "email", "gitobo.tools.sessions", "gitobo.gate"}
+    assert slow.isdisjoint(done.stdout.split())
+
+
+def test_a_deferred_module_runs_when_it_is_first_used():
+    script = """
+import sys
+from gitobo.process import defer_import
+defer_import("importlib.metadata", "entry_points")
+import importlib.metadata
+from importlib.metadata import entry_points
+assert "email" not in sys.modules
+assert "git-oboe" in entry_points(group="console_scripts").names and "email" in sys.modules
+assert importlib.metadata.version("gitobo") and entry_points(group="console_scripts")
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
 
 
 def test_the_hooks_that_edit_a_message_do_not_load_the_store():

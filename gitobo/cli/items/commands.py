@@ -25,7 +25,6 @@ from gitobo.sessions.fields import CHECKS, TAGS
 from gitobo.sessions.models import ITEM_STATUSES
 from gitobo.text import comma_list, counted, listed, one_line, operand, quoted
 from gitobo.tools import items as item_tools
-from gitobo.tools import sessions as session_tools
 
 Id = Annotated[str, argument("ID")]
 Reason = Annotated[list[str] | None, argument("[REASON]...")]
@@ -70,6 +69,8 @@ def add(
     private: Private = False,
 ) -> None:
     """Add one item. With no session under way, this starts one."""
+    from gitobo.tools import sessions as session_tools  # no other command here needs it
+
     given = {"id": item_id, "title": _words(title), "description": description, "category": category}
     factors = {"urgency": urgency, "importance": importance, "effort": effort, "dependencies": dependencies}
     needs = {"depends_on": comma_list(depends_on) if depends_on else None, "oboe.private": private or None}
