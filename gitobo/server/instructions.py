@@ -38,7 +38,7 @@ Otherwise oboe_create with all the findings, and give an overview.
 and status (in_progress, then completed with a resolution; or skipped, deferred, blocked with a blocker). \
 Give the progress, and go to 2.
 
-The board (memory_*) is shared with other agents. Call \
+The board (memory_*) is shared with other agents. Call oboe_context before you edit a file, and \
 memory_search before you decide. memory_write what the next agent needs, and one of type checkpoint \
 every 10 to 15 minutes; memory_handoff before you leave. Delegate with tickets: create, claim, commit, \
 submit, review. To wait for others, call memory_wait_for_event until it says STAND-DOWN."""

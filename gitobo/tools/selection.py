@@ -19,6 +19,7 @@ CORE = {
     "oboe_next": "base_dir agent_name mark_in_progress after",
     "oboe_request_approval": "base_dir agent_name",
     "oboe_update_items": "base_dir agent_name take_over",
+    "oboe_context": "base_dir paths",
     "memory_onboard": "base_dir agent_role ticket_id",
     "memory_search": "offset",
     "memory_write": "related_files priority",

@@ -57,6 +57,7 @@ def review_session(ada, server):
     items[0] |= {"urgency": 5, "file": "app.py", "line": 1}
     session = {"session_file": ada("oboe_create", title="Review", items=items).json["session_file"]}
     assert session["session_file"] in ada("memory_onboard").text, "a restarted agent finds it"
+    assert "Leak" in ada("oboe_context", paths=["app.py"]).text
 
     def update(item, **fields):
         ada("oboe_update_items", **session, items=[{"id": item, **fields}])
