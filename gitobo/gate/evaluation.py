@@ -216,7 +216,8 @@ def evaluate_range(
         if not code.is_shallow and (
             signoffs := check_code(code, sources.ours, rules, commit_range, landed_at)
         ):
-            evaluation.signoffs, evaluation.problems = signoffs, signoffs.applied_to(evaluation.problems)
+            evaluation.signoffs = signoffs
+            evaluation.problems = signoffs.applied_to(evaluation.problems, evaluation.work)
     return evaluation
 
 

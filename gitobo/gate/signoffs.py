@@ -1,15 +1,16 @@
 """Sign-offs in a check: the problems of a range's code, what an override waives, and the report's section."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from gitobo.errors import Refused
-from gitobo.gate.checks import Problem
+from gitobo.gate.checks import LinkedWork, Problem
 from gitobo.gate.commit_range import CommitRange
 from gitobo.gate.document import ReportedLanding, ReportedSignoff, UncoveredFile
 from gitobo.gate.rules import Rules
 from gitobo.git.ranges import Graph
+from gitobo.ids import Key
 from gitobo.signoff import wording
 from gitobo.signoff.coverage import Coverage, Judge, Judged, Landing, approvers_among
 from gitobo.signoff.earlier import earlier_signoffs
@@ -42,15 +43,23 @@ class CodeCheck:
     def is_overridden(self) -> bool:
         return bool(self.landings) and all(landing.override for landing in self.landings)
 
-    def applied_to(self, others: list[Problem]) -> list[Problem]:
-        """All the problems of the range, given those that the other checks have found."""
+    def applied_to(self, others: list[Problem], work: Mapping[Key, LinkedWork]) -> list[Problem]:
+        """All the problems of the range, given those that the other checks have found in it and its work."""
         if self.judge.policy.approval == "none" and self.judge.policy.code_approval != "none":
             others = [each for each in others if each.level == "error" or each.code not in _ABOUT_NAMING_WORK]
-        if self.is_overridden:
-            others = [
-                each if each.code in _NEVER_WAIVED else replace(each, level="warning") for each in others
-            ]
-        return self.problems + others
+        overridden = {commit.id for each in self.landings if each.override for commit in each.diff.commits}
+
+        def is_waived(problem: Problem) -> bool:
+            """In a merge queue, an override is for its own entry and not for those beside it."""
+            commits = {problem.commit} if problem.commit else set()
+            if not commits and problem.work in work:
+                commits = set(work[problem.work].commits)
+            is_covered = self.is_overridden or (bool(commits) and commits <= overridden)
+            return is_covered and problem.code not in _NEVER_WAIVED
+
+        return self.problems + [
+            replace(each, level="warning") if is_waived(each) else each for each in others
+        ]
 
     @property
     def summary(self) -> str:
@@ -123,6 +132,7 @@ class CodeCheck:
                 "command": self._command(landing),
             }
             for landing in self.landings
+            if landing.verdicts or self.judge.policy.code_approval != "none"
         ]
 
 

@@ -126,6 +126,10 @@ class Judge:
             whole = self.landing(base, head)
             if whole.uncovered and not whole.standing_rejections:
                 return Coverage(self._queue(base, head, whole) or [whole])
+            # Where code needs no sign-off, one entry of a queue may still have an override of its own.
+            if self.policy.code_approval == "none" and not whole.override and queries.has_override(self.view):
+                queue = Coverage(self._queue(base, head, whole) or [])
+                return queue if queue.overrides else Coverage([whole])
             return Coverage([whole])
 
     def diff(self, base: CommitId, head: CommitId) -> Diff:

@@ -26,6 +26,10 @@ def near(
     return view.select(Signoff, f"WHERE {wanted} ORDER BY at, key", *values)
 
 
+def has_override(view: Snapshot) -> bool:
+    return bool(view.scalar("SELECT 1 FROM signoffs WHERE verdict = 'overridden'"))
+
+
 def newest_first(view: Snapshot, offset: int) -> Iterator[Signoff]:
     return view.select(Signoff, "ORDER BY at DESC, key LIMIT -1 OFFSET ?", offset)
 

@@ -112,6 +112,22 @@ def test_an_override_works_where_only_approvals_are_asked_for_and_its_reason_is_
     assert "unlinked" in team.problems()
 
 
+@pytest.mark.parametrize("code_approval", ["none", "signed"])
+def test_in_a_queue_an_override_waives_nothing_of_the_other_entries(repo, code_approval):
+    team = Team(repo, f'approval = "any"\ncode_approval = "{code_approval}"\noverride = ["lead@example.com"]')
+    team.signoff("--override", "The site is down")
+    team.git("switch", "-qc", "second", "main")
+    team.commit("Name no work", {"more.py": "more\n"})
+    team.signoff()
+    team.git("switch", "-qc", "queue", "main")
+    for branch in ("second", "topic"):
+        team.git("merge", "-q", "--no-ff", "--no-edit", branch)
+    errors = [each for each in team.check()["attention"] if each["level"] == "error"]
+    assert [(each["code"], each["commit"]) for each in errors] == [
+        ("unlinked", team.git("rev-parse", "second"))
+    ]
+
+
 def test_an_override_is_refused_where_the_policy_has_none(repo):
     Team(repo)
     outcome = repo.oboe("signoff", "--yes", "--override", "Please")
