@@ -102,6 +102,8 @@ gitobo's MCP tools keep these in the git repository. Where a tool takes `base_di
   item at a time and wait for the user's answer (`oboe_request_approval`). Record each outcome at once.
 - With other agents, keep one `agent_name`: `memory_onboard` first, `memory_write` what the next agent needs,
   `memory_checkpoint` every 10 to 15 minutes, and `memory_handoff` before you leave.
+- If `.oboe.toml` sets `code_approval`, commit your work and ask for a sign-off (`oboe_request_signoff`).
+  Never run `git oboe signoff` yourself.
 - Never change `refs/oboe/state` by hand. If no tool can do a step, stop and say so.
 """
 

@@ -31,8 +31,10 @@ def _create(plan: Plan, file: str, what: str, text: str) -> None:
             plan.edit(path, what, lambda _: text, shared=True)
 
 
-def add_policy(plan: Plan, approval: Level) -> None:
-    _create(plan, POLICY_FILE, "policy", f'[policy]\napproval = "{approval}"\n')
+def add_policy(plan: Plan, approval: Level | None, code_approval: Level | None = None) -> None:
+    levels = {"approval": approval, "code_approval": code_approval}
+    lines = (f'{key} = "{level}"\n' for key, level in levels.items() if level)
+    _create(plan, POLICY_FILE, "policy", "".join(["[policy]\n", *lines]))
 
 
 def _gitlab_stage(plan: Plan) -> str:

@@ -19,6 +19,7 @@ from gitobo.sessions.handles import item_operands, session_handle
 from gitobo.sessions.models import Item, Session
 from gitobo.sessions.questions import OpenQuestion, open_questions
 from gitobo.sessions.undecided import policy_level
+from gitobo.signoff.requests import Requests
 from gitobo.store import Snapshot
 from gitobo.sync import conflict_views
 from gitobo.sync import queries as sync_queries
@@ -97,6 +98,8 @@ def _question(view: Snapshot, question: OpenQuestion) -> Entry:
 
 
 def _signoffs(repo: Repo, view: Snapshot) -> Iterator[Entry]:
+    if not Requests(view.local_dir).all():
+        return
     from gitobo.tools.internal.signoffs import asked_for  # which loads all of `check`
 
     for each in asked_for(repo, view):

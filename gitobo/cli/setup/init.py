@@ -56,6 +56,7 @@ class _Choices:
     approval: Level | None = None
     source: str | None = None
     signing_key: str | None = None
+    code_approval: Level | None = None
 
 
 def _one_of(flag: str, given: str | None, words: tuple[Word, ...]) -> Word | None:
@@ -100,7 +101,9 @@ def _ask(repo: Repo, scope: Scope, remote: str | None) -> _Choices:
 
 def _plans(repo: Repo, scope: Scope, choices: _Choices) -> list[Plan]:
     plan = install.plan_setup(scope, choices.clients) if choices.clients else Plan(scope)
-    if choices.host or choices.approval:
+    if choices.code_approval:
+        ci.add_policy(plan, choices.approval, choices.code_approval)
+    elif choices.host or choices.approval:
         ci.add_policy(plan, choices.approval or ("signed" if choices.signing_key else "human"))
     if choices.signing_key:
         ci.add_signer(plan, choices.signing_key, repo.user()[1])
@@ -138,6 +141,9 @@ def init(
         str | None, text_option("Write a workflow: github or gitlab.", "--ci", metavar="HOST")
     ] = None,
     approval: Annotated[str | None, text_option("The policy: any, human or signed.", metavar="LEVEL")] = None,
+    code_approval: Annotated[
+        str | None, text_option("Ask for a sign-off on code: human or signed.", metavar="LEVEL")
+    ] = None,
     signing_key: Annotated[str | None, text_option("List this ssh key as a signer.", metavar="FILE")] = None,
     source: Annotated[str | None, text_option("Where CI installs gitobo from.", metavar="URL")] = None,
     dry_run: DryRunDiff = False,
@@ -156,7 +162,8 @@ def init(
     if "found" in (clients or []):
         chosen += [client for client in install.clients_in_use(scope) if client not in chosen]
     host, level = _one_of("--ci", host_name, _HOSTS), _one_of("--approval", approval, _LEVELS)
-    choices = _Choices(chosen, with_hooks, remote, host, level, source, signing_key)
+    code_level = _one_of("--code-approval", code_approval, _LEVELS[-2:])
+    choices = _Choices(chosen, with_hooks, remote, host, level, source, signing_key, code_level)
     if choices == _Choices() and not clients:
         if not terminal.is_attended() or run.as_json:
             in_use = listed(client.name for client in install.clients_in_use(scope)) or "none"
