@@ -5,16 +5,19 @@ from dataclasses import dataclass
 from typing import get_args
 
 from gitobo.audit import people
-from gitobo.audit.document import EXCEPTIONS, Audit, AuditedChange, Outcome, Verdict
+from gitobo.audit.document import EXCEPTIONS, Audit, AuditedChange, AuditedWork, Outcome, Verdict
 from gitobo.audit.past.branch import Branch, Judgement
 from gitobo.audit.past.changes import Change
 from gitobo.errors import NotFound, Refused
+from gitobo.gate.checks import LinkedWork
 from gitobo.gate.commit_range import UNSHALLOW, Revision, find_revision
-from gitobo.gate.document import Report
-from gitobo.gate.report import range_document
+from gitobo.gate.descriptions import text_of
+from gitobo.gate.evaluation import Evaluation
+from gitobo.gate.report import verdict_of
 from gitobo.gate.sources import Sources
 from gitobo.git.code import SUBJECT_WIDTH
 from gitobo.git.ranges import Graph
+from gitobo.links.linking import kind_of
 from gitobo.policy import path_matches
 from gitobo.store import Snapshot, Store
 from gitobo.text import one_line
@@ -112,21 +115,19 @@ def _paths(code: Graph, change: Change) -> list[str]:
     return list(code.files.changes(code.commit(change.base).tree if change.base else None, change.tip.tree))
 
 
-def outcome_of(judgement: Judgement, report: Report | None = None) -> Outcome:
-    report = report or range_document(judgement.evaluation, judgement.commit_range)
+def outcome_of(judgement: Judgement) -> Outcome:
     overrides = people.overrides_of(judgement.evaluation)
     problems = [
         each
-        for each in report["attention"]
-        if each["code"] != "overridden"
-        and (each["level"] == "error" or each["code"] not in _ROUTINE_WARNINGS)
+        for each in sorted(judgement.evaluation.problems, key=lambda each: each.level)
+        if each.code != "overridden" and (each.level == "error" or each.code not in _ROUTINE_WARNINGS)
     ]
-    verdict: Verdict = "unchecked" if report["verdict"] == "unchecked" else "passed"
-    summary = report["summary"] if judgement.change.base else "No policy came before the first commit."
+    checked, summary = verdict_of(judgement.evaluation)
+    verdict: Verdict = "unchecked" if checked == "unchecked" else "overridden" if overrides else "passed"
     if judgement.has_failed:
         verdict, summary = "failed", "It did not meet the policy."
-    elif overrides:
-        verdict = "overridden"
+    elif judgement.change.base is None:
+        summary = "No policy came before the first commit."
     return {
         "commit": judgement.change.tip.id,
         "at": stamp(judgement.change.tip.committed),
@@ -135,37 +136,39 @@ def outcome_of(judgement: Judgement, report: Report | None = None) -> Outcome:
         "verdict": verdict,
         "summary": summary,
         "problems": [
-            {"level": each["level"], "code": each["code"], "about": each["about"], "message": each["message"]}
+            {"level": each.level, "code": each.code, "about": each.about, "message": each.message}
             for each in problems
         ],
         "overrides": overrides,
     }
 
 
+def _work(evaluation: Evaluation, linked: LinkedWork) -> AuditedWork:
+    problem = evaluation.checks.approval_problem(linked)
+    return {
+        "kind": kind_of(linked.work),
+        "key": linked.work.key,
+        "name": evaluation.checks.name(linked.work),
+        "title": text_of(evaluation.sources, linked.work).title,
+        "problem": problem and problem[0],
+    }
+
+
 def _audited(branch: Branch, judgement: Judgement) -> AuditedChange:
     change, evaluation = judgement.change, judgement.evaluation
-    report, policy = range_document(evaluation, judgement.commit_range), evaluation.rules.policy
+    policy = evaluation.rules.policy
     commits = branch.commits_in(change)
     written = [commit for commit in commits if not commit.is_merge] or commits
     verdicts = {each.work.key: each.verdict for each in evaluation.work_and_items}
     return {
-        **outcome_of(judgement, report),
+        **outcome_of(judgement),
         "base": change.base,
         "commits": [commit.id for commit in commits],
         "subject": one_line(change.commits[0].subject, SUBJECT_WIDTH),
         "authors": list(dict.fromkeys(commit.author for commit in written)),
         "paths": _paths(branch.code, change),
         "policy": {"approval": policy.approval, "code_approval": policy.code_approval},
-        "work": [
-            {
-                "kind": each["kind"],
-                "key": each["key"],
-                "name": each["name"],
-                "title": each["title"],
-                "problem": each["problem"],
-            }
-            for each in report["work"]
-        ],
+        "work": [_work(evaluation, linked) for linked in evaluation.work.values()],
         "agents": people.agents_of(Sources(branch.today), branch.trace(commits)),
         "approvers": [*people.code_approvers(evaluation), *people.work_approvers(verdicts.items())],
     }

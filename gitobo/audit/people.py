@@ -81,6 +81,7 @@ def work_approvers(verdicts: Iterable[tuple[Key, Verdict]]) -> list[Approver]:
 def code_approvers(evaluation: Evaluation) -> list[Approver]:
     """Those whose sign-off on the code counted."""
     landings = evaluation.signoffs.landings if evaluation.signoffs else []
+    counted = [*(each for landing in landings for each in landing.approvals), *evaluation.revert_signoffs]
     return [
         {
             "name": identity.name,
@@ -89,8 +90,7 @@ def code_approvers(evaluation: Evaluation) -> list[Approver]:
             "channel": signoff.channel,
             "counts_as": identity.counts_as,
         }
-        for landing in landings
-        for signoff, identity, _ in landing.approvals
+        for signoff, identity, _ in {each.signoff.key: each for each in counted}.values()
     ]
 
 

@@ -2,7 +2,8 @@
 
 import re
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from gitobo.ids import CommitId, Key
@@ -115,23 +116,33 @@ def commits_between(view: Snapshot, since: str, until: str) -> Iterator[tuple[Co
     return view.query("SELECT id, at FROM commits WHERE at >= ? AND at < ? ORDER BY at", since, until)
 
 
-def as_it_stood(sql: str, before: str, folders: Iterable[str]) -> str:
-    """The same query, over only the commits and records that there were before a stored time.
+@lru_cache(256)
+def as_it_stood(sql: str, values: int, folders: tuple[str, ...]) -> str:
+    """The same query, over only the commits and records that there were before a time.
 
-    Each table that it names is hidden behind a common table expression of the same name.
+    It takes that stored time after its own `values`. Each table that it names is hidden behind a common
+    table expression of the same name.
     """
-    assert re.fullmatch(r"[0-9T:.+-]*", before), "a stored time needs no quoting"
-    was_made = f"EXISTS (SELECT 1 FROM main.commits AS c WHERE c.seq = x.seq AND c.at < '{before}')"
+    before = f"?{values + 1}"
+    was_made = f"EXISTS (SELECT 1 FROM main.commits AS c WHERE c.seq = x.seq AND c.at < {before})"
     existed = f"EXISTS (SELECT 1 FROM main.changes AS x WHERE x.key = r.key AND {was_made})"
-    tables = {
-        "commits": f"main.commits WHERE at < '{before}'",
-        "changes": f"main.changes AS x WHERE {was_made}",
-        **{folder: f"main.[{folder}] AS r WHERE {existed}" for folder in folders},
-    }
-    hidden = [f"[{name}] AS {_INLINED}(SELECT * FROM {rows})" for name, rows in tables.items() if name in sql]
-    own = re.match(r"\s*WITH( RECURSIVE)? ", sql)
-    return (
-        f"WITH RECURSIVE {', '.join(hidden)}{', ' + sql[own.end() :] if own else ' ' + sql}"
-        if hidden
-        else sql
-    )
+    rows = {"commits": f"main.commits WHERE at < {before}", "changes": f"main.changes AS x WHERE {was_made}"}
+    rows |= {folder: f"main.[{folder}] AS r WHERE {existed}" for folder in folders if folder in sql}
+    tables = ", ".join(f"[{name}] AS {_INLINED}(SELECT * FROM {source})" for name, source in rows.items())
+    own = re.match(r"\s*WITH( RECURSIVE)? ", sql := _numbered(sql))
+    return f"WITH RECURSIVE {tables}, {sql[own.end() :]}" if own else f"WITH {tables} {sql}"
+
+
+def _numbered(sql: str) -> str:
+    """With each `?` given the number that SQLite would give it, so that other parameters may go before it."""
+    highest = 0
+
+    def number(found: re.Match[str]) -> str:
+        nonlocal highest
+        if not found[0].startswith("?"):
+            return found[0]
+        own = int(found[0][1:] or highest + 1)
+        highest = max(highest, own)
+        return f"?{own}"
+
+    return re.sub(r"'[^']*'|\?[0-9]*", number, sql)

@@ -19,6 +19,7 @@ from gitobo.ids import CommitId, Key
 from gitobo.links import queries as link_queries
 from gitobo.links.linking import Work
 from gitobo.sessions.models import Item, Session
+from gitobo.signoff.coverage import Judged
 from gitobo.text import listed
 
 
@@ -33,7 +34,7 @@ class Evaluation:
     exemptions: dict[CommitId, str | None] = field(default_factory=dict)
     problems: list[Problem] = field(default_factory=list)
     signoffs: CodeCheck | None = None
-    revert_approvers: list[str] = field(default_factory=list)
+    revert_signoffs: list[Judged] = field(default_factory=list)
     # When the range was merged, if it is judged as it stood then.
     landed_at: datetime | None = None
 
@@ -177,10 +178,8 @@ class Evaluation:
     def _judge_revert(self, revert: Node, commit_range: CommitRange) -> str | None:
         """Its exemption from naming work, if it has been signed off."""
         view = self.sources.ours
-        if approvers := reverts.approvers_of(
-            self.code, view, self.rules, commit_range, revert, self.landed_at
-        ):
-            self.revert_approvers += approvers
+        if signoffs := reverts.signoffs_of(self.code, view, self.rules, commit_range, revert, self.landed_at):
+            self.revert_signoffs += signoffs
             return "signoff"
         self.problems.append(self.checks.on_revert(revert, commit_range))
         return None

@@ -86,10 +86,6 @@ def session_report(store: Store, caller: Caller, name: str, full: bool = False) 
     return store.read(caller, look, history=True)
 
 
-def range_document(evaluation: Evaluation, commit_range: CommitRange) -> Report:
-    return _document(evaluation, commit_range, None, None, full=False)
-
-
 def _document(
     evaluation: Evaluation,
     commit_range: CommitRange | None,
@@ -101,7 +97,7 @@ def _document(
     items = [each.work for each in evaluation.work_and_items]
     sessions = [session.key] if session else [item.session for item in items if isinstance(item, Item)]
     shown = {item.key for item in items}
-    verdict, summary = _verdict(evaluation)
+    verdict, summary = verdict_of(evaluation)
     named_by: dict[CommitId, list[WorkOfCommit]] = {traced.commit.id: [] for traced in evaluation.commits}
     for key, linked in evaluation.work.items():
         for commit, how in linked.commits.items():
@@ -137,7 +133,7 @@ def _document(
     }
 
 
-def _verdict(evaluation: Evaluation) -> tuple[str, str]:
+def verdict_of(evaluation: Evaluation) -> tuple[str, str]:
     levels = Counter(problem.level for problem in evaluation.problems)
     warnings = f" {counted(levels['warning'], 'warning')}." if levels["warning"] else ""
     asked = evaluation.rules.policy.approval
@@ -147,7 +143,7 @@ def _verdict(evaluation: Evaluation) -> tuple[str, str]:
         if evaluation.signoffs.is_overridden or not evaluation.work or asked == "none":
             return "passed", f"{signed_off}{warnings}"
         warnings = f" {signed_off}{warnings}"
-    if approvers := listed(dict.fromkeys(evaluation.revert_approvers)):
+    if approvers := listed(dict.fromkeys(each.identity.name for each in evaluation.revert_signoffs)):
         reverts = (
             f"{approvers} signed off {counted([*evaluation.exemptions.values()].count('signoff'), 'revert')}."
         )

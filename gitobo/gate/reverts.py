@@ -7,19 +7,19 @@ from gitobo.errors import Refused
 from gitobo.gate.commit_range import CommitRange
 from gitobo.gate.rules import Rules
 from gitobo.git.ranges import Graph, Node
-from gitobo.signoff.coverage import Judge
+from gitobo.signoff.coverage import Judge, Judged
 from gitobo.store import Snapshot
 
 
-def approvers_of(
+def signoffs_of(
     code: Graph,
     view: Snapshot,
     rules: Rules,
     commit_range: CommitRange,
     revert: Node,
     landed_at: datetime | None,
-) -> list[str]:
-    """Who has signed off the whole range, or only the part that brought the revert, as in a merge queue."""
+) -> list[Judged]:
+    """The sign-offs of the whole range, or of only the part that brought the revert, as in a merge queue."""
     judge = Judge(code, view, rules.policy.asking_for_signoffs(), rules.signers, landed_at)
     base, head = commit_range.base.commit, commit_range.head.commit
     arrival = code.arrival(revert.id, head)
@@ -27,5 +27,5 @@ def approvers_of(
         with suppress(Refused):
             coverage = judge.coverage(*ends)
             if coverage.is_covered and coverage.approvals:
-                return list(dict.fromkeys(each.identity.name for each in coverage.approvals))
+                return coverage.approvals
     return []

@@ -14,7 +14,6 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
-from functools import lru_cache
 from typing import NamedTuple
 
 from gitobo.board.ticket import Ticket
@@ -79,10 +78,8 @@ def _closed_ids(message: str) -> list[str]:
     return [handle for each in closing for handle in each.handles if not as_key(handle)]
 
 
-@lru_cache(2**16)
-def _names_in(message: str) -> frozenset[str]:
-    """The keys and ids in a message's trailers. An audit asks about each message for every later change."""
-    return frozenset([*(reference.key for reference in trailers(message)), *_closed_ids(message)])
+def _names_in(message: str) -> set[str]:
+    return {*(reference.key for reference in trailers(message)), *_closed_ids(message)}
 
 
 @dataclass(frozen=True)
@@ -205,10 +202,7 @@ class Tracer:
             return {}
         links = [link for key in wanted for link in self.sources.links(link_queries.of_work, key)]
         ids = {str(item.id) for key in wanted if (item := self.sources.get(Item, key))}
-        names = ids | wanted
-        suspects = [
-            each for each in code.with_trailers(base) if not names.isdisjoint(_names_in(each.message))
-        ]
+        suspects = code.naming(base, ids | wanted, _names_in)
         tickets = [ticket for key in wanted if (ticket := self.sources.get(Ticket, key))]
         recorded = [each.commit for ticket in tickets for each in ticket.submissions if each.commit]
         for oid in [*(link.commit for link in links), *map(CommitId, recorded)]:

@@ -8,6 +8,7 @@ import re
 import stat
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import lru_cache
 from typing import NamedTuple
 
 import pygit2
@@ -80,11 +81,13 @@ class FileVersions:
         self._merges: dict[tuple[str, str, str], str | None] = {}
         # The results of merges that the repository does not hold, by blob id.
         self._merged: dict[str, bytes] = {}
+        # Judging one change asks for its diff several times.
+        self._sorted_differences = lru_cache(1024)(lambda old, new: sorted(self._differences(old, new, "")))
 
     def changes(self, old_tree: str | None, new_tree: str | None) -> dict[str, FileChange]:
         """By path, in order. A rename is two paths."""
         try:
-            return dict(sorted(self._differences(old_tree, new_tree, "")))
+            return dict(self._sorted_differences(old_tree, new_tree))
         except (Damaged, ValueError) as error:
             raise MissingObject(error) from error
 

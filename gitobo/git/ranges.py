@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -11,7 +11,7 @@ from functools import cached_property
 import pygit2
 from pygit2.enums import SortMode
 
-from gitobo.git.ancestors import Ancestors, walk
+from gitobo.git.ancestors import Ancestors, NamesIn, walk
 from gitobo.git.code import Code
 from gitobo.git.command import GitFailed
 from gitobo.git.diffs import FileVersions, MissingObject
@@ -57,7 +57,7 @@ class Graph:
         self._commits: dict[CommitId, Node] = {}
         self._changes: dict[CommitId, dict[str, str]] = {}
         self._patch_ids: dict[CommitId, str | None] = {}
-        self._ancestors = Ancestors(repo, "oboe-")
+        self._ancestors = Ancestors(repo)
 
     def _git(self, *arguments: str) -> str:
         # libgit2 ignores refs/replace, and both must see the same history.
@@ -120,14 +120,11 @@ class Graph:
         return commit_ids(self._git("rev-list", "--first-parent", "--reverse", *ends, "--", *wanted))
 
     def since(self, tip: CommitId, moment: datetime) -> list[Node]:
-        self._ancestors.move_to(tip)
-        second = int(moment.timestamp())
-        return [self.commit(oid) for oid, time in self._ancestors.times.items() if time >= second]
+        return list(map(self.commit, self._ancestors.since(tip, int(moment.timestamp()))))
 
-    def with_trailers(self, tip: CommitId) -> list[Node]:
-        """Those of the commits that `tip` reaches whose message may hold one of our trailers."""
-        self._ancestors.move_to(tip)
-        return list(map(self.commit, self._ancestors.mentions))
+    def naming(self, tip: CommitId, names: Iterable[str], names_in: NamesIn) -> list[Node]:
+        """As `Ancestors.naming`."""
+        return list(map(self.commit, self._ancestors.naming(tip, names, names_in)))
 
     def known(self, oid: CommitId) -> Node | None:
         """The commit that a record names, if this clone has it."""

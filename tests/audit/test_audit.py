@@ -3,9 +3,11 @@
 import csv
 import io
 import json
+import signal
+from shutil import which
 
 import pytest
-from approval_support import ok, on_item, stored
+from approval_support import Person, ok, on_item, on_posix, stored
 from past_support import SIGNED, SIGNED_CODE, SIGNERS, Team
 from support import REF, Repository
 from test_verify import by_hand, event, path_of
@@ -291,3 +293,69 @@ def test_verify_holds_a_signature_against_the_keys_of_the_moment_when_its_work_l
     assert findings()[3].startswith("note") and "The key is listed now" in findings()[3]
     on_item(team.repo, "mark_skip", 1)
     assert 1 not in findings()
+
+
+def test_a_revert_is_an_exception_unless_it_was_signed_off(team):
+    for item, is_signed_off in ((1, False), (2, True)):
+        team.sign(item)
+        team.commit(f"change {item}", item=item)
+        team.branch()
+        team.git("revert", "--no-edit", "HEAD")
+        if is_signed_off:
+            team.oboe("signoff", "--yes")
+        team.land(f"revert {item}", "rebase")
+    reverts = [each for each in team.audit() if each["subject"].startswith("Revert")]
+    assert [(each["verdict"], [a["name"] for a in each["approvers"]]) for each in reverts] == [
+        ("failed", []),
+        ("passed", ["lead@example.com"]),
+    ]
+
+
+def test_a_ticket_is_judged_with_the_item_that_it_was_made_from(team):
+    team.sign(1)
+    team.oboe("agent", "join", "builder")
+    ticket = team.oboe("ticket", "create", "--from-item", 1, "--agent", "builder", "--json").json["id"]
+    team.oboe("ticket", "claim", ticket, "--agent", "builder")
+    team.branch()
+    team.commit("no trailer")
+    team.oboe("ticket", "submit", ticket, "Done", "--agent", "builder")
+    team.land("no trailer")
+    team.oboe("ticket", "review", ticket, "reject", "Too slow", "--sign")
+    [change] = team.audit("--agent", "builder", "--approver", "lead@example.com")
+    assert (change["verdict"], [each["name"] for each in change["work"]]) == ("passed", [ticket])
+    [run] = team.repo.call("oboe_blame", file="no trailer.py")["runs"]
+    assert (run["agents"], run["approvers"]) == (change["agents"], change["approvers"])
+
+
+@on_posix
+@pytest.mark.slow
+@pytest.mark.parametrize(("command", "stage"), [("audit", "Auditing"), ("verify", "Verifying")])
+def test_a_long_run_shows_progress_and_ctrl_c_ends_it_cleanly(repo, tmp_path, monkeypatch, command, stage):
+    files = {"format.json": {"version": 1}, **event("state.repair")}
+    stream = []
+    for n in range(600):
+        for ref in (REF, "refs/heads/long"):
+            stream.append(f"commit {ref}\ncommitter A <a@example.com> {n + 1} +0000\ndata 0\n")
+            for path, document in files.items():
+                text = json.dumps(document | {"n": n} if path == "event.json" else document)
+                stream.append(f"M 644 inline {path}\ndata {len(text)}\n{text}\n")
+    repo.git("fast-import", "--quiet", stdin="".join(stream))
+    ok(repo.oboe("log", "-n", 1))
+    # This git never answers, so that the interrupt comes in the middle however fast the machine is.
+    (tmp_path / "bin").mkdir()
+    slow_git = tmp_path / "bin/git"
+    slow_git.write_text(
+        f'#!/bin/sh\ncase "$*" in *diff-tree*) exec sleep 100;; esac\nexec {which("git")} "$@"\n'
+    )
+    slow_git.chmod(0o755)
+    (tmp_path / "bin/git-oboe").write_text(
+        f'#!/bin/sh\nPATH={tmp_path}/bin:$PATH exec {which("git-oboe")} "$@"\n'
+    )
+    (tmp_path / "bin/git-oboe").chmod(0o755)
+    before = repo.tip
+    with monkeypatch.context() as patch:
+        patch.setenv("PATH", str(tmp_path / "bin"), prepend=":")
+        with Person(repo, command, *(["long"] if command == "audit" else [])) as person:
+            assert person.interrupts(stage) in (130, -signal.SIGINT)
+            assert person.raw.rfind(b"\x1b[?25h") > person.raw.rfind(b"\x1b[?25l")  # the cursor is back
+    assert repo.tip == before and not list((repo.path / ".git").rglob("tmp_*"))

@@ -1,18 +1,21 @@
-"""Time `git oboe verify` on histories of several lengths.
+"""Time `git oboe verify` on histories of several lengths, whole and with --since.
 
     python tests/benchmarks/bench_verify.py [COMMITS ...]
 
-One commit in ten adds an item, and the others change one. Exits 1 if a commit of the last size costs
-more than twice as much as one of the first.
+One commit in ten adds an item, and the others change one. If RELEASED_GIT_OBOE names another version's
+program, that is timed on the same histories. Exits 1 if a commit of the last size costs more than twice as
+much as one of the first, or if checking the newest 1,000 does.
 """
 
+import os
 import resource
 import subprocess
 import sys
 import tempfile
+import time
 
 from bench_report import commit
-from workload import git
+from workload import OURS, git
 
 from gitobo.sessions.models import FACTORS, Item
 from gitobo.store import REF, derive_key
@@ -30,20 +33,28 @@ def history(length):
         yield commit(REF, action, {path: encode(document) for path, document in files.items()})
 
 
-def cpu_seconds(length):
+def cpu_seconds(folder, label, *command):
+    before, start = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
+    subprocess.run(command, cwd=folder, check=True, stdout=subprocess.DEVNULL)
+    wall, after = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN)
+    cpu = sum(after[:2]) - sum(before[:2])
+    print(f"  {label:<16}{wall:6.1f} s, {cpu:5.1f} s of CPU with children", flush=True)
+    return cpu
+
+
+def measure(length):
+    """The CPU seconds for each commit of the whole history, and for the newest 1,000."""
+    print(f"{length:,} commits")
     with tempfile.TemporaryDirectory() as folder:
         git(folder, "init", "-q")
         git(folder, "fast-import", "--quiet", input=b"".join(history(length)))
-        before = resource.getrusage(resource.RUSAGE_CHILDREN)
-        subprocess.run(["git", "oboe", "verify"], cwd=folder, check=True, stdout=subprocess.DEVNULL)
-        after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+        whole = cpu_seconds(folder, "whole", *OURS, "verify")
+        newest = cpu_seconds(folder, "the newest 1,000", *OURS, "verify", "--since", f"{REF}~1000")
+        if release := os.environ.get("RELEASED_GIT_OBOE"):
+            print(f"  {cpu_seconds(folder, 'the release', release, 'verify') / whole:.1f} times as fast")
+    return whole / length, newest
 
 
 if __name__ == "__main__":
-    costs = []
-    for length in map(int, sys.argv[1:] or [10_000, 100_000]):
-        seconds = cpu_seconds(length)
-        costs.append(seconds / length)
-        print(f"{length:>7,} commits: {seconds:5.1f} s of CPU, {1000 * costs[-1]:.2f} ms each", flush=True)
-    sys.exit(costs[-1] > 2 * costs[0])
+    costs = [measure(int(length)) for length in sys.argv[1:] or [10_000, 100_000]]
+    sys.exit(any(last > 2 * first for first, last in zip(costs[0], costs[-1], strict=True)))

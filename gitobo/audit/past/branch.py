@@ -1,7 +1,7 @@
 """A branch's landed changes, each judged by the gate as `check` would have judged it when it landed."""
 
 from collections.abc import Generator, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cache, cached_property
@@ -41,7 +41,6 @@ class Judgement:
     """
 
     change: Change
-    commit_range: CommitRange
     evaluation: Evaluation
     judged_at: str
     was_fast_forwarded: bool = False
@@ -54,7 +53,11 @@ class Judgement:
     def signatures(self) -> set[str | None]:
         """Those of the verdicts on the change's work and code, whether or not they counted."""
         landings = self.evaluation.signoffs.landings if self.evaluation.signoffs else []
-        on_code = (each.signoff.signature for landing in landings for each in landing.verdicts)
+        given = [
+            *(each for landing in landings for each in landing.verdicts),
+            *self.evaluation.revert_signoffs,
+        ]
+        on_code = (each.signoff.signature for each in given)
         return {*on_code, *(each.verdict.signature for each in self.evaluation.work_and_items)}
 
 
@@ -106,16 +109,18 @@ class Branch:
 
     def changes_with(self, commits: Sequence[CommitId]) -> list[Change]:
         """The changes that these first-parent commits are part of, oldest first."""
-        places = sorted(self.places[commit] for commit in commits)
+        wanted, places = set(commits), sorted(self.places[commit] for commit in commits)
         for first, last in self._neighbourhoods(
             [n for n in places if self.commits[n] not in self._change_with]
         ):
             nodes = [self.code.commit(commit) for commit in self.commits[first : last + 1]]
-            found = {commit.id: change for change in self._finder.changes(nodes) for commit in change.commits}
+            with progress.stage("Reading") if len(nodes) > 3 * LONGEST_CHANGE else nullcontext():
+                changes = list(self._finder.changes(nodes))
+            found = {commit.id: change for change in changes for commit in change.commits}
             # A change at the edge may have been cut, so only those that were asked for are kept.
-            self._change_with |= {each: found[each] for each in found.keys() & commits}
-        changes = (self._change_with[self.commits[place]] for place in places)
-        return list({change.tip.id: change for change in changes}.values())
+            self._change_with |= {each: found[each] for each in found if each in wanted}
+        in_order = (self._change_with[self.commits[place]] for place in places)
+        return list({change.tip.id: change for change in in_order}.values())
 
     def _neighbourhoods(self, places: list[int]) -> list[tuple[int, int]]:
         """Stretches of the branch that hold these places, and every commit that may have landed with them."""
@@ -209,7 +214,7 @@ class Branch:
         commit_range = CommitRange(_revision(change.base or change.tip.id), _revision(change.tip.id))
         sources = Sources(self.state_before(before))
         evaluation = evaluate_range(self.code, sources, rules, commit_range, landed_at=landed)
-        return Judgement(change, commit_range, evaluation, before, was_fast_forwarded)
+        return Judgement(change, evaluation, before, was_fast_forwarded)
 
     def _made_on(self, commit: Node) -> set[str]:
         """The other branches on which a link or a sign-off saw this very commit."""

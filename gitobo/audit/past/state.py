@@ -16,6 +16,8 @@ from gitobo.store.records import R, decode, encode
 from gitobo.sync.rules import Past, merge_record
 from gitobo.times import sortable
 
+_FOLDERS = tuple(KIND_OF)
+
 
 class PastState(Snapshot):
     """The records as the actions before a time left them, in whichever clone those actions were taken.
@@ -32,7 +34,7 @@ class PastState(Snapshot):
         self._records: dict[tuple[str, Key], Record | None] = {}
 
     def query(self, sql: str, *values: object) -> sqlite3.Cursor:
-        return self._today.query(queries.as_it_stood(sql, self.before, KIND_OF), *values)
+        return self._today.query(queries.as_it_stood(sql, len(values), _FOLDERS), *values, self.before)
 
     def row(self, sql: str, *values: object) -> Any:
         return self.query(sql, *values).fetchone()
