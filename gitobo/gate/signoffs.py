@@ -52,7 +52,7 @@ class CodeCheck:
         def is_waived(problem: Problem) -> bool:
             """In a merge queue, an override is for its own entry and not for those beside it."""
             commits = {problem.commit} if problem.commit else set()
-            if not commits and problem.work in work:
+            if not commits and problem.work and problem.work in work:
                 commits = set(work[problem.work].commits)
             is_covered = self.is_overridden or (bool(commits) and commits <= overridden)
             return is_covered and problem.code not in _NEVER_WAIVED
