@@ -30,6 +30,8 @@ def home(tmp_path, monkeypatch):
     (folder / ".gitconfig").write_text("[user]\nname = Tester\nemail = tester@example.com\n")
     for name in [name for name in os.environ if name.startswith(_INHERITED)] + ["NO_COLOR", "COLUMNS"]:
         monkeypatch.delenv(name, raising=False)
+    # With this set, each of the hundreds of processes that the tests start would compile gitobo anew.
+    monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
     monkeypatch.setenv("HOME", str(folder))
     monkeypatch.setenv("USERPROFILE", str(folder))
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")

@@ -21,7 +21,7 @@ PACKAGE = Path(gitobo.__file__).parent
 LAYERS = [
     "ids errors text words times limits json_input graph policy process progress cache cancellation replies",
     "disk permissions threads locks cut_text",
-    "git",
+    "git privacy",
     "clone_id",
     "store",
     "code",

@@ -6,7 +6,6 @@ from typing import Any, Literal, NotRequired, TypedDict, cast
 from gitobo.board import queue
 from gitobo.board.models import Memory
 from gitobo.board.presence import AgentStatus, Presence
-from gitobo.board.privacy import is_private
 from gitobo.board.ticket import Priority, Submission, Ticket
 from gitobo.code.anchor import Anchored
 from gitobo.code.locations import is_stale, locations_of
@@ -14,6 +13,7 @@ from gitobo.ids import CommitId, Key
 from gitobo.replies import R, Reply, with_extra, with_ours
 from gitobo.sessions.handles import item_handle, session_handle
 from gitobo.sessions.models import Item, ItemStatus, Session
+from gitobo.sessions.privacy import is_private
 from gitobo.store import Snapshot
 from gitobo.text import one_line
 from gitobo.times import parse_time

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from gitobo.board.ticket import Ticket
 from gitobo.gate.commit_range import CommitRange
-from gitobo.gate.descriptions import session_name
+from gitobo.gate.descriptions import is_private_in, session_name
 from gitobo.gate.rules import Rules
 from gitobo.gate.sources import Sources
 from gitobo.ids import CommitId
@@ -77,6 +77,8 @@ class Adviser:
 
     def _handles(self, item: Item) -> list[str]:
         """Its session's and its own. A key stands in for one that a shell or a comment could misread."""
+        if is_private_in(self.sources, item):
+            return [item.session, item.key]
         names = session_name(self.sources, item.session), str(item_handle(self.sources.ours, item))
         keys = item.session, item.key
         return [name if _PLAIN.fullmatch(name) else key for name, key in zip(names, keys, strict=True)]

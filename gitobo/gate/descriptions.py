@@ -9,7 +9,11 @@ from gitobo.ids import Key
 from gitobo.links.linking import Work
 from gitobo.sessions.handles import item_handle, session_handle
 from gitobo.sessions.models import Session
+from gitobo.sessions.privacy import is_private
+from gitobo.store import Record
 from gitobo.text import one_line
+
+_PRIVATE = "(private)"
 
 
 class WorkText(NamedTuple):
@@ -21,7 +25,13 @@ class WorkText(NamedTuple):
     note: str | None
 
 
+def is_private_in(sources: Sources, record: Record) -> bool:
+    return any(is_private(view, record) for view in sources.views)
+
+
 def text_of(sources: Sources, work: Work) -> WorkText:
+    if is_private_in(sources, work):
+        return WorkText(_PRIVATE, "", None, None)
     if isinstance(work, Ticket):
         outcome = work.latest_submission.summary if work.latest_submission else None
         outcome = (work.ended.reason if work.ended else None) or outcome
@@ -32,7 +42,9 @@ def text_of(sources: Sources, work: Work) -> WorkText:
 
 def session_title(sources: Sources, key: Key) -> str:
     session = sources.get(Session, key)
-    return session.title if session else ""
+    if session is None:
+        return ""
+    return _PRIVATE if is_private_in(sources, session) else session.title
 
 
 def session_name(sources: Sources, key: Key) -> str:
@@ -44,5 +56,7 @@ def name_of(sources: Sources, work: Work, *, with_session: bool = False) -> str:
     """Every session has an item 1, so a report on several sessions names each item `with_session`."""
     if isinstance(work, Ticket):
         return work.id
+    if is_private_in(sources, work):  # its id is the caller's text too
+        return f"Item {work.key}"
     name = f"Item {one_line(str(item_handle(sources.ours, work)), 40)}"
     return f"{name} of {one_line(session_name(sources, work.session), 60)}" if with_session else name

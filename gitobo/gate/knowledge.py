@@ -2,7 +2,6 @@
 
 from collections import Counter
 
-from gitobo.board.privacy import is_private
 from gitobo.board.ticket import Ticket
 from gitobo.code.locations import locations_of_each
 from gitobo.context.changes import changed_lines
@@ -11,6 +10,7 @@ from gitobo.context.gathering import gather
 from gitobo.gate.commit_range import CommitRange
 from gitobo.gate.document import Knowledge, Report
 from gitobo.sessions.models import Item
+from gitobo.sessions.privacy import is_private
 from gitobo.store import Snapshot
 
 _ALWAYS_SHOWN = ("warning", "decision")

@@ -25,6 +25,7 @@ from gitobo.clone_id import place_of
 from gitobo.git.command import GitFailed
 from gitobo.git.discovery import Location
 from gitobo.ids import CommitId, Key
+from gitobo.privacy import is_private
 from gitobo.times import parse_time
 
 _REF = "refs/oboe/state"
@@ -228,9 +229,19 @@ class DueNote:
                 del self._entries[path]
                 continue
             if (found := _WORK.fullmatch(path)) and (entry.where == _HELD or entry.where == self.branch):
-                due.append(_due(found[1], Key(found[2]), record, entry))
+                title = self._title(f"{found[1]}s", record)
+                due.append(_due(found[1], Key(found[2]), title, record, entry))
         self._save()
         return due
+
+    def _title(self, folder: str, record: dict[str, Any]) -> str:
+        """This is the one place where a record's text is read for a trailer."""
+
+        def read(folder: str, key: Key) -> dict[str, Any]:
+            [found] = self._read([f"{self._seen}:{folder}/{key[:2]}/{key}.json"]).values()
+            return found
+
+        return "" if is_private(folder, record, read) else str(record.get("title", ""))
 
     def forget(self, work: Iterable[DueWork]) -> None:
         paths = {f"{each.kind}s/{each.key[:2]}/{each.key}.json" for each in work}
@@ -247,10 +258,8 @@ class DueNote:
             fresh.replace(self._file)
 
 
-def _due(kind: str, key: Key, record: dict[str, Any], entry: _Entry) -> DueWork:
-    """This is the one place where a record's text is read for a trailer."""
+def _due(kind: str, key: Key, title: str, record: dict[str, Any], entry: _Entry) -> DueWork:
     hold = _object_at(record, "hold") if entry.where == _HELD else {}
     started_at = _seconds(hold.get("at")) if hold else None
     times = started_at, entry.finished_at or None
-    title = str(record.get("title", ""))
     return DueWork(kind, key, title, hold.get("agent"), *times, entry.commits)

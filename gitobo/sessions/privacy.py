@@ -1,21 +1,17 @@
-"""Private sessions and items, whose text is kept out of everything that goes with the code."""
+"""Whether a record of a snapshot is private, by the rule in `gitobo.privacy`."""
 
-from gitobo.sessions.models import Item, Session
-from gitobo.store import Snapshot
+from collections.abc import Mapping
+from typing import Any
+
+from gitobo import privacy
+from gitobo.ids import Key
+from gitobo.store import Record, Snapshot
 
 
-def is_private(view: Snapshot, record: Session | Item) -> bool:
-    """An item is as private as its session, and a child session as its parent and the item that it is for."""
-    seen = set()
-    pending: list[Session | Item | None] = [record]
-    while pending:
-        if (each := pending.pop()) is None or each.key in seen:
-            continue
-        if each.private:
-            return True
-        seen.add(each.key)
-        if isinstance(each, Item):
-            pending.append(view.get(Session, each.session))
-        else:
-            pending += view.get(Session, each.parent), view.get(Item, each.parent_item)
-    return False
+def is_private(view: Snapshot, record: Record) -> bool:
+    def read(folder: str, key: Key) -> Mapping[str, Any]:
+        model = next(kind.model for kind in view.kinds if kind.model.folder == folder)
+        found = view.get(model, key)
+        return vars(found) if found else {}
+
+    return privacy.is_private(record.folder, vars(record), read)

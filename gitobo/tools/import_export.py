@@ -11,8 +11,9 @@ from gitobo.importers.board_file import board_document
 from gitobo.importers.oboe.export import ExportReport, documents, write_files
 from gitobo.importers.reconcile import ImportReport, reconcile
 from gitobo.importers.sources import find_sources
-from gitobo.replies import with_keys
+from gitobo.replies import with_keys, with_warnings
 from gitobo.store import Transaction
+from gitobo.sync.queries import has_private_records
 from gitobo.tools.arguments import InRepository
 from gitobo.tools.common import damage
 from gitobo.tools.context import Context
@@ -71,4 +72,5 @@ def export_files(context: Context, args: Export) -> ExportReply:
     )
     report = write_files(_path(context, args.path), sessions, board)
     reply: ExportReply = {"status": "ok", "action": "exported", **report}
-    return with_keys(reply, **damaged)
+    private = "The files hold private records. Do not commit them where the code's readers can read them."
+    return with_warnings(with_keys(reply, **damaged), [private] if context.read(has_private_records) else [])

@@ -4,12 +4,12 @@ from contextlib import suppress
 
 from pydantic import Field
 
-from gitobo.board.privacy import is_private
 from gitobo.errors import NotFound
 from gitobo.ids import Key
 from gitobo.links.linking import Work, find_work
 from gitobo.sessions.handles import find_session
 from gitobo.sessions.models import Session
+from gitobo.sessions.privacy import is_private
 from gitobo.store import Transaction
 from gitobo.tools.arguments import WithAgentName
 from gitobo.tools.declare import Done, done, writes
