@@ -99,7 +99,7 @@ class CodeCheck:
         branch = self.judge.code.branch_named(self.commit_range.head.name)
         # An audit of the past has no use for what could still be signed.
         earlier = [] if self.judge.landed_at else list(earlier_signoffs(self.judge, diff, branch))
-        hint = "An approver fetches the branch, runs this and then `git oboe sync`; then run the check again:"
+        hint = "An approver who has fetched the branch runs this, then syncs:"
         for group in wording.by_requirement(landing.uncovered):
             needs = group[0].needs
             lacking = f"needs {wording.who_may(policy, group[0])}"
@@ -110,7 +110,7 @@ class CodeCheck:
                     new.append(path)
             if new:
                 about = f"{counted(len(new), 'file')} {'is' if len(new) == 1 else 'are'} not signed off"
-                since = " The rest is as it was signed off." if len(new) < len(group) else ""
+                since = " Other files are as they were signed off." if len(new) < len(group) else ""
                 message = f"The diff {lacking} for {listed(new, _MOST_NAMED)}.{since}"
             else:
                 about = "A sign-off is out of date"

@@ -14,6 +14,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from weakref import WeakKeyDictionary
 
 from gitobo.errors import Refused
 from gitobo.git.diffs import ABSENT, FileChange, FileVersions, Version
@@ -21,6 +22,9 @@ from gitobo.git.ranges import Graph, Node
 from gitobo.ids import CommitId
 from gitobo.policy import Policy
 from gitobo.signoff.record import SignedFile, Signoff
+
+# The search for a range's landings meets the same change to a file in many diffs.
+_FINGERPRINTED = WeakKeyDictionary[FileVersions, dict[tuple[str, FileChange], SignedFile]]()
 
 
 def fingerprint(files: FileVersions, path: str, change: FileChange) -> str:
@@ -103,10 +107,11 @@ class Diff:
     def files(self) -> Mapping[str, SignedFile]:
         """Every changed file, as a sign-off would store it."""
         self.code.files.prefetch(self._tree(self.merge_base), self._tree(self.head))
-        return {
-            path: SignedFile(change, fingerprint(self.code.files, path, change))
-            for path, change in self.changes.items()
-        }
+        known = _FINGERPRINTED.setdefault(self.code.files, {})
+        for path, change in self.changes.items():
+            if (path, change) not in known:
+                known[path, change] = SignedFile(change, fingerprint(self.code.files, path, change))
+        return {path: known[path, change] for path, change in self.changes.items()}
 
     @cached_property
     def paths(self) -> list[str]:

@@ -5,23 +5,17 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from gitobo.git.diffs import ABSENT, FileChange, FileVersions, Version, hunks
+from gitobo.git.diffs import ABSENT, FileChange, Version
 from gitobo.ids import Key
-from gitobo.sessions.approved_text import visible
 from gitobo.sessions.models import digest_of
 from gitobo.signing import signatures
 from gitobo.signoff.coverage import Judge, Landing
+from gitobo.signoff.display import FileDiff, file_diff, file_diffs
 from gitobo.signoff.earlier import has_landed, related
 from gitobo.signoff.matching import Diff
 from gitobo.signoff.record import Signoff, Verdict
 from gitobo.signoff.verdicts import identity_of
 
-_MODES = {
-    "100644": "a file",
-    "100755": "an executable file",
-    "120000": "a symbolic link",
-    "160000": "a submodule",
-}
 # Each costs a signature check and some merges.
 _MOST_COMPARED = 10
 
@@ -33,49 +27,6 @@ class Reviewer(NamedTuple):
     email: str
     has_key: bool
     public_key: bytes = b""
-
-
-class FileDiff(NamedTuple):
-    """`notes` say what lines cannot. In `lines`, control codes and hidden marks are spelt out."""
-
-    path: str
-    notes: list[str]
-    lines: list[str]
-
-
-def _readable(files: FileVersions, version: Version) -> bytes | None:
-    """Git calls a file binary for one NUL, which would let a script hide from its reviewer."""
-    if version == ABSENT:
-        return b""
-    if version.is_submodule:
-        return f"Subproject commit {version.blob}\n".encode()
-    content = files.content(version.blob)
-    if content is None or b"\0" not in content:
-        return content
-    text = content.decode(errors="replace")
-    return content if 10 * (text.count("\0") + text.count("\ufffd")) < len(text) else None
-
-
-def file_diff(files: FileVersions, path: str, change: FileChange, *notes: str) -> FileDiff:
-    old, new = change
-    said = list(notes)
-    was, now = (_MODES.get(each.mode, f"mode {each.mode}") for each in change)
-    if ABSENT in change:
-        said.append("deleted" if new == ABSENT else "new" if new.mode == "100644" else f"new, and {now}")
-    elif old.mode != new.mode:
-        said.append(f"was {was}, and is now {now}")
-    before, after = (_readable(files, each) for each in change) if old.blob != new.blob else (b"", b"")
-    lines = []
-    if after is None:
-        said.append(f"binary or too large to show: {files.size(new.blob):,} bytes, blob {new.blob[:12]}")
-    elif before is None and new != ABSENT:
-        said.append("was binary or too large to show, so all of it is shown as added")
-    if after is not None:
-        # Where every line ends in CRLF, before and after, saying so on each would hide what matters.
-        is_crlf = all(each.count(b"\n") == each.count(b"\r\n") for each in (before or b"", after))
-        found = (line.removesuffix(b"\r") if is_crlf else line for line in hunks(before or b"", after))
-        lines = [visible(line.decode(errors="backslashreplace")) for line in found]
-    return FileDiff(path, said, lines)
 
 
 @dataclass(frozen=True)
@@ -120,18 +71,19 @@ class Review:
         return self.diff.as_signed(self.baseline, self.diff.changes) if self.baseline else set()
 
     def whole(self) -> Iterator[FileDiff]:
-        for path, change in self.diff.changes.items():
-            yield file_diff(self.diff.code.files, path, change)
+        return file_diffs(self.diff.code.files, self.diff.changes)
 
     def what_is_new(self) -> Iterator[FileDiff]:
         files, signed = self.diff.code.files, self.baseline.signed_files if self.baseline else {}
+        unread = {}
         for path, change in self.diff.changes.items():
             if path in self.unchanged:
                 continue
             if path in signed and (read := self._on_present_base(signed[path].change, change.old)):
                 yield file_diff(files, path, FileChange(read, change.new), "since your sign-off")
             else:
-                yield file_diff(files, path, change)
+                unread[path] = change
+        yield from file_diffs(files, unread)
         for path in self.diff.dropped(self.baseline) if self.baseline else ():
             now, note = self.diff.version_at_head(path), "the change that you signed off is no longer made"
             read = self._on_present_base(signed[path].change, now)

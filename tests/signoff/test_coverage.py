@@ -57,7 +57,7 @@ def test_the_same_lines_in_another_place_are_not_covered(repo):
     team.commit("Log", {"steps.py": "check()\nlog()\n1\n2\n3\n4\nrun()\n5\n6\n7\n8\nend()\n"})
     team.signoff()
     team.commit("Move", {"steps.py": "check()\n1\n2\n3\n4\nrun()\nlog()\n5\n6\n7\n8\nend()\n"})
-    assert "for steps.py. The rest is as it was signed off" in team.problems()["uncovered"]
+    assert "for steps.py. Other files are as they were signed off" in team.problems()["uncovered"]
 
 
 def test_undoing_the_bases_change_is_not_covered_whatever_the_attributes_say(team):

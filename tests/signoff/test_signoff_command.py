@@ -43,6 +43,20 @@ def test_after_a_rebase_and_more_commits_only_what_is_new_to_this_person_is_show
     assert "+n3 = 300" in team.reads() and "+def allowed" in team.reads()
 
 
+def test_a_renamed_file_shows_only_what_else_has_changed(repo):
+    team = Team(repo, files={"same.py": "same\n"})
+    moves = {"app.py": None, "src/app.py": app(n3=300)["app.py"], "same.py": None, "other.py": "same\n"}
+    team.commit("Move", moves | {"limits.py": None})
+    assert [line for line in team.reads().splitlines() if line.startswith(("+", "-", "─"))] == [
+        "── app.py (renamed to src/app.py)",
+        "── other.py (renamed from same.py)",
+        "── same.py (renamed to other.py)",
+        "── src/app.py (renamed from app.py)",
+        "-n3 = 3",
+        "+n3 = 300",
+    ]
+
+
 def test_nothing_in_a_branch_can_hide_from_the_reader(repo):
     team = Team(repo)
     files = {".gitattributes": "* -diff\n", "run.sh": "# harmless \0\nrm -rf data\n"}

@@ -12,7 +12,6 @@ from gitobo.cli.terminal import Part, Styled, bold, dim, say
 from gitobo.errors import Refused
 from gitobo.gate.document import Report
 from gitobo.gate.wording import standing
-from gitobo.sessions.approved_text import visible
 from gitobo.signoff.record import Verdict
 from gitobo.text import counted, listed, one_line
 from gitobo.tools.internal import signoffs
@@ -43,11 +42,10 @@ def _introduction(shown: signoffs.Shown, report: Report, warnings: list[str]) ->
 
 
 def _diff(shown: signoffs.Shown) -> Iterator[Line]:
-    for path, notes, lines in shown.files:
+    for file in shown.files:
         yield []
-        name = visible(path).replace("\n", "\\n")
-        yield [bold(f"── {name}"), Styled(f" ({'; '.join(notes)})" if notes else "", "yellow")]
-        yield from ([Styled(line, _LINE_STYLES.get(line[:1], ""))] for line in lines)
+        yield [bold(f"── {file.name}"), Styled(f" ({'; '.join(file.notes)})" if file.notes else "", "yellow")]
+        yield from ([Styled(line, _LINE_STYLES.get(line[:1], ""))] for line in file.lines)
 
 
 def _read(run: Run, prepared: signoffs.Prepared, shown: signoffs.Shown) -> None:

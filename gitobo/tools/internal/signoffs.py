@@ -17,9 +17,10 @@ from gitobo.replies import Reply
 from gitobo.signing import seals, signatures
 from gitobo.signoff import giving, wording
 from gitobo.signoff.coverage import Judge, Judged, Landing
+from gitobo.signoff.display import FileDiff
 from gitobo.signoff.record import Signoff, Verdict
 from gitobo.signoff.requests import Request, Requests, signoff_command
-from gitobo.signoff.review import FileDiff, Review, Reviewer
+from gitobo.signoff.review import Review, Reviewer
 from gitobo.signoff.verdicts import Identity, identity_of
 from gitobo.store import Snapshot, Transaction
 from gitobo.text import listed

@@ -12,8 +12,8 @@ from gitobo.gate.signoffs import reported_signoff
 from gitobo.git.ranges import Graph
 from gitobo.signoff import queries, wording
 from gitobo.signoff.coverage import Judged, Landing, approvers_among
+from gitobo.signoff.display import FileDiff
 from gitobo.signoff.record import Signoff, Verdict
-from gitobo.signoff.review import FileDiff
 from gitobo.signoff.verdicts import identity_of
 from gitobo.store import Snapshot
 from gitobo.text import listed
