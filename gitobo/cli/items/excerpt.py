@@ -14,7 +14,6 @@ def show_excerpt(lines: Sequence[tuple[int, str, bool]]) -> None:
 
     if not lines:
         return
-    say()
     digits = len(str(lines[-1][0]))
     room = max((terminal.width() or _WIDEST) - digits - 5, 10)
     for number, text, is_marked in lines:

@@ -14,7 +14,7 @@ from gitobo.text import counted, listed, one_line
 from gitobo.tools.internal.review import GroupScreen, ItemScreen, Overview, spread
 
 _MOST_URGENT = 5
-_LISTED_IN_A_GROUP = 6
+_LISTED_IN_A_GROUP = 10
 _WIDEST_RULE = 100
 
 
@@ -77,19 +77,20 @@ def show_group(screen: GroupScreen) -> None:
         else counted(len(items), "item")
     )
     if screen.by == "rule" and items[0].description:
-        terminal.paragraph(visible(items[0].description[:1000]), 2)
-    say()
-    terminal.fields(
-        [(f"{other.capitalize()}s", listed((f"{name} ({number:,})" for name, number in others), 5))]
-    )
-    for item, code in screen.examples:
+        terminal.paragraph(one_line(visible(items[0].description[:1000]), 300), 2)
+    terminal.fields([(f"{other.capitalize()}s", listed((f"{name} ({number:,})" for name, number in others), 3))])
+    # All of this fits 24 lines. A rule is best judged by its code, and a file by what was found in it.
+    examples = [(item, code) for item, code in screen.examples if code and screen.by == "rule"]
+    for item, code in examples:
+        first = next((number for number, (_, _, is_marked) in enumerate(code) if is_marked), 0)
         say()
         terminal.paragraph(one_line(f"{item.label}: {visible(item.title)}", 200), 2)
-        show_excerpt(code)
-    say()
-    show_titles(screen, _LISTED_IN_A_GROUP)
-    if len(items) > _LISTED_IN_A_GROUP:
-        say(dim(f"… and {len(items) - _LISTED_IN_A_GROUP:,} more."))
+        show_excerpt(code[max(first - 1, 0) : first + 2])
+    if not examples:
+        say()
+        show_titles(screen, _LISTED_IN_A_GROUP)
+    if (more := len(items) - (len(examples) or _LISTED_IN_A_GROUP)) > 0:
+        say(dim(f"  … and {more:,} more."))
 
 
 def show_item(screen: ItemScreen) -> None:
@@ -101,7 +102,9 @@ def show_item(screen: ItemScreen) -> None:
     say()
     policy = screen.shortfall and Styled(f"not enough: {screen.shortfall}", "yellow")
     terminal.fields([*item_facts(screen.fields), ("Policy", policy), *rest])
-    show_excerpt(screen.code)
+    if screen.code:
+        say()
+        show_excerpt(screen.code)
     show_conversation(screen.fields)
     say()
     _show_history(screen)
