@@ -16,7 +16,9 @@ Otherwise oboe_create with all the findings, and give an overview.
 or next (oboe_next with after).
 3. Record the answer with oboe_set_approval. Start with oboe_mark_in_progress and finish with \
 oboe_mark_complete, or skip, defer or block it. Give the progress, and go to 2.
-For a detour, use oboe_create_child_session. session_file is the name from oboe_create. \
+If the user wants an item changed, revise it and ask again. For many like items, oboe_search finds them and \
+oboe_triage records one answer for all. For a detour, use oboe_create_child_session. \
+session_file is a session's name or title. \
 Agents that work side by side each pass their own agent_name and take items with \
 oboe_next(mark_in_progress=true).""",
     "board": """\
@@ -33,7 +35,8 @@ Review sessions (oboe_*): use one when there are several findings, the user must
 or work must survive a restart.
 1. If one is unfinished, ask whether to resume it; oboe_merge_items adds findings. \
 Otherwise oboe_create with all the findings, and give an overview.
-2. oboe_next. Show that one item and wait for the user: oboe_request_approval asks and records the answer.
+2. oboe_next. Show that one item and wait for the user: oboe_request_approval asks and records the answer. \
+If they want it changed, revise it and ask again.
 3. Change items with oboe_update_items: approval_status (approved, denied) for an answer given to you, \
 and status (in_progress, then completed with a resolution; or skipped, deferred, blocked with a blocker). \
 Give the progress, and go to 2.

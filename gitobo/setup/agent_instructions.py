@@ -44,7 +44,16 @@ An answer that reaches you in these two ways is yours to record. Never answer fo
   the work, and `oboe_mark_complete`.
 - **Approve for later**: `oboe_set_approval` with `approved` and mode `delayed`. It comes back after the rest.
 - **Deny**: `oboe_set_approval` with `denied` and `lifecycle_status="skipped"`.
+- **Change this**: do not start. Revise the item as the user's words ask (`oboe_update_field`), or reply with
+  `oboe_comment`, and then ask again. They are shown what you changed.
 - **Next**: record nothing, and call `oboe_next` with `after` set to its id.
+
+The user's own words come back in `user_note`. Read the reason for a denial or a skip, since it often holds
+for other items too. If `oboe_next` says that an item was left half done, offer to finish that one first.
+
+When many items are alike, as a scanner's findings are, do not ask about each. Find them with `oboe_search`
+(`rule:E501 path:src/`), ask once, and record the answer for all of them with `oboe_triage`. Or tell the user
+that `git oboe review` decides a group at a time. `oboe_inbox` lists all that waits for them.
 
 More options: skip it (`oboe_mark_skip`), block it (`oboe_mark_blocked`), reorder (change factors with
 `oboe_update_field`), restore a closed item (set its `status` to `pending` with `oboe_update_field`), or stop
@@ -80,6 +89,8 @@ A server may offer only its core set. Then use these instead:
 - For `oboe_set_approval`, `oboe_mark_in_progress`, `oboe_mark_complete`, `oboe_mark_skip`,
   `oboe_mark_blocked` and `oboe_update_field`: `oboe_update_items`. Give an item's `id` with its new
   `approval_status`, `approval_mode`, `status` (and its `resolution` or `blocker`) or factors.
+- For `oboe_triage`: `oboe_update_items`. For `oboe_comment`: reply in the chat, and revise the item.
+- For `oboe_search` and `oboe_inbox`: the commands `git oboe search` and `git oboe inbox`.
 - For `oboe_cancel_session`: skip its open items.
 - For `oboe_create_child_session` and `oboe_complete_child_session`: add the detour's steps with
   `oboe_merge_items`, and name them in the `depends_on` of the item that waits.

@@ -111,6 +111,8 @@ def main():
         repo = options.keep or Path(folder, "project")
         if not repo.exists():
             fill(repo, options.items)
+        with gitobo.Client(repo) as client:  # a kept repository may need a new index, and its anchors listed
+            client.call("oboe_search", query=SEARCHES["One file"])
         slow = measure(repo)
     sys.exit(f"Too slow: {', '.join(slow)}." if slow else 0)
 
