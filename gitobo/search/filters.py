@@ -7,7 +7,6 @@ negates a term. Quotes keep spaces, commas and colons as text, and two quotes in
 """
 
 import re
-from difflib import get_close_matches
 from typing import Literal, NamedTuple, get_args
 
 from gitobo.board.models import MEMORY_TYPES
@@ -90,6 +89,8 @@ def as_term(field: str, text: str) -> str:
 
 
 def _suggestion(word: str, known: tuple[str, ...], end: str = "") -> str:
+    from difflib import get_close_matches  # only an error needs it
+
     close = get_close_matches(word, known, 1)
     return (
         f"Did you mean {close[0]}{end}?" if close else f"Use one of: {listed((e + end for e in known), 20)}."

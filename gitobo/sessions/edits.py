@@ -1,7 +1,7 @@
 """Turning a caller's changes into a new version of an item. Whether it is allowed is for `guards` to say."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from gitobo.errors import InvalidInput, Refused
 from gitobo.ids import Key
@@ -128,10 +128,18 @@ def _without_echo(tx: Transaction, item: Item, entry: Mapping[str, Any]) -> Mapp
     return {name: value for name, value in entry.items() if name not in ignored}
 
 
-def edit_many(tx: Transaction, session: Session, batch: Sequence[object]) -> list[Item]:
+class Edited(NamedTuple):
+    """The items of a batch as it left them, and those among them to which it gave a verdict."""
+
+    items: list[Item]
+    judged: list[Item]
+
+
+def edit_many(tx: Transaction, session: Session, batch: Sequence[object]) -> Edited:
     """Apply entries of an `id` and new values, in order."""
     check_batch(len(batch))
     edited: dict[Key, Item] = {}
+    judged: set[Key] = set()
     for number, entry in enumerate(batch, 1):
         label = f"Entry {number} of items"
         if not isinstance(entry, dict) or not entry.keys() & {"id", "item_id"}:
@@ -140,6 +148,15 @@ def edit_many(tx: Transaction, session: Session, batch: Sequence[object]) -> lis
         handle = given.pop("id" if "id" in given else "item_id")
         item = find_item(tx, session, check_field(label, "id", handle))
         changes = cleared(_without_echo(tx, item, given))
-        # As with new items: an approval that arrives as data was shown to nobody.
-        edited[item.key] = edit(tx, session, item, changes, "agent")
-    return list(edited.values())
+        # A verdict that arrives as data was shown to nobody, unless a person has since confirmed it.
+        edited[item.key] = edit(
+            tx, session, item, changes, "" if item.key in tx.caller.confirmed else "agent"
+        )
+        if changes.get("approval_status") or changes.get("approval_mode"):
+            judged.add(item.key)
+    for key, digest in tx.caller.confirmed.items():
+        if key not in edited or (approval := edited[key].approval) is None or approval.digest != digest:
+            raise Refused(
+                "An item changed while it was being read, so nothing was recorded.", "Run this again."
+            )
+    return Edited(list(edited.values()), [item for key, item in edited.items() if key in judged])

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from difflib import SequenceMatcher
 from typing import Literal, NamedTuple
 
 from gitobo.sessions import queries
@@ -48,6 +47,8 @@ def _same(words: list[str]) -> Piece:
 
 
 def _pieces(old: list[str], new: list[str]) -> Iterator[Piece]:
+    from difflib import SequenceMatcher  # most commands compare nothing
+
     start = _shared_start(old, new)
     end = _shared_start(old[start:][::-1], new[start:][::-1])
     before, after = old[start : len(old) - end], new[start : len(new) - end]

@@ -89,7 +89,8 @@ A server may offer only its core set. Then use these instead:
 - For `oboe_set_approval`, `oboe_mark_in_progress`, `oboe_mark_complete`, `oboe_mark_skip`,
   `oboe_mark_blocked` and `oboe_update_field`: `oboe_update_items`. Give an item's `id` with its new
   `approval_status`, `approval_mode`, `status` (and its `resolution` or `blocker`) or factors.
-- For `oboe_triage`: `oboe_update_items`. For `oboe_comment`: reply in the chat, and revise the item.
+- For `oboe_triage`: `oboe_update_items`.
+- For `oboe_comment`: reply in the chat, and revise the item.
 - For `oboe_search` and `oboe_inbox`: the commands `git oboe search` and `git oboe inbox`.
 - For `oboe_cancel_session`: skip its open items.
 - For `oboe_create_child_session` and `oboe_complete_child_session`: add the detour's steps with

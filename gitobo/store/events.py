@@ -42,6 +42,8 @@ class Caller:
     # Set while a person's own answer is being recorded. No argument of a tool reaches these.
     elicited: bool = False
     seals: Mapping[Key, Seal] = field(default_factory=dict, hash=False)
+    # The digest of each text whose verdict came in a batch, and which the person has read and confirmed.
+    confirmed: Mapping[Key, str] = field(default_factory=dict, hash=False)
     # The remote should have decided this caller's claim, and could not be reached.
     offline: bool = False
     # The folder from which the caller's relative paths start. By default, the root.

@@ -16,8 +16,8 @@ class AuditRange(InRepository):
     range: SystemText | None = Field(
         None, description="BRANCH or START..BRANCH; by default the default branch"
     )
-    since: str | None = Field(None, description="ISO date or time")
-    until: str | None = Field(None, description="ISO date or time, which is itself left out")
+    since: str | None = Field(None, description="A date or time")
+    until: str | None = Field(None, description="A date or time, which is itself left out")
     paths: list[SystemText] = Field([], description="Files, folders or patterns")
     agent: str | None = Field(None, description="An agent's name, client or model")
     approver: str | None = None

@@ -451,7 +451,7 @@ def update_items(tx: Transaction, args: UpdateItems) -> ItemsUpdated:
         raise InvalidInput(f"items must be an array, not {quoted(args.items)}.", 'Give [{"id": 3, …}].')
     session = session_of(tx, args)
     tx.takes_over = args.take_over
-    edited = edit_many(tx, session, args.items)
+    edited = edit_many(tx, session, args.items).items
     changed = len(tx.staged(Item))
     tx.describe("items.update", f"{counted(changed, 'item')} updated ({session.title})")
     summary = summarize(tx, session)

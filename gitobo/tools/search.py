@@ -1,4 +1,4 @@
-"""The tools that find records with a filter."""
+"""The tool that finds records with a filter."""
 
 from collections.abc import Sequence
 from typing import Annotated, NotRequired, TypedDict
@@ -9,17 +9,16 @@ from pydantic.json_schema import SkipJsonSchema
 from gitobo.board.models import Memory
 from gitobo.board.ticket import Ticket
 from gitobo.ids import Key
-from gitobo.replies import Reply
 from gitobo.search.filters import KINDS, Kind, parse_filter
-from gitobo.search.matches import GroupBy, Matches, grouped, in_sessions
+from gitobo.search.matches import Matches, in_sessions
 from gitobo.sessions.answers import by_key
 from gitobo.sessions.handles import find_session, item_handle, session_handle
 from gitobo.sessions.models import Item
 from gitobo.store import Snapshot
-from gitobo.tools.arguments import Count, InRepository, NotBlank, Paged, Word, session_name
+from gitobo.tools.arguments import Count, InRepository, NotBlank, Paged, session_name
 from gitobo.tools.common import damage
 from gitobo.tools.context import Context, Origin
-from gitobo.tools.declare import Page, page, reads, tool
+from gitobo.tools.declare import Page, page, tool
 
 _USUAL_PAGE = 30
 
@@ -98,44 +97,3 @@ def search(context: Context, args: Search) -> Results:
         return {**head, "counts": found.counts, **damage(view), "results": results}
 
     return context.read(look)
-
-
-class GroupItems(InAnySession):
-    by: Annotated[GroupBy, Word] = "rule"
-    where: str = Field("", description="A filter, as for oboe_search")
-
-
-class Group(TypedDict):
-    """`where` and `session_file` select its items. `title` is that of the first of them."""
-
-    name: str
-    count: int
-    title: str
-    session_file: str
-    where: str
-
-
-class Groups(Reply):
-    groups: list[Group]
-    # How many of the matching items have no rule, or no file.
-    ungrouped: int
-
-
-@reads("oboe_group_items")
-def group_items(view: Snapshot, args: GroupItems) -> Groups:
-    """The items that match a filter, counted by rule or by file. oboe_triage decides a group at once."""
-    found = grouped(args.matches(view, args.where).of_kind("item").item_rows(), args.by)
-    groups: list[Group] = []
-    for group in found:
-        if group.name:
-            session, first = by_key(view, group.rows[0].key)
-            groups.append(
-                {
-                    "name": group.name,
-                    "count": len(group.rows),
-                    "title": first.title,
-                    "session_file": session_handle(view, session),
-                    "where": f"{args.where} {group.term(args.by)}".strip(),
-                }
-            )
-    return {"groups": groups, "ungrouped": len(found) - len(groups), **damage(view)}

@@ -68,15 +68,15 @@ def _named_item(view: Snapshot, args: Triage, handle: int | str) -> Item:
 
 def select(view: Snapshot, args: Triage) -> Selection:
     """A verdict or a skip leaves closed items alone, unless the filter names the statuses that it means."""
-    if (args.where is None) == (not args.item_ids):
+    if (args.where or "").strip() if args.item_ids else args.where is None:
         raise InvalidInput("Give either item ids or a filter.", "Nothing was changed.")
-    if args.where is None:
+    if args.item_ids:
         check_batch(len(args.item_ids))
         named = (_named_item(view, args, handle) for handle in args.item_ids)
         return Selection(list({item.key: item for item in named}.values()))
-    if not (terms := parse_filter(args.where)):
+    if not (terms := parse_filter(where := args.where or "")):
         raise InvalidInput("The filter is empty.", "To take every open item, give status:open.")
-    matches, left_out = args.matches(view, args.where), 0
+    matches, left_out = args.matches(view, where), 0
     query = matches.of_kind("item")
     if not args.decision.is_about_tags and all(term.field != "status" for term in terms):
         query = matches.of_kind("item", Term("status", (Value("open"),)))

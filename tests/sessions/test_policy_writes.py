@@ -112,6 +112,7 @@ def test_one_batch_cannot_edit_the_text_and_complete_it_in_any_order(repo, edit)
 def test_a_batch_is_data_even_when_a_person_runs_it(repo):
     new_session(repo, {})
     with Person(repo, "update-items", "--items", json.dumps([{"id": 1} | APPROVED])) as person:
+        person.answers("[y/N]", "\n")
         assert person.ends() == 0
     assert stored(repo)["approval"]["channel"] == "agent"
 

@@ -17,8 +17,8 @@ from gitobo.tools import all_tools, every_tool, find_tool
 
 # Whatever `Client` can name is public for ever, so a name joins this list on purpose.
 PUBLIC = """memory_get memory_get_agent memory_get_state oboe_adopt oboe_check oboe_conflicts oboe_doctor
-oboe_export oboe_group_items oboe_status oboe_import oboe_link oboe_purge oboe_report oboe_set_private oboe_settle_conflict
-oboe_undo oboe_unlink oboe_verify oboe_void_signoff oboe_why"""
+oboe_export oboe_group_items oboe_import oboe_link oboe_purge oboe_report oboe_set_private
+oboe_settle_conflict oboe_status oboe_undo oboe_unlink oboe_verify oboe_void_signoff oboe_why"""
 AS_A_PERSON = {
     "via": "web",
     "channel": "terminal",

@@ -151,3 +151,19 @@ def test_too_many_to_sign_are_refused_before_the_passphrase(repo, monkeypatch):
     new_key(repo)
     monkeypatch.setattr("gitobo.tools.internal.signing.SIGNED_AT_ONCE", 2)
     assert "at most 2 can be signed" in repo.oboe("approve", 1, 2, 4, "--sign").err
+
+
+@on_posix
+@pytest.mark.slow
+def test_a_verdict_in_a_batch_is_a_persons_only_once_they_have_read_it(repo):
+    with Person(repo, "update-items", "--items", '[{"id": 4, "approval_status": "approved"}]') as person:
+        assert "Unused import" in person.answers("as your own, and not as an agent's? [y/N]", "y\n")
+        assert person.ends() == 0
+    assert on_item(repo, "get_item", 4)["approval_channel"] == "terminal"
+
+
+def test_a_client_may_send_empty_values_for_what_it_does_not_mean(repo):
+    empty = dict.fromkeys(("where", "note", "tags", "fingerprint"), "")
+    assert (
+        repo.call("oboe_triage", action="skip", session_file=SESSION, item_ids="1,2", **empty)["changed"] == 2
+    )

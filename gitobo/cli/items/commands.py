@@ -1,7 +1,9 @@
 """Commands on the items of a session."""
 
 import shlex
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Mapping
+from contextlib import redirect_stdout
 from typing import Annotated
 
 from gitobo.cli import terminal
@@ -24,6 +26,7 @@ from gitobo.replies import R, own_values, warnings_of
 from gitobo.sessions.fields import CHECKS, TAGS
 from gitobo.sessions.models import ITEM_STATUSES
 from gitobo.text import comma_list, counted, listed, one_line, operand, quoted
+from gitobo.tools import Context
 from gitobo.tools import items as item_tools
 
 Id = Annotated[str, argument("ID")]
@@ -245,6 +248,21 @@ def update(
     _outcome(run, reply, f"{one_line(field)} is {quoted(reply['new_value'])}", score, stale)
 
 
+def _with_own_verdicts(run: Run, arguments: Mapping[str, object]) -> Context:
+    """Anyone may have written the batch, so its verdicts are a person's only once they have read them."""
+    if not terminal.is_attended():
+        return run.context
+    from gitobo.tools.internal.batch_verdicts import as_confirmed, verdicts_in
+
+    verdicts = verdicts_in(run.context, item_tools.UpdateItems.read("update-items", arguments)[0])
+    with redirect_stdout(sys.stderr):
+        for label, verdict, text in verdicts:
+            say(bold(label), ": ", word(verdict))
+            terminal.fields(text.text)
+    question = f"Record {counted(len(verdicts), 'verdict')} as your own, and not as an agent's?"
+    return as_confirmed(run.context, verdicts) if verdicts and terminal.confirm(question) else run.context
+
+
 @command("update-items", session=True)
 def update_items(
     run: Run, items: Items = None, input_file: InputFile = None, take_over: TakeOver = False
@@ -252,7 +270,8 @@ def update_items(
     """Change many items in one commit. Each entry is an id and new values."""
     given = given_items(items, input_file)
     batch = read_json(input_file) if input_file else given["items"]
-    reply = run.call(item_tools.update_items, session_file=session_of(run), items=batch, take_over=take_over)
+    arguments = {"session_file": session_of(run), "items": batch, "take_over": take_over}
+    reply = item_tools.update_items.call(_with_own_verdicts(run, arguments), arguments)
     stale = f" Approvals are stale on {listed(reply['stale_approvals'])}." if reply["stale_approvals"] else ""
     run.show_line(
         reply, f"Updated {counted(reply['updated_count'], 'item')}. {_done(reply['progress'])}.{stale}"

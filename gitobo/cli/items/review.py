@@ -220,7 +220,8 @@ def review_items(
                 show_inbox(waiting)
             elif overview:
                 show_overview(overview)
-            _loop(run, review, with_inbox, settled)
+            if review.has_session or not waiting or waiting["total"]:
+                _loop(run, review, with_inbox, settled)
         except (KeyboardInterrupt, EOFError) as reason:
             interrupted = isinstance(reason, KeyboardInterrupt)
             with suppress(OSError):

@@ -78,7 +78,9 @@ def show_group(screen: GroupScreen) -> None:
     )
     if screen.by == "rule" and items[0].description:
         terminal.paragraph(one_line(visible(items[0].description[:1000]), 300), 2)
-    terminal.fields([(f"{other.capitalize()}s", listed((f"{name} ({number:,})" for name, number in others), 3))])
+    terminal.fields(
+        [(f"{other.capitalize()}s", listed((f"{name} ({number:,})" for name, number in others), 3))]
+    )
     # All of this fits 24 lines. A rule is best judged by its code, and a file by what was found in it.
     examples = [(item, code) for item, code in screen.examples if code and screen.by == "rule"]
     for item, code in examples:

@@ -11,7 +11,8 @@ from gitobo.cli.sessions.options import one_of
 from gitobo.cli.terminal import dim, say, word
 from gitobo.text import counted, listed
 from gitobo.tools import search as search_tools
-from gitobo.tools.search import Groups, Result, Results
+from gitobo.tools.item_groups import Groups, group_items
+from gitobo.tools.search import Result, Results
 
 _KEY_DIGITS = 8
 _PLURALS = {"item": "items", "ticket": "tickets", "memory": "memories"}
@@ -82,7 +83,7 @@ def search(
     """
     text = " ".join(terms or [])
     if by := one_of("--by", by, ("rule", "file")):
-        groups = run.call(search_tools.group_items, where=text, by=by, session_file=run.session)
+        groups = run.call(group_items, where=text, by=by, session_file=run.session)
         run.show(groups, lambda reply: _show_groups(reply, by))
     else:
         paging = {"limit": limit, "offset": offset}

@@ -1,0 +1,47 @@
+"""The verdicts in a batch of changes, for a person who runs it to read and make their own."""
+
+from typing import NamedTuple
+
+from gitobo.policy import is_a_persons
+from gitobo.sessions.approvals import channel_of
+from gitobo.sessions.approved_text import Covered, covered
+from gitobo.sessions.edits import edit_many
+from gitobo.store import Transaction
+from gitobo.tools.common import session_of
+from gitobo.tools.context import Context
+from gitobo.tools.items import UpdateItems
+
+
+class BatchVerdict(NamedTuple):
+    label: str
+    verdict: str
+    text: Covered
+
+
+class _Found(Exception):
+    """Leaves a rehearsal before the guards judge it, since they would judge the verdicts as an agent's."""
+
+    def __init__(self, verdicts: list[BatchVerdict]) -> None:
+        self.verdicts = verdicts
+
+
+def verdicts_in(context: Context, args: UpdateItems) -> list[BatchVerdict]:
+    """There are none to confirm if the caller is no person, or if the batch goes on to edit the text."""
+
+    def look(tx: Transaction) -> None:
+        judged = (
+            edit_many(tx, session_of(tx, args), args.items).judged if is_a_persons(channel_of(tx)) else []
+        )
+        current = (item for item in judged if item.approval and item.approval.digest == item.digest)
+        raise _Found([BatchVerdict(item.label, item.verdict, covered(item)) for item in current])
+
+    try:
+        if isinstance(args.items, list):
+            context.rehearse(look)
+    except _Found as found:
+        return found.verdicts
+    return []
+
+
+def as_confirmed(context: Context, verdicts: list[BatchVerdict]) -> Context:
+    return context.with_caller(confirmed={each.text.key: each.text.digest for each in verdicts})
