@@ -151,11 +151,6 @@ def live_memories(
     return (view.version(Memory, key, blob) for key, blob in view.query(sql, *filters.values(), offset))
 
 
-def archived_memories(view: Snapshot, offset: int) -> Iterator[Memory]:
-    """Newest first."""
-    return view.select(Memory, f"WHERE archived = 1 ORDER BY {NEWEST} LIMIT -1 OFFSET ?", offset)
-
-
 def memories_by_author_and_file(
     view: Snapshot, author: str | None, file: str | None, archived: bool | None
 ) -> Iterator[Memory]:
@@ -241,8 +236,13 @@ def awaiting_review(view: Snapshot) -> Tickets:
 COLUMNS = ("open", "in_progress", "to_review", "finished")
 
 
-def in_column(view: Snapshot, name: str, offset: int = 0, first: Iterable[Key] = ()) -> Tickets:
-    """A column of the board. Finished tickets come latest first, and others after those of `first`."""
+def in_column(
+    view: Snapshot, name: str, offset: int = 0, first: Iterable[Key] = (), among: list[Key] | None = None
+) -> Tickets:
+    """A column of the board, or only the tickets `among` these. Those of `first` lead the others.
+
+    Finished tickets come in the order in which they finished, latest first.
+    """
     lacks_approval = f"approved_through {_IN_JSON}"
     condition = {
         "open": "status = 'open'",
@@ -251,6 +251,8 @@ def in_column(view: Snapshot, name: str, offset: int = 0, first: Iterable[Key] =
         "finished": f"finished = 1 AND ({lacks_approval}) IS NOT 1",
     }[name]
     values = [json.dumps(channels_not_accepted(view))] if lacks_approval in condition else []
+    if among is not None:
+        condition, values = f"{condition} AND key {_IN_JSON}", [*values, json.dumps(among)]
     total = view.scalar(f"SELECT count(*) FROM tickets WHERE {condition}", *values)
     order = "finished_at DESC, key" if name == "finished" else LIST_ORDER
     if keys := list(first):

@@ -3,9 +3,10 @@
 import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, Protocol
 
 from gitobo.errors import InvalidInput, Refused
+from gitobo.ids import Key
 from gitobo.sessions import queries
 from gitobo.sessions.answers import Answer, apply_answer, by_key, describe_answer
 from gitobo.sessions.edits import edit
@@ -38,7 +39,14 @@ OUTCOMES: dict[Action, str] = {
 _RECORDED_AS = {"approve_for_later": "approve", "untag": "tag"}
 
 
-def fingerprint(view: Snapshot, items: Sequence[Item]) -> str:
+class _Keyed(Protocol):
+    """An item, or its row of the index."""
+
+    @property
+    def key(self) -> Key: ...
+
+
+def fingerprint(view: Snapshot, items: Sequence[_Keyed]) -> str:
     """A value that changes if any of these items changes in any way, or if one is added or left out."""
     versions = sorted(queries.blob_of(view, item.key) for item in items)
     return hashlib.sha256(" ".join(versions).encode()).hexdigest()[:16]

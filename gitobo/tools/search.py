@@ -74,7 +74,7 @@ def item_result(view: Snapshot, item: Item) -> Result:
     return {**result, "session_file": session_handle(view, session), "approval_status": approval}
 
 
-def _result_for(view: Snapshot, kind: Kind, key: Key) -> Result | None:
+def result_for(view: Snapshot, kind: Kind, key: Key) -> Result | None:
     if kind == "item" and (item := view.get(Item, key)):
         return item_result(view, item)
     if kind == "ticket" and (ticket := view.get(Ticket, key)):
@@ -92,7 +92,7 @@ def search(context: Context, args: Search) -> Results:
     def look(view: Snapshot) -> Results:
         most = _USUAL_PAGE if args.limit is None else args.limit or None
         found = args.matches(view, args.query).page(args.offset, most, KINDS)
-        rows = filter(None, (_result_for(view, kind, key) for kind, key in found.keys))
+        rows = filter(None, (result_for(view, kind, key) for kind, key in found.keys))
         head, results = page(context, args, sum(found.counts.values()), rows, damage(view))
         return {**head, "counts": found.counts, **damage(view), "results": results}
 

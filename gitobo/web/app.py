@@ -18,8 +18,11 @@ from gitobo.tools import Context
 from gitobo.tools.internal.pages import (
     agents,
     conflicts,
+    groups,
+    inbox,
     items,
     memory,
+    search,
     sessions,
     signoffs,
     tickets,
@@ -39,7 +42,9 @@ Action = Callable[[Context, str, Mapping[str, str]], VerdictReply]
 
 # Each path's template, and the function whose result's fields are that template's variables.
 _PAGES: dict[str, tuple[str, ReadPage]] = {
-    "/": ("sessions", sessions.sessions),
+    "/": ("inbox", inbox.inbox),
+    "/search": ("search", search.search),
+    "/sessions": ("sessions", sessions.sessions),
     "/sessions/{key}": ("session", sessions.session),
     "/items/{key}": ("item", items.item),
     "/tickets": ("tickets", tickets.tickets),
@@ -62,6 +67,10 @@ def _answer_item(context: Context, key: str, form: Mapping[str, str]) -> Verdict
     return verdicts.answer_item(context, key, ItemVerdict.read("The form", form)[0])
 
 
+def _decide_batch(context: Context, key: str, form: Mapping[str, str]) -> VerdictReply:
+    return groups.decide_batch(context, key, groups.BatchVerdict.read("The form", form)[0])
+
+
 def _review_ticket(context: Context, key: str, form: Mapping[str, str]) -> VerdictReply:
     return verdicts.review_ticket(context, key, TicketVerdict.read("The form", form)[0])
 
@@ -73,13 +82,14 @@ def _judge_code(context: Context, key: str, form: Mapping[str, str]) -> VerdictR
 _ACTIONS: dict[str, Action] = {
     "/signoffs/{key}/verdict": _judge_code,
     "/items/{key}/verdict": _answer_item,
+    "/sessions/{key}/verdict": _decide_batch,
     "/tickets/{key}/verdict": _review_ticket,
 }
 
 
 def _link(query: Query, **changes: object) -> str:
     """The address of the same list, on its first page unless `changes` say otherwise."""
-    values = {"show": query.show, "q": query.q} | changes
+    values = {"show": query.show, "group": query.group, "q": query.q} | changes
     return "?" + urlencode({name: value for name, value in values.items() if value})
 
 
@@ -125,7 +135,7 @@ class Routes:
             form = {name: text.replace("\r\n", "\n").strip() for name, text in fields}
             with self._lock:
                 reply = action(self._context, key, form)
-            return self._html("message", {"done": True, "message": _message(reply), "hint": ""})
+            return self._html("message", {"done": True, "message": _message(reply), "hint": "", "typed": ""})
 
         async def endpoint(request: Request) -> Response:
             return await run_in_threadpool(act, request.path_params["key"], await request.body())
@@ -138,6 +148,7 @@ class Routes:
     def _refusal(self, request: Request, error: Exception) -> Response:
         assert isinstance(error, OboeError)
         values: Values = {"done": False, "message": error.message, "hint": error.hint}
+        values["typed"] = request.query_params.get("q", "")  # so that a filter can be corrected in place
         code = next((code for kind, code in _CODES.items() if isinstance(error, kind)), _REFUSED)
         return self._html("message", values, code)
 

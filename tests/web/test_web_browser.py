@@ -83,7 +83,7 @@ def visit(page, site, path=""):
 def test_a_write_from_another_process_shows_without_a_reload(repo, site, page):
     visit(page, site)
     page.evaluate("window.marker = 'same document'")
-    expect(page.get_by_text("No sessions yet")).to_be_visible()
+    expect(page.get_by_text("Nothing waits for you")).to_be_visible()
     add_session(repo, "First", "Second")
     written = time.monotonic()
     expect(page.get_by_text("0 of 2 closed")).to_be_visible()
@@ -132,7 +132,8 @@ def test_an_approval_by_keyboard_reaches_a_waiting_agent(repo, site, page):
         asking = {"session_file": SESSION, "item_id": 1}
         agent.call("oboe_request_approval", **asking)
         waiting = agent.start("oboe_request_approval", **asking)
-        page.locator("#asked").get_by_role("link", name="Fix the query").press("Enter")
+        expect(page.get_by_text("agent is waiting")).to_be_visible()
+        page.reload()  # which opens the question that an agent waits on
         expect(page.locator("#connection")).to_have_text("live")
         page.get_by_label("Note").focus()
         page.keyboard.type("Go\non")
@@ -147,7 +148,8 @@ def test_an_approval_by_keyboard_reaches_a_waiting_agent(repo, site, page):
     )
     expect(page.get_by_text("Item 1 is approved.")).to_be_visible()
     expect(page.get_by_text("agent is waiting")).to_have_count(0)
-    expect(page.get_by_role("button", name="Approve", exact=True)).to_be_focused()
+    expect(page.get_by_text("Nothing waits for you")).to_be_visible()
+    expect(page.locator("#view")).to_be_focused()
 
 
 def test_text_that_changes_under_the_reader_must_be_read_again(repo, site, page):
@@ -215,7 +217,9 @@ def test_hostile_titles_stay_text_and_fit_a_narrow_window(repo, site, page):
     join(repo, HOSTILE, task_focus=title)
     repo.call("memory_write", agent_name="lead", memory_type="todo", title=title, content=title)
     add_conflict(repo, title, "Theirs")
-    expect(page.get_by_role("link", name=title)).to_be_visible()  # this one came in an update
+    expect(
+        page.locator("#under-way").get_by_role("link", name=title)
+    ).to_be_visible()  # this one came in an update
     assert page.locator("img").count() == 0
     page.set_viewport_size({"width": 320, "height": 600})
     for path in [*VIEWS, f"{session}?items={key}", ticket]:
@@ -299,6 +303,7 @@ def test_a_double_click_is_one_verdict_and_a_correction_drops_the_old_reason(rep
     button(page, "Approve").click()
     expect(page.get_by_text("Item 1 is approved.")).to_be_visible()
     expect(page.get_by_text("Too risky")).to_have_count(0)
+    expect(button(page, "Approve")).to_be_focused()
     assert len(posts) == 2
 
 
@@ -474,3 +479,95 @@ def test_the_first_tab_stop_skips_the_navigation(repo, site, page):
     expect(page.get_by_role("link", name="Skip to the content")).to_be_in_viewport()
     page.keyboard.press("Enter")
     expect(page.locator("#view")).to_be_focused()
+
+
+def findings(**counts):
+    return [
+        {"title": f"{rule} finding {n}", "rule": rule, "file": f"module{n % 2}.py"}
+        for rule, count in counts.items()
+        for n in range(count)
+    ]
+
+
+def test_the_inbox_leads_to_findings_by_rule_and_a_group_is_one_decision(repo, site, page):
+    add_session(repo, *findings(E501=30, D100=4, D101=3, S608=2), title="Scan")
+    submitted_ticket(repo)
+    visit(page, site)
+    expect(page.locator("#submissions")).to_contain_text("Limit uploads")
+    page.locator("#approvals").get_by_role("link", name="Scan").click()
+    expect(page.locator("#connection")).to_have_text("live")
+    before, group = repo.tip, page.locator("#group-E501")
+    group.locator("summary").click()
+    group.get_by_label("Note").fill("Not our style")
+    button(group, "Deny 30").click()
+    expect(group).to_have_count(0)
+    expect(page.locator("#group-D100 summary")).to_be_focused()
+    assert (repo.git("rev-parse", f"{repo.tip}^"), item(repo, 30)["approval_note"]) == (
+        before,
+        "Not our style",
+    )
+    assert (item(repo, 30)["approval_channel"], item(repo, 31)["approval_status"]) == ("web", "unreviewed")
+
+    page.get_by_role("searchbox").fill("rule:D*")
+    page.keyboard.press("Enter")
+    page.get_by_text("Decide all 7 matching items").click()
+    expect(page.locator("#connection")).to_have_text("live")
+    edit_item(repo, "description", "Changed under the reader", item_id=31)
+    expect(page.locator("#matched").get_by_text("This changed while it was open")).to_be_visible()
+    button(page, "Approve 7").click()
+    expect(page.get_by_text("none of them was decided")).to_be_visible()
+    button(page, "I have read it again").click()
+    button(page, "Approve 7").click()
+    expect(page.get_by_text("7 items are approved.")).to_be_visible()
+    page.get_by_role("searchbox").fill("")
+    page.keyboard.press("Enter")
+    expect(page.locator("#show-to_review")).to_have_text("To review 2")
+    page.get_by_role("link", name="File", exact=True).click()
+    expect(page.locator("#list summary .strong")).to_have_text(["module0.py", "module1.py"])
+
+
+def test_deciding_items_lets_no_unreviewed_one_slip_to_the_page_before(repo, site, page):
+    session, keys = add_session(repo, *(f"Finding {n}" for n in range(1, 31)))
+    visit(page, site, f"{session}?show=to_review")
+    page.get_by_role("link", name="Next").click()
+    expect(page.locator("#connection")).to_have_text("live")
+    repo.call("oboe_triage", session_file=SESSION, action="deny", item_ids=[1, 2, 3, 25])
+    expect(page.locator("#show-to_review")).to_have_text("To review 26")
+    assert [row.get_attribute("data-item") for row in page.locator("#list > details").all()] == keys[25:]
+    expect(page.locator("#pages")).to_contain_text("22–26 of 26")
+
+
+def test_a_search_keeps_the_type_counts_its_matches_and_points_to_the_archive(repo, site, page, monkeypatch):
+    def remember(title, kind):
+        repo.call("memory_write", agent_name="lead", memory_type=kind, title=title, content="Text")
+
+    def search(text):
+        page.get_by_role("searchbox").fill(text)
+        with page.expect_navigation():
+            page.keyboard.press("Enter")
+
+    join(repo, "lead", "lead")
+    remember("The old queue", "context")
+    monkeypatch.setenv("AGENT_MEM_MAX_HOT", "0")
+    repo.call("memory_compact")
+    for title, kind in (
+        ("Cache in Redis", "decision"),
+        ("Cache is cold", "warning"),
+        ("Use WAL", "decision"),
+    ):
+        remember(title, kind)
+    visit(page, site, "memory?show=decision")
+    search("cache")
+    expect(page.locator("#filters a")).to_have_text(["All 2", "Decision 1", "Warning 1"])
+    expect(page.locator("#list summary .strong")).to_have_text(["Cache in Redis"])
+    search("queue")
+    page.get_by_role("link", name="Show 1 match in the archive").click()
+    expect(page.locator("#list summary .strong")).to_have_text(["The old queue"])
+
+    for title, tags in (("Warm the cache", ["speed"]), ("Clear the cache", []), ("Write docs", ["speed"])):
+        add_ticket(repo, title, tags=tags)
+    visit(page, site, "tickets")
+    search("cache tga:speed")
+    expect(page.get_by_text("Did you mean tag:?")).to_be_visible()
+    search("cache tag:speed")
+    expect(page.locator(".ticket > a")).to_have_text(["Warm the cache"])

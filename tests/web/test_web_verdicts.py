@@ -122,8 +122,28 @@ def test_an_answer_reaches_the_agent_that_waits_for_it(repo):
         asking = {"session_file": SESSION, "item_id": 1}
         assert agent.call("oboe_request_approval", **asking).json["outcome"] == "cannot_ask"
         waiting = agent.start("oboe_request_approval", **asking)
-        until(lambda: "waiting for your answer Fix it" in site.get().text)
+        until(lambda: "for your answer · Review" in site.get().text)
         answer_item(site, session, key, "denied", note="Not now")
         reply = agent.finish(waiting).json
         assert (reply["outcome"], reply["approval_note"]) == ("denied", "Not now")
-        assert "waiting for your answer" not in site.get().text
+        assert "for your answer" not in site.get().text
+
+
+def test_a_group_is_approved_only_with_a_signature_where_the_policy_asks_for_one(repo, tmp_path):
+    rule = 'it\'s "odd", too'
+    session, _ = add_session(repo, *[{"title": "Finding", "rule": rule}] * 2, {"title": "Other", "rule": "B"})
+    set_policy(repo, "signed")
+    repo.git("config", "oboe.signingKey", ssh_key(tmp_path / "key"))
+    with Site(repo.path) as site:
+        shown, tip = site.get(f"{session}?group=rule"), repo.tip
+        form = {"digest": shown.digest, "where": "approval:needed", "by": "rule", "name": rule}
+        for changes, status in [
+            ({"answer": "approve"}, 409),
+            ({"answer": "deny", "name": "B"}, 409),
+            ({}, 400),
+        ]:
+            assert site.post(f"{session}/verdict", form | changes).status == status
+        assert (repo.tip, 'value="approve"' in shown.html) == (tip, False)
+    command = unescape(re.search(r'<code class="command">(.*?)</code>', shown.html)[1])
+    assert repo.oboe(*shlex.split(command)[2:], "--yes").code == 0
+    assert [item(repo, n).get("approval_channel") for n in (1, 2, 3)] == ["signed", "signed", None]

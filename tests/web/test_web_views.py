@@ -36,6 +36,8 @@ def walk(site, view, pattern, query=""):
 
 def test_empty_views_say_so_and_create_no_state(repo):
     words = [
+        "Nothing waits for you",
+        "Nothing matches",
         "No sessions",
         "No tickets",
         "No agent",
@@ -58,8 +60,9 @@ def test_each_view_shows_its_records(repo):
     add_conflict(repo, "Ours", "Theirs")
     with Site(repo.path) as site:
         for path, present, absent in [
+            ("", ["Tickets to review 1 Limit uploads", "2 items need a verdict", "1 of 3 closed"], "Second"),
             (
-                "",
+                "sessions",
                 ["Review active", "1 of 3 closed", "2 pending", "Tickets 1 to review", "Conflicts 1"],
                 "First",
             ),
@@ -70,7 +73,10 @@ def test_each_view_shows_its_records(repo):
             ("agents", ["lead active", "coder active", "Submitted Limit uploads"], "another clone"),
             ("memory", ["Use WAL", "Uploads go to the bucket"], "Nothing"),
             ("memory?q=disk", ["Uploads go to the bucket"], "WAL"),
-            ("memory?q=%22+OR+%28*", ["No memory matches"], "WAL"),
+            ("memory?q=%22+OR+%28*", ["Cannot read the filter at", "a quote is not closed"], "WAL"),
+            ("memory?q=sqlite", ["No memory matches"], "WAL"),
+            ("memory?q=where+is+the+buck", ["These come closest", "bucket"], "WAL"),
+            ("search?q=-kind:item+uploads", ["All 2 Tickets 1 Memories 1 Items 0", "Limit uploads"], "WAL"),
             ("memory?show=decision", ["Use WAL"], "bucket"),
             ("memory?show=pinned", ["bucket"], "WAL"),
             ("conflicts", ["changed this item's description", "Ours", "Theirs", "current"], "No conflicts"),
@@ -127,7 +133,7 @@ def test_a_bad_address_or_policy_file_is_explained(repo):
             ("tickets/%00", 404, "no ticket"),
             ("memory?page=0", 400, "page must be"),
             ("memory?page=two", 400, "page must be"),
-            ("memory?q=" + "a" * 201, 400, "may have 200"),
+            ("memory?q=" + "a" * 1001, 400, "may have 1,000"),
             ("tickets?show=lost", 400, "Use one of: open"),
             (f"{session}?items=%00,x&page=", 200, "Fix it"),
         ]:

@@ -14,7 +14,7 @@ from support import SESSION, Repository
 
 PATIENCE = 60
 HOSTILE = "<img src=x onerror=\"document.title='owned'\"></script><b>'\"&amp;{{ 7*7 }}"
-VIEWS = ["", "tickets", "agents", "memory", "conflicts", "timeline"]
+VIEWS = ["", "search", "sessions", "tickets", "agents", "memory", "conflicts", "timeline"]
 
 
 @dataclass

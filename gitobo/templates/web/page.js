@@ -9,7 +9,9 @@ const PAUSE_MS = 150;
 const SAID_MS = 6000;
 
 const isTyped = (node) => all("textarea", node).some((field) => field.value);
-const isInUse = (node) => node.id && (node.open || node.querySelector("details[open]") || isTyped(node));
+// What is open stays on the page when it leaves the list, unless it is meant to go once it is answered.
+const HELD_OPEN = "details[open]:not([data-leaves])";
+const isInUse = (node) => node.id && (node.matches(HELD_OPEN) || node.querySelector(HELD_OPEN) || isTyped(node));
 
 function morphAttributes(old, fresh) {
   for (const name of new Set([...old.getAttributeNames(), ...fresh.getAttributeNames()])) {
@@ -156,6 +158,8 @@ async function send(form, button) {
     message.removeAttribute("id");
     if (response.ok) {
       form.reset();
+      const fold = button.value !== "comment" && form.closest("[data-leaves]");
+      if (fold) Object.assign(fold, { open: false }).querySelector("summary").focus({ preventScroll: true });
       byId("said").replaceChildren(message);
       setTimeout(() => message.remove(), SAID_MS);
     } else {

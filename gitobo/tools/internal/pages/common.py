@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from gitobo.board import queries
 from gitobo.git.repo import Repo
-from gitobo.sessions.questions import questions_stamp
+from gitobo.sessions.questions import open_questions, questions_stamp
 from gitobo.signoff.requests import Requests
 from gitobo.store import Snapshot, Watch
 from gitobo.sync.notices import sync_standing
@@ -22,6 +22,7 @@ class Summary:
     """What every page says of the state as a whole."""
 
     user: str
+    questions: int
     to_review: int
     conflicts: int
     sync_notes: list[str]
@@ -32,6 +33,7 @@ def _summary(view: Snapshot) -> Summary:
     sync = sync_standing(view).get("sync", {})
     return Summary(
         user=view.user,
+        questions=len(open_questions(view)),
         to_review=queries.awaiting_review(view).total,
         conflicts=sync.get("conflicts", 0),
         sync_notes=sync.get("notes", []),

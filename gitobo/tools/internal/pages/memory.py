@@ -1,6 +1,5 @@
 """What the list of memories and a memory's own page show."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 
@@ -9,9 +8,13 @@ from gitobo.board.models import MEMORY_TYPES, Memory
 from gitobo.board.search import ranking
 from gitobo.code.locations import located_ahead
 from gitobo.ids import Key
+from gitobo.search.filters import WORDS, Filter, Term, Value, parse_filter
+from gitobo.search.matches import Matches
 from gitobo.store import Snapshot
 from gitobo.tools.internal.pages.common import page
-from gitobo.tools.internal.pages.paging import Page, Query
+from gitobo.tools.internal.pages.paging import PAGE_SIZE, Page, Query
+
+_MOST_RANKED = 1000
 
 
 @dataclass(frozen=True)
@@ -21,37 +24,62 @@ class MemoryPage:
     show: str
     page: Page[Memory]
     shown: dict[Key, views.MemoryView]
+    # No memory has every word, so the page lists those that come closest.
+    is_inexact: bool
 
 
-def _search(view: Snapshot, query: Query, archived: bool) -> Iterator[Memory]:
-    hits = ranking.ranked(view, ranking.keyword_rounds(view, query.q, archived), archived)
-    return (hit.read(view) for hit in islice(hits, query.offset, None))
+def _only(field: str, value: str) -> Term:
+    return Term(field, (Value(value),))
+
+
+def _choices(typed: Filter) -> dict[str, Filter]:
+    """The choices above the list. They leave the archive out, unless the typed filter names a status."""
+    live = () if any(term.field == "status" for term in typed) else (_only("status", "live"),)
+    return {
+        "all": live,
+        "pinned": (*live, _only("status", "pinned")),
+        **{kind: (*live, _only("type", kind)) for kind in MEMORY_TYPES},
+        "archived": (_only("status", "archived"),),
+    }
+
+
+def _totals(view: Snapshot) -> dict[str, int]:
+    live = queries.memory_counts(view)
+    return {
+        "all": live.total(),
+        "pinned": queries.memory_counts(view, pinned=True).total(),
+        **{kind: live[kind] for kind in MEMORY_TYPES},
+        "archived": queries.memory_counts(view, archived=True).total(),
+    }
+
+
+def _closest(view: Snapshot, terms: Filter) -> list[Memory]:
+    """As memory_search ranks them, which takes a question or part of a word too. Other terms still hold."""
+    words = [term for term in terms if term.field == WORDS and not term.is_negated]
+    allowed = set(Matches(view, tuple(term for term in terms if term not in words)).of_kind("memory").keys())
+    rounds = ranking.keyword_rounds(view, " ".join(term.values[0].text for term in words), None)
+    hits = (hit for hit in islice(ranking.ranked(view, rounds, None), _MOST_RANKED) if hit.key in allowed)
+    return [hit.read(view) for hit in islice(hits, PAGE_SIZE)]
 
 
 @page
 def memory(view: Snapshot, query: Query) -> MemoryPage:
-    """A search is of all live entries or of the archive, as the tools' is. Other filters are for lists."""
-    live = queries.memory_counts(view)
-    counts: dict[str, int] = {
-        "all": live.total(),
-        "pinned": queries.memory_counts(view, pinned=True).total(),
-        **{str(kind): live[kind] for kind in MEMORY_TYPES},
-        "archived": queries.memory_counts(view, archived=True).total(),
-    }
-    show = query.choice(counts, "all")
-    if query.q:
-        show = "archived" if show == "archived" else "all"
-        entries = query.paged(_search(view, query, show == "archived"))
-        counts = {name: counts[name] for name in ("all", "archived")}
-    elif show == "archived":
-        entries = query.paged(queries.archived_memories(view, query.offset), counts[show])
-    else:
-        kind = show if show in MEMORY_TYPES else None
-        rest = queries.live_memories(view, kind=kind, pinned=show == "pinned", offset=query.offset)
-        entries = query.paged(rest, counts[show])
-    shown = {each.key: views.memory_view(view, each) for each in located_ahead(view, entries.entries)}
+    typed = parse_filter(query.q)
+    choices, matches, counts = _choices(typed), Matches(view, typed), _totals(view)
+    if typed:
+        counts = {name: matches.of_kind("memory", *terms).count() for name, terms in choices.items()}
+    show = query.choice(choices, "all")
+    keys = matches.of_kind("memory", *choices[show]).keys(query.offset, PAGE_SIZE)
+    listed = query.paged(filter(None, (view.get(Memory, key) for key in keys)), counts[show])
+    closest = _closest(view, (*typed, *choices[show])) if typed and not any(counts.values()) else []
+    if closest:
+        listed = Page(closest, 0, len(closest), has_more=False)
     return MemoryPage(
-        {name: n for name, n in counts.items() if n or name in (show, "all")}, show, entries, shown
+        filters={name: n for name, n in counts.items() if n or name in (show, "all")},
+        show=show,
+        page=listed,
+        shown={each.key: views.memory_view(view, each) for each in located_ahead(view, listed.entries)},
+        is_inexact=bool(closest),
     )
 
 

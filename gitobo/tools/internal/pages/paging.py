@@ -8,11 +8,13 @@ from typing import Generic, TypeVar
 from pydantic import Field
 
 from gitobo.errors import InvalidInput
+from gitobo.search.matches import GroupBy
 from gitobo.text import listed, quoted
 from gitobo.tools.arguments import Arguments
 
 T = TypeVar("T")
 PAGE_SIZE = 25
+LONGEST_FILTER = 1000
 
 
 @dataclass(frozen=True)
@@ -23,14 +25,23 @@ class Page(Generic[T]):
     offset: int
     total: int | None
     has_more: bool
+    # In a list that shrinks as it is worked through, the key after which the next page starts.
+    last: str = ""
+
+    @property
+    def previous_number(self) -> int:
+        return -(-self.offset // PAGE_SIZE) if self.entries else 1
 
 
 class Query(Arguments):
     # The record that the path names.
     key: str = ""
     page: int = Field(1, ge=1, le=10**6)
+    # Start after the item with this key, whatever `page` says.
+    after: str = ""
     show: str = ""
-    q: str = Field("", max_length=200)
+    group: GroupBy | None = None
+    q: str = Field("", max_length=LONGEST_FILTER)
     # Keys, with commas, of items that stay on the page whatever the filter.
     items: str = ""
 

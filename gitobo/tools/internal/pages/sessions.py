@@ -1,25 +1,26 @@
 """What the list of sessions and a session's own page show."""
 
+from bisect import bisect_right
 from dataclasses import dataclass
 
 from gitobo.ids import Key
+from gitobo.search.filters import parse_filter
+from gitobo.search.matches import ItemGroup, grouped
+from gitobo.search.queries import Query as ItemQuery
 from gitobo.sessions import queries
 from gitobo.sessions.answers import by_key
 from gitobo.sessions.handles import find_session, session_handle
-from gitobo.sessions.models import CLOSED, ITEM_STATUSES, Item, ItemStatus, Session
+from gitobo.sessions.models import ITEM_STATUSES, Item, Session
 from gitobo.sessions.questions import awaited
 from gitobo.sessions.session_status import SessionSummary, session_rows, summarize
 from gitobo.store import Snapshot
 from gitobo.text import comma_list
 from gitobo.tools.internal.pages.common import page
+from gitobo.tools.internal.pages.groups import CHOICES, Batch, batch, matching
 from gitobo.tools.internal.pages.items import ItemRow, item_rows
 from gitobo.tools.internal.pages.paging import PAGE_SIZE, Page, Query
+from gitobo.tools.internal.pages.verdicts import needs_signature
 
-_FILTERS: dict[str, tuple[ItemStatus, ...]] = {
-    "open": tuple(status for status in ITEM_STATUSES if status not in CLOSED),
-    **{status: (status,) for status in ITEM_STATUSES},
-    "all": ITEM_STATUSES,
-}
 _MOST_OPENED = 4 * PAGE_SIZE
 
 
@@ -30,7 +31,7 @@ class Progress:
     parent: Session | None
 
 
-def _progress(view: Snapshot, session: Session) -> Progress:
+def progress_of(view: Snapshot, session: Session) -> Progress:
     return Progress(
         summarize(view, session), session_handle(view, session), view.get(Session, session.parent)
     )
@@ -39,8 +40,6 @@ def _progress(view: Snapshot, session: Session) -> Progress:
 @dataclass(frozen=True)
 class SessionsPage:
     page: Page[Progress]
-    # The items about which an agent is waiting for an answer.
-    asked: list[tuple[Session, Item]]
 
 
 @page
@@ -48,43 +47,93 @@ def sessions(view: Snapshot, query: Query) -> SessionsPage:
     """Those under way come first, and then the newest."""
     found = sorted(session_rows(view), key=lambda each: each.status in ("active", "paused"))[::-1]
     rest = (view.get(Session, each.key) for each in found[query.offset :])
-    return SessionsPage(
-        page=query.paged((_progress(view, session) for session in rest if session), len(found)),
-        asked=[by_key(view, item.key) for item in awaited(view)[:PAGE_SIZE]],
-    )
+    return SessionsPage(query.paged((progress_of(view, session) for session in rest if session), len(found)))
 
 
 @dataclass(frozen=True)
 class SessionPage:
     progress: Progress
     children: list[Session]
-    # How many items each filter would show, and the filter in use.
+    # How many items each choice above the list would show, and the choice in use.
     filters: dict[str, int]
     show: str
-    page: Page[Item]
-    # The page's items, with those that are opened though the filter leaves them out.
+    can_group: bool
+    must_sign: bool
+    # Its entries are keys of items, or groups of them.
+    page: Page[Key] | Page[ItemGroup]
+    batches: list[Batch]
+    # The page's single items, with those that are open on the page though the filter leaves them out.
     rows: list[ItemRow]
     opened: list[Key]
+    # All the items that match, where a filter was typed.
+    matched: Batch | None
+
+
+def _counts(view: Snapshot, now: SessionSummary, text: str) -> dict[str, int]:
+    """The session's running counts serve where there is no filter, and rule out a choice where there is."""
+    known = {
+        "open": now.open,
+        "all": now.total,
+        **{str(status): now.counts[status] for status in ITEM_STATUSES},
+    }
+    return {
+        name: known[name]
+        if name in known and not (text and known[name])
+        else matching(view, now.session, f"{text} {term}").count()
+        for name, term in CHOICES.items()
+    }
+
+
+def _items_page(view: Snapshot, query: Query, found: ItemQuery, total: int) -> Page[Key]:
+    """The next page starts after this one's last item. By number, it would skip those that have moved up."""
+
+    def position(key: Key) -> tuple[int, float, str, str]:
+        return by_key(view, key)[1].position
+
+    offset = query.offset
+    if last := view.get(Item, Key(query.after)):
+        offset = bisect_right(found.keys(), last.position, key=position)
+    keys = found.keys(offset, PAGE_SIZE)
+    return Page(keys, offset, total, offset + len(keys) < total, keys[-1] if keys else "")
 
 
 @page
 def session(view: Snapshot, query: Query) -> SessionPage:
     found = find_session(view, query.key, trimmed=True)
-    progress = _progress(view, found)
-    now = progress.now
-    counts = {name: sum(now.counts[status] for status in statuses) for name, statuses in _FILTERS.items()}
-    show = query.choice(_FILTERS, "open" if now.open else "all")
-    items = query.paged(queries.by_score(view, found, _FILTERS[show], PAGE_SIZE, query.offset), counts[show])
-    asked = [item.key for item in awaited(view)]
-    opened = [*map(Key, comma_list(query.items)), *asked][:_MOST_OPENED]
-    kept = (item for key in opened if (item := view.get(Item, key)) and item.session == found.key)
-    shown = sorted({item.key: item for item in [*items.entries, *kept]}.values(), key=lambda i: i.position)
+    progress = progress_of(view, found)
+    names_status = any(term.field == "status" for term in parse_filter(query.q))
+    usual = "all" if names_status or not progress.now.open else "to_review" if query.group else "open"
+    show, counts = query.choice(CHOICES, usual), _counts(view, progress.now, query.q)
+    where = f"{query.q} {CHOICES[show]}".strip()
+    matches = matching(view, found, where)
+    listed: Page[Key] | Page[ItemGroup]
+    batches = []
+    if found.trimmed_at:  # filters do not look into such a session
+        everything = queries.by_score(view, found, ITEM_STATUSES, PAGE_SIZE, query.offset)
+        listed, counts = query.paged((item.key for item in everything), progress.now.total), {}
+        keys = listed.entries
+    elif query.group:
+        groups = grouped(matches.item_rows(), query.group)
+        listed = query.paged(groups[query.offset :], len(groups))
+        batches = [batch(view, found, where, each, query.group) for each in listed.entries if each.name]
+        keys = [each.rows[0].key for each in listed.entries if not each.name]
+    else:
+        listed = _items_page(view, query, matches, counts[show])
+        keys = listed.entries
+    opened = [*map(Key, comma_list(query.items)), *(item.key for item in awaited(view))][:_MOST_OPENED]
+    items = (view.get(Item, key) for key in {*keys, *opened})
+    shown = sorted((item for item in items if item and item.session == found.key), key=lambda i: i.position)
+    matched = ItemGroup(found.key, None, matches.item_rows() if query.q else [])
     return SessionPage(
         progress=progress,
         children=[child for child in queries.children(view, found) if not child.trimmed_at],
         filters={name: n for name, n in counts.items() if n or name in (show, "all")},
         show=show,
-        page=items,
+        can_group=bool(query.group) or any(item.text_key("rule") or item.text_key("file") for item in shown),
+        must_sign=needs_signature(view),
+        page=listed,
+        batches=batches,
         rows=item_rows(view, shown),
         opened=opened,
+        matched=batch(view, found, where, matched, None) if len(matched.rows) > 1 else None,
     )

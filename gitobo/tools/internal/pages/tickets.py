@@ -9,6 +9,8 @@ from gitobo.board import memories, queries, queue, views
 from gitobo.board.models import Memory
 from gitobo.board.ticket import Ticket
 from gitobo.board.views import TicketRow, TicketView
+from gitobo.search.filters import parse_filter
+from gitobo.search.matches import Matches
 from gitobo.sessions.models import Item
 from gitobo.store import Snapshot
 from gitobo.tools.internal.pages.common import page
@@ -43,10 +45,11 @@ class TicketsPage:
 @page
 def tickets(view: Snapshot, query: Query) -> TicketsPage:
     not_accepted = queries.channels_not_accepted(view)
+    among = Matches(view, parse_filter(query.q)).of_kind("ticket").keys() if query.q else None
 
     def column(name: str, offset: int = 0) -> tuple[int, Iterator[Card]]:
         abandoned = (each.key for each in queue.stranded(view)) if name == "in_progress" else ()
-        total, found = queries.in_column(view, name, offset, first=abandoned)
+        total, found = queries.in_column(view, name, offset, abandoned, among)
         return total, (
             Card(views.ticket_row(view, each, brief=True), each.approved_through in not_accepted)
             for each in found

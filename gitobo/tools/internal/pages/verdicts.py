@@ -54,7 +54,7 @@ def review_command(view: Snapshot, ticket: Ticket) -> str:
     return f"git oboe ticket review {'--sign ' if needs_signature(view) else ''}{ticket.id} approve Approved"
 
 
-def _unsigned(command: str) -> Refused:
+def unsigned(command: str) -> Refused:
     return Refused(
         f"{POLICY_FILE} asks for a signature, which this page cannot give.", f"Run `{command}` at a terminal."
     )
@@ -68,7 +68,7 @@ def answer_item(context: Context, key: str, given: ItemVerdict) -> VerdictReply:
             tx.describe("item.comment", f"item {item.id}: comment ({item.title})")
             return {"message": f"Your comment on item {item.id} is recorded."}
         if given.answer.startswith("approved") and needs_signature(tx):
-            raise _unsigned(approve_command(tx, session, item))
+            raise unsigned(approve_command(tx, session, item))
         # The page shows the text as it is stored, and a write may yet take a secret out of it.
         digest = stored_digest(tx, item) if given.digest == item.digest else given.digest
         item = record_answer(tx, item.key, digest, given.answer, given.note)
@@ -96,7 +96,7 @@ def review_ticket(context: Context, key: str, given: TicketVerdict) -> VerdictRe
                 "Read it again.",
             )
         if approve and needs_signature(tx):
-            raise _unsigned(review_command(tx, ticket))
+            raise unsigned(review_command(tx, ticket))
         return {"message": record_review(tx, args)["message"]}
 
     return context.write(change)

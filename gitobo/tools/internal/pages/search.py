@@ -1,0 +1,28 @@
+"""What the page that searches items, tickets and memories together shows."""
+
+from dataclasses import dataclass
+
+from gitobo.search.filters import KINDS, parse_filter
+from gitobo.search.matches import Matches
+from gitobo.store import Snapshot
+from gitobo.tools.internal.pages.common import page
+from gitobo.tools.internal.pages.paging import PAGE_SIZE, Page, Query
+from gitobo.tools.search import Result, result_for
+
+
+@dataclass(frozen=True)
+class SearchPage:
+    # How many records of each kind match, and the kind that is shown.
+    filters: dict[str, int]
+    show: str
+    page: Page[Result]
+
+
+@page
+def search(view: Snapshot, query: Query) -> SearchPage:
+    show, matches = query.choice(("all", *KINDS), "all"), Matches(view, parse_filter(query.q))
+    by_kind: dict[str, int] = {kind: matches.of_kind(kind).count() for kind in KINDS}
+    counts = {"all": sum(by_kind.values()), **by_kind}
+    found = matches.page(query.offset, PAGE_SIZE, [kind for kind in KINDS if show in (kind, "all")])
+    results = filter(None, (result_for(view, kind, key) for kind, key in found.keys))
+    return SearchPage(counts, show, query.paged(results, counts[show]))
