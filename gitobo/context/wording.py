@@ -18,6 +18,7 @@ TITLES: dict[Topic, str] = {
     "approved": "Approved",
     "closed": "Closed",
 }
+NOTICE_CHARS, _NOTICE_WIDTH = 1500, 240
 _TIES = {"commit": "changed by its commits", "uncommitted": "has uncommitted changes there"}
 
 
@@ -60,3 +61,18 @@ def page(entries: Sequence[Entry], total: int, next_offset: int | None) -> str:
         )
     more = [f"That is {next_offset} of {total}. Pass offset={next_offset} for more."] if next_offset else []
     return "\n".join([HEADING, *map(line, entries), *more])
+
+
+def notice(entries: Sequence[Entry]) -> str:
+    """What the file hook says: as many entries as fit, and how many more there are."""
+    lines, rest = [HEADING], ""
+    for number, entry in enumerate(entries, 1):
+        left = len(entries) - number
+        more = (
+            f"\n{left:,} more are on record, which oboe_context and `git oboe context` list." if left else ""
+        )
+        if len("\n".join([*lines, line(entry, _NOTICE_WIDTH)]) + more) > NOTICE_CHARS:
+            break
+        lines.append(line(entry, _NOTICE_WIDTH))
+        rest = more
+    return "\n".join(lines) + rest if entries else ""

@@ -20,7 +20,7 @@ If the user wants an item changed, revise it and ask again. For many like items,
 oboe_triage records one answer for all. For a detour, use oboe_create_child_session. \
 session_file is a session's name or title. \
 Agents that work side by side each pass their own agent_name and take items with \
-oboe_next(mark_in_progress=true).""",
+oboe_next(mark_in_progress=true). Before you edit a file, call oboe_context.""",
     "board": """\
 The board (memory_*) is shared with other agents. Call memory_onboard first, and keep that agent_name. \
 Search memory before you decide; memory_write what the next agent needs; memory_checkpoint every 10 to 15 \

@@ -120,12 +120,14 @@ class ServerEntry(Addition):
 
 @dataclass(frozen=True)
 class HookEntry(Addition):
-    """The start-up hook, in a list of hooks or in a list of groups of them."""
+    """A hook, in a list of hooks or in a list of groups of them."""
 
     what = "hook"
     event: str
     grouped: bool
     command: str
+    # The pattern for the tools after which it runs.
+    matcher: str = ""
 
     def _find(self, config: ConfigText) -> tuple[Keys, str] | None:
         for n, each in enumerate(config.get(["hooks", self.event], list)):
@@ -149,8 +151,11 @@ class HookEntry(Addition):
             return config.text
         if not self.grouped and "version" not in config.load():
             config.put(["version"], 1)
+        matcher: dict[str, Any] = {"matcher": self.matcher} if self.matcher else {}
         end = len(config.get(["hooks", self.event], list))
-        config.put(["hooks", self.event, end], {"hooks": [hook]} if self.grouped else hook)
+        config.put(
+            ["hooks", self.event, end], matcher | {"hooks": [hook]} if self.grouped else hook | matcher
+        )
         return config.text
 
     def remove_from(self, text: str) -> str:
@@ -234,6 +239,10 @@ class Prompt(_WholeFile):
 
 class HookScript(_WholeFile):
     what = "hook"
+
+
+class Plugin(_WholeFile):
+    what = "file hook"
 
 
 class ObsoleteFile(_WholeFile):

@@ -25,6 +25,8 @@ Otherwise gather all the findings, then call `oboe_create` once. Give each item 
 description that says what is wrong and what you propose, and four factors from 0 to 5: `urgency`,
 `importance`, `effort` and `dependencies` (how much else hangs on it). Its score is
 urgency + importance + (6 - effort) + dependencies. Name the items that it must wait for in `depends_on`.
+For a finding in code, give `file` (from the project's root), `line` and perhaps `end_line`. gitobo follows
+that code as it moves: read its present place in `oboe.location`, and leave `line` as you wrote it.
 
 ## 2. Open with an overview
 
@@ -70,11 +72,20 @@ the parent. Work through it in the same way, and return with `oboe_complete_chil
 Never touch `refs/oboe/state` or the `oboe` folder of the git directory by hand. If no tool can do a step,
 stop and say so. `git oboe sync` shares the state with other clones; run it only when the user asks.
 
+## Before you change code
+
+Call `oboe_context` with the files that you are about to edit, unless their records came with your reading of
+them. It says who holds work there, what was denied and why, and which decisions and findings apply. Do not
+propose again what was denied, unless the reason no longer holds.
+
 ## On the board
 
 - Choose one `agent_name` and keep it in every call. Start with `memory_onboard`.
 - Look with `memory_search` before you decide. Put what the next agent needs in `memory_write`: decisions
-  with their reasons, warnings, and what you tried in vain.
+  with their reasons, warnings, and what you tried in vain. Name its code in `related_files`: a file,
+  `file:10-20`, a folder or a glob.
+- A memory marked STALE is about code that has since changed. Check it against the code, then confirm, replace
+  or archive it with `memory_revise`. `memory_stale` lists them.
 - Claim a ticket before you work on it (`memory_claim_ticket`), and submit it when it is done
   (`memory_submit_ticket`).
 - Call `memory_checkpoint` every 10 to 15 minutes, and `memory_handoff` before you leave.
@@ -95,6 +106,8 @@ A server may offer only its core set. Then use these instead:
 - For `oboe_cancel_session`: skip its open items.
 - For `oboe_create_child_session` and `oboe_complete_child_session`: add the detour's steps with
   `oboe_merge_items`, and name them in the `depends_on` of the item that waits.
+- For `oboe_context`, `memory_stale` and `memory_revise`: the commands `git oboe context PATH` and
+  `git oboe memory stale`.
 - For `memory_checkpoint`: `memory_write`, with the type `checkpoint`.
 """
 
@@ -112,6 +125,7 @@ gitobo's MCP tools keep these in the git repository. Where a tool takes `base_di
 - With several findings, changes that need approval, or work that must survive a restart, use a review
   session and follow the `oboe` skill: look for an unfinished session first, give an overview, then show one
   item at a time and wait for the user's answer (`oboe_request_approval`). Record each outcome at once.
+- Before you edit a file, `oboe_context` gives the team's denials, decisions and other work there.
 - With other agents, keep one `agent_name`: `memory_onboard` first, `memory_write` what the next agent needs,
   `memory_checkpoint` every 10 to 15 minutes, and `memory_handoff` before you leave.
 - If `.oboe.toml` sets `code_approval`, commit your work and ask for a sign-off (`oboe_request_signoff`).

@@ -23,6 +23,7 @@ from gitobo.setup.additions import (
 from gitobo.setup.agent_instructions import INSTRUCTIONS, PROMPT, PURPOSE, WHEN, WORKFLOW
 from gitobo.setup.clients import CLIENTS, Client, Layout, Servers, is_personal
 from gitobo.setup.config_text import ConfigText
+from gitobo.setup.file_hook_additions import file_hook_additions
 from gitobo.setup.plan import Plan
 from gitobo.setup.scope import Scope
 from gitobo.setup.user_files import decode
@@ -146,6 +147,7 @@ def additions_for(
             additions.append(
                 HookEntry(path, shared, client.hook_event, client.hook_shape == "grouped", command)
             )
+    additions += file_hook_additions(scope, client, files, start)
     return additions + [ObsoleteFile(scope.path(file), shared, "") for file in files.obsolete]
 
 

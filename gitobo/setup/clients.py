@@ -36,6 +36,8 @@ class Layout:
     skills: str = ""
     prompt: str = ""
     hook: str = ""
+    # For a client whose hooks are JavaScript.
+    plugin: str = ""
     # Files that an earlier gitobo wrote, and that the client does not read. Set-up removes them.
     obsolete: tuple[str, ...] = ()
 
@@ -251,12 +253,19 @@ _TABLE = (
     Client(
         "opencode",
         "OpenCode",
-        Layout(_opencode(""), "AGENTS.md", _SKILLS, ".opencode/commands/obo.md"),
+        Layout(
+            _opencode(""),
+            "AGENTS.md",
+            _SKILLS,
+            ".opencode/commands/obo.md",
+            plugin=".opencode/plugins/oboe.js",
+        ),
         Layout(
             _opencode("{xdg}/opencode/"),
             "{xdg}/opencode/AGENTS.md",
             f"{{home}}/{_SKILLS}",
             "{xdg}/opencode/commands/obo.md",
+            plugin="{xdg}/opencode/plugins/oboe.js",
         ),
         signs=(".opencode", "opencode.json", "opencode.jsonc", "{xdg}/opencode"),
         command_is_list=True,

@@ -109,5 +109,5 @@ def recognise(entry: Any) -> Launch | None:
 
 def is_our_hook(hook: Any) -> bool:
     command = hook.get("command") if isinstance(hook, dict) else None
-    ending = r"(?:oboe|gitobo|oboe-uvx)(?:\.exe)?['\"]? brief --hook [a-z]+$"
+    ending = r"(?:oboe|gitobo|oboe-uvx)(?:\.exe)?['\"]? (?:brief|context) --hook [a-z]+(?:; exit 0)?$"
     return isinstance(command, str) and bool(re.search(ending, command, re.IGNORECASE))

@@ -9,8 +9,10 @@ from typing import Any
 import portalocker
 
 from gitobo import permissions
+from gitobo.setup.hook_event import chat_of, reply_with
 from gitobo.store import derive_key
 from gitobo.tools import Context
+from gitobo.tools.internal.file_news import forget_chat
 from gitobo.tools.internal.repository import repository
 from gitobo.tools.internal.startup import short_briefing
 
@@ -21,17 +23,9 @@ _SAME_START_SECONDS = 20
 _SAME_TASK_SECONDS = 7 * 24 * 3600
 
 
-def folder_of(event: dict[str, Any]) -> str | None:
-    """The project that the client names. A user's hooks may be run in another folder."""
-    roots = event.get("workspace_roots") or event.get("workspaceRoots")
-    folder = roots[0] if isinstance(roots, list) else event.get("cwd")
-    return folder if isinstance(folder, str) and Path(folder).is_dir() else None
-
-
 def _is_first(local_dir: Path, event: dict[str, Any]) -> bool:
     """Whether no other hook has briefed this start. A client may run the project's hook and the user's."""
-    names = ("conversation_id", "session_id", "sessionId", "taskId")
-    if not (session := next(filter(None, map(event.get, names)), None)):
+    if not (session := chat_of(event)):
         return True
     key, now = derive_key(ascii(session), ascii(event.get("source") == "compact")), time.time()
     window = _SAME_TASK_SECONDS if "preToolUse" in event else _SAME_START_SECONDS
@@ -54,15 +48,10 @@ def _is_first(local_dir: Path, event: dict[str, Any]) -> bool:
 
 def reply(context: Context, client: str, event: dict[str, Any]) -> dict[str, Any] | None:
     """The briefing, in the form that the running client reads. None if there is nothing to say."""
+    if event.get("source") == "compact":
+        forget_chat(context, chat_of(event))
     if not _is_first(repository(context).local_dir, event) or not (
         text := short_briefing(context, BRIEFING_BYTES)
     ):
         return None
-    nested = {"hookSpecificOutput": {"hookEventName": "SessionStart", "additionalContext": text}}
-    if client == "cursor" or "cursor_version" in event:
-        return {"additional_context": text}
-    if client == "cline":
-        return {"cancel": False, "contextModification": text}
-    if client == "copilot" or (client == "claude" and "timestamp" in event):
-        return nested | {"additionalContext": text}  # VS Code reads the one, and Copilot CLI the other
-    return nested
+    return reply_with(text, client, event, "SessionStart")

@@ -110,7 +110,7 @@ class SessionCreated(ScanCounts):
 def create(context: Context, args: NewSession) -> SessionCreated:
     """Start a review session: a queue ordered by urgency + importance + (6 - effort) + dependencies.
     Item keys, all optional: id, title, category, description, those four factors (0-5),
-    depends_on (ids to close first), status. Other keys are kept."""
+    depends_on (ids to close first), status, file and line (its code). Other keys are kept."""
     add = _intake(context, args)
 
     def change(tx: Transaction) -> SessionCreated:

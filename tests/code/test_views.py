@@ -2,7 +2,7 @@
 
 import pytest
 from code_support import REFUND, REVERSE_LINE, SHOP, TAX_LINE, commit, findings
-from support import SESSION
+from support import SESSION, Repository
 from web_support import Site
 
 from gitobo.replies import warnings_of
@@ -50,3 +50,15 @@ def test_the_web_page_marks_the_line_and_shows_no_code_for_one_that_is_gone(shop
         html = site.get(f"sessions/{shop.records('sessions')[0]['key']}").html
     assert 'class="marked"><i>9</i>        tax = amount * rate(&#39;&lt;b&gt;&#39;)' in html
     assert html.count("<pre") == 2 and "code gone" in html
+
+
+def test_add_takes_a_place_from_the_folder_that_it_is_run_in(repo):
+    commit(repo, {"api/shop.py": SHOP})
+    Repository(repo.path / "api").oboe("add", "Round the tax", "--file", "shop.py:8-10")
+    assert repo.records("items")[0]["extra"] == {"file": "api/shop.py", "line": 8, "end_line": 10}
+
+
+@pytest.mark.slow
+def test_the_demo_tells_a_second_agent_of_a_denial_after_a_refactor(repo):
+    told = repo.run("demo").out.partition("$ git oboe context config.py")[2].partition("#")[0]
+    assert "Denied" in told and "config.py:7" in told and "Operators edit that file" in told

@@ -96,7 +96,7 @@ def test_shared_files_hold_no_path_of_this_machine(repo, home, tmp_path, options
     uvx.chmod(0o755)
     assert repo.run("setup", "all", *options, env={"PATH": f"{uvx.parent}:{os.environ['PATH']}"}).code == 0
     files = repo.git("ls-files", "--others").splitlines()
-    assert len(files) == 22
+    assert len(files) == 24
     for file in files:
         text = (repo.path / file).read_text()
         for path in (tmp_path, home, os.path.dirname(shutil.which("git-oboe"))):

@@ -1,5 +1,9 @@
 """`git oboe context`: all that the team knows about some files, or about a change."""
 
+import json
+import os
+import threading
+from contextlib import suppress
 from typing import Annotated
 
 from gitobo.cli import terminal
@@ -8,10 +12,12 @@ from gitobo.cli.params import Limit, Offset, argument, text_option
 from gitobo.cli.run import BadUsage, Run
 from gitobo.cli.terminal import Styled, bold, dim, say
 from gitobo.context import wording
-from gitobo.text import one_line
+from gitobo.errors import InvalidInput
+from gitobo.text import one_line, quoted
 from gitobo.tools.code_context import ContextReply, code_context
 
 _STYLES = {"held": "cyan", "denied": "red", "warning": "yellow", "decision": "magenta", "approved": "green"}
+_HOOK_SECONDS = 10
 _COLUMN = max(map(len, wording.TITLES.values())) + 2
 
 
@@ -32,6 +38,22 @@ def _render(reply: ContextReply) -> None:
     terminal.more(reply)
 
 
+def _as_hook(run: Run, client: str) -> None:
+    """Whatever is wrong, the agent's action must go on. `doctor` is where the user hears of it."""
+    from gitobo.setup import file_hook
+    from gitobo.setup.hook_event import read_event
+
+    if client not in file_hook.FILE_HOOKS:
+        raise InvalidInput(f"--hook is {quoted(client)}.", f"Give one of {', '.join(file_hook.FILE_HOOKS)}.")
+    watchdog = threading.Timer(_HOOK_SECONDS, os._exit, [0])
+    watchdog.daemon = True
+    watchdog.start()
+    with suppress(Exception):
+        if reply := file_hook.reply(run.context, client, read_event()):
+            print(json.dumps(reply))
+    watchdog.cancel()
+
+
 @command("context")
 def context(
     run: Run,
@@ -45,6 +67,10 @@ def context(
     ] = None,
     limit: Limit = None,
     offset: Offset = 0,
+    hook: Annotated[
+        str | None,
+        text_option("Answer this client's file hook with what is new, or nothing.", metavar="CLIENT"),
+    ] = None,
 ) -> None:
     """Show what the team knows about some code: who holds it, denials, decisions and findings.
 
@@ -52,6 +78,9 @@ def context(
         git oboe context src/billing/tax.py:42
         git oboe context --diff main
     """
+    if hook is not None:
+        _as_hook(run, hook.lower().rstrip(";"))  # cmd.exe passes on the "; exit 0" that follows
+        return
     if bool(paths) == bool(diff):
         raise BadUsage("Name either some paths or --diff RANGE.", "Try `git oboe context .` for this folder.")
     run.show(run.call(code_context, paths=paths, diff=diff, limit=limit, offset=offset), _render)

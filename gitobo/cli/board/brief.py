@@ -1,8 +1,6 @@
 """`git oboe brief`: where the project stands, for a person or for a client's start-up hook."""
 
 import json
-import sys
-import threading
 from contextlib import suppress
 from typing import Annotated
 
@@ -11,39 +9,22 @@ from gitobo.cli.declare import command
 from gitobo.cli.params import flag, text_option
 from gitobo.cli.run import BadUsage, Run
 from gitobo.errors import OboeError
-from gitobo.limits import MB
 from gitobo.text import quoted
 from gitobo.tools.board import agents as agent_tools
-
-_EVENT_SECONDS = 2
-
-
-def _event() -> dict[str, object]:
-    """The JSON that the client wrote on standard input. Some never close it, so the read has a timeout."""
-    found: dict[str, object] = {}
-
-    def read() -> None:
-        with suppress(OSError, ValueError, TypeError, AttributeError, RecursionError):
-            if not sys.stdin.isatty():
-                found.update(json.loads(sys.stdin.buffer.read(MB)))
-
-    reader = threading.Thread(target=read, daemon=True)
-    reader.start()
-    reader.join(_EVENT_SECONDS)
-    return found
 
 
 def _as_hook(run: Run, client: str) -> None:
     from gitobo.setup import startup_hook
     from gitobo.setup.clients import CLIENTS
+    from gitobo.setup.hook_event import folder_of, read_event
     from gitobo.tools.context import Origin
 
     if client not in (known := [name for name, each in CLIENTS.items() if each.project.hook]):
         raise BadUsage(f"--hook is {quoted(client)}.", f"Give one of {', '.join(known)}.")
-    event = _event()
+    event = read_event()
     # Whatever is wrong, the agent must start. `doctor` is where the user hears of it.
     with suppress(OboeError, OSError):
-        origin = Origin(None if run.repo else startup_hook.folder_of(event))
+        origin = Origin(None if run.repo else folder_of(event))
         if reply := startup_hook.reply(run.context.for_call(origin), client, event):
             print(json.dumps(reply))
 

@@ -56,12 +56,21 @@ def _show_item(run: Run, item: R, render: Callable[[R], object]) -> None:
         show_warnings(warnings_of(item))
 
 
+def _code(run: Run, typed: str) -> dict[str, object]:
+    from gitobo.tools.internal.paths import item_keys
+
+    return item_keys((run.from_root([typed]) or [typed])[0])
+
+
 @command("add", session=True)
 def add(
     run: Run,
     title: Annotated[list[str], argument("TITLE...")],
     description: Annotated[str | None, text_option("The details.")] = None,
     category: Annotated[str | None, text_option("Any word.")] = None,
+    file: Annotated[
+        str | None, text_option("The code that it is about.", metavar="PATH[:LINE[-LINE]]")
+    ] = None,
     urgency: Factor = None,
     importance: Factor = None,
     effort: Factor = None,
@@ -74,7 +83,13 @@ def add(
     """Add one item. With no session under way, this starts one."""
     from gitobo.tools import sessions as session_tools  # no other command here needs it
 
-    given = {"id": item_id, "title": _words(title), "description": description, "category": category}
+    given: dict[str, object] = {
+        "id": item_id,
+        "title": _words(title),
+        "description": description,
+        "category": category,
+    }
+    given |= _code(run, file) if file else {}
     factors = {"urgency": urgency, "importance": importance, "effort": effort, "dependencies": dependencies}
     needs = {"depends_on": comma_list(depends_on) if depends_on else None, "oboe.private": private or None}
     item = {

@@ -26,3 +26,9 @@ def _from_root(view: Snapshot, name: str) -> str:
     if target is None or (is_plain and target == resolve(files, reference)):
         return name
     return spelled(target.path, target.line, target.end_line)
+
+
+def item_keys(name: str) -> dict[str, object]:
+    """`file`, `line` and `end_line`, as far as a name such as `src/app.py:10-20` gives them."""
+    file, line, end_line, _ = Reference(name).split()
+    return {key: value for key, value in (("file", file), ("line", line), ("end_line", end_line)) if value}

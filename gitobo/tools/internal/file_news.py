@@ -1,0 +1,60 @@
+"""What an agent is told, without asking, about the files that it reads or edits."""
+
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from itertools import count
+from pathlib import Path
+
+from gitobo.code.lookup import target_named
+from gitobo.context import told, wording
+from gitobo.context.entries import Entry, entry
+from gitobo.context.gathering import gather
+from gitobo.errors import InvalidInput, NotFound
+from gitobo.store import REF, Snapshot, derive_key
+from gitobo.tools.context import Context, Origin
+
+# A file that is often changed has a long history, which `context` gives to whoever asks.
+_MOST_FROM_HISTORY = 2
+
+
+def _entries(view: Snapshot, files: Sequence[str]) -> list[Entry]:
+    targets = []
+    for file in files:
+        with suppress(InvalidInput):
+            targets.append(target_named(view, file))
+    history = count(1)
+    return [
+        entry(view, each)
+        for each in gather(view, targets)
+        if each.topic != "closed" and (each.topic != "approved" or next(history) <= _MOST_FROM_HISTORY)
+    ]
+
+
+def _fact(each: Entry) -> str:
+    """It is news when this differs. Place and state do not count, since the agent's own edits change them."""
+    edited = each["path"] if each["tie"] == "uncommitted" else None
+    return derive_key(
+        *map(str, (each["key"], each["topic"], each["title"], each["by"], each["note"], edited))
+    )
+
+
+def news(context: Context, folder: str, files: Sequence[str], chat: object, agent: object = None) -> str:
+    """The records about these files that this chat has not been given yet. Empty if there are none.
+
+    The file's own repository is asked first, since it may be in another worktree or in a submodule.
+    """
+    nearest = [next(filter(os.path.isdir, Path(file).parents), folder) for file in files[:1]]
+    for start in dict.fromkeys([*map(str, nearest), folder] if files else []):
+        with suppress(NotFound):
+            there = context.for_call(Origin(start))
+            repo = there.store().repo
+            if repo.read_ref(REF):
+                entries = there.read(lambda view: _entries(view, files))
+                new = told.untold(repo.local_dir, chat, agent, map(_fact, entries)) if entries else set()
+                return wording.notice([each for each in entries if _fact(each) in new])
+    return ""
+
+
+def forget_chat(context: Context, chat: object) -> None:
+    told.forget(context.store().repo.local_dir, chat)
