@@ -12,13 +12,14 @@ import tempfile
 import time
 from pathlib import Path
 
-sys.path[:0] = [str(Path(__file__).parents[1]), str(Path(__file__).parents[1] / "web")]
+sys.path.insert(0, str(Path(__file__).parents[1]))
+sys.path.insert(0, str(Path(__file__).parents[1] / "web"))
 
 from playwright.sync_api import expect, sync_playwright
 from support import Repository
 from web_support import Site
 
-# Families of rules, each decided through a filter. What is left is decided rule by rule, largest first.
+# Families of rules, each decided through a filter. What is left is decided rule by rule.
 FAMILIES = [
     ("rule:D2*,D4*", "Deny"),
     ("rule:D1*", "for later"),
@@ -103,9 +104,7 @@ def main():
             page.locator("#approvals").get_by_role("link", name="Scan").click()
             seconds = list(triage(page))
         left = repo.call("oboe_search", query="approval:unreviewed")["total"]
-        print(
-            f"{found:,} findings, {len(seconds)} decisions, {left} left; the slowest took {max(seconds):.1f} s"
-        )
+        print(f"{found:,} findings, {len(seconds)} decisions, {left} left, the slowest {max(seconds):.1f} s")
 
 
 if __name__ == "__main__":
