@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -20,6 +20,9 @@ from gitobo.limits import (
 )
 
 _FILLER = re.compile(r"[\s,:]*")
+_SPACE = re.compile(r"[ \t\r\n]*")
+# Models and chat programs put a Markdown fence around the JSON that they write.
+_OPENING_FENCE = re.compile(r"\s*(`{3,}|~{3,})[ \t]*[A-Za-z0-9]*")
 # Escapes and indentation make an entry longer than its record, but not as long as the last of these.
 _CUTS = (2048, 16_384, MB // 8, MB, 3 * MB, 8 * MB)
 # The members of a document whose entries become records. Any other list may be left out, or be one value.
@@ -129,49 +132,91 @@ def survey_call(message: str) -> None:
         _Survey(message, "The call").walk_call()
 
 
-def parse_json(data: bytes | str, source: str) -> Any:
-    if not data or data.isspace():
-        raise InvalidInput(f"{source} is empty.", "Give it some JSON and try again.")
+def decode_text(data: bytes | str, source: str) -> str:
+    """UTF-8, or the UTF-16 that PowerShell's `>` writes."""
     try:
         text = data if isinstance(data, str) else data.decode(json.detect_encoding(data), "surrogatepass")
+    except UnicodeDecodeError as error:
+        raise InvalidInput(
+            f"{source} is not UTF-8 text (byte {error.start}).", "Save it as UTF-8 and try again."
+        ) from error
+    return text.removeprefix("\ufeff")
+
+
+def _without_fence(text: str) -> str:
+    """The lines keep their numbers, for the sake of error messages."""
+    if (opening := _OPENING_FENCE.match(text)) and (inside := text.rstrip()).endswith(opening[1]):
+        return text[: opening.start(1)] + inside[opening.end() :].rstrip(opening[1][0])
+    return text
+
+
+def _parse(data: bytes | str, source: str, load: Callable[[str], Any]) -> Any:
+    try:
+        text = _without_fence(decode_text(data, source))
+        if not text or text.isspace():
+            raise InvalidInput(f"{source} is empty.", "Give it some JSON and try again.")
         if len(text) > MB:
             with suppress(ValueError):
                 _Survey(text, source).walk()
-        value = json.loads(text)
+        return load(text)
     except MemoryError:
         raise InvalidInput(
             f"{source} holds more than fits in memory. The limit is {BATCH_ITEMS:,} items.", "Split it."
         ) from None
     except RecursionError:
         raise too_deep(source) from None
-    except UnicodeDecodeError as error:
-        raise InvalidInput(
-            f"{source} is not UTF-8 text (byte {error.start}).", "Save it as UTF-8 and try again."
-        ) from error
     except ValueError as error:
         raise InvalidInput(f"{source} is not valid JSON: {error}.", "Correct it and try again.") from error
+
+
+def parse_json(data: bytes | str, source: str) -> Any:
+    value = _parse(data, source, json.loads)
     check_json(value, source)
     return value
 
 
-def read_json_stream(stream: BinaryIO, source: str) -> Any:
+def parse_json_values(data: bytes | str, source: str) -> list[Any]:
+    """One or more values in a row, as in JSON Lines."""
+
+    def load(text: str) -> list[Any]:
+        values, decoder, at = [], json.JSONDecoder(), 0
+        while (space := _SPACE.match(text, at)) and space.end() < len(text):
+            value, at = decoder.raw_decode(text, space.end())
+            check_json(value, source)
+            values.append(value)
+            if len(values) > BATCH_ITEMS:
+                raise past_batch_limit(f"{source} holds too many items")
+        return values
+
+    return list(_parse(data, source, load))
+
+
+def read_stream(stream: BinaryIO, source: str) -> bytes:
     data = stream.read(FILE_BYTES + 1)
     if len(data) > FILE_BYTES:
         raise _too_large(source)
-    return parse_json(data, source)
+    return data
 
 
-def read_json(path: Path) -> Any:
+def read_file(path: Path) -> bytes:
     try:
         if path.stat().st_size > FILE_BYTES:
             raise _too_large(str(path))
         with path.open("rb") as stream:
-            return read_json_stream(stream, str(path))
+            return read_stream(stream, str(path))
     except FileNotFoundError as error:
         raise NotFound(f"There is no file {path}.", "Check the path and try again.") from error
     except (OSError, ValueError) as error:
         reason = getattr(error, "strerror", None) or error
         raise InvalidInput(f"Cannot read {path}: {reason}.", "Check the path and try again.") from error
+
+
+def read_json_stream(stream: BinaryIO, source: str) -> Any:
+    return parse_json(read_stream(stream, source), source)
+
+
+def read_json(path: Path) -> Any:
+    return parse_json(read_file(path), str(path))
 
 
 def _too_large(source: str) -> InvalidInput:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from gitobo.text import comma_list, one_line
-from gitobo.times import parse_time
+from gitobo.times import AmbiguousDate, iso_spelling, parse_time
 
 Check = Callable[[object], Any]
 
@@ -64,9 +64,11 @@ def one_of(words: Sequence[str]) -> Check:
 def time(value: object) -> str:
     try:
         parse_time(text(value))
+    except AmbiguousDate:
+        raise ValueError("a date whose day and month cannot be swapped, such as 2027-03-01") from None
     except ValueError:
         raise ValueError("an ISO date or time, such as 2027-03-01") from None
-    return text(value).strip()
+    return iso_spelling(text(value))
 
 
 def blocker(value: object) -> dict[str, Any]:
