@@ -60,6 +60,11 @@ def _usable(pattern: str) -> str:
     return pattern
 
 
+def author_suffix(channel: str) -> str:
+    """What follows the name on a comment, so that only a person's own words appear under a bare name."""
+    return "" if is_a_persons(channel) else " (imported)" if channel == "imported" else " (agent)"
+
+
 class _Table(BaseModel):
     model_config = ConfigDict(frozen=True, extra="ignore", strict=True, defer_build=True)
 

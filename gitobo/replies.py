@@ -44,7 +44,7 @@ class _Added(dict[str, Any]):
 
 def with_ours(reply: R, **values: Any) -> R:
     """The reply with these values under `oboe`. A caller's own `oboe` then moves to `oboe.extra.oboe`."""
-    ours = _Added(_ours(reply))
+    ours = _Added(ours_of(reply))
     displaced = {OURS: reply[OURS]} if OURS in reply and not ours else {}
     ours |= values | {"extra": ours.get("extra", {}) | values.get("extra", {}) | displaced}
     if not ours["extra"]:
@@ -52,7 +52,8 @@ def with_ours(reply: R, **values: Any) -> R:
     return cast(R, {**reply, OURS: ours}) if any(values.values()) else reply
 
 
-def _ours(reply: Mapping[str, Any]) -> Mapping[str, Any]:
+def ours_of(reply: Mapping[str, Any]) -> Mapping[str, Any]:
+    """What gitobo put under `oboe`, and never a caller's own value of that name."""
     return ours if isinstance(ours := reply.get(OURS), _Added) else {}
 
 
@@ -74,13 +75,13 @@ def with_warnings(reply: R, warnings: Sequence[str]) -> R:
 
 
 def warnings_of(reply: Mapping[str, Any]) -> list[str]:
-    return list(_ours(reply).get("warnings", []))
+    return list(ours_of(reply).get("warnings", []))
 
 
 def own_values(reply: Mapping[str, Any]) -> dict[str, Any]:
     """For display: a flat reply with what is under `oboe` beside the rest, and without the warnings."""
-    ours = dict(_ours(reply))
+    ours = dict(ours_of(reply))
     ours.pop("warnings", None)
     displaced = {f"{OURS}.extra.{name}": value for name, value in ours.pop("extra", {}).items()}
-    flat = {name: value for name, value in reply.items() if name != OURS or not _ours(reply)}
+    flat = {name: value for name, value in reply.items() if name != OURS or not ours_of(reply)}
     return flat | {f"{OURS}.{name}": value for name, value in ours.items()} | displaced

@@ -76,6 +76,7 @@ PURE = (
     "gitobo.gate.page",
     "gitobo.gate.wording",
     "gitobo.sessions.approved_text.visible",
+    "gitobo.sessions.wording",
     "gitobo.signing.signers.lists_for_approvals",
     "gitobo.store.Caller",
     "gitobo.store.LockPolicy",

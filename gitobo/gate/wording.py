@@ -32,6 +32,7 @@ _EXEMPT = {
 _CHANNELS = {
     "agent": "relayed by an agent",
     "imported": "imported",
+    "carried": "carried over from an earlier scan",
     "elicitation": "when asked in the client",
     "terminal": "at a terminal",
     "web": "on the web page",

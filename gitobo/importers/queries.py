@@ -43,3 +43,15 @@ def items_with_ids(view: Snapshot, session: Key, ids: Sequence[str]) -> Iterator
 def findings_in_group(view: Snapshot, session: Key, group: str) -> Iterator[Item]:
     """In the order of their ids."""
     return view.select(Item, "WHERE session = ? AND finding = ? ORDER BY number, key", session, group)
+
+
+def findings(view: Snapshot, session: Key) -> Iterator[Item]:
+    """A session's items that scans made, in the order of their ids."""
+    return view.select(Item, "WHERE session = ? AND finding IS NOT NULL ORDER BY number, key", session)
+
+
+def groups_with_verdicts(view: Snapshot, apart_from: Key) -> Iterator[tuple[Key, str]]:
+    """The session and group of each finding with a verdict of its own, if any finding is denied."""
+    sql = """SELECT DISTINCT session, finding FROM items WHERE decided_finding AND session != ?
+        AND EXISTS (SELECT 1 FROM items WHERE decided_finding AND verdict = 'denied') ORDER BY 1, 2"""
+    return view.query(sql, apart_from)

@@ -19,7 +19,10 @@ DERIVED = (
 EXTRA = f"{OURS}.extra."
 TAGS = f"{OURS}.tags"
 # What replies hold under `oboe` besides the fields. It is ignored when an item that was read is sent back.
-_ONLY_SHOWN = ("location", "comments", "changes_requested", "revision", "abandoned")
+_ONLY_SHOWN = (
+    *("location", "comments", "changes_requested", "revision", "abandoned"),
+    *("absent_since", "earlier_denial"),
+)
 
 
 class Field(NamedTuple):

@@ -45,6 +45,7 @@ SESSIONS = Kind(
     actions=(
         *actions("session.create", sessions=ADD, items=ADD),
         *actions("session.merge", items=ADD),
+        *actions("session.rescan", items=only("status", "approval", "finding", add=True)),
         *actions("child.create", sessions=ADD, items=only("status", add=True)),
         *actions(
             "session.complete session.cancel child.complete child.cancel",
@@ -65,7 +66,7 @@ ITEMS = Kind(
     Item,
     columns=(
         *("private", "session", "cost", "number", "id", "status", "category", "verdict", "stale"),
-        *("closed_at", "depends_on", "finding"),
+        *("closed_at", "depends_on", "finding", "decided_finding"),
         *("review_level", "sent_back", "rule", "file", *searchable.COLUMNS),
     ),
     row=lambda item: (
@@ -79,6 +80,7 @@ ITEMS = Kind(
         item.closed_at,
         " ".join(item.depends_on) or None,
         item.finding and item.finding.group,
+        item.is_decided_finding,
         review_level(item),
         item.change_request is not None,
         item.text_key("rule"),
@@ -91,6 +93,7 @@ ITEMS = Kind(
         f"CREATE INDEX items_by_status ON items (session, status, {ORDER})",
         "CREATE INDEX items_with_dependencies ON items (session) WHERE depends_on IS NOT NULL",
         "CREATE INDEX items_by_finding ON items (session, finding) WHERE finding IS NOT NULL",
+        "CREATE INDEX items_decided_findings ON items (session, finding, verdict) WHERE decided_finding",
         f"CREATE INDEX items_for_filters ON items (session, {ORDER}, {_FILTERED})",
         *full_text_schema(Item.folder),
         # Running counts, so that a reply's progress costs the same in a session of any size.

@@ -8,7 +8,7 @@ from typing import Annotated, Any, ClassVar, Literal, get_args
 
 from gitobo.code.anchor import Anchored, Reference
 from gitobo.ids import AgentName, Key, SessionName
-from gitobo.policy import is_a_persons, strength
+from gitobo.policy import author_suffix, is_a_persons, strength
 from gitobo.sessions import checks
 from gitobo.sessions.checks import Settable
 from gitobo.store import Group, Mark, Record, Seal, Stamp, Stored, Weight, empty
@@ -29,6 +29,10 @@ CLOSED: tuple[ItemStatus, ...] = ("completed", "skipped")
 OFFERED: tuple[ItemStatus, ...] = ("in_progress", "pending", "deferred")
 FACTORS: dict[str, Any] = {"urgency": 3, "importance": 3, "effort": 3, "dependencies": 1}
 DEFAULT_CATEGORY = "General"
+# The channel of a denial that a scan took over from an earlier item. It never counts as a person's.
+CARRIED = "carried"
+# The resolution or the skip reason of a finding that `--close-fixed` closed.
+NO_LONGER_FOUND = "The scanner no longer finds it."
 # Where oboe-mcp keeps its files, under .github: now, and before its version 0.3.
 SESSION_FOLDERS = ("oboe_sessions", "obo_sessions")
 SESSION_NAME = re.compile(r"session_[0-9]{8}_[0-9]{6}\.json")
@@ -93,7 +97,7 @@ class Comment(Stored):
 
     @property
     def heading(self) -> str:
-        who = one_line(self.by, 60) + ("" if is_a_persons(self.channel) else " (agent)")
+        who = one_line(self.by, 60) + author_suffix(self.channel)
         return f"{who} {'asked for changes' if self.requests_changes else 'wrote'}"
 
 
@@ -102,6 +106,12 @@ class Finding(Stored):
 
     group: str
     clues: dict[str, str] = empty(dict)
+    # Only a scan by this scanner can say that the finding is gone.
+    scanner: str = ""
+    # When a scan first lacked it.
+    absent_since: str | None = None
+    # The item as which it was denied before. If the denial still holds, this item's channel is `CARRIED`.
+    earlier_denial: Key | None = None
 
 
 _CANCELLATION = Group("cancellation")
@@ -115,7 +125,8 @@ _APPROVAL = Group(
 class Session(Record):
     folder: ClassVar[str] = "sessions"
 
-    name: SessionName
+    # This differs only where two clones have each imported the same checklist.
+    name: Annotated[SessionName, Group("name", quiet=True)]
     title: Annotated[str, Mark.TEXT]
     description: Annotated[str, Mark.TEXT] = ""
     created_at: str
@@ -205,6 +216,8 @@ class Item(Anchored):
     tags: Annotated[list[str], Mark.TEXT, Mark.SET, Settable(checks.tags, clearable=True)] = empty(list)
     comments: Annotated[list[Comment], Mark.APPEND_ONLY] = empty(list)
     finding: Annotated[Finding | None, Group("finding", quiet=True)] = None
+    # For one that follows another program's file, a hash of each field as the last import found it there.
+    source_hashes: Annotated[dict[str, str], Group("source_hashes", quiet=True)] = empty(dict)
     extra: Annotated[dict[str, Any], Mark.TEXT, Mark.COVERED] = empty(dict)
 
     @property
@@ -223,6 +236,26 @@ class Item(Anchored):
             return []
         seal = Seal(self.key, given.digest, given.status, given.at or "", given.signature or "")
         return [seal.stamp(given.channel, given.by)]
+
+    def copies(self) -> list[tuple[str, str]]:
+        return [(earlier, self.key)] if self.finding and (earlier := self.finding.earlier_denial) else []
+
+    @property
+    def is_absent(self) -> bool:
+        """A finding that the latest scan no longer had."""
+        return self.finding is not None and self.finding.absent_since is not None
+
+    @property
+    def was_fixed(self) -> bool:
+        """Closed because the work is done or the finding is gone, and not by a decision against it."""
+        return self.status == "completed" or (self.status, self.skip_reason) == ("skipped", NO_LONGER_FOUND)
+
+    @property
+    def is_decided_finding(self) -> bool:
+        """A finding with a verdict that was given on this very item. Withdrawing a carried one counts too."""
+        if self.finding is None or self.approval is None or self.approval.channel == CARRIED:
+            return False
+        return self.verdict != "unreviewed" or self.finding.earlier_denial is not None
 
     @property
     def score(self) -> int:

@@ -2,7 +2,7 @@
 
 import itertools
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -29,6 +29,8 @@ class Draft:
     identity: str | None = None
     # The keys that the caller gave, and that gitobo alone may set.
     left_out: Sequence[str] = ()
+    # Sets what no caller may, such as a carried denial, once the item has its key and its text.
+    finish: Callable[[Transaction, Item], Item] | None = None
 
 
 def draft_items(batch: Sequence[object]) -> list[Draft]:
@@ -114,7 +116,8 @@ def add_items(tx: Transaction, session: Session, drafts: Sequence[Draft]) -> lis
                 tx, session, item.label, values["depends_on"], keys.get
             )
         # An approval that arrives as data was shown to nobody, even when a person runs the command.
-        added.append(tx.put(set_fields(tx, item, values, channel="agent")))
+        item = set_fields(tx, item, values, channel="agent")
+        added.append(tx.put(draft.finish(tx, item) if draft.finish else item))
     if left_out := sorted({name for draft in drafts for name in draft.left_out}):
         tx.warnings.append(
             f"gitobo sets {listed(left_out)} itself, so what you gave was not stored. "

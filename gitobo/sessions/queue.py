@@ -47,7 +47,7 @@ def next_item(view: Snapshot, session: Session, after: Item | None = None) -> tu
         is_held = holds.is_anothers(view, item.hold) or (
             holds.is_resumable(view, item.hold) and _holds_any(view, session)
         )
-        if not (item.verdict == "denied" or is_held or key in (waiting or ())):
+        if not (item.verdict == "denied" or item.is_absent or is_held or key in (waiting or ())):
             return item, passed
         if len(passed) < EXPLAINED:
             passed.append(item)
@@ -61,6 +61,8 @@ def obstacle(view: Snapshot, item: Item) -> str:
         return f"blocked: {summary}" if summary else "blocked"
     if item.approval and item.verdict == "denied":
         return f"denied: {item.approval.note}" if item.approval.note else "denied"
+    if item.is_absent:
+        return "the scanner no longer finds it"
     if item.hold and (holds.is_anothers(view, item.hold) or holds.is_resumable(view, item.hold)):
         return f"held by {holds.holder(view, item.hold)}"
     return f"waits for item {listed(item_handles(view, open_dependencies(view, item)))}"

@@ -23,6 +23,8 @@ def review_level(item: Item) -> int:
     """A completed item counts where the policy would have wanted more, since `check` will fail on it."""
     if item.verdict == "denied" or item.status not in (*OFFERED, "completed") or item.change_request:
         return _NEVER
+    if item.is_open and item.is_absent:
+        return _NEVER
     if item.approval is None or item.verdict == "unreviewed" or item.is_stale:
         return _LEVELS.index("none" if item.is_open else "any")
     return strength(item.approval.channel) + 1

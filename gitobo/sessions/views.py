@@ -9,6 +9,7 @@ from gitobo.replies import OURS, Reply, with_extra, with_ours
 from gitobo.sessions import queries
 from gitobo.sessions.dependencies import open_dependencies
 from gitobo.sessions.fields import APPROVAL_FIELDS, DERIVED, ITEM_FIELDS
+from gitobo.sessions.findings import finding_view
 from gitobo.sessions.handles import item_handle, item_handles, session_handle
 from gitobo.sessions.models import VERDICTS, Comment, Item, ItemStatus, Mode, Session, SessionStatus, Verdict
 from gitobo.sessions.privacy import is_private
@@ -169,6 +170,7 @@ def item_view(view: Snapshot, item: Item) -> ItemView:
     if request := item.change_request:
         ours["changes_requested"] = request.text
     ours |= _location(view, item)
+    ours |= finding_view(view, item)
     shown = cast(ItemView, {**fields, **stamp_view(item), **obstacles(view, item), "item_key": item.key})
     # An extra key that has one of our names must not pass for a stamp.
     return with_ours(with_extra(shown, item.extra, reserved=DERIVED), **ours)
@@ -192,7 +194,8 @@ def item_brief(view: Snapshot, item: Item) -> ItemBrief:
     if item.is_stale:
         brief["approval_stale"] = True
     shown: ItemBrief = {**brief, **obstacles(view, item)}
-    return with_ours(shown, **_location(view, item))
+    absent = {"absent_since": item.finding.absent_since} if item.finding and item.is_absent else {}
+    return with_ours(shown, **_location(view, item), **absent)
 
 
 class Family(Reply):

@@ -6,8 +6,8 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from gitobo.errors import InvalidInput
+from gitobo.importers.sarif.counts import ScanCounts
 from gitobo.json_input import read_json
-from gitobo.replies import Reply
 from gitobo.sessions import lifecycle, views
 from gitobo.sessions.handles import find_item, find_session, session_handle
 from gitobo.sessions.models import Item, Session, SessionStatus
@@ -41,16 +41,12 @@ class WithItems(WithAgentName):
     input_file: str | None = Field(None, description="A JSON file of items, or SARIF, instead of items")
 
 
-class ScanCounts(Reply, total=False):
-    """What a reply adds when the items came from a scan."""
-
-    known_findings: int
-
-
-def _intake(context: Context, args: WithItems) -> Callable[[Transaction, Session], tuple[int, ScanCounts]]:
+def _intake(
+    context: Context, args: WithItems, close_fixed: bool = False
+) -> Callable[[Transaction, Session], tuple[list[Item], ScanCounts]]:
     """Read and check the batch now, outside the writers' queue.
 
-    Returns the function that adds it, and gives how many were added and any more keys for the reply.
+    Returns the function that adds it, and gives the added items and any more keys for the reply.
     """
     given, source = args.items, "items"
     if args.input_file:
@@ -58,25 +54,23 @@ def _intake(context: Context, args: WithItems) -> Callable[[Transaction, Session
             raise InvalidInput("Both items and input_file were given.", "Give one of them.")
         given, source = read_json(context.folder() / args.input_file), args.input_file
     if isinstance(given, dict) and "runs" in given:
-        from gitobo.importers.sarif.matching import new_findings
+        from gitobo.importers.sarif.rescan import add_scan
         from gitobo.importers.sarif.scan import read_scan
 
         repo = context.store().repo
         scan = read_scan(given, repo.root, source, Redactor.of(repo))
-
-        def add_findings(tx: Transaction, session: Session) -> tuple[int, ScanCounts]:
-            tx.warnings += scan.warnings
-            fresh = new_findings(tx, session, scan.drafts)
-            return len(add_items(tx, session, fresh)), {"known_findings": len(scan.drafts) - len(fresh)}
-
-        return add_findings
+        return lambda tx, session: add_scan(tx, session, scan, close_fixed=close_fixed)
+    if close_fixed:
+        raise InvalidInput(
+            "Only a SARIF scan can say which findings are fixed.", "Give a scan, or close nothing."
+        )
     if not isinstance(given, list) and (given is not None or args.input_file):
         raise InvalidInput(
             f"{source} must be a JSON array of items or a SARIF log, not {quoted(given)}.",
             'Give an array such as [{"title": "…"}]. To read a session file, use `git oboe import`.',
         )
     plain = draft_items(given or [])
-    return lambda tx, session: (len(add_items(tx, session, plain)), {})
+    return lambda tx, session: (add_items(tx, session, plain), {})
 
 
 class NewSession(WithItems):
@@ -117,12 +111,14 @@ def create(context: Context, args: NewSession) -> SessionCreated:
         session = lifecycle.create_session(tx, args.name, args.title, args.description)
         session = tx.put(session.but(private=args.private))
         added, more = add(tx, session)
-        tx.describe("session.create", f"session: created with {counted(added, 'item')} ({session.title})")
+        tx.describe(
+            "session.create", f"session: created with {counted(len(added), 'item')} ({session.title})"
+        )
         return {
             "session_file": session.name,
             "path": str(tx.root / ".github" / "oboe_sessions" / session.name),
             "title": session.title,
-            "items_created": added,
+            "items_created": len(added),
             "status": summarize(tx, session).status,
             **more,
         }
@@ -131,7 +127,7 @@ def create(context: Context, args: NewSession) -> SessionCreated:
 
 
 class MergeItems(WithItems, InSession):
-    pass
+    close_fixed: bool = Field(False, description="Close the findings that the scan no longer has")
 
 
 class SessionChanged(Done):
@@ -147,21 +143,28 @@ class ItemsMerged(SessionChanged, ScanCounts):
 
 @tool("oboe_merge_items")
 def merge_items(context: Context, args: MergeItems) -> ItemsMerged:
-    """Add items to a session, as in oboe_create. Of a SARIF scan, only new findings are added."""
+    """Add items to a session, as in oboe_create. A SARIF scan adds only new findings,
+    marks those that are gone and reopens those that are back."""
     if args.items is None and not args.input_file:
         raise InvalidInput("items is required.", "Give items, or input_file.")
-    add = _intake(context, args)
+    add = _intake(context, args, args.close_fixed)
 
     def change(tx: Transaction) -> ItemsMerged:
         session = session_of(tx, args)
         added, more = add(tx, session)
-        tx.describe("session.merge", f"session: {counted(added, 'item')} added ({session.title})")
+        what = f"{counted(len(added), 'item')} added"
+        if changed := len(tx.staged(Item)) - len(added):
+            tx.describe(
+                "session.rescan", f"session: rescanned, {what}, {changed:,} changed ({session.title})"
+            )
+        else:
+            tx.describe("session.merge", f"session: {what} ({session.title})")
         summary = summarize(tx, session)
         return {
             **done("merged"),
             "session_file": session_handle(tx, session),
-            "merged_count": added,
-            "item_ids": [item.id for item in tx.staged(Item)[:_SHOWN_IDS]],
+            "merged_count": len(added),
+            "item_ids": [item.id for item in added[:_SHOWN_IDS]],
             "total_items": summary.total,
             "session_status": summary.status,
             **more,
@@ -296,7 +299,9 @@ def create_child_session(context: Context, args: NewChild) -> ChildCreated:
         child = lifecycle.create_child(tx, parent, item, args.name, args.title, args.description)
         child = tx.put(child.but(private=args.private))
         added, more = add(tx, child)
-        tx.describe("child.create", f"child session: created with {counted(added, 'item')} ({child.title})")
+        tx.describe(
+            "child.create", f"child session: created with {counted(len(added), 'item')} ({child.title})"
+        )
         return {
             **done("child_created"),
             "parent_session_file": session_handle(tx, parent),
@@ -304,7 +309,7 @@ def create_child_session(context: Context, args: NewChild) -> ChildCreated:
             "parent_item_id": args.parent_item_id,
             "child_session_file": child.name,
             "child_status": summarize(tx, child).status,
-            "items_created": added,
+            "items_created": len(added),
             **more,
         }
 

@@ -172,7 +172,7 @@ def test_a_run_without_results_costs_no_other_run(tmp_path):
     scan = log(result())
     scan["runs"].append({"tool": {"driver": {"name": "other"}}, "results": None})
     read = read_scan(scan, tmp_path, "scan")
-    assert (len(read.drafts), list(read.complete)) == (1, ["lint"])
+    assert (len(read.drafts), read.complete) == (1, {"lint"})
     assert read.warnings == ["scan: runs[1] has no results because the scanner failed."]
 
 

@@ -3,17 +3,19 @@
 import json
 import re
 from collections.abc import Callable, Container, Mapping
-from typing import Any
+from typing import Any, cast
 
 from gitobo.cli import terminal
 from gitobo.cli.terminal import Part, Styled, bold, dim, say, word
 from gitobo.code import wording
 from gitobo.code.anchor import LocationView
-from gitobo.policy import is_a_persons
-from gitobo.replies import OURS, own_values
+from gitobo.policy import author_suffix
+from gitobo.replies import OURS, ours_of, own_values
 from gitobo.sessions.fields import CHECKS, DERIVED, TAGS
+from gitobo.sessions.findings import FindingView
 from gitobo.sessions.models import FACTORS
 from gitobo.sessions.views import CommentView, ItemBrief, ItemView
+from gitobo.sessions.wording import finding_remarks
 from gitobo.text import listed, one_line
 
 # What a page shows in a place of its own. The rest, and all that is under `oboe`, follows by name.
@@ -22,6 +24,7 @@ _KNOWN |= {
     f"{OURS}.{name}"
     for name in ("location", "tags", "comments", "changes_requested", "revision", "abandoned")
 }
+_KNOWN |= {f"{OURS}.{name}" for name in FindingView.__annotations__}
 _CHANGE_MARK = re.compile(r"(\[-|-\]|\{\+|\+\})")
 
 
@@ -35,7 +38,13 @@ def _verdict(item: ItemView | ItemBrief) -> Styled:
     return word("" if item["approval_status"] == "unreviewed" else item["approval_status"])
 
 
+def _finding(item: ItemView | ItemBrief) -> FindingView:
+    return cast(FindingView, ours_of(item))
+
+
 def _obstacle(item: ItemView | ItemBrief) -> str:
+    if "absent_since" in _finding(item):
+        return "no longer found"
     if item.get("waiting_on"):
         return f"waits for {listed(item['waiting_on'], 3)}"
     hold = item.get("held_by")
@@ -100,6 +109,7 @@ def item_facts(item: ItemView) -> list[tuple[str, Part | None]]:
         ("Waits for", listed(item.get("waiting_on", []), 50)),
         ("Approval", _approval(item)),
         ("Note", item["approval_note"]),
+        *(("Scans", remark) for remark in finding_remarks(_finding(item))),
         ("Resolution", item["resolution"]),
         ("Skipped", item["skip_reason"] if item["skip_reason"] != item["approval_note"] else None),
         ("Deferred", item.get("defer_reason")),
@@ -109,7 +119,7 @@ def item_facts(item: ItemView) -> list[tuple[str, Part | None]]:
 
 
 def _show_comment(comment: CommentView) -> None:
-    who = one_line(comment["by"], 60) + ("" if is_a_persons(comment["channel"]) else " (agent)")
+    who = one_line(comment["by"], 60) + author_suffix(comment["channel"])
     what = Styled(" asked for changes", "yellow") if comment["requests_changes"] else ""
     say("  ", bold(who), what, dim(f", {terminal.when(comment['at'])}"))
     terminal.paragraph(comment["text"], 4)

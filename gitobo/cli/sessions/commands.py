@@ -17,6 +17,7 @@ from gitobo.cli.sessions.options import (
     session_of,
 )
 from gitobo.cli.terminal import bold, dim, say, word
+from gitobo.importers.sarif.counts import ScanCounts
 from gitobo.sessions.models import ITEM_STATUSES, SESSION_STATUSES
 from gitobo.sessions.views import StatusView
 from gitobo.text import counted, listed, one_line
@@ -54,9 +55,36 @@ def sessions(
     run.show(run.call(session_tools.list_sessions, status_filter=status, limit=limit, offset=offset), render)
 
 
-def _known(reply: session_tools.ScanCounts) -> str:
-    known = reply.get("known_findings")
-    return f" {counted(known, 'finding was', 'findings were')} already there." if known else ""
+def _show_added(
+    run: Run,
+    reply: session_tools.SessionCreated | session_tools.ItemsMerged | session_tools.ChildCreated,
+    *line: terminal.Part,
+) -> None:
+    """This line, and then what a scan did."""
+
+    def render(counts: ScanCounts) -> None:
+        say(*line)
+        if known := counts.get("known_findings"):
+            reopened = counts["reopened_findings"]
+            back = f" {reopened:,} of them had been fixed, and came back." if reopened else ""
+            say(f"{counted(known, 'finding was', 'findings were')} already there.{back}")
+        if carried := counts.get("carried_denials"):
+            say(f"{counted(carried, 'finding stays', 'findings stay')} denied, as in an earlier session.")
+        if changed := counts.get("changed_since_denial"):
+            say(
+                counted(changed, "new finding is", "new findings are"),
+                " on code that changed after a denial.",
+            )
+        if absent := counts.get("absent_findings"):
+            closed = counts["closed_findings"]
+            rest = (
+                f"Closed {closed:,}."
+                if closed
+                else "If the scan covered everything, add --close-fixed to close them."
+            )
+            say(f"{counted(absent, 'open finding is', 'open findings are')} no longer found. {rest}")
+
+    run.show(reply, render)
 
 
 @command("create", session=True)
@@ -78,18 +106,38 @@ def create(
         private=private,
         **batch,
     )
-    run.show_line(
-        reply, "Created ", bold(reply["session_file"]), f" with {counted(reply['items_created'], 'item')}."
+    _show_added(
+        run,
+        reply,
+        "Created ",
+        bold(reply["session_file"]),
+        f" with {counted(reply['items_created'], 'item')}.",
     )
 
 
 @command("merge", session=True)
-def merge(run: Run, items: Items = None, input_file: InputFile = None) -> None:
-    """Add JSON items, or a later scan's new findings, to a session."""
+def merge(
+    run: Run,
+    items: Items = None,
+    input_file: InputFile = None,
+    close_fixed: Annotated[
+        bool, flag("Close the findings that the scan no longer has.", "--close-fixed")
+    ] = False,
+) -> None:
+    """Add JSON items to a session, or bring it up to date with a later scan.
+
+    A scan adds its new findings, marks those that it no longer has, and reopens those that are back.
+
+    Examples:
+        git oboe merge -i more.json
+        ruff check --output-format sarif . | git oboe merge --close-fixed --items -
+    """
     batch = given_items(items, input_file)
-    reply = run.call(session_tools.merge_items, session_file=session_of(run), **batch)
+    reply = run.call(
+        session_tools.merge_items, session_file=session_of(run), close_fixed=close_fixed, **batch
+    )
     added = f"Added {counted(reply['merged_count'], 'item')} to {reply['session_file']}"
-    run.show_line(reply, added, f", which now has {reply['total_items']:,}.", _known(reply))
+    _show_added(run, reply, added, f", which now has {reply['total_items']:,}.")
 
 
 def _progress(reply: StatusView) -> str:
@@ -169,7 +217,7 @@ def create_child(
         **batch,
     )
     created = f" with {counted(reply['items_created'], 'item')}. {reply['parent_session_file']} is paused."
-    run.show_line(reply, "Created child ", bold(reply["child_session_file"]), created)
+    _show_added(run, reply, "Created child ", bold(reply["child_session_file"]), created)
 
 
 @command("complete-child", session=True)

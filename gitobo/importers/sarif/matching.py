@@ -1,62 +1,161 @@
-"""Which findings of a later scan a session has seen before.
+"""Pairing the items that earlier scans made with the findings of a new scan.
 
-A line number does not identify a finding, since lines move, and neither does a hash of the code,
-since code repeats. So findings of one tool, rule, file and message form a group, and within it each
-known finding is paired with at most one of the scan's, by the best clue that the two share.
+A line number does not identify a finding, since lines move, and neither does a hash of the code, since code
+repeats. So findings of one tool, rule, file and message form a group. Within a group, each item pairs with at
+most one finding, by the best clue that the two share. An item's anchor says where its code is now, which is
+one more clue, and takes it to the group of another file if its code has moved there.
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from itertools import islice
 
-from gitobo.importers import queries
-from gitobo.sessions.models import Session
-from gitobo.sessions.new_items import Draft
+from gitobo.code.anchor import CodeLocation
+from gitobo.code.locations import locations_of_each
+from gitobo.importers.sarif.scan import Scan
+from gitobo.sessions.models import Finding, Item
 from gitobo.store import Snapshot
 
-Clues = dict[str, str]
+Clues = Mapping[str, str]
 
-# `layout` stands for all the lines of a group. It recognises a scan that is merged again after its
-# files were edited, when the code now on its lines would mislead.
-_PASSES = (("fingerprint",), ("layout", "line"), ("code", "context"), ("code", "line"), ("code",), ("line",))
-
-
-def _pair(known: dict[int, Clues], scanned: dict[int, Clues], names: Sequence[str]) -> None:
-    """Remove from both sides the pairs that agree on these clues, taking equals in order."""
-    waiting = defaultdict(list)
-    for number, clues in reversed(known.items()):
-        if all(name in clues for name in names):
-            waiting[tuple(clues[name] for name in names)].append(number)
-    for number, clues in list(scanned.items()):
-        if matches := waiting.get(tuple(clues.get(name, "") for name in names)):
-            del known[matches.pop()], scanned[number]
-
-
-def _unpaired(known: dict[int, Clues], scanned: dict[int, Clues]) -> list[int]:
-    for names in _PASSES:
-        if known and scanned:
-            _pair(known, scanned, names)
-    # What is left is paired by order, except where the code of both is known and so says otherwise.
-    blind = sum("code" not in clues for clues in known.values())
-    sighted = len(known) - blind
-    fresh = []
-    for number, clues in scanned.items():
-        if sighted and "code" not in clues:
-            sighted -= 1
-        elif blind:
-            blind -= 1
-        else:
-            fresh.append(number)
-    return fresh
+# The clues that a pair must share, best first:
+#   layout   all the lines of a group. It recognises a scan that is merged again after its files were edited.
+#   place    the line that the anchor gives for an item, and that the scan gives for a finding
+#   scope    that the finding is about a file as a whole
+_PASSES = (
+    ("fingerprint",),
+    ("layout", "line"),
+    ("place", "code"),
+    ("code", "context"),
+    ("code", "line"),
+    ("snippet",),
+    ("scope",),
+    ("code",),
+    ("place",),
+    ("line",),
+    (),
+)
+# So many items with equal clues are tried for one finding, which keeps the work linear.
+_MOST_TRIED = 50
 
 
-def new_findings(tx: Snapshot, session: Session, drafts: Sequence[Draft]) -> list[Draft]:
-    """The drafts that the session has no item for, whatever that item's status."""
-    groups: dict[str, dict[int, Clues]] = defaultdict(dict)
-    for number, draft in enumerate(drafts):
-        if draft.finding:
-            groups[draft.finding.group][number] = draft.finding.clues
-    fresh = []
-    for group, scanned in groups.items():
-        items = queries.findings_in_group(tx, session.key, group)
-        fresh += _unpaired(dict(enumerate(item.finding.clues for item in items if item.finding)), scanned)
-    return [drafts[number] for number in sorted(fresh)]
+def is_same_code(known: Clues, scanned: Clues) -> bool | None:
+    """By the best evidence that both have. None if there is none."""
+    for name in ("scope", "region", "snippet", "code"):
+        if name in known and name in scanned:
+            return known[name] == scanned[name]
+    return None
+
+
+@dataclass(frozen=True)
+class Known:
+    """An item that a scan made, with the group and the clues that it has where its code is now."""
+
+    item: Item
+    finding: Finding
+    group: str
+    clues: Clues
+    # Its anchor says that its code was edited or removed, or leaves that in doubt among several copies.
+    is_lost: bool
+
+    @property
+    def is_dismissed(self) -> bool:
+        """Someone decided against it, and that decision is only about the code that they saw."""
+        return self.item.verdict == "denied" or (self.item.status == "skipped" and not self.item.was_fixed)
+
+
+class Matcher:
+    """Matches one scan's findings, which go by their places in the scan's lists, with any items."""
+
+    def __init__(self, view: Snapshot, scan: Scan) -> None:
+        self._view, self._scan = view, scan
+        self.findings = [draft.finding for draft in scan.drafts if draft.finding]
+        self._by_group, self._by_file = defaultdict(list), defaultdict(list)
+        for number, finding in enumerate(self.findings):
+            self._by_group[finding.group].append(number)
+            self._by_file[scan.reported[number].file].append(number)
+        self._clues = [each.clues | {"place": each.clues.get("line", "")} for each in self.findings]
+        self._moved_groups = cache(self._groups_after_move)
+
+    def _groups_after_move(self, old_file: str, new_file: str) -> dict[str, str]:
+        """For the findings in the new file, the group that each would have in the old, and the one it has."""
+        reported, numbers = self._scan.reported, self._by_file.get(new_file, ())
+        return {reported[number].group_in(old_file): self.findings[number].group for number in numbers}
+
+    def _known(self, item: Item, finding: Finding, location: CodeLocation | None) -> Known:
+        group, clues = finding.group, dict(finding.clues)
+        if location is None:
+            return Known(item, finding, group, clues, is_lost=False)
+        file = str(item.extra["file"])
+        # A finding about a whole file does not go along with the file's first line.
+        stays = location.path == file or ("scope" in clues and group in self._by_group)
+        if not stays and (moved := self._moved_groups(file, location.path).get(group)):
+            group, clues = moved, {name: clues[name] for name in clues.keys() - {"line", "layout"}}
+        if location.line and (location.path == file or group != finding.group):
+            clues["place"] = str(location.line)
+        return Known(
+            item, finding, group, clues, bool(location.anchor.fingerprint) and location.state != "current"
+        )
+
+    def locate(self, items: Sequence[Item]) -> list[Known]:
+        locations = locations_of_each(self._view, items)
+        return [
+            self._known(item, item.finding, next(iter(each), None))
+            for item, each in zip(items, locations, strict=True)
+            if item.finding
+        ]
+
+    def _may_pair(self, known: Known, number: int, names: Sequence[str]) -> bool:
+        is_same = is_same_code(known.clues, self._clues[number])
+        if not names:  # by order alone
+            return is_same is None
+        if not known.is_dismissed:
+            return True
+        # The same line of text elsewhere in the file may be another's, unless more than that agrees.
+        return is_same is not False and not (
+            names == ("code",) and known.is_lost and known.item.verdict == "denied"
+        )
+
+    def _pair_by(
+        self,
+        names: Sequence[str],
+        items: dict[int, Known],
+        numbers: Iterable[int],
+        may_pair: Callable[[Known, int, Sequence[str]], bool],
+    ) -> dict[int, Known]:
+        """The pairs that agree on these clues, taking equals in order. Their items leave `items`."""
+        waiting: dict[Hashable, list[int]] = defaultdict(list)
+        for at, known in reversed(items.items()):
+            if all(name in known.clues for name in names):
+                waiting[tuple(known.clues[name] for name in names)].append(at)
+        pairs = {}
+        for number in numbers if waiting else ():
+            equals = waiting.get(tuple(self._clues[number].get(name) for name in names), [])
+            for back, at in enumerate(islice(reversed(equals), _MOST_TRIED), 1):
+                if may_pair(items[at], number, names):
+                    pairs[number] = items.pop(equals.pop(-back))
+                    break
+        return pairs
+
+    def match(self, everything: Iterable[Known]) -> tuple[dict[int, Known], dict[int, Known]]:
+        """The item of each finding that has one, and for others the denied item whose code they replace."""
+        groups = defaultdict(list)
+        for known in everything:
+            groups[known.group].append(known)
+        pairs: dict[int, Known] = {}
+        replaced: dict[int, Known] = {}
+        for group, members in groups.items():
+            items, numbers = dict(enumerate(members)), self._by_group.get(group, [])
+            # Two findings can change places, so the layout alone must not say which one was dismissed.
+            trusts_layout = not any(known.is_dismissed for known in members)
+            for names in _PASSES:
+                if items and numbers and (trusts_layout or "layout" not in names):
+                    pairs |= self._pair_by(names, items, numbers, self._may_pair)
+                    numbers = [number for number in numbers if number not in pairs]
+            denied = {at: known for at, known in items.items() if known.item.verdict == "denied"}
+            for clue in ("place", "line") if denied else ():
+                rest = (number for number in numbers if number not in replaced)
+                replaced |= self._pair_by([clue], denied, rest, lambda *_: True)
+        return pairs, replaced

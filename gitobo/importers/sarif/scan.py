@@ -66,8 +66,8 @@ class Scan:
 
     reported: list[Reported]
     drafts: list[Draft]
-    # The tool of each scanner whose every run went through, and none of whose results was left out.
-    complete: dict[str, str]
+    # The scanners whose every run went through, and none of whose results was left out.
+    complete: set[str]
     warnings: list[str]
 
 
@@ -153,7 +153,7 @@ def _drafts(reported: Sequence[Reported], root: Path, redactor: Redactor) -> lis
         # Only from what the log says, since the work trees of two clones that merge it may differ.
         identity = derive_key(group, own.get("fingerprint") or f"{own.get('line')} {own.get('code')}")
         clues = in_work_tree | own | ({"layout": layouts[group]} if group in layouts else {})
-        finding = Finding(group=group, clues=clues)
+        finding = Finding(group=group, clues=clues, scanner=each.scanner)
         return Draft(values, {name: value for name, value in extra.items() if value}, finding, identity)
 
     return list(
@@ -197,7 +197,7 @@ def read_scan(log: RawObject, root: Path, source: str, redactor: Redactor | None
             failed.append(f"{source}: runs[{number}] {what} because the scanner failed.{cause}")
         if problems or run.failure is not None:
             incomplete.add(run.scanner)
-    complete = {run.scanner: run.tool.driver.name for run in runs if run.scanner not in incomplete}
+    complete = {run.scanner for run in runs} - incomplete
     if incomplete and not (reported or complete):
         hint = "See what the scanner reported, and scan again."
         raise malformed[0] if malformed else InvalidInput(failed[0], hint)

@@ -15,10 +15,12 @@ from gitobo.sessions import holds, views
 from gitobo.sessions.answers import Answer, answer_on, by_key
 from gitobo.sessions.approvals import approve_command
 from gitobo.sessions.approved_text import Covered, covered
+from gitobo.sessions.findings import finding_view
 from gitobo.sessions.handles import item_handle
 from gitobo.sessions.models import Item, Session
 from gitobo.sessions.questions import awaited
 from gitobo.sessions.revisions import Revision, revision
+from gitobo.sessions.wording import finding_remarks
 from gitobo.store import Snapshot
 from gitobo.text import quoted
 from gitobo.tools.internal.pages.common import page
@@ -41,6 +43,8 @@ class ItemRow:
     ticket: Ticket | None
     location: LocationView | None
     code: list[ExcerptLine]
+    # What later scans have said about it.
+    scan_remarks: list[str]
     # Whether only a command can approve it, and that command.
     must_sign: bool
     command: str
@@ -64,6 +68,7 @@ def item_rows(view: Snapshot, items: Iterable[Item]) -> list[ItemRow]:
             ticket=ticket_for(view, item.key) if item.status == "blocked" else None,
             location=location.view() if location else None,
             code=excerpt(view, location),
+            scan_remarks=finding_remarks(finding_view(view, item)),
             must_sign=needs_signature(view),
             command=approve_command(view, session, item),
         )
