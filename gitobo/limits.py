@@ -10,6 +10,7 @@ RECORD_BYTES = 1 * MB
 # What one step of a workflow may add to a record that is full, so that it can always be closed.
 STEP_BYTES = 128 * 1024
 FILE_BYTES = 256 * MB
+CHECKLIST_BYTES = 16 * MB
 BATCH_ITEMS = 100_000
 SIGNED_AT_ONCE = 5000
 JSON_DEPTH = 64

@@ -105,6 +105,8 @@ class Ticket(Anchored):
     submissions: Annotated[list[Submission], Mark.APPEND_ONLY, Mark.WORKFLOW] = empty(list)
     reviews: Annotated[list[Review], Mark.APPEND_ONLY, Mark.WORKFLOW] = empty(list)
     notes: Annotated[list[Note], Mark.APPEND_ONLY] = empty(list)
+    # For one that follows another program's file, a hash of each field as the last import found it there.
+    source_hashes: Annotated[dict[str, str], Group("source_hashes", quiet=True)] = empty(dict)
     extra: Annotated[dict[str, Any], Mark.TEXT] = empty(dict)
 
     @property

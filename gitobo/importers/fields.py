@@ -20,6 +20,14 @@ _DIGITS = re.compile(r" *-?[0-9]{1,18} *")
 _LARGEST = 10**9  # the index holds sums of these in 64 bits
 
 
+NOBODY = "unknown"
+
+
+def prefixed(note: AddNote, name: str) -> AddNote:
+    """For the notes about one record."""
+    return lambda text: note(f"{name}: {text}")
+
+
 def text(value: object) -> str:
     if not isinstance(value, str):
         raise ValueError("text")
@@ -30,6 +38,28 @@ def texts(value: object) -> list[str]:
     if not isinstance(value, list) or not all(isinstance(each, str) for each in value):
         raise ValueError("a list of text")
     return value
+
+
+def objects(value: object) -> list[RawObject]:
+    if not isinstance(value, list) or not all(isinstance(each, dict) for each in value):
+        raise ValueError("a list of objects")
+    return value
+
+
+def prose(value: object) -> str:
+    """Text that was typed in a browser, which sends CRLF."""
+    return text(value).replace("\r\n", "\n").strip()
+
+
+def word(value: object) -> str:
+    """A status or a type, in lower case and with underscores."""
+    return "_".join(text(value).lower().replace("-", " ").split())
+
+
+def flag(value: object) -> bool:
+    if (spelling := str(value).strip().lower()) not in ("true", "false", "1", "0"):
+        raise ValueError("true or false")
+    return spelling in ("true", "1")
 
 
 def number(value: object) -> object:
@@ -50,6 +80,8 @@ class Fields:
 
     def __init__(self, given: RawObject, note: AddNote) -> None:
         self.extra, self.note = dict(given), note
+        # The part of `extra` that `keep` has put there.
+        self.kept: RawObject = {}
         self._misspelt = {meant: key for key in given if (meant := key.strip().lower()) != key}
 
     def take(self, name: str, check: Callable[[Any], Any] = text, default: Any = None) -> Any:
@@ -70,5 +102,5 @@ class Fields:
         kept = f"imported_{name}"
         while kept in self.extra:
             kept = f"imported_{kept}"
-        self.extra[kept] = value
+        self.extra[kept] = self.kept[kept] = value
         return kept

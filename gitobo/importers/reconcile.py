@@ -12,7 +12,9 @@ from pathlib import Path
 from typing import Any, Generic, Protocol, TypedDict
 
 from gitobo.errors import InvalidInput
+from gitobo.importers.following import Following
 from gitobo.replies import Reply
+from gitobo.sessions.handles import session_handle
 from gitobo.store import Record, Transaction
 from gitobo.store.records import R
 from gitobo.text import counted, listed
@@ -41,6 +43,10 @@ class ImportReport(Reply):
     # For each kind of record, how many had each of the outcomes.
     kinds: dict[str, dict[str, int]]
     differences: list[Difference]
+    # What was taken from a source that is followed, which needs no `update`.
+    followed: list[Difference]
+    # The sessions that hold the items of a checklist or a review.
+    session_files: list[str]
     notes: list[str]
 
 
@@ -55,6 +61,10 @@ class SourceRecord(Generic[R]):
     round_trip: Callable[[R], R] | None = None
     # For a field, the others that an update must take with it.
     ties: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    # For a source that people go on editing, the fields in which its later changes are taken.
+    following: Following | None = None
+    # It is a session whose name gitobo chose, so the report must give that name.
+    is_named_here: bool = False
 
 
 class Source(Protocol):
@@ -87,25 +97,30 @@ def _differing_fields(tx: Transaction, ours: Record, theirs: Record, names: Iter
     return [name for name in names if differ(left.get(name), right.get(name))]
 
 
-def _import_record(tx: Transaction, given: SourceRecord[Any], update: bool) -> tuple[str, list[str]]:
-    """The outcome for one record, and the fields that differ."""
+def _import_record(
+    tx: Transaction, given: SourceRecord[Any], update: bool
+) -> tuple[str, list[str], list[str]]:
+    """The outcome for one record, the fields that differ, and those that followed the source."""
     theirs = given.record
     ours = tx.stored(type(theirs), theirs.key)
     if ours is None:
-        tx.put(theirs)
-        return "added", []
-    # Anchors are gitobo's own addition, so a source that has none does not differ by that.
-    compared = [name for name in type(theirs).model_fields if name != "anchors" or getattr(theirs, name)]
-    fields = _differing_fields(tx, ours, theirs, compared)
+        tx.put(given.following.start(tx, theirs) if given.following else theirs)
+        return "added", [], []
+    if given.following:
+        record, taken, kept = given.following.catch_up(tx, ours, theirs, prefer_source=update)
+        if record is not ours:
+            tx.put(record)
+        return "updated" if taken else "differs" if kept else "same", kept, taken
+    fields = _differing_fields(tx, ours, theirs, type(theirs).model_fields)
     if fields and given.round_trip:
         fields = _differing_fields(tx, given.round_trip(ours), theirs, fields)
     if not fields:
-        return "same", []
+        return "same", [], []
     if not update:
-        return "differs", fields
+        return "differs", fields, []
     taken = [*fields, *(tied for name in fields for tied in given.ties.get(name, ()))]
     tx.put(ours.but(**{name: getattr(theirs, name) for name in taken}))
-    return "updated", fields
+    return "updated", fields, []
 
 
 def reconcile(
@@ -119,6 +134,8 @@ def reconcile(
     tx.describe("import", "import")  # so that the records are taken as history, and get no anchors of today
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     differences: list[Difference] = []
+    followed: list[Difference] = []
+    session_files: list[str] = []
     notes: list[str] = []
     seen: set[str] = set()
     for source in sources:
@@ -130,13 +147,16 @@ def reconcile(
                 continue
             seen.add(given.record.path)
             try:
-                outcome, fields = _import_record(tx, given, update)
+                outcome, fields, taken = _import_record(tx, given, update)
             except InvalidInput as error:
                 raise InvalidInput(f"{given.name}: {error.message}", error.hint) from error
             kind, key = given.record.folder, given.record.key
             counts[kind][outcome] += 1
-            if fields:
-                differences.append({"kind": kind, "key": key, "name": given.name, "fields": fields})
+            for rows, names in ((differences, fields), (followed, taken)):
+                if names:
+                    rows.append({"kind": kind, "key": key, "name": given.name, "fields": names})
+            if given.is_named_here:
+                session_files.append(session_handle(tx, given.record))
         if repeats:
             notes.append(
                 f"{listed(source.paths)}: left out {counted(repeats, 'record')} that another source has. "
@@ -144,7 +164,8 @@ def reconcile(
             )
     totals = sum(counts.values(), Counter[str]())
     done = [f"{counted(totals[each], 'record')} {each}" for each in ("added", "updated") if totals[each]]
-    tx.describe("import", f"import: {listed(done)} (from {listed(source.tool for source in sources)})")
+    summary = listed(done) or "the source has caught up"
+    tx.describe("import", f"import: {summary} (from {listed(source.tool for source in sources)})")
     return {
         "sources": [{"tool": source.tool, "path": str(path)} for source in sources for path in source.paths],
         "added": totals["added"],
@@ -153,5 +174,7 @@ def reconcile(
         "updated": totals["updated"],
         "kinds": {kind: {outcome: each[outcome] for outcome in OUTCOMES} for kind, each in counts.items()},
         "differences": differences,
+        "followed": followed,
+        "session_files": session_files,
         "notes": notes,
     }

@@ -1,4 +1,4 @@
-"""Tools that import the files of oboe-mcp and On Board, and export the state as files."""
+"""Tools that import other programs' files, and export the state as files."""
 
 import os
 from pathlib import Path
@@ -7,10 +7,11 @@ from typing import Literal
 from pydantic import Field
 
 from gitobo import progress
+from gitobo.errors import InvalidInput
 from gitobo.importers.board_file import board_document
 from gitobo.importers.oboe.export import ExportReport, documents, write_files
 from gitobo.importers.reconcile import ImportReport, reconcile
-from gitobo.importers.sources import find_sources
+from gitobo.importers.sources import STANDARD_INPUT, find_sources, source_in_text
 from gitobo.replies import with_keys, with_warnings
 from gitobo.store import Transaction
 from gitobo.sync.queries import has_private_records
@@ -28,9 +29,8 @@ def _path(context: Context, given: str) -> Path:
 
 
 class Import(InRepository):
-    path: SystemText = Field(
-        description="A project root, an oboe-mcp or On Board folder, a session file or an export"
-    )
+    path: SystemText = Field("", description="A file, a project root, or an oboe-mcp or On Board folder")
+    text: str | None = Field(None, description="What such a file would hold, instead of path")
     update: bool = Field(False, description="Where a record differs from ours, take the source's")
     dry_run: bool = False
 
@@ -42,10 +42,16 @@ class ImportReply(ImportReport):
 
 @tool("oboe_import")
 def import_files(context: Context, args: Import) -> ImportReply:
-    """Copy oboe-mcp's sessions and On Board's board in, as one commit."""
-    context.store()  # with no repository, say so before reading anything
+    """Bring in a Markdown checklist, beads' or GitHub's issues, a pull request's review comments,
+    oboe-mcp's sessions or On Board's board, as one commit."""
+    root = context.store().repo.root  # with no repository, say so before reading anything
+    if bool(args.path) == (args.text is not None):
+        raise InvalidInput("Give exactly one of path and text.", "A path of . is the current folder.")
     with progress.stage("Reading"):
-        sources = find_sources(_path(context, args.path))
+        if args.text is None:
+            sources = find_sources(_path(context, args.path), root)
+        else:
+            sources = [source_in_text(args.text, Path(STANDARD_INPUT), root)]
 
     def change(tx: Transaction) -> ImportReply:
         with progress.stage("Importing", sum(source.size for source in sources)) as step:

@@ -1,5 +1,6 @@
 """`git oboe import` and `git oboe export`."""
 
+import sys
 from typing import Annotated
 
 from gitobo import process
@@ -8,7 +9,8 @@ from gitobo.cli.declare import command
 from gitobo.cli.params import DryRun, argument, flag
 from gitobo.cli.run import Run
 from gitobo.cli.terminal import bold, dim, say
-from gitobo.importers.reconcile import OUTCOMES
+from gitobo.importers.reconcile import OUTCOMES, Difference
+from gitobo.json_input import decode_text, read_stream
 from gitobo.text import counted, listed, one_line
 from gitobo.tools.import_export import ExportReply, ImportReply, export_files, import_files
 
@@ -31,7 +33,15 @@ def _notes(notes: list[str]) -> None:
         terminal.complain("note", one_line(note))
 
 
-def _imported(reply: ImportReply) -> None:
+def _differences(differences: list[Difference], heading: str) -> None:
+    if differences:
+        say()
+        rows = [[each["name"], ", ".join(each["fields"])] for each in differences[:_SHOWN]]
+        terminal.table(["Record", heading], rows)
+        _rest(len(differences))
+
+
+def _imported(reply: ImportReply, update: bool) -> None:
     dry_run, changed = reply["action"] == "dry_run", reply["added"] or reply["updated"]
     opening = "Nothing to add" if not changed else "Would import" if dry_run else "Imported"
     places = listed(f"{source['path']} ({source['tool']})" for source in reply["sources"])
@@ -40,13 +50,13 @@ def _imported(reply: ImportReply) -> None:
     rows = [[kind, *(f"{each[name]:,}" for name in outcomes)] for kind, each in reply["kinds"].items()]
     if rows:
         terminal.table(["Kind", *(outcome.capitalize() for outcome in outcomes)], rows)
-    if differences := reply["differences"]:
-        say()
-        rows = [[each["name"], ", ".join(each["fields"])] for each in differences[:_SHOWN]]
-        terminal.table(["Record", "Differs in" if reply["differs"] else "Taken from the source"], rows)
-        _rest(len(differences))
-    if reply["differs"]:
+    # With --update, what differed was taken. Otherwise it was kept.
+    _differences(reply["followed"] + (reply["differences"] if update else []), "Taken from the source")
+    if reply["differences"] and not update:
+        _differences(reply["differences"], "Differs in")
         say(f"Ours {'would be' if dry_run else 'were'} kept. Add --update to take the source's.")
+    for name in [] if dry_run else reply["session_files"][:_SHOWN]:
+        say("See the items with ", bold(f"git oboe list -s {name}"))
     _notes(reply["notes"])
 
 
@@ -54,14 +64,30 @@ def _imported(reply: ImportReply) -> None:
 def import_(
     run: Run,
     path: Annotated[
-        str, argument("PATH", "A project root, an oboe-mcp or On Board folder, a session file or an export.")
+        str,
+        argument("PATH", "A file, a project root, or an oboe-mcp or On Board folder. - is standard input."),
     ],
     dry_run: DryRun = False,
     update: Annotated[bool, flag("Where a record differs from ours, take the source's.", "--update")] = False,
 ) -> None:
-    """Copy oboe-mcp's sessions and On Board's board in, as one commit."""
+    """Bring in a checklist, issues from beads or gh, review comments, or oboe-mcp's and On Board's data.
+
+    Importing again never doubles a record. It takes the changes to a checklist, an issue or a review,
+    and keeps the work that was done here.
+
+    Examples:
+        git oboe import TODO.md
+        git oboe import .beads
+        gh issue list --limit 1000 --json url,title,body,state,labels | git oboe import -
+        gh api --paginate repos/{owner}/{repo}/pulls/7/comments | git oboe import -
+        git oboe import --dry-run .
+    """
+    given = {"path": path}
+    if path == "-":
+        given = {"text": decode_text(read_stream(sys.stdin.buffer, "Standard input"), "Standard input")}
     with process.no_cycle_collection():
-        run.show(run.call(import_files, path=path, update=update, dry_run=dry_run), _imported)
+        reply = run.call(import_files, update=update, dry_run=dry_run, **given)
+        run.show(reply, lambda reply: _imported(reply, update))
 
 
 def _exported(reply: ExportReply) -> None:

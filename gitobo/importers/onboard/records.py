@@ -10,11 +10,9 @@ from gitobo.board.models import IMPORTED, MEMORY_TYPES, Agent, Memory, Value
 from gitobo.board.moves import REJECTION_TAG
 from gitobo.board.rights import resolve_role
 from gitobo.ids import AgentName, Key
-from gitobo.importers.fields import AddNote, Fields, RawObject, text, texts, whole_number
+from gitobo.importers.fields import NOBODY, AddNote, Fields, RawObject, flag, text, texts, whole_number
 from gitobo.store import derive_key
 from gitobo.times import stamp
-
-NOBODY = "unknown"
 
 _KEY = re.compile("[0-9a-f]{12}")
 _WORD = re.compile(r"[\w-]+")
@@ -46,12 +44,6 @@ def from_epoch(value: object) -> str:
 
 def created(fields: Fields) -> str:
     return fields.take("created_at", iso) or from_epoch(fields.extra.get("timestamp"))
-
-
-def _flag(value: object) -> bool:
-    if (word := str(value).strip().lower()) not in ("true", "false", "1", "0"):
-        raise ValueError("true or false")
-    return word in ("true", "1")
 
 
 def key_for(folder: str, given: object, prefix: str = "") -> Key:
@@ -116,7 +108,7 @@ def read_memory(
         related_tickets=tickets,
         priority=fields.take("priority", whole_number, 0),
         created_at=created(fields),
-        pinned=fields.take("pinned", _flag, False),
+        pinned=fields.take("pinned", flag, False),
         archived=archived,
         **{name: fields.take(name) for name in _MEMORY_TEXTS},
         retracts=links.get("retracts"),

@@ -13,7 +13,7 @@ from gitobo.board.models import IMPORTED, Memory, Value
 from gitobo.board.ticket import Ticket
 from gitobo.ids import Key
 from gitobo.importers.board_file import with_our_rounds
-from gitobo.importers.fields import AddNote, RawObject
+from gitobo.importers.fields import NOBODY, AddNote, RawObject, prefixed
 from gitobo.importers.onboard import records as records
 from gitobo.importers.onboard.files import LISTS, TICKET_INDEX, BoardFolder, board_path, read_folder
 from gitobo.importers.onboard.ticket_files import parse_name
@@ -24,10 +24,6 @@ from gitobo.text import listed, quoted
 
 # Every submit ends a session, so a busy name has more of them than one record can hold.
 _SESSIONS_IN_A_RECORD = 400
-
-
-def _prefixed(note: AddNote, name: str) -> AddNote:
-    return lambda text: note(f"{name}: {text}")
 
 
 def _kept_value(name: str, **held: Any) -> SourceRecord[Value]:
@@ -74,7 +70,7 @@ class OnBoard:
         for key, entry in records.with_keys(Memory.folder, [*live, *archive]):
             name = _name("memory", entry, key)
             yield SourceRecord(
-                records.read_memory(key, entry, id(entry) in archived, renamed, _prefixed(note, name)), name
+                records.read_memory(key, entry, id(entry) in archived, renamed, prefixed(note, name)), name
             )
 
     def _tickets(
@@ -85,7 +81,7 @@ class OnBoard:
             files[keys.get(parse_name(path)[0])][path] = content
         for key, entry in tickets.items():
             name = _name("ticket", entry, f"TK-{key}")
-            ticket = read_ticket(tx, key, entry, files.get(key, {}), _prefixed(note, name))
+            ticket = read_ticket(tx, key, entry, files.get(key, {}), prefixed(note, name))
             yield SourceRecord(with_our_rounds(tx, ticket), name, _as_on_board_has_it)
         if strays := files[None]:
             note(f"Of no ticket in {TICKET_INDEX}, and so kept whole, for export only: {listed(strays)}.")
@@ -97,14 +93,14 @@ class OnBoard:
         by_name = defaultdict(list)
         for name in sorted(sessions, key=lambda name: (records.session_order(sessions[name]), name)):
             agent = sessions[name].get("agent_name")
-            by_name[tx.clean(agent) if agent and isinstance(agent, str) else records.NOBODY].append(name)
+            by_name[tx.clean(agent) if agent and isinstance(agent, str) else NOBODY].append(name)
         for agent, names in by_name.items():
             *older, latest = (
                 {name: sessions[name] for name in names[start : start + _SESSIONS_IN_A_RECORD]}
                 for start in range(0, len(names), _SESSIONS_IN_A_RECORD)
             )
             yield SourceRecord(
-                records.read_agent(agent, latest, _prefixed(note, f"agent {agent}")), f"agent {agent}"
+                records.read_agent(agent, latest, prefixed(note, f"agent {agent}")), f"agent {agent}"
             )
             for number, part in enumerate(older, 1):
                 yield _kept_value(f"agents.json {agent} {number}", extra={"sessions": part})
@@ -116,11 +112,11 @@ class OnBoard:
         objects = self.folder.objects
         for key, entry in records.with_keys(Value.folder, self.folder.lists["digests.json"]):
             name = _name("digest", entry, key)
-            yield SourceRecord(records.read_digest(key, entry, _prefixed(note, name)), name)
+            yield SourceRecord(records.read_digest(key, entry, prefixed(note, name)), name)
         for given, entry in objects["state.json"].items():
             name = f"state {tx.clean(given)}"
-            yield SourceRecord(records.read_state(tx.clean(given), entry, _prefixed(note, name)), name)
-        values, rest = records.read_project(objects["project.json"], _prefixed(note, "project.json"))
+            yield SourceRecord(records.read_state(tx.clean(given), entry, prefixed(note, name)), name)
+        values, rest = records.read_project(objects["project.json"], prefixed(note, "project.json"))
         yield from (SourceRecord(value, f"project {value.name}") for value in values)
         yield from _unknown_keys("project.json", rest, note)
         for file in LISTS:

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
-from gitobo.importers.onboard.records import NOBODY
+from gitobo.importers.fields import NOBODY
 
 _NAME = re.compile(r"(.*?)(?:-(submit|review|rejected))?\.md", re.IGNORECASE | re.DOTALL)
 _HEADER = re.compile(r"\*\*([^*]+)\*\*:\s*(.*)")

@@ -10,8 +10,8 @@ from typing import Any
 from gitobo.board.models import IMPORTED
 from gitobo.board.ticket import PRIORITIES, Ending, Review, StoredStatus, Submission, Ticket
 from gitobo.ids import Key
-from gitobo.importers.fields import AddNote, Fields, RawObject, texts, whole_number
-from gitobo.importers.onboard.records import NOBODY, created, from_epoch, sort_time, take_id
+from gitobo.importers.fields import NOBODY, AddNote, Fields, RawObject, texts, whole_number
+from gitobo.importers.onboard.records import created, from_epoch, sort_time, take_id
 from gitobo.importers.onboard.ticket_files import RoundFile, parse, parse_name
 from gitobo.sessions.models import Hold
 from gitobo.store import Transaction, derive_key

@@ -34,7 +34,7 @@ def read_worktrees(roots: Iterable[Path]) -> SourcesByWorktree:
     found = {}
     for root in roots:
         try:
-            found[root] = find_sources(root)
+            found[root] = find_sources(root, root)
         except NotFound as error:
             if error.__cause__:  # not an empty folder, but a file that is listed and missing
                 raise

@@ -1,0 +1,1 @@
+"""Importing what GitHub's command line, `gh`, prints."""

@@ -1,0 +1,20 @@
+"""Checks of the values that GitHub gives as objects, and of which only a name is kept."""
+
+from gitobo.importers.fields import NOBODY, prose
+
+
+def login(value: object) -> str:
+    """A deleted account has none."""
+    name = value.get("login") or "" if isinstance(value, dict) else value
+    if not isinstance(name, str):
+        raise ValueError('an object with a "login"')
+    return prose(name) or NOBODY
+
+
+def names(value: object) -> list[str]:
+    """Of labels or of users."""
+    if isinstance(value, list):
+        given = [each.get("login") or each.get("name") if isinstance(each, dict) else each for each in value]
+        if all(isinstance(each, str) for each in given):
+            return list(dict.fromkeys(filter(None, map(prose, given))))
+    raise ValueError('a list of objects with a "name" or a "login"')
