@@ -16,6 +16,7 @@ from gitobo.times import parse_time, sortable
 _COMMONPLACE = {NO_BLOB, blob_id(b""), blob_id(b"\n")}
 # Branch names are used again. After so long a pause, an earlier link is taken to be of another branch.
 _LONGEST_PAUSE = timedelta(days=30)
+CLOCK_SLACK = timedelta(days=1)
 
 
 def _is_evidence(link: Link, changes: Mapping[str, str]) -> bool:
@@ -64,6 +65,8 @@ class SquashFinder:
         """
         code, paths = self.code, self.code.changes(squash).keys()
         for tip in code.branch_tips if paths and squash.parents else ():
+            if tip.committed - squash.committed > CLOCK_SLACK:  # it cannot have been squashed yet
+                continue
             last = tip
             while last.is_merge:
                 last = code.commit(last.parents[0])

@@ -13,13 +13,13 @@ For a commit with neither, these are tried in turn:
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import NamedTuple
 
 from gitobo.board.ticket import Ticket
 from gitobo.gate import queries, submissions
 from gitobo.gate.sources import Sources
-from gitobo.gate.squashes import SquashFinder
+from gitobo.gate.squashes import CLOCK_SLACK, SquashFinder
 from gitobo.git.ranges import Graph, Node
 from gitobo.ids import CommitId, Key
 from gitobo.links import fixups
@@ -30,7 +30,6 @@ from gitobo.sessions.models import Item
 from gitobo.times import parse_time, sortable
 
 _REVERTS = re.compile(r"^\s*This reverts commit ([0-9a-f]{7,40})\b", re.MULTILINE)
-_CLOCK_SLACK = timedelta(days=1)
 
 
 class WorkReference(NamedTuple):
@@ -222,4 +221,4 @@ class Tracer:
 
 def _earliest(links: Iterable[Link]) -> datetime | None:
     times = [time for link in links if (time := sortable(link.at))]
-    return parse_time(max(min(times), "1971-01-01")) - _CLOCK_SLACK if times else None
+    return parse_time(max(min(times), "1971-01-01")) - CLOCK_SLACK if times else None

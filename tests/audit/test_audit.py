@@ -327,6 +327,13 @@ def test_a_ticket_is_judged_with_the_item_that_it_was_made_from(team):
     assert (run["agents"], run["approvers"]) == (change["agents"], change["approvers"])
 
 
+def test_work_that_was_made_private_later_stays_out_of_the_audit(team):
+    team.change("change", 1)
+    assert "Validate" in team.repo.oboe("audit", "--json").out
+    team.repo.call("oboe_set_private", id="1")
+    assert "Validate" not in team.repo.oboe("audit", "--json").out
+
+
 @on_posix
 @pytest.mark.slow
 @pytest.mark.parametrize(("command", "stage"), [("audit", "Auditing"), ("verify", "Verifying")])
