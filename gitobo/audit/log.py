@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from typing import Any, NotRequired, TypedDict, cast
 
 from gitobo.audit import queries
-from gitobo.board.ticket import Ticket
 from gitobo.ids import AgentName, CommitId, Key
 from gitobo.kinds import KINDS
 from gitobo.record_names import RecordNames, record_names
 from gitobo.sessions.handles import item_handles
 from gitobo.sessions.models import Item, Session
-from gitobo.store import Damaged, Record, Snapshot
+from gitobo.store import Damaged, Mark, Record, Snapshot
+from gitobo.store.marks import marked
 
 _MODELS: dict[str, type[Record]] = {kind.model.folder: kind.model for kind in KINDS}
 
@@ -119,7 +119,7 @@ class Log:
         for name, value in record.document().items():
             if isinstance(value, dict):
                 flat |= {f"{name}.{part}": inner for part, inner in value.items()}
-            elif isinstance(record, Ticket) and name in ("submissions", "reviews", "notes"):
+            elif name in marked(type(record), Mark.APPEND_ONLY):
                 for number, entry in enumerate(value, 1):
                     flat |= {f"{name}.{number}.{part}": inner for part, inner in entry.items()}
             else:

@@ -126,19 +126,8 @@ MEMORIES = Kind(
 TICKETS = Kind(
     Ticket,
     columns=(
-        *(
-            "private",
-            "finished",
-            "status",
-            "rank",
-            "created",
-            "creator",
-            "assignee",
-            "holder",
-            "claimed",
-            "submitter",
-        ),
-        *("finished_at", "approved_through"),
+        *("private", "finished", "status", "rank", "created", "creator", "assignee", "holder", "claimed"),
+        *("submitter", "finished_at", "approved_through"),
         *("needs", "files", "from_item", "submitted_commits"),
         *("verdict", *searchable.COLUMNS),
     ),

@@ -228,11 +228,6 @@ def channels_not_accepted(view: Snapshot) -> list[str]:
     return [each for (each,) in view.query(sql) if each != IMPORTED and not view.policy.accepts(each)]
 
 
-def awaiting_review(view: Snapshot) -> Tickets:
-    """The submitted tickets, and the closed ones that still need the approval that the policy asks for."""
-    return in_column(view, "to_review")
-
-
 COLUMNS = ("open", "in_progress", "to_review", "finished")
 
 

@@ -148,6 +148,12 @@ def diff_command(submission: Submission) -> str | None:
     return f"git diff {base[:10]}...{commit[:10]}" if _COMMIT.fullmatch(base) else f"git log -p {commit[:10]}"
 
 
+def review_command(view: Snapshot, ticket: Ticket) -> str:
+    """What a person runs to approve this ticket as the policy asks."""
+    sign = "--sign " if view.policy.approval == "signed" else ""
+    return f"git oboe ticket review {sign}{ticket.id} approve Approved"
+
+
 def submission_view(submission: Submission) -> SubmissionView:
     return cast(SubmissionView, submission.model_dump() | {"diff_command": diff_command(submission)})
 

@@ -10,6 +10,7 @@ from pydantic.json_schema import SkipJsonSchema
 from gitobo.board import queries as board_queries
 from gitobo.board.queue import stranded
 from gitobo.board.ticket import Ticket
+from gitobo.board.views import review_command
 from gitobo.git.repo import Repo
 from gitobo.ids import Key
 from gitobo.sessions import holds, queries
@@ -114,16 +115,14 @@ def _signoffs(repo: Repo, view: Snapshot) -> Iterator[Entry]:
 
 
 def _submission(view: Snapshot, ticket: Ticket) -> Entry:
-    work, sign = ticket.latest_submission, "--sign " if view.policy.approval == "signed" else ""
+    work = ticket.latest_submission
     why = f"{work.by if work else 'Its holder'} has submitted it"
     why = (
         why
         if ticket.status == "submitted"
         else "It is closed, but lacks the approval that the policy asks for"
     )
-    entry = _about_ticket(
-        "submission", ticket, why, f"git oboe ticket review {sign}{ticket.id} approve Approved"
-    )
+    entry = _about_ticket("submission", ticket, why, review_command(view, ticket))
     return {**entry, "since": work.at if work else ticket.created_at, "digest": ticket.digest(work)}
 
 

@@ -13,7 +13,11 @@ def without_bookkeeping(fields: Iterable[str]) -> list[str]:
     """The fields that mean something to a reader, or all of them if none does."""
     names = list(fields)
     return [
-        name for name in names if name.rpartition(".")[2] not in _BOOKKEEPING and not name.endswith("_at")
+        name
+        for name in names
+        if name.rpartition(".")[2] not in _BOOKKEEPING
+        and not name.endswith("_at")
+        and not (name.startswith("comments.") and not name.endswith(".text"))
     ] or names
 
 

@@ -29,7 +29,8 @@ AGENTS = [f"agent-{n}" for n in range(20)]
 
 def fill(repo, sizes):
     """Returns the views to time. The import comes last, so that the timeline's first page holds it."""
-    session, _ = add_session(repo, *items(sizes.items))
+    findings = (item | {"rule": f"R{n % 40}"} for n, item in enumerate(items(sizes.items)))
+    session, _ = add_session(repo, *findings)
     add_conflict(repo, "Ours", "Theirs")
     for name in AGENTS:
         join(repo, name)
@@ -37,8 +38,9 @@ def fill(repo, sizes):
     imported = repo.oboe("import", ".agent-mem")
     assert imported.code == 0, imported.err
     return {
-        "Sessions": "",
+        "Inbox": "",
         "A session": session,
+        "A session, in groups by rule": f"{session}?group=rule",
         "Ticket board": "tickets",
         "Finished tickets": "tickets?show=finished",
         "A ticket": f"tickets/{ticket_id(2).removeprefix('TK-')}",

@@ -375,6 +375,8 @@ def test_a_request_for_changes_and_its_revision_are_a_conversation(repo, site, p
     button(page, "Comment").click()
     expect(page.locator(".comments li")).to_have_count(3)
     assert item(repo)["approval_status"] == "unreviewed"
+    page.get_by_role("link", name="History").click()
+    expect(page.locator("#history li").first).to_contain_text("comments.3.textThanks")
 
 
 def test_keeping_an_approval_reopens_the_item_and_a_later_value_is_shown(repo, site, page):

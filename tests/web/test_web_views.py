@@ -79,7 +79,11 @@ def test_each_view_shows_its_records(repo):
             ("search?q=-kind:item+uploads", ["All 2 Tickets 1 Memories 1 Items 0", "Limit uploads"], "WAL"),
             ("memory?show=decision", ["Use WAL"], "bucket"),
             ("memory?show=pinned", ["bucket"], "WAL"),
-            ("conflicts", ["changed this item's description", "Ours", "Theirs", "current"], "No conflicts"),
+            (
+                "conflicts",
+                ["changed this item's description", "Ours", "Theirs", "current", "an unnamed agent"],
+                "No conflicts",
+            ),
             ("timeline", ["item 2: completed (Second)", "status pending → completed"], "closed_at"),
             ("timeline?q=coder", ["submitted (Limit uploads)"], "Second"),
         ]:

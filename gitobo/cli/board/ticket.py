@@ -14,6 +14,7 @@ from gitobo.cli.run import BadUsage, Run
 from gitobo.cli.terminal import say, word
 from gitobo.json_input import read_json, read_json_stream
 from gitobo.tools.board import tickets as ticket_tools
+from gitobo.tools.board.ticket_fields import DEFAULTS
 
 group("ticket", "Delegate, claim, submit and review work.")
 
@@ -115,7 +116,7 @@ def create(
             raise BadUsage(
                 "A ticket needs a title, or --from-item.", 'Try `git oboe ticket create "A title"`.'
             )
-        usual = {"description": words, **ticket_tools.DEFAULTS}
+        usual = {"description": words, **DEFAULTS}
         fields |= {name: value for name, value in usual.items() if not fields[name]}
     call_and_print(
         run,

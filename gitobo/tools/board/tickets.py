@@ -1,13 +1,13 @@
 """Tools that create, claim, submit, review, end and list tickets."""
 
 from itertools import chain
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
-from pydantic import BeforeValidator, Field
+from pydantic import Field
 
-from gitobo.board import delegation, markdown, moves, plans, queries, queue, views
+from gitobo.board import delegation, markdown, moves, queries, queue, views
 from gitobo.board.rights import may, member
-from gitobo.board.ticket import Priority, Scope, StoredStatus, Ticket
+from gitobo.board.ticket import StoredStatus, Ticket
 from gitobo.code.locations import location_of
 from gitobo.errors import InvalidInput
 from gitobo.ids import Key
@@ -15,24 +15,18 @@ from gitobo.sessions.handles import find_item, find_session
 from gitobo.sessions.models import Item, Session
 from gitobo.sessions.session_status import live_sessions
 from gitobo.store import Snapshot, Transaction
-from gitobo.text import counted, listed, one_line, quoted
-from gitobo.tools.arguments import Batch, ItemId, MaybeWord, NotBlank, Paged, Word, session_name
+from gitobo.text import counted, listed, one_line
+from gitobo.tools.arguments import MaybeWord, NotBlank, Paged, Word, session_name
 from gitobo.tools.board.common import MESSAGE, ByMember, Message, OnBoard, Required, Texts, shown, text
+from gitobo.tools.board.plans import PlanCreated, create_plan
+from gitobo.tools.board.ticket_fields import DEFAULTS, Create, Fields
 from gitobo.tools.common import damage
 from gitobo.tools.context import Context
 from gitobo.tools.declare import Page, page, reads, tool, writes
 
-AnyCaseScope = Annotated[
-    Scope,
-    BeforeValidator(
-        lambda v: v.strip().lower().replace("read-only", "READ-ONLY") if isinstance(v, str) else v
-    ),
-]
 # The part of a reply that a ticket may take when it is claimed.
 _TICKET_SHARE = 0.8
 _NEEDED = ("title", "description", "target_url", "scope", "required_fields")
-# For a ticket that is given only a title: at a command line, or in a plan.
-DEFAULTS = {"target_url": ".", "scope": "interactive", "required_fields": ["summary"]}
 
 
 class TicketChanged(views.TicketRow, Message):
@@ -43,90 +37,6 @@ def _done(tx: Transaction, ticket: Ticket, action: str, outcome: str, *more: str
     tx.describe(f"ticket.{action}", f"{ticket.id}: {outcome} ({ticket.title})")
     first = one_line(f"{ticket.id} ({ticket.title}): {outcome}.")
     return {**views.ticket_row(tx, ticket, brief=True), "message": "\n".join(filter(None, [first, *more]))}
-
-
-class Fields(ByMember):
-    title: Required | None = text(200, None)
-    description: Required | None = text(5000, None)
-    target_url: Required | None = text(500, None)
-    scope: AnyCaseScope | None = None
-    required_fields: Texts | None = Field(None, min_length=1)
-    priority: Annotated[Priority | None, MaybeWord] = None
-    assigned_to: str | None = None
-    depends_on: Texts | None = None
-    forbidden: Texts | None = None
-    selector_hints: Texts | None = None
-    tags: Texts | None = None
-    related_files: Texts | None = None
-
-    def given(self) -> dict[str, Any]:
-        fields = self.model_dump(
-            include=Fields.model_fields.keys() - ByMember.model_fields.keys(), exclude_none=True
-        )
-        if self.assigned_to is not None:  # spelt as an agent's name is
-            fields["assigned_to"] = one_line(self.assigned_to) or None
-        return fields
-
-
-class Create(Fields):
-    from_item: Annotated[ItemId | None, NotBlank] = Field(
-        None, description="A session item to hand over; it fills in the fields"
-    )
-    session_file: str | None = Field(None, description="That item's session")
-    private: bool = False
-    tickets: Batch = Field(None, description="A plan: many, of which depends_on may name another by number")
-
-    def with_defaults(self) -> dict[str, Any]:
-        return {"priority": "medium", "private": self.private} | self.given()
-
-
-class PlanEntry(Fields):
-    id: Required | None = None
-
-
-class PlanCreated(Message):
-    tickets: list[views.TicketRow]
-
-
-def _planned(entry: object, number: int, shared: dict[str, Any]) -> plans.PlannedTicket:
-    label = f"Ticket {number} of the plan"
-    if not isinstance(entry, dict):
-        raise InvalidInput(f"{label} is {quoted(entry)}, not an object.", 'Give {"title": "…"}.')
-    try:
-        given, unknown = PlanEntry.read("A ticket", entry)
-    except InvalidInput as error:
-        raise InvalidInput(f"{label}: {error.message}", error.hint, error.tool_hint) from error
-    if unknown:
-        known = [name for name in PlanEntry.model_fields if name not in ByMember.model_fields]
-        raise InvalidInput(f"{label} has no field {quoted(unknown[0])}.", f"Use {listed(known, 20)}.")
-    if given.title is None:
-        raise InvalidInput(f"{label} has no title.", "Give each ticket one.")
-    fields = {"description": given.title, **DEFAULTS, **shared, **given.given()}
-    fields["depends_on"] = [*shared.get("depends_on", []), *(given.depends_on or [])]
-    return plans.PlannedTicket(given.id or str(number), fields)
-
-
-def _create_plan(tx: Transaction, args: Create) -> PlanCreated:
-    """The fields beside `tickets` apply to each ticket that does not give its own."""
-    entries = args.tickets
-    if args.title or args.from_item is not None:
-        raise InvalidInput("A plan takes no title or from_item of its own.", "Give each ticket its title.")
-    if not isinstance(entries, list) or not entries:
-        raise InvalidInput(
-            f"A plan must be a list of tickets, not {quoted(entries)}.",
-            'Give [{"title": "First"}, {"title": "Second", "depends_on": [1]}].',
-        )
-    if len(entries) > plans.MOST_TICKETS:
-        raise InvalidInput(
-            f"The plan has {len(entries):,} tickets; the limit is {plans.MOST_TICKETS:,}.", "Split it."
-        )
-    shared = args.with_defaults()
-    plan = [_planned(entry, number, shared) for number, entry in enumerate(entries, 1)]
-    created = plans.create(tx, member(tx), plan)
-    count = counted(len(created), "ticket")
-    tx.describe("tickets.create", f"plan: {count} created ({created[0].title})")
-    rows = [views.ticket_row(tx, each, brief=True) for each in created]
-    return {"tickets": rows, "message": "\n".join([f"Created {count}:", *map(markdown.ticket_line, rows)])}
 
 
 def _source(tx: Transaction, args: Create, item_id: int | str) -> tuple[Session, Item]:
@@ -150,7 +60,7 @@ def create_ticket(tx: Transaction, args: Create) -> TicketChanged | PlanCreated:
     (what the submission must hold). assigned_to is an exact agent name; depends_on lists tickets to
     finish first; forbidden lists actions; selector_hints say where to look."""
     if args.tickets is not None:
-        return _create_plan(tx, args)
+        return create_plan(tx, args)
     me, fields = member(tx), args.with_defaults()
     source = None if args.from_item is None else _source(tx, args, args.from_item)
     if source:

@@ -34,7 +34,7 @@ def _summary(view: Snapshot) -> Summary:
     return Summary(
         user=view.user,
         questions=len(open_questions(view)),
-        to_review=queries.awaiting_review(view).total,
+        to_review=queries.in_column(view, "to_review").total,
         conflicts=sync.get("conflicts", 0),
         sync_notes=sync.get("notes", []),
         unreadable=damage(view).get("unreadable", []),

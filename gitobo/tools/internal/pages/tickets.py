@@ -15,7 +15,7 @@ from gitobo.sessions.models import Item
 from gitobo.store import Snapshot
 from gitobo.tools.internal.pages.common import page
 from gitobo.tools.internal.pages.paging import Page, Query
-from gitobo.tools.internal.pages.verdicts import needs_signature, review_command
+from gitobo.tools.internal.pages.verdicts import needs_signature
 
 _SHOWN_IN_A_COLUMN = 10
 _SHOWN_MEMORIES = 10
@@ -96,5 +96,5 @@ def ticket(view: Snapshot, query: Query) -> TicketPage:
         digest=found.digest(found.latest_submission),
         is_own=found.is_work_of(view.user),
         must_sign=needs_signature(view),
-        command=review_command(view, found),
+        command=views.review_command(view, found),
     )

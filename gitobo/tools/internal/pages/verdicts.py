@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from gitobo.board.queue import find_ticket
-from gitobo.board.ticket import Ticket
+from gitobo.board.views import review_command
 from gitobo.errors import InvalidInput, Refused
 from gitobo.ids import Key
 from gitobo.policy import POLICY_FILE
@@ -47,11 +47,6 @@ class VerdictReply(Reply):
 
 def needs_signature(view: Snapshot) -> bool:
     return not view.policy.accepts("web")
-
-
-def review_command(view: Snapshot, ticket: Ticket) -> str:
-    """What a person runs to approve this ticket as the policy asks."""
-    return f"git oboe ticket review {'--sign ' if needs_signature(view) else ''}{ticket.id} approve Approved"
 
 
 def unsigned(command: str) -> Refused:
