@@ -166,7 +166,9 @@ def _parse(data: bytes | str, source: str, load: Callable[[str], Any]) -> Any:
     except RecursionError:
         raise too_deep(source) from None
     except ValueError as error:
-        raise InvalidInput(f"{source} is not valid JSON: {error}.", "Correct it and try again.") from error
+        is_markdown = source.lower().endswith(".md")
+        hint = "For a checklist, use `git oboe import`." if is_markdown else "Correct it and try again."
+        raise InvalidInput(f"{source} is not valid JSON: {error}.", hint) from error
 
 
 def parse_json(data: bytes | str, source: str) -> Any:

@@ -85,19 +85,15 @@ def _waits(issues: Mapping[str, RawObject]) -> dict[str, list[str]]:
     """What each issue waits for. In beads a child is held back while its parent is, but not by the parent."""
     own = {name: _links(entry, _BLOCKING) for name, entry in issues.items()}
     parents = {name: _links(entry, ("parent_child",)) for name, entry in issues.items()}
+    # An epic often waits for its own children, and that must not make them wait for each other.
+    passed_down = {name: [each for each in own[name] if name not in parents.get(each, ())] for name in issues}
 
     def inherited(name: str) -> list[str]:
         ancestors = [name]
         for ancestor in ancestors:  # it grows as it is read
             above = (each for each in parents.get(ancestor, ()) if each not in ancestors)
             ancestors += list(above)[: _MOST_ANCESTORS + 1 - len(ancestors)]
-        # An epic often waits for its own children, and that must not make them wait for each other.
-        return [
-            blocker
-            for ancestor in ancestors[1:]
-            for blocker in own.get(ancestor, ())
-            if ancestor not in parents.get(blocker, ())
-        ]
+        return [blocker for ancestor in ancestors[1:] for blocker in passed_down.get(ancestor, ())]
 
     more = {name: inherited(name) for name in issues}
     cyclic = cycle_members({name: own[name] + more[name] for name in issues})

@@ -25,12 +25,14 @@ from gitobo.limits import BATCH_ITEMS, CHECKLIST_BYTES, MB, check_json, past_bat
 from gitobo.sessions.handles import item_handle
 from gitobo.sessions.models import DEFAULT_CATEGORY, FACTORS, Item, ItemStatus
 from gitobo.store import Transaction, derive_key
-from gitobo.text import counted, listed, one_line, quoted
+from gitobo.text import counted, listed, one_line, printable, quoted
 
 # GitHub knows the first two marks. Editors such as Obsidian add one for cancelled, and one for begun.
 _STATUSES: dict[str, ItemStatus] = {" ": "pending", "x": "completed", "-": "skipped", "/": "pending"}
 _BOX = r"\[[ \t\xa0]?([xX/-]?)[ \t\xa0]?\](?![(\[:])"
 _TASK_LINE = re.compile(rf"(?:^|\r)[ \t>]*(?:[-+*]|[0-9]{{1,9}}[.)])[ \t\xa0]+{_BOX}", re.MULTILINE)
+# This also finds a task whose bullet, or the space after that, was forgotten.
+_LIKE_A_TASK = re.compile(rf"[ \t>]*+(?:[-+*•]|[0-9]{{1,9}}[.)])?[ \t]*+{_BOX}")
 _TASK = re.compile(rf"{_BOX}\s*(.*)")
 _FRONT_MATTER = re.compile(r"\A---[ \t]*\n(?:[A-Za-z_][\w-]*:.*\n)(?:.*\n)*?---[ \t]*\n")
 _FOLLOWING = Following(("title", "description", "category", "status", "depends_on"))
@@ -53,12 +55,6 @@ class Task:
 
 def has_task(text: str) -> bool:
     return bool(_TASK_LINE.search(text))
-
-
-def no_tasks(path: Path) -> InvalidInput:
-    return InvalidInput(
-        f"{path} has no checklist.", "Write each task on a line of its own, as `- [ ] A task`."
-    )
 
 
 def _parse(text: str) -> tuple[str, list[Task], list[int]]:
@@ -96,7 +92,7 @@ def _parse(text: str) -> tuple[str, list[Task], list[int]]:
     for number in sorted(owners):
         if owner := owners[number]:
             owner.details.append(lines[number])
-    missed = [n + 1 for n, line in enumerate(lines) if owners.get(n, True) and _TASK_LINE.match(line)]
+    missed = [n + 1 for n, line in enumerate(lines) if owners.get(n, True) and _LIKE_A_TASK.match(line)]
     return title, tasks, missed
 
 
@@ -180,8 +176,8 @@ class Checklist:
     def source_records(self, tx: Transaction, note: AddNote) -> Iterator[SourceRecord[Any]]:
         if self.missed_lines:
             note(
-                f"{self.path}: line {listed(self.missed_lines)} is no item, since Markdown reads it as code, "
-                "a comment or plain text. If it is a task, check its indentation."
+                f"{self.path}: line {listed(self.missed_lines)} is no item, since Markdown reads it as code "
+                "or plain text. If it is a task, write it as `- [ ] A task`, and check its indentation."
             )
         given = own_session(tx, f"checklist {self.identity}", self.title, "")
         session = given.record
@@ -215,10 +211,12 @@ def read_checklist(text: str, path: Path, root: Path | None) -> Checklist:
     if next(itertools.islice(_TASK_LINE.finditer(text), BATCH_ITEMS, None), None):
         raise past_batch_limit(f"{path} holds too many tasks")
     check_json(text, str(path))
-    text = re.sub(r"\r\n?", "\n", text).replace("\xa0", " ")
+    text = printable(re.sub(r"\r\n?", "\n", text).replace("\xa0", " "))
     title, tasks, missed = _parse(_FRONT_MATTER.sub(lambda found: "\n" * found[0].count("\n"), text))
     if not tasks:
-        raise no_tasks(path)
+        raise InvalidInput(
+            f"{path} has no checklist.", "Write each task on a line of its own, as `- [ ] A task`."
+        )
     if root is None:
         return Checklist(path, f"titled {title}", title or "Checklist", tasks, missed)
     file, root = path.resolve(), root.resolve()

@@ -63,6 +63,9 @@ def flag(value: object) -> bool:
 
 
 def number(value: object) -> object:
+    """A whole number as an int, however it was written. Anything else is left as it is."""
+    if isinstance(value, float) and value.is_integer():
+        return int(value)
     return int(value) if isinstance(value, str) and _DIGITS.fullmatch(value) else value
 
 

@@ -38,10 +38,8 @@ def _entries(values: list[Any]) -> list[Any]:
 def source_in_text(data: bytes | str, path: Path, root: Path) -> Source:
     """`path` is where the text came from, and `root` that of the work tree."""
     text, suffix = decode_text(data, str(path)), path.suffix.lower()
-    if suffix not in _JSON_SUFFIXES and checklist.has_task(text):
+    if suffix in _MARKDOWN_SUFFIXES or (suffix not in _JSON_SUFFIXES and checklist.has_task(text)):
         return checklist.read_checklist(text, path, None if path == Path(STANDARD_INPUT) else root)
-    if suffix in _MARKDOWN_SUFFIXES:
-        raise checklist.no_tasks(path)
     values = parse_json_values(text, str(path))
     if len(values) == 1 and (path.name == BOARD_FILE or (isinstance(values[0], dict) and MARK in values[0])):
         return read_board_file(path, values[0])

@@ -11,7 +11,10 @@ def finding_remarks(shown: FindingView) -> list[str]:
         remarks.append(f"The scanner has not found this since {local_minute(since)}.")
     if denial := shown.get("earlier_denial"):
         who = f"{denial['by'] or 'someone'} ({denial['channel']})"
-        what = f"item {denial['id']} of {denial['session_file']}, which {who} denied"
-        opening = "The denial is carried over from" if denial["carried"] else "This was first found as"
-        remarks.append(f"{opening} {what}{': ' + denial['note'] if denial['note'] else '.'}")
+        earlier = f"item {denial['id']} of {denial['session_file']}"
+        if denial["carried"]:
+            remark = f"The denial is carried over from {earlier}, which {who} denied"
+        else:
+            remark = f"{who} denied an earlier finding at this place, {earlier}"
+        remarks.append(f"{remark}: {denial['note']}" if denial["note"] else f"{remark}.")
     return remarks

@@ -110,6 +110,13 @@ def test_a_similar_new_task_does_not_inherit_an_end(repo):
     assert [status for _, status in states(repo)] == ["completed", "pending", "pending"]
 
 
+def test_no_entry_is_lost_without_a_word(repo):
+    report = bring(repo, "\x1b[32m- [ ] Pasted\x1b[0m\n\n-[ ] No space\n\n[x] No bullet\n\n[x](a link)\n")
+    assert states(repo) == [("Pasted", "pending")]
+    assert "line 3, 5 is no item" in report["notes"][0]
+    assert "git oboe import" in repo.oboe("create", "-i", "TODO.md").err
+
+
 def test_equal_entries_go_by_their_headings(repo):
     bring(repo, "## A\n- [x] Test\n## B\n- [ ] Test\n")
     assert bring(repo, "## B\n- [ ] Test\n")["same"] == 2

@@ -142,7 +142,7 @@ def test_threads_become_items_that_follow_their_code(repo):
 
 def test_without_the_commit_the_work_tree_serves_only_if_it_shows_the_same_line(repo):
     commit(repo, f"import os\n{CODE}")
-    given = [comment(1, commit_id="1" * 40, line=4)]
+    given = [comment(1, commit_id="1" * 40, line=4.0)]
     assert "git fetch origin pull/7/head" in bring(repo, given)["notes"][0]
     assert places(repo) == [("unknown", 0, 0)]
     commit(repo, CODE)

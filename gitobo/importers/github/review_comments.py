@@ -139,7 +139,7 @@ def _item(
 
 
 def _id(entry: RawObject, name: str = "id") -> str:
-    return str(entry.get(name) or "").strip()
+    return str(number(entry.get(name)) or "").strip()
 
 
 @dataclass(frozen=True)
