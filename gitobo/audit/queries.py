@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from gitobo.ids import CommitId, Key
-from gitobo.store import Logged, Snapshot
+from gitobo.store import CommitRow, Snapshot
 
 # From this version on, SQLite would copy out a table expression that a query names twice.
 _INLINED = "NOT MATERIALIZED " if sqlite3.sqlite_version_info >= (3, 35) else ""
@@ -76,14 +76,14 @@ def logged_changes(view: Snapshot, seq: int, wanted: LogFilter) -> list[ChangeRo
     return [ChangeRow(*row) for row in view.query(sql, seq, wanted.record, wanted.session)]
 
 
-def commits_starting(view: Snapshot, prefix: str) -> list[Logged]:
+def commits_starting(view: Snapshot, prefix: str) -> list[CommitRow]:
     rows = view.query("SELECT seq, id, parents FROM commits WHERE id >= ?1 AND id < ?1 || 'g'", prefix)
-    return [Logged(seq, commit, parents.split()) for seq, commit, parents in rows]
+    return [CommitRow(seq, commit, parents.split()) for seq, commit, parents in rows]
 
 
-def newest_first(view: Snapshot) -> Iterator[Logged]:
+def newest_first(view: Snapshot) -> Iterator[CommitRow]:
     rows = view.query("SELECT seq, id, parents FROM commits ORDER BY seq DESC")
-    return (Logged(seq, commit, parents.split()) for seq, commit, parents in rows)
+    return (CommitRow(seq, commit, parents.split()) for seq, commit, parents in rows)
 
 
 def changes_in(view: Snapshot, commit: CommitId) -> list[ChangeRow]:

@@ -17,7 +17,7 @@ from gitobo.board.ticket import Ticket
 from gitobo.board.views import diff_command
 from gitobo.ids import CommitId, Key
 from gitobo.sessions.models import Hold
-from gitobo.store import Damaged, Logged, Mark, Snapshot, split_path
+from gitobo.store import CommitRow, Damaged, Mark, Snapshot, split_path
 from gitobo.store.marks import marked
 from gitobo.text import listed, one_line
 
@@ -44,7 +44,7 @@ class BoardEvent:
     facts: EventFacts = field(default_factory=lambda: EventFacts())
 
 
-def events_in(view: Snapshot, me: Member, logged: Logged) -> Iterator[BoardEvent]:
+def events_in(view: Snapshot, me: Member, logged: CommitRow) -> Iterator[BoardEvent]:
     changed = queries.changed_tickets_and_memories(view, logged.seq)
     is_merge = len(logged.parents) > 1
     if not is_merge and not changed:
@@ -105,7 +105,7 @@ def _claim(ticket: Ticket) -> Hold | None:
 
 
 def _on_ticket(
-    view: Snapshot, me: Member, logged: Logged, who: str, old: Ticket | None, new: Ticket
+    view: Snapshot, me: Member, logged: CommitRow, who: str, old: Ticket | None, new: Ticket
 ) -> Iterator[BoardEvent]:
     mine = _concerns(me, old, new)
     if old is None:
@@ -154,7 +154,7 @@ def _move(old: Ticket, new: Ticket) -> tuple[str, str]:
     return "started" if new.started else "claimed", ""
 
 
-def _turned_ready(view: Snapshot, me: Member, logged: Logged, keys: list[Key]) -> Iterator[BoardEvent]:
+def _turned_ready(view: Snapshot, me: Member, logged: CommitRow, keys: list[Key]) -> Iterator[BoardEvent]:
     @cache
     def at(commit: CommitId, key: Key) -> Ticket | None:
         return view.at(commit, Ticket, key)

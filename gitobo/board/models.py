@@ -7,7 +7,7 @@ from typing import Annotated, Any, ClassVar, Literal, get_args
 
 from gitobo.code.anchor import Anchored, Reference, references_in
 from gitobo.ids import AgentName, Key
-from gitobo.store import Group, Mark, Record, derive_key, empty
+from gitobo.store import FieldGroup, Mark, Record, derive_key, empty
 
 MemoryType = Literal[
     "decision",
@@ -27,7 +27,7 @@ PIN_ORDER = ("blocker", "warning", "decision", "discovery", "checkpoint")
 # The clone and place of whatever an import brought, so that its bytes depend on the source alone.
 IMPORTED = "imported"
 
-_VALUE, _PIN, _RETRACTION = Group("value"), Group("pin"), Group("retraction")
+_VALUE, _PIN, _RETRACTION = FieldGroup("value"), FieldGroup("pin"), FieldGroup("retraction")
 
 
 class Agent(Record):

@@ -7,7 +7,7 @@ from gitobo.code.anchor import Anchored, Reference, references_in
 from gitobo.ids import AgentName, CommitId, Key
 from gitobo.policy import strength
 from gitobo.sessions.models import Hold, digest_of
-from gitobo.store import Group, Mark, Seal, Stamp, Stored, Weight, empty
+from gitobo.store import FieldGroup, Mark, Seal, Stamp, Stored, Weight, empty
 from gitobo.store.marks import groups_of, values_marked
 from gitobo.times import sortable, stamp
 
@@ -72,7 +72,7 @@ def _weigh_move(ticket: "Ticket", base: "Ticket | None") -> Weight:
     return Weight(review.verdict, ticket.is_finished, strength(review.channel))
 
 
-_STATUS = Group("status", _weigh_move)
+_STATUS = FieldGroup("status", _weigh_move)
 
 
 class Ticket(Anchored):
@@ -106,7 +106,7 @@ class Ticket(Anchored):
     reviews: Annotated[list[Review], Mark.APPEND_ONLY, Mark.WORKFLOW] = empty(list)
     notes: Annotated[list[Note], Mark.APPEND_ONLY] = empty(list)
     # For one that follows another program's file, a hash of each field as the last import found it there.
-    source_hashes: Annotated[dict[str, str], Group("source_hashes", quiet=True)] = empty(dict)
+    source_hashes: Annotated[dict[str, str], FieldGroup("source_hashes", quiet=True)] = empty(dict)
     extra: Annotated[dict[str, Any], Mark.TEXT] = empty(dict)
 
     @property

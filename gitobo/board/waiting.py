@@ -18,7 +18,7 @@ from gitobo.board import presence, queries
 from gitobo.board.events import KINDS, BoardEvent, events_in, stranded_events
 from gitobo.board.rights import Member
 from gitobo.ids import CommitId
-from gitobo.store import Logged, Snapshot, clone_of
+from gitobo.store import CommitRow, Snapshot, clone_of
 from gitobo.store.actions import FIRST_SYNC
 from gitobo.text import budget_length
 
@@ -58,7 +58,7 @@ class Wait:
     only_mine: bool
     most_chars: int | None
     # Finds further events in a commit, such as a conflict that the agent lost.
-    also: Callable[[Snapshot, Member, Logged], Iterable[BoardEvent]]
+    also: Callable[[Snapshot, Member, CommitRow], Iterable[BoardEvent]]
     found: list[BoardEvent] = field(default_factory=list)
     has_more: bool = False
     idle_seconds: float = 0
@@ -141,7 +141,7 @@ def _mark(occasion: str, event: BoardEvent) -> str:
     return hashlib.sha256(f"{occasion} {event.facts} {event.text}".encode()).hexdigest()[:16]
 
 
-def _first_synced(view: Snapshot, pending: list[Logged]) -> set[CommitId]:
+def _first_synced(view: Snapshot, pending: list[CommitRow]) -> set[CommitId]:
     """The remote's tips that this clone's first sync brought in. Their whole past is one event."""
     merges = ((logged, view.entry(logged.commit).event) for logged in pending if len(logged.parents) > 1)
     here = clone_of(view.place)

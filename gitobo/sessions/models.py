@@ -11,7 +11,7 @@ from gitobo.ids import AgentName, Key, SessionName
 from gitobo.policy import author_suffix, is_a_persons, strength
 from gitobo.sessions import checks
 from gitobo.sessions.checks import Settable
-from gitobo.store import Group, Mark, Record, Seal, Stamp, Stored, Weight, empty
+from gitobo.store import FieldGroup, Mark, Record, Seal, Stamp, Stored, Weight, empty
 from gitobo.store.marks import values_marked
 from gitobo.text import one_line
 
@@ -114,9 +114,9 @@ class Finding(Stored):
     earlier_denial: Key | None = None
 
 
-_CANCELLATION = Group("cancellation")
-_STATUS = Group("status", lambda item, base: Weight(finished=not item.is_open))
-_APPROVAL = Group(
+_CANCELLATION = FieldGroup("cancellation")
+_STATUS = FieldGroup("status", lambda item, base: Weight(finished=not item.is_open))
+_APPROVAL = FieldGroup(
     "approval",
     lambda item, base: Weight(item.verdict, strength=strength(item.approval.channel) if item.approval else 0),
 )
@@ -126,7 +126,7 @@ class Session(Record):
     folder: ClassVar[str] = "sessions"
 
     # This differs only where two clones have each imported the same checklist.
-    name: Annotated[SessionName, Group("name", quiet=True)]
+    name: Annotated[SessionName, FieldGroup("name", quiet=True)]
     title: Annotated[str, Mark.TEXT]
     description: Annotated[str, Mark.TEXT] = ""
     created_at: str
@@ -163,7 +163,7 @@ class Item(Anchored):
 
     session: Key
     # This and `finding` differ only where two clones have each added the same finding.
-    id: Annotated[int | str, Group("id", quiet=True), Settable(checks.item_id, "id")]
+    id: Annotated[int | str, FieldGroup("id", quiet=True), Settable(checks.item_id, "id")]
     title: Annotated[str, Mark.TEXT, Mark.COVERED, Settable(checks.text, "title", null_is_default=True)]
     category: Annotated[str, Mark.TEXT, Settable(checks.text, "category", null_is_default=True)]
     description: Annotated[
@@ -215,9 +215,9 @@ class Item(Anchored):
     approval: Annotated[Approval | None, _APPROVAL] = None
     tags: Annotated[list[str], Mark.TEXT, Mark.SET, Settable(checks.tags, clearable=True)] = empty(list)
     comments: Annotated[list[Comment], Mark.APPEND_ONLY] = empty(list)
-    finding: Annotated[Finding | None, Group("finding", quiet=True)] = None
+    finding: Annotated[Finding | None, FieldGroup("finding", quiet=True)] = None
     # For one that follows another program's file, a hash of each field as the last import found it there.
-    source_hashes: Annotated[dict[str, str], Group("source_hashes", quiet=True)] = empty(dict)
+    source_hashes: Annotated[dict[str, str], FieldGroup("source_hashes", quiet=True)] = empty(dict)
     extra: Annotated[dict[str, Any], Mark.TEXT, Mark.COVERED] = empty(dict)
 
     @property

@@ -9,9 +9,9 @@ from gitobo.git.discovery import discover
 from gitobo.git.objects import Damaged
 from gitobo.store.actions import Action
 from gitobo.store.events import Actor, Caller, Seal, clone_of
-from gitobo.store.history import Logged
+from gitobo.store.history import CommitRow
 from gitobo.store.kind import Kind
-from gitobo.store.marks import Group, Mark, Weight
+from gitobo.store.marks import FieldGroup, Mark, Weight
 from gitobo.store.records import Record, Stamp, Stored, derive_key, empty, path_of, split_path
 from gitobo.store.redact import Redactor
 from gitobo.store.ref import REF, LockPolicy
@@ -24,11 +24,11 @@ __all__ = [
     "Action",
     "Actor",
     "Caller",
+    "CommitRow",
     "Damaged",
-    "Group",
+    "FieldGroup",
     "Kind",
     "LockPolicy",
-    "Logged",
     "Mark",
     "Receipt",
     "Record",

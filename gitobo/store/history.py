@@ -28,7 +28,7 @@ class HistoryBehind(Exception):
     """These tables are needed, and stand at an earlier commit. Catch them up and begin again."""
 
 
-class Logged(NamedTuple):
+class CommitRow(NamedTuple):
     """A commit as the `commits` table has it."""
 
     seq: int
@@ -37,7 +37,7 @@ class Logged(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Entry:
+class HistoryEntry:
     commit: CommitId
     subject: str
     user: str
@@ -53,9 +53,11 @@ def read_event(repo: Repo, commit: Commit, blob: str | None = None) -> Event:
         return Event(action="unknown", at="", by=Actor())
 
 
-def read_entry(repo: Repo, commit: Commit) -> Entry:
+def read_entry(repo: Repo, commit: Commit) -> HistoryEntry:
     """A commit's subject, author and event."""
-    return Entry(commit.id, commit.message.partition("\n")[0], commit.author.name, read_event(repo, commit))
+    return HistoryEntry(
+        commit.id, commit.message.partition("\n")[0], commit.author.name, read_event(repo, commit)
+    )
 
 
 class _IndexedCommits:
@@ -108,7 +110,7 @@ def _append(db: sqlite3.Connection, repo: Repo, fresh: list[Commit]) -> None:
             queries.insert_history(db, commit_rows, change_rows)
 
 
-def beyond(db: sqlite3.Connection, tip: CommitId | None, known: Iterable[CommitId]) -> list[Logged]:
+def beyond(db: sqlite3.Connection, tip: CommitId | None, known: Iterable[CommitId]) -> list[CommitRow]:
     """The commits that `tip` reaches and none of `known` does, parents first.
 
     Git's own walk goes by commit times, and errs when a clock is wrong. `seq` is exact.
@@ -134,6 +136,6 @@ def beyond(db: sqlite3.Connection, tip: CommitId | None, known: Iterable[CommitI
         order, commit, parents = heapq.heappop(heap)
         if is_new[commit]:
             waiting -= 1
-            found.append(Logged(-order, commit, parents))
+            found.append(CommitRow(-order, commit, parents))
         waiting += sum(visit(parent, is_new[commit]) for parent in parents)
     return found[::-1]

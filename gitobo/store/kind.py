@@ -6,7 +6,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Any, Generic
 
 from gitobo.store.actions import COMMON, Action
-from gitobo.store.marks import Group, Mark, groups_of, marked
+from gitobo.store.marks import FieldGroup, Mark, groups_of, marked
 from gitobo.store.records import R
 
 if TYPE_CHECKING:
@@ -41,12 +41,12 @@ class Kind(Generic[R]):
     hidden: str = "cleared"
 
     @property
-    def groups(self) -> Mapping[str, Group]:
+    def groups(self) -> Mapping[str, FieldGroup]:
         """In a merge, each field that is in none of these stands alone."""
         return groups_of(self.model)
 
-    def group(self, name: str) -> Group:
-        return self.groups.get(name) or Group(name, fields=(name,))
+    def group(self, name: str) -> FieldGroup:
+        return self.groups.get(name) or FieldGroup(name, fields=(name,))
 
     def marked(self, mark: Mark) -> tuple[str, ...]:
         return marked(self.model, mark)

@@ -33,7 +33,7 @@ class Weight(NamedTuple):
     strength: int = 0
 
 
-class Group(NamedTuple):
+class FieldGroup(NamedTuple):
     """Fields that a merge takes from one side together. `weigh` is given a side's record and the base's.
 
     A `quiet` group's losing value is not worth a conflict record. `groups_of` fills in `fields`.
@@ -46,14 +46,16 @@ class Group(NamedTuple):
 
 
 @cache
-def marked(model: type[BaseModel], mark: Mark | Group) -> tuple[str, ...]:
+def marked(model: type[BaseModel], mark: Mark | FieldGroup) -> tuple[str, ...]:
     return tuple(name for name, field in model.model_fields.items() if mark in field.metadata)
 
 
 @cache
-def groups_of(model: type[BaseModel]) -> Mapping[str, Group]:
+def groups_of(model: type[BaseModel]) -> Mapping[str, FieldGroup]:
     marks = (mark for field in model.model_fields.values() for mark in field.metadata)
-    return {mark.name: mark._replace(fields=marked(model, mark)) for mark in marks if isinstance(mark, Group)}
+    return {
+        mark.name: mark._replace(fields=marked(model, mark)) for mark in marks if isinstance(mark, FieldGroup)
+    }
 
 
 def values_marked(record: BaseModel, mark: Mark) -> dict[str, Any]:

@@ -70,7 +70,7 @@ def _quoted(path: str) -> bytes:
     return b'"%b"' % path.encode().replace(b"\\", b"\\\\").replace(b'"', b'\\"').replace(b"\n", b"\\n")
 
 
-class Importer:
+class FastImport:
     """Names each commit that it writes by a mark, such as `:7`, which may stand for a later one's parent."""
 
     def __init__(self, requests: IO[bytes], answers: IO[bytes]) -> None:
@@ -108,7 +108,7 @@ class Importer:
 
 
 @contextmanager
-def importing(repo: StateRepo) -> Iterator[Importer]:
+def importing(repo: StateRepo) -> Iterator[FastImport]:
     """The objects are in the repository, and synced, when the block ends. No ref of the repository moves."""
     # Git insists on a branch, so it gets an empty repository of its own that shares only the objects.
     with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile() as complaints:
@@ -128,7 +128,7 @@ def importing(repo: StateRepo) -> Iterator[Importer]:
             ) as git,
         ):
             assert git.stdin and git.stdout
-            yield Importer(git.stdin, git.stdout)
+            yield FastImport(git.stdin, git.stdout)
             git.stdin.write(b"done\n")
         if git.wait():
             complaints.seek(0)

@@ -173,7 +173,7 @@ class Snapshot:
         if queries.labels(self._db)[1] != self.commit:
             raise history.HistoryBehind
 
-    def beyond(self, known: Iterable[CommitId]) -> list[history.Logged]:
+    def beyond(self, known: Iterable[CommitId]) -> list[history.CommitRow]:
         """The commits of the state that none of `known` reaches, parents first."""
         self.need_history()
         return history.beyond(self._db, self.commit, known)
@@ -201,7 +201,7 @@ class Snapshot:
         """The files that differ between two commits of the state."""
         return self._repo.objects.diff(self._repo.objects.tree_of(old), self._repo.objects.tree_of(new))
 
-    def entry(self, commit: CommitId) -> history.Entry:
+    def entry(self, commit: CommitId) -> history.HistoryEntry:
         return history.read_entry(self._repo, self._repo.objects.read_commit(commit))
 
 

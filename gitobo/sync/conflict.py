@@ -4,7 +4,7 @@ import json
 from typing import Annotated, Any, ClassVar, Self
 
 from gitobo.ids import AgentName, Key
-from gitobo.store import Action, Group, Kind, Record, Stored, Weight, derive_key
+from gitobo.store import Action, FieldGroup, Kind, Record, Stored, Weight, derive_key
 from gitobo.store.actions import ANY_FOLDER, ANYTHING
 
 
@@ -15,7 +15,7 @@ class Settlement(Stored):
     kept: int | None = None
 
 
-_SETTLED = Group("settled", lambda conflict, base: Weight(finished=bool(conflict.settled)), quiet=True)
+_SETTLED = FieldGroup("settled", lambda conflict, base: Weight(finished=bool(conflict.settled)), quiet=True)
 
 
 class Conflict(Record):

@@ -11,7 +11,7 @@ from gitobo.errors import Ambiguous, NotFound
 from gitobo.ids import CommitId, Key
 from gitobo.kinds import KIND_OF
 from gitobo.record_names import RecordNames, record_names
-from gitobo.store import Damaged, Kind, Logged, Record, Snapshot
+from gitobo.store import CommitRow, Damaged, Kind, Record, Snapshot
 from gitobo.sync import queries
 from gitobo.sync.conflict import Conflict
 from gitobo.sync.rules import Document, canonical, flatten, group_of, part
@@ -135,7 +135,7 @@ def losses(view: Snapshot, name: str) -> Iterator[str]:
     return filter(None, (each.loss_of(name, each.record) for each in unsettled(view)))
 
 
-def losses_in(view: Snapshot, me: Member, logged: Logged) -> Iterator[BoardEvent]:
+def losses_in(view: Snapshot, me: Member, logged: CommitRow) -> Iterator[BoardEvent]:
     """A merge, as the agent whose change it overruled hears of it."""
     for key in queries.conflicts_changed_in(view, logged.seq) if len(logged.parents) > 1 else ():
         conflict = view.at(logged.commit, Conflict, key)

@@ -18,7 +18,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from gitobo.ids import Key
-from gitobo.store import Group, Kind, Mark, Weight
+from gitobo.store import FieldGroup, Kind, Mark, Weight
 from gitobo.sync.conflict import Conflict
 
 Document = dict[str, Any]
@@ -52,24 +52,27 @@ def unflatten(flat: Document) -> Document:
     return own | {"extra": extra} if extra else own
 
 
-def group_of(kind: Kind[Any] | None, name: str) -> Group:
-    return kind.group(name) if kind else Group(name, fields=(name,))
+def group_of(kind: Kind[Any] | None, name: str) -> FieldGroup:
+    return kind.group(name) if kind else FieldGroup(name, fields=(name,))
 
 
-def part(flat: Document, group: Group) -> Document:
+def part(flat: Document, group: FieldGroup) -> Document:
     return {name: flat[name] for name in group.fields if name in flat}
 
 
-def with_part(document: Document, group: Group, side: Document) -> Document:
+def with_part(document: Document, group: FieldGroup, side: Document) -> Document:
     """The document with this side's value of the group."""
     rest = {name: value for name, value in flatten(document).items() if name not in group.fields}
     return unflatten(rest | part(side, group))
 
 
-def _groups(kind: Kind[Any] | None, names: Iterable[str]) -> Mapping[str, Group]:
+def _groups(kind: Kind[Any] | None, names: Iterable[str]) -> Mapping[str, FieldGroup]:
     declared = kind.groups if kind else {}
     taken = {name for group in declared.values() for name in group.fields}
-    return {**declared, **{name: Group(name, fields=(name,)) for name in sorted(names) if name not in taken}}
+    return {
+        **declared,
+        **{name: FieldGroup(name, fields=(name,)) for name in sorted(names) if name not in taken},
+    }
 
 
 def _as_sets(base: list[Any], ours: list[Any], theirs: list[Any]) -> list[Any]:
@@ -110,7 +113,7 @@ def ours_wins(ours: Weight, theirs: Weight) -> bool:
 
 
 def _merge_changes(
-    kind: Kind[Any] | None, group: Group, base: Document | None, ours: Document, theirs: Document
+    kind: Kind[Any] | None, group: FieldGroup, base: Document | None, ours: Document, theirs: Document
 ) -> tuple[Document, bool]:
     """A group that both sides changed: its merged value, and whether something lost. Takes flat records."""
     name, left, right = group.name, part(ours, group), part(theirs, group)

@@ -10,18 +10,18 @@ from gitobo.errors import Ambiguous, InvalidInput, NotFound, Refused
 from gitobo.ids import CommitId, Key
 from gitobo.kinds import KIND_OF
 from gitobo.store import Damaged, Record, Snapshot, clone_of, path_of
-from gitobo.store.history import Entry
+from gitobo.store.history import HistoryEntry
 from gitobo.store.records import changed_fields
 from gitobo.text import listed, one_line, quoted
 
 _LIST_THEM = "Find the commit with `git oboe log --oneline`."
 
 
-def describe(entry: Entry) -> str:
+def describe(entry: HistoryEntry) -> str:
     return f"{entry.commit[:8]} ({one_line(entry.subject)})"
 
 
-def find_action(view: Snapshot, given: str | None) -> Entry:
+def find_action(view: Snapshot, given: str | None) -> HistoryEntry:
     """The commit whose id starts with `given`. By default, this clone's latest action not yet undone."""
     view.need_history()
     if given is None:
@@ -43,7 +43,7 @@ def find_action(view: Snapshot, given: str | None) -> Entry:
     return entry
 
 
-def _latest(view: Snapshot) -> Entry:
+def _latest(view: Snapshot) -> HistoryEntry:
     undone = set()
     for _, commit, parents in queries.newest_first(view):
         if commit in undone or len(parents) > 1:
@@ -60,7 +60,7 @@ def _latest(view: Snapshot) -> Entry:
 class RecordEdit:
     """What one commit did to one record."""
 
-    entry: Entry
+    entry: HistoryEntry
     before: Record | None
     after: Record
     # False for an action that was undone, and for the undo that took it back.
@@ -80,7 +80,7 @@ class RecordEdit:
 class LaterChanges:
     """An action, and the commits that it had not seen: those after it, and those merged in from beside it."""
 
-    def __init__(self, view: Snapshot, action: Entry) -> None:
+    def __init__(self, view: Snapshot, action: HistoryEntry) -> None:
         self._view, self.action = view, action
         # Merges are left out: they only repeat the changes of their sides, which are listed too.
         later = [each for each in view.beyond([action.commit]) if len(each.parents) < 2]
@@ -99,7 +99,7 @@ class LaterChanges:
             if target and target in commits:
                 self._cancelled |= {entry.commit, target}
 
-    def _edit(self, entry: Entry, row: queries.ChangeRow) -> RecordEdit:
+    def _edit(self, entry: HistoryEntry, row: queries.ChangeRow) -> RecordEdit:
         _, folder, key, old, new = row
         try:
             if folder not in KIND_OF or new is None:
@@ -131,7 +131,7 @@ class LaterChanges:
             and any(each.commit == self.action.commit for each in self._view.beyond([other.entry.commit]))
         )
 
-    def actions_inside(self, session: Key) -> Iterator[Entry]:
+    def actions_inside(self, session: Key) -> Iterator[HistoryEntry]:
         """The later actions on a session's items and child sessions that are still in effect."""
         entries = (self._later.get(seq) for seq in queries.commits_inside(self._view, session))
         return (entry for entry in entries if entry and entry.commit not in self._cancelled)

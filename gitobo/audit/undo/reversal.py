@@ -21,7 +21,7 @@ from gitobo.sessions.approvals import decide
 from gitobo.sessions.models import Approval, Item, Session
 from gitobo.store import Mark, Record, Transaction, clone_of
 from gitobo.store.actions import UNDO
-from gitobo.store.history import Entry
+from gitobo.store.history import HistoryEntry
 from gitobo.text import listed, one_line
 
 # The fields that tell one approval from another.
@@ -65,7 +65,7 @@ def undo(tx: Transaction, commit: str | None) -> UndoResult:
 
 
 class _Undo:
-    def __init__(self, tx: Transaction, action: Entry) -> None:
+    def __init__(self, tx: Transaction, action: HistoryEntry) -> None:
         self._tx, self._action, self._later = tx, action, LaterChanges(tx, action)
         self._reason = f"Undone: {action.commit[:8]}"
         # A session goes first, since its items need no change once it is hidden.
@@ -87,7 +87,7 @@ class _Undo:
                 changed.append({"kind": kind, "key": back.key, "name": back.label, "outcome": outcome})
         return changed
 
-    def _refuse(self, later: Entry, what: str) -> NoReturn:
+    def _refuse(self, later: HistoryEntry, what: str) -> NoReturn:
         raise Refused(
             f"Cannot undo {describe(self._action)}: {describe(later)} has since changed {what}.",
             f"Undo that first with `git oboe undo {later.commit[:8]}`, or make the change by hand.",

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from gitobo.store.redact.placeholders import is_placeholder
-from gitobo.store.redact.rule import Rule, Span
+from gitobo.store.redact.rule import SecretRule, Span
 from gitobo.store.redact.words import non_word_length
 
 _SCHEMES = ("basic", "bearer", "token", "bot", "negotiate", "ntlm", "oauth", "apikey", "api-key", "ssws")
@@ -55,6 +55,6 @@ def _find_after_bearer(text: str) -> Iterator[Span]:
 
 
 RULES = (
-    Rule("authorization-header", ("authorization",), _find_in_headers),
-    Rule("authorization-header", ("bearer",), _find_after_bearer),
+    SecretRule("authorization-header", ("authorization",), _find_in_headers),
+    SecretRule("authorization-header", ("bearer",), _find_after_bearer),
 )

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from gitobo.store.redact.rule import Rule, Span
+from gitobo.store.redact.rule import SecretRule, Span
 from gitobo.store.redact.words import non_word_length, random_length
 
 # It is all in capitals, so only capitals in front of it make it a part of a longer word.
@@ -29,6 +29,6 @@ def _find_secret_keys(text: str) -> Iterator[Span]:
 
 
 RULES = (
-    Rule("aws-access-key", ("akia", "asia"), _find_access_keys),
-    Rule("aws-secret-key", ("secret", "akia", "asia", "aws-access-key"), _find_secret_keys),
+    SecretRule("aws-access-key", ("akia", "asia"), _find_access_keys),
+    SecretRule("aws-secret-key", ("secret", "akia", "asia", "aws-access-key"), _find_secret_keys),
 )

@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from gitobo.store.redact.rule import Rule, Span
+from gitobo.store.redact.rule import SecretRule, Span
 from gitobo.store.redact.words import is_word, random_length, words
 
 # Those of certificates and signatures are found too, because their base64 is not a part of any key.
@@ -102,4 +102,4 @@ def _find(text: str) -> Iterator[Span]:
             yield from _key_spans(text, (first, first), end, is_closed)
 
 
-RULE = Rule("private-key", ("private key", "private+key", "private-lines"), _find)
+RULE = SecretRule("private-key", ("private key", "private+key", "private-lines"), _find)

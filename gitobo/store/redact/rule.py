@@ -6,7 +6,7 @@ from typing import NamedTuple
 Span = tuple[int, int]
 
 
-class Rule(NamedTuple):
+class SecretRule(NamedTuple):
     """`find` gives the start and end of each secret of this kind in a text, and must take linear time.
 
     It is called only for a text that holds one of the `keywords`, in any case. Patterns are kept as

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from gitobo.store.redact import authorization, aws, private_keys, tokens, urls
 from gitobo.store.redact.escapes import Decoded, has_escapes
-from gitobo.store.redact.rule import Rule
+from gitobo.store.redact.rule import SecretRule
 
 _ON_ONE_LINE = (*tokens.RULES, *aws.RULES, *urls.RULES, *authorization.RULES)
 # Where two rules find the same secret, the earlier one names it.
@@ -31,14 +31,14 @@ def may_hold_secret(text: str) -> bool:
     )
 
 
-def _matches(rules: Iterable[Rule], text: str) -> Iterator[Secret]:
+def _matches(rules: Iterable[SecretRule], text: str) -> Iterator[Secret]:
     present = set(filter(text.lower().__contains__, _KEYWORDS))
     for rule in rules if present else ():
         if not present.isdisjoint(rule.keywords):
             yield from (Secret(*span, rule.kind) for span in rule.find(text))
 
 
-def _decoded_matches(rules: Iterable[Rule], decoded: Decoded) -> Iterator[Secret]:
+def _decoded_matches(rules: Iterable[SecretRule], decoded: Decoded) -> Iterator[Secret]:
     for start, end, kind in _matches(rules, decoded.text):
         yield Secret(*decoded.source_span((start, end)), kind)
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
-from gitobo.store.redact.rule import Rule, Span
+from gitobo.store.redact.rule import SecretRule, Span
 from gitobo.store.redact.words import random_length, words
 
 # English has many words that end in "sk", such as task, desk and risk.
@@ -34,8 +34,8 @@ def _find(pattern: str, text: str) -> Iterator[Span]:
             yield token.span()
 
 
-def _token(kind: str, keywords: str, pattern: str) -> Rule:
-    return Rule(kind, tuple(keywords.split()), partial(_find, pattern))
+def _token(kind: str, keywords: str, pattern: str) -> SecretRule:
+    return SecretRule(kind, tuple(keywords.split()), partial(_find, pattern))
 
 
 RULES = (

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from gitobo.store.redact.placeholders import is_placeholder
-from gitobo.store.redact.rule import Rule, Span
+from gitobo.store.redact.rule import SecretRule, Span
 from gitobo.store.redact.words import random_length
 
 # No part of a match holds a second "://", so each URL is scanned once.
@@ -42,6 +42,6 @@ def _find_parameters(text: str) -> Iterator[Span]:
 
 
 RULES = (
-    Rule("url-password", ("@",), _find_before_host),
-    Rule("url-password", ("password=", "passwd=", "pwd="), _find_parameters),
+    SecretRule("url-password", ("@",), _find_before_host),
+    SecretRule("url-password", ("password=", "passwd=", "pwd="), _find_parameters),
 )

@@ -20,7 +20,7 @@ from gitobo.store.records import (
     PURGES_FOLDER,
     encode,
 )
-from gitobo.store.repair.survey import Survey
+from gitobo.store.repair.survey import DamageSurvey
 from gitobo.store.repo import StateRepo
 from gitobo.text import counted
 
@@ -31,7 +31,7 @@ class Replay:
     """`indexed` gives each record's blob at the commit `label`, which finds those under a lost tree."""
 
     def __init__(
-        self, repo: StateRepo, survey: Survey, label: CommitId | None, indexed: Mapping[str, str]
+        self, repo: StateRepo, survey: DamageSurvey, label: CommitId | None, indexed: Mapping[str, str]
     ) -> None:
         self._repo, self._survey = repo, survey
         self._label, self._indexed = label, indexed

@@ -16,7 +16,7 @@ from gitobo.store.repair import files
 from gitobo.store.repair import ref as repair_ref
 from gitobo.store.repair.replay import Replay
 from gitobo.store.repair.result import FIX, NOT_YET, CheckResult
-from gitobo.store.repair.survey import Survey
+from gitobo.store.repair.survey import DamageSurvey
 from gitobo.store.store import Store
 from gitobo.text import counted
 from gitobo.times import stamp
@@ -24,9 +24,9 @@ from gitobo.times import stamp
 _AGAIN = "See that no other process writes or holds the lock, then run `git oboe doctor --fix` again."
 
 
-def _survey(store: Store, label: CommitId | None) -> Survey:
+def _survey(store: Store, label: CommitId | None) -> DamageSurvey:
     store.reopen()  # libgit2 remembers objects that it has read, whatever has become of their files
-    survey = Survey(store.repo, store.ref, label)
+    survey = DamageSurvey(store.repo, store.ref, label)
     if survey.lost:
         files.require_readable_packs(store.repo)
     return survey
@@ -59,7 +59,7 @@ def examine(store: Store, caller: Caller, fix: bool) -> tuple[CheckResult, Check
     return ref, stored
 
 
-def _unrepairable(store: Store, survey: Survey) -> tuple[CheckResult, CheckResult] | None:
+def _unrepairable(store: Store, survey: DamageSurvey) -> tuple[CheckResult, CheckResult] | None:
     """The results for a state that must be left alone: in another format, or filtered by a partial clone."""
     if survey.tip and (tip := survey.commits.get(survey.tip)):
         try:
@@ -81,7 +81,7 @@ def _unrepairable(store: Store, survey: Survey) -> tuple[CheckResult, CheckResul
     return None
 
 
-def _ref(survey: Survey) -> CheckResult:
+def _ref(survey: DamageSurvey) -> CheckResult:
     if survey.ref_unreadable:
         return CheckResult("ref", "problem", f"{REF} is empty or garbled.", FIX)
     if survey.tip is None:
@@ -95,7 +95,7 @@ def _ref(survey: Survey) -> CheckResult:
     return CheckResult("ref", "ok", f"{REF} is at {survey.tip[:12]}.")
 
 
-def _objects(survey: Survey, corrupt: set[str]) -> CheckResult:
+def _objects(survey: DamageSurvey, corrupt: set[str]) -> CheckResult:
     if damaged := survey.lost | corrupt:
         message = f"{counted(len(damaged), 'object is', 'objects are')} empty, garbled or missing."
         return CheckResult("objects", "problem", message, FIX, details=sorted(damaged))
@@ -105,7 +105,7 @@ def _objects(survey: Survey, corrupt: set[str]) -> CheckResult:
 def _mend(
     store: Store,
     caller: Caller,
-    survey: Survey,
+    survey: DamageSurvey,
     label: CommitId | None,
     indexed: dict[str, str],
     found: tuple[CheckResult, CheckResult],
@@ -143,7 +143,7 @@ def _mend(
     return ref, stored
 
 
-def _record_repair(store: Store, caller: Caller, tip: CommitId, survey: Survey) -> CommitId:
+def _record_repair(store: Store, caller: Caller, tip: CommitId, survey: DamageSurvey) -> CommitId:
     """A commit that changes no record, so that the log shows that the history was rewritten, and by whom."""
     repo = store.repo
     redactor = Redactor.of(repo)

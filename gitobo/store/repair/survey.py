@@ -11,7 +11,7 @@ from gitobo.store.repair import ref as repair_ref
 from gitobo.store.repair.dangling import longest_history
 
 
-class Survey:
+class DamageSurvey:
     """The history behind the ref, or behind the last commit known to have been on it.
 
     `commits` has parents first, and None for a commit that cannot be read. A commit is `whole` when
