@@ -3,7 +3,7 @@
 from gitobo.board.ticket import Ticket
 from gitobo.errors import Refused
 from gitobo.sessions import holds
-from gitobo.sessions.approvals import shortfall
+from gitobo.sessions.approvals import why_approval_is_lacking
 from gitobo.sessions.edits import edit
 from gitobo.sessions.models import Item, Session
 from gitobo.store import Redactor, Transaction
@@ -35,7 +35,11 @@ def hand_back(tx: Transaction, ticket: Ticket) -> Item | None:
     if item is None or session is None or item.awaits != ticket.id:
         return None
     # The team's policy may want an approval that the item lacks.
-    if ticket.status == "closed" and (submission := ticket.latest_submission) and not shortfall(tx, item):
+    if (
+        ticket.status == "closed"
+        and (submission := ticket.latest_submission)
+        and not why_approval_is_lacking(tx, item)
+    ):
         return edit(tx, session, item, {"status": "completed", "resolution": submission.summary})
     return edit(tx, session, item, {"status": "pending"})
 

@@ -38,7 +38,7 @@ def stamp_of(tx: Transaction, record: Record, digest: str, verdict: str, channel
     return {"at": seal.at, "channel": "signed", "digest": digest, "signature": seal.signature}
 
 
-def shortfall(tx: Snapshot, item: Item) -> str | None:
+def why_approval_is_lacking(tx: Snapshot, item: Item) -> str | None:
     """Why the work tree's policy would not let this item be completed."""
     policy, approval = tx.policy, item.approval
     if policy.approval == "none":
@@ -61,7 +61,7 @@ def approve_command(view: Snapshot, session: Session, item: Item) -> str:
 
 
 def require_approval(tx: Snapshot, session: Session, item: Item) -> None:
-    if why := shortfall(tx, item):
+    if why := why_approval_is_lacking(tx, item):
         level = tx.policy.approval
         command = f"`{approve_command(tx, session, item)}`"
         raise Refused(

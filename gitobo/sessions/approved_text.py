@@ -20,7 +20,7 @@ _UNUSUAL = re.compile(r"[^\n\t -~]")
 _UNSEEN = ("Cc", "Cf", "Zl", "Zp")
 
 
-class Covered(NamedTuple):
+class CoveredText(NamedTuple):
     """One record's key, the digest of its text, and that text as labels and values."""
 
     key: Key
@@ -40,8 +40,8 @@ def labelled(fields: Mapping[str, object]) -> list[tuple[str, str]]:
     return [(visible(name).replace("\n", "\\n"), visible(value)) for name, value in fields.items()]
 
 
-def covered(item: Item) -> Covered:
+def covered(item: Item) -> CoveredText:
     fields = values_marked(item, Mark.COVERED)
     extra = [(name, value or '""') for name, value in labelled(fields.pop("extra"))]
     own = labelled({name.capitalize(): value for name, value in fields.items() if value or name == "title"})
-    return Covered(item.key, item.digest, own + extra)
+    return CoveredText(item.key, item.digest, own + extra)

@@ -10,7 +10,7 @@ from gitobo.policy import is_a_persons
 from gitobo.sessions import dependencies, holds
 from gitobo.sessions.approvals import decide
 from gitobo.sessions.checks import is_blank
-from gitobo.sessions.fields import CHECKS, DERIVED, EXTRA, FIELDS, ITEM_FIELDS, check_field, spread
+from gitobo.sessions.fields import CHECKS, DERIVED, EXTRA, FIELDS, ITEM_FIELDS, check_field, flatten_oboe_key
 from gitobo.sessions.handles import find_item
 from gitobo.sessions.models import CLOSED, FACTORS, Approval, Item, ItemStatus, Session
 from gitobo.sessions.views import item_fields
@@ -128,14 +128,14 @@ def _without_echo(tx: Transaction, item: Item, entry: Mapping[str, Any]) -> Mapp
     return {name: value for name, value in entry.items() if name not in ignored}
 
 
-class Edited(NamedTuple):
+class EditedItems(NamedTuple):
     """The items of a batch as it left them, and those among them to which it gave a verdict."""
 
     items: list[Item]
     judged: list[Item]
 
 
-def edit_many(tx: Transaction, session: Session, batch: Sequence[object]) -> Edited:
+def edit_many(tx: Transaction, session: Session, batch: Sequence[object]) -> EditedItems:
     """Apply entries of an `id` and new values, in order."""
     check_batch(len(batch))
     edited: dict[Key, Item] = {}
@@ -144,7 +144,7 @@ def edit_many(tx: Transaction, session: Session, batch: Sequence[object]) -> Edi
         label = f"Entry {number} of items"
         if not isinstance(entry, dict) or not entry.keys() & {"id", "item_id"}:
             raise InvalidInput(f"{label} has no id.", 'Give objects such as {"id": 3, "status": "skipped"}.')
-        given = spread(entry)
+        given = flatten_oboe_key(entry)
         handle = given.pop("id" if "id" in given else "item_id")
         item = find_item(tx, session, check_field(label, "id", handle))
         changes = cleared(_without_echo(tx, item, given))
@@ -159,4 +159,4 @@ def edit_many(tx: Transaction, session: Session, batch: Sequence[object]) -> Edi
             raise Refused(
                 "An item changed while it was being read, so nothing was recorded.", "Run this again."
             )
-    return Edited(list(edited.values()), [item for key, item in edited.items() if key in judged])
+    return EditedItems(list(edited.values()), [item for key, item in edited.items() if key in judged])

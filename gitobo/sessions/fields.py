@@ -44,7 +44,7 @@ FIELDS = ITEM_FIELDS | APPROVAL_FIELDS
 CHECKS = {name: field.mark.check for name, field in FIELDS.items()}
 
 
-def spread(entry: Mapping[str, Any]) -> dict[str, Any]:
+def flatten_oboe_key(entry: Mapping[str, Any]) -> dict[str, Any]:
     """A caller's object with what is under `oboe` beside the rest, as `oboe.NAME`.
 
     If `oboe` holds anything that is not gitobo's, the whole of it is a key of the caller's own.

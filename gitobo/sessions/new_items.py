@@ -11,7 +11,15 @@ from gitobo.ids import Key
 from gitobo.limits import check_batch
 from gitobo.sessions import dependencies, queries
 from gitobo.sessions.edits import set_fields
-from gitobo.sessions.fields import CHECKS, DERIVED, EXTRA, FIELDS, check_field, check_spelling, spread
+from gitobo.sessions.fields import (
+    CHECKS,
+    DERIVED,
+    EXTRA,
+    FIELDS,
+    check_field,
+    check_spelling,
+    flatten_oboe_key,
+)
 from gitobo.sessions.handles import id_in_use
 from gitobo.sessions.models import DEFAULT_CATEGORY, FACTORS, Finding, Item, Session
 from gitobo.store import Transaction, derive_key
@@ -19,7 +27,7 @@ from gitobo.text import listed, quoted
 
 
 @dataclass(frozen=True)
-class Draft:
+class ItemDraft:
     """An item that has been checked, but has no place in a session yet."""
 
     values: dict[str, Any]
@@ -33,12 +41,12 @@ class Draft:
     finish: Callable[[Transaction, Item], Item] | None = None
 
 
-def draft_items(batch: Sequence[object]) -> list[Draft]:
+def draft_items(batch: Sequence[object]) -> list[ItemDraft]:
     check_batch(len(batch))
     return [_draft(entry, f"Entry {number} of items") for number, entry in enumerate(batch, 1)]
 
 
-def _draft(entry: object, label: str) -> Draft:
+def _draft(entry: object, label: str) -> ItemDraft:
     if not isinstance(entry, dict):
         raise InvalidInput(
             f"{label} is {quoted(entry)}, not an object.", 'Give objects such as {"title": "…"}.'
@@ -47,7 +55,7 @@ def _draft(entry: object, label: str) -> Draft:
         label = f"Item {quoted(check_field(label, 'id', entry['id']))}"
     elif isinstance(entry.get("title"), str):
         label = f"{label} ({quoted(entry['title'])})"
-    entry = spread(entry)
+    entry = flatten_oboe_key(entry)
     check_spelling(label, entry)
     values = {
         field: check_field(label, field, value)
@@ -60,10 +68,12 @@ def _draft(entry: object, label: str) -> Draft:
     own = {name: value for name, value in entry.items() if name not in CHECKS and name not in DERIVED}
     # oboe-mcp's files hold a score, and a copy of an item that was read holds any of these keys.
     left_out = [] if "item_key" in entry else [name for name in DERIVED[1:] if name in entry]
-    return Draft(values, {name.removeprefix(EXTRA): value for name, value in own.items()}, left_out=left_out)
+    return ItemDraft(
+        values, {name.removeprefix(EXTRA): value for name, value in own.items()}, left_out=left_out
+    )
 
 
-def _number(tx: Transaction, session: Session, drafts: Sequence[Draft]) -> list[int | str]:
+def _number(tx: Transaction, session: Session, drafts: Sequence[ItemDraft]) -> list[int | str]:
     """An id for each draft: its own, or the next number that neither the session nor the batch has."""
     given: set[str] = set()
     for draft in drafts:
@@ -83,7 +93,7 @@ def _number(tx: Transaction, session: Session, drafts: Sequence[Draft]) -> list[
     return [draft.values["id"] if "id" in draft.values else next(free) for draft in drafts]
 
 
-def _keys(tx: Transaction, session: Session, drafts: Sequence[Draft]) -> Iterator[Key]:
+def _keys(tx: Transaction, session: Session, drafts: Sequence[ItemDraft]) -> Iterator[Key]:
     """Drafts with one identity take its first key, its second and so on, as far as those are free."""
     numbers: dict[str, Iterator[int]] = defaultdict(itertools.count)
     for draft in drafts:
@@ -94,7 +104,7 @@ def _keys(tx: Transaction, session: Session, drafts: Sequence[Draft]) -> Iterato
             yield next(key for key in keys if tx.stored(Item, key) is None)
 
 
-def add_items(tx: Transaction, session: Session, drafts: Sequence[Draft]) -> list[Item]:
+def add_items(tx: Transaction, session: Session, drafts: Sequence[ItemDraft]) -> list[Item]:
     ids = _number(tx, session, drafts)
     keys = dict(zip(map(str, ids), _keys(tx, session, drafts), strict=True))
     added = []

@@ -22,7 +22,7 @@ class Piece(NamedTuple):
     text: str
 
 
-class Revision(NamedTuple):
+class TextRevision(NamedTuple):
     """`since` is when the earlier text was judged. `fields` has only those that differ, by their labels."""
 
     since: str
@@ -69,7 +69,7 @@ def word_diff(old: str, new: str) -> list[Piece]:
     return [piece for piece in _pieces(_WORD.findall(old), _WORD.findall(new)) if piece.text]
 
 
-def revision(view: Snapshot, item: Item) -> Revision | None:
+def revision(view: Snapshot, item: Item) -> TextRevision | None:
     """The changes since the latest verdict or request for changes. None if the text is as it was then."""
     judged = [(each.at, each.digest) for each in item.standing_comments if each.requests_changes]
     if item.approval and item.verdict != "unreviewed":
@@ -82,4 +82,4 @@ def revision(view: Snapshot, item: Item) -> Revision | None:
         return None
     old, new = dict(covered(earlier).text), dict(covered(item).text)
     labels = [label for label in new | old if old.get(label) != new.get(label)]
-    return Revision(since, {label: word_diff(old.get(label, ""), new.get(label, "")) for label in labels})
+    return TextRevision(since, {label: word_diff(old.get(label, ""), new.get(label, "")) for label in labels})

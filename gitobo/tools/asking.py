@@ -9,8 +9,8 @@ from gitobo.policy import POLICY_FILE, is_a_persons
 from gitobo.replies import Reply
 from gitobo.sessions import views
 from gitobo.sessions.answers import Answer, answer_on, by_key, record_answer
-from gitobo.sessions.approvals import approve_command, as_stored, shortfall
-from gitobo.sessions.approved_text import Covered, covered, visible
+from gitobo.sessions.approvals import approve_command, as_stored, why_approval_is_lacking
+from gitobo.sessions.approved_text import CoveredText, covered, visible
 from gitobo.sessions.handles import item_handle
 from gitobo.sessions.models import Item
 from gitobo.sessions.questions import RECENT_SECONDS, AnswerWatch, Question, QuestionFile
@@ -99,7 +99,11 @@ def _cannot_ask(view: Snapshot, item: Item) -> Outcome:
     if view.policy.accepts("agent"):
         way = f"ask with your own question tool and record the answer with oboe_set_approval; or {way}"
     by_person = item.approval and is_a_persons(item.approval.channel)
-    if by_person and (answer := answer_on(item)) and (answer == "denied" or not shortfall(view, item)):
+    if (
+        by_person
+        and (answer := answer_on(item))
+        and (answer == "denied" or not why_approval_is_lacking(view, item))
+    ):
         said = f"The user has answered before. {_NEXT_STEPS[answer]} Only if a new answer is needed, {way}"
         command = approve_command(view, *by_key(view, item.key))
         return _reply(view, item.key, answer, next_step=said) | {"command": command}
@@ -163,7 +167,7 @@ class Asking:
 
     context: Context
     heading: str
-    text: Covered
+    text: CoveredText
     # The latest comments, and what has changed since the text was last judged, as labels and values.
     conversation: list[tuple[str, str]]
     question: Question

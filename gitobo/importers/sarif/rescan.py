@@ -11,7 +11,7 @@ from gitobo.importers.sarif.denials import EarlierDenial, earlier_denials, with_
 from gitobo.importers.sarif.matching import Known, Matcher, is_same_code
 from gitobo.importers.sarif.scan import Scan, group_key
 from gitobo.sessions import holds
-from gitobo.sessions.approvals import shortfall
+from gitobo.sessions.approvals import why_approval_is_lacking
 from gitobo.sessions.edits import move
 from gitobo.sessions.models import CARRIED, NO_LONGER_FOUND, Finding, Item, Session
 from gitobo.sessions.new_items import add_items
@@ -59,7 +59,7 @@ def _closed(tx: Transaction, item: Item) -> Item:
     """Completed if the policy allows that, and otherwise skipped. Another's work is left to them."""
     if item.awaits or holds.is_anothers(tx, item.hold):
         return item
-    if item.verdict == "denied" or shortfall(tx, item):
+    if item.verdict == "denied" or why_approval_is_lacking(tx, item):
         return move(tx, item, "skipped").but(skip_reason=NO_LONGER_FOUND)
     return move(tx, item, "completed").but(resolution=NO_LONGER_FOUND)
 

@@ -17,7 +17,7 @@ from gitobo.importers.sarif.log import Region, Result, Rule, Run, checked, read_
 from gitobo.importers.sarif.work_tree import SourceFile, code_hash, file_name
 from gitobo.limits import check_batch
 from gitobo.sessions.models import Finding
-from gitobo.sessions.new_items import Draft
+from gitobo.sessions.new_items import ItemDraft
 from gitobo.store import Redactor, derive_key
 from gitobo.text import counted, one_line
 
@@ -65,7 +65,7 @@ class Scan:
     """`reported` and `drafts` have one entry for each finding, in the log's order."""
 
     reported: list[Reported]
-    drafts: list[Draft]
+    drafts: list[ItemDraft]
     # The scanners whose every run went through, and none of whose results was left out.
     complete: set[str]
     warnings: list[str]
@@ -132,14 +132,14 @@ def _titles(reported: Sequence[Reported], redactor: Redactor) -> list[str]:
     return titles.distinct_titles([parts(each) for each in reported])
 
 
-def _drafts(reported: Sequence[Reported], root: Path, redactor: Redactor) -> list[Draft]:
+def _drafts(reported: Sequence[Reported], root: Path, redactor: Redactor) -> list[ItemDraft]:
     groups = [each.group_in(each.file) for each in reported]
     lines = defaultdict(list)
     for group, each in zip(groups, reported, strict=True):
         lines[group].append(each.line)
     layouts = {group: derive_key(*map(str, sorted(each))) for group, each in lines.items() if len(each) > 1}
 
-    def draft(each: Reported, group: str, title: str, in_work_tree: dict[str, str]) -> Draft:
+    def draft(each: Reported, group: str, title: str, in_work_tree: dict[str, str]) -> ItemDraft:
         values = {
             "title": title,
             "category": each.rule_name or each.tool,
@@ -154,7 +154,7 @@ def _drafts(reported: Sequence[Reported], root: Path, redactor: Redactor) -> lis
         identity = derive_key(group, own.get("fingerprint") or f"{own.get('line')} {own.get('code')}")
         clues = in_work_tree | own | ({"layout": layouts[group]} if group in layouts else {})
         finding = Finding(group=group, clues=clues, scanner=each.scanner)
-        return Draft(values, {name: value for name, value in extra.items() if value}, finding, identity)
+        return ItemDraft(values, {name: value for name, value in extra.items() if value}, finding, identity)
 
     return list(
         map(draft, reported, groups, _titles(reported, redactor), _clues_in_work_tree(reported, root))

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from gitobo.policy import is_a_persons
 from gitobo.sessions.approvals import channel_of
-from gitobo.sessions.approved_text import Covered, covered
+from gitobo.sessions.approved_text import CoveredText, covered
 from gitobo.sessions.edits import edit_many
 from gitobo.store import Transaction
 from gitobo.tools.common import session_of
@@ -15,7 +15,7 @@ from gitobo.tools.items import UpdateItems
 class BatchVerdict(NamedTuple):
     label: str
     verdict: str
-    text: Covered
+    text: CoveredText
 
 
 class _Found(Exception):

@@ -15,8 +15,8 @@ from gitobo.search.filters import Filter, parse_filter
 from gitobo.search.matches import GroupBy, ItemGroup, Matches, grouped, in_sessions
 from gitobo.sessions import queries, questions, triage, views
 from gitobo.sessions.answers import by_key, record_answer
-from gitobo.sessions.approvals import as_stored, shortfall
-from gitobo.sessions.approved_text import Covered, covered
+from gitobo.sessions.approvals import as_stored, why_approval_is_lacking
+from gitobo.sessions.approved_text import CoveredText, covered
 from gitobo.sessions.comments import add_comment
 from gitobo.sessions.edits import edit
 from gitobo.sessions.handles import find_item, find_session
@@ -54,7 +54,7 @@ class ItemScreen:
     item: Item
     # Why this item is shown now, or its place in the queue.
     caption: str
-    text: Covered
+    text: CoveredText
     fields: views.ItemView
     # Why its approval does not satisfy the policy.
     shortfall: str | None
@@ -113,7 +113,7 @@ def _screen(tx: Transaction, key: Key, caption: str) -> ItemScreen:
     tx.need_history()
     session, item = by_key(tx, key)
     item, log = as_stored(tx, item), Log(tx, session, item)
-    lacks = shortfall(tx, item) if item.verdict == "approved" and not item.is_stale else None
+    lacks = why_approval_is_lacking(tx, item) if item.verdict == "approved" and not item.is_stale else None
     events = list(islice(log.entries(most_changes=0), _SHOWN_EVENTS))
     return ItemScreen(
         item,

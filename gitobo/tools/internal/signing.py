@@ -10,7 +10,7 @@ from gitobo.errors import InvalidInput, NotFound, OboeError
 from gitobo.ids import Key
 from gitobo.limits import SIGNED_AT_ONCE
 from gitobo.sessions.approvals import as_stored, verdict_changes
-from gitobo.sessions.approved_text import Covered, covered, labelled
+from gitobo.sessions.approved_text import CoveredText, covered, labelled
 from gitobo.sessions.edits import edit
 from gitobo.sessions.models import Item
 from gitobo.signing import seals, signatures
@@ -26,7 +26,7 @@ from gitobo.tools.triage import Triage, select
 class ToSign(NamedTuple):
     """One verdict on the texts of some records, each under the label that names it."""
 
-    texts: list[tuple[str, Covered]]
+    texts: list[tuple[str, CoveredText]]
     verdict: str
 
     @property
@@ -84,7 +84,7 @@ def ticket_to_sign(context: Context, args: ReviewTicket) -> ToSign:
         if work := ticket.latest_submission:
             fields |= {"Summary": work.summary, "Notes": work.notes}
             fields |= {"Files": "\n".join(work.files_changed), "Commit": work.commit or ""}
-        text = Covered(ticket.key, ticket.digest(work), labelled(fields))
+        text = CoveredText(ticket.key, ticket.digest(work), labelled(fields))
         return ToSign([(ticket.label, text)], "approved" if approve else "rejected")
 
     def change(tx: Transaction) -> None:

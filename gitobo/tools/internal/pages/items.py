@@ -14,12 +14,12 @@ from gitobo.ids import Key
 from gitobo.sessions import holds, views
 from gitobo.sessions.answers import Answer, answer_on, by_key
 from gitobo.sessions.approvals import approve_command
-from gitobo.sessions.approved_text import Covered, covered
+from gitobo.sessions.approved_text import CoveredText, covered
 from gitobo.sessions.findings import finding_view
 from gitobo.sessions.handles import item_handle
 from gitobo.sessions.models import Item, Session
 from gitobo.sessions.questions import awaited
-from gitobo.sessions.revisions import Revision, revision
+from gitobo.sessions.revisions import TextRevision, revision
 from gitobo.sessions.wording import finding_remarks
 from gitobo.store import Snapshot
 from gitobo.text import quoted
@@ -33,9 +33,9 @@ class ItemRow:
     session: Session
     item: Item
     id: int | str
-    covered: Covered
+    covered: CoveredText
     answer: Answer | None
-    revision: Revision | None
+    revision: TextRevision | None
     # An agent is blocked until the item is answered.
     is_awaited: bool
     holder: str | None
