@@ -52,7 +52,7 @@ _URGENT_PARTS = {"next steps": "Next steps", "warnings": "Warnings"}
 
 
 @dataclass(frozen=True)
-class Wanted:
+class BriefingOptions:
     """What the caller has asked to add, and the limits on the length."""
 
     ticket_id: str | None = None
@@ -84,7 +84,7 @@ def _project(view: Snapshot) -> Section:
 def _tickets(
     view: Snapshot, title: str, total: int, found: Iterable[Ticket], most: int | None = None
 ) -> Section:
-    waits = queue.Waits(view)
+    waits = queue.TicketDependencies(view)
     lines = (markdown.ticket_line(views.ticket_row(view, each, waits, brief=True)) for each in found)
     return Section(title, lines, total, most, share=0.3 if most is None else 0.15, least=_LEAST_FOR_TICKETS)
 
@@ -140,7 +140,7 @@ def _sessions(view: Snapshot) -> Section:
     return Section("Unfinished review sessions", lines, len(keys), 5, share=0.1)
 
 
-def _asked_for(view: Snapshot, wanted: Wanted) -> tuple[Section, list[Section]]:
+def _asked_for(view: Snapshot, wanted: BriefingOptions) -> tuple[Section, list[Section]]:
     """The ticket that the caller named, and the memories related to it and to their focus."""
     asked, found = Section("Ticket", share=0.3 if wanted.tokens else 1), {}
     if wanted.ticket_id:
@@ -180,7 +180,7 @@ def _recent(view: Snapshot, mode: Mode) -> Iterator[Section]:
 
 
 def briefing(
-    view: Snapshot, mode: Mode, wanted: Wanted, *, full_history: bool = False, advice: str = ""
+    view: Snapshot, mode: Mode, wanted: BriefingOptions, *, full_history: bool = False, advice: str = ""
 ) -> str:
     ticket, related = _asked_for(view, wanted)
     sections = [
@@ -214,8 +214,8 @@ def _others(view: Snapshot, me: Member) -> dict[str, list[presence.Presence]]:
     return {status: [each for each in found if each.status == status] for status in ("active", "kia")}
 
 
-def on_joining(view: Snapshot, me: Member, wanted: Wanted, reserved: int) -> str:
-    waits = queue.Waits(view)
+def on_joining(view: Snapshot, me: Member, wanted: BriefingOptions, reserved: int) -> str:
+    waits = queue.TicketDependencies(view)
     unclaimed = queries.tickets(view, "open").rest
     claimable = [each for each in unclaimed if rights.may(view, me, "claim", each) and not waits.of(each)]
     sections = [
@@ -226,7 +226,9 @@ def on_joining(view: Snapshot, me: Member, wanted: Wanted, reserved: int) -> str
     return fit(_welcome(view, me), sections, "", wanted.chars(_ONBOARDING_CHARS, Section("")) - reserved)
 
 
-def onboarding(view: Snapshot, me: Member, wanted: Wanted, reserved: int, tickets: bool, health: bool) -> str:
+def onboarding(
+    view: Snapshot, me: Member, wanted: BriefingOptions, reserved: int, tickets: bool, health: bool
+) -> str:
     """`reserved` is the length of what the reply holds besides."""
     others = _others(view, me)
     ticket, related = _asked_for(view, wanted)

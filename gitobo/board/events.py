@@ -165,7 +165,7 @@ def _turned_ready(view: Snapshot, me: Member, logged: CommitRow, keys: list[Key]
             return False
         # Walking the dependencies at every commit would be quadratic. A cycle that has been broken since is
         # no news, so only the tickets that are still on one are looked at.
-        return not (queue.Waits(view).is_on_cycle(key) and queue.is_on_cycle(ticket, lookup))
+        return not (queue.TicketDependencies(view).is_on_cycle(key) and queue.is_on_cycle(ticket, lookup))
 
     finished = [key for key in keys if (ticket := at(logged.commit, key)) and ticket.is_finished]
     for key in dict.fromkeys(

@@ -72,7 +72,7 @@ def _judge_move(tx: Transaction, me: Member, before: Ticket, after: Ticket) -> N
 def _judge_claim(tx: Transaction, me: Member, ticket: Ticket) -> None:
     if ticket.status != "claimed" or ticket.hold is None:
         require(tx, me, "claim", ticket)
-        if waits := queue.Waits(tx).of(ticket):
+        if waits := queue.TicketDependencies(tx).of(ticket):
             raise Refused(f"{ticket.id} waits for {listed(waits)}.", "Claim it when that is finished.")
     elif is_holder(tx, me, ticket):
         return

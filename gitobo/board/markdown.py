@@ -6,7 +6,7 @@ from itertools import chain, repeat
 
 from gitobo.board.views import (
     AgentView,
-    Linked,
+    LinkedRecords,
     MemoryBrief,
     MemoryView,
     Round,
@@ -173,7 +173,7 @@ def ticket_page(ticket: TicketView) -> str:
     )
 
 
-def links_page(linked: Linked) -> str:
+def links_page(linked: LinkedRecords) -> str:
     lists = {"Files": linked["files"], "Tags": linked["tags"]}
     names = (section(title, (one_line(f"- {name}") for name in each)) for title, each in lists.items())
     tickets = section("Tickets", map(ticket_line, linked["tickets"]))

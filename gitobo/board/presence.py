@@ -40,7 +40,7 @@ def key_here(view: Snapshot, name: str) -> Key:
     return Agent.key_of(name, clone_of(view.place))
 
 
-def beat(view: Snapshot, agent: Agent) -> None:
+def record_heartbeat(view: Snapshot, agent: Agent) -> None:
     """Note that an active agent is alive. Repeating this is harmless, so a transaction may do it."""
     with suppress(OSError):
         touch(local_file(view, agent.key, "beat"))
@@ -113,7 +113,7 @@ def join(
         # No heartbeat: if the transaction ran again, it would find the agent active and record no return.
         agent = agent.but(joined_at=tx.now(), handed_off_at=None)
     else:
-        beat(tx, agent)
+        record_heartbeat(tx, agent)
     kept = earlier or agent
     if focus is None:
         focus = "" if kept.handed_off_at else kept.focus  # that work was handed off

@@ -42,7 +42,7 @@ def is_on_cycle(ticket: Ticket, lookup: Lookup) -> bool:
     return ticket.key in seen
 
 
-class Waits:
+class TicketDependencies:
     """Which tickets each ticket waits for now. Those on a cycle, which only a merge makes, wait for none."""
 
     def __init__(self, view: Snapshot) -> None:
@@ -50,11 +50,11 @@ class Waits:
 
     def is_on_cycle(self, key: Key) -> bool:
         view = self._view
-        if Waits not in view.known:
+        if TicketDependencies not in view.known:
             if not queries.dependents(view, key):
                 return False
-            view.known[Waits] = cycle_members(queries.dependency_graph(view))
-        return key in view.known[Waits]
+            view.known[TicketDependencies] = cycle_members(queries.dependency_graph(view))
+        return key in view.known[TicketDependencies]
 
     def of(self, ticket: Ticket) -> list[str]:
         needs = [] if ticket.is_finished else unfinished_needs(ticket, partial(self._view.get, Ticket))
@@ -74,7 +74,7 @@ def refuse_cycle(view: Snapshot, ticket: Ticket) -> None:
 
 def ready_for(view: Snapshot, name: str) -> Iterator[Ticket]:
     """The tickets that this name can start on now, best first."""
-    waits = Waits(view)
+    waits = TicketDependencies(view)
     return (ticket for ticket in queries.open_tickets_for(view, name) if not waits.of(ticket))
 
 

@@ -65,7 +65,7 @@ def _member(view: Snapshot) -> Member:
                 f"Run `git oboe agent join {operand(caller.agent)}` first.",
                 "Call memory_onboard with this agent_name first.",
             )
-        presence.beat(view, agent)
+        presence.record_heartbeat(view, agent)
         return Member(agent.name, agent.role, agent)
     if caller.via in ("mcp", "api"):
         raise InvalidInput("agent_name is required.", "Give the name that you joined with.")

@@ -175,7 +175,7 @@ class TicketRow(Reply):
 
 
 def ticket_row(
-    view: Snapshot, ticket: Ticket, waits: queue.Waits | None = None, brief: bool = False
+    view: Snapshot, ticket: Ticket, waits: queue.TicketDependencies | None = None, brief: bool = False
 ) -> TicketRow:
     row: TicketRow = {
         "id": ticket.id,
@@ -189,7 +189,7 @@ def ticket_row(
         "provisional": ticket.status == "claimed" and bool(ticket.hold and ticket.hold.provisional),
         "rejection_count": ticket.rejections,
         "self_reviewed": ticket.self_reviewed,
-        "waiting_on": (waits or queue.Waits(view)).of(ticket),
+        "waiting_on": (waits or queue.TicketDependencies(view)).of(ticket),
     }
     if not brief:
         row["description_preview"] = one_line(ticket.description, _PREVIEW_WIDTH)
@@ -304,7 +304,7 @@ def ticket_view(view: Snapshot, ticket: Ticket) -> TicketView:
     return _with_locations(view, ticket, shown)
 
 
-class Linked(Reply):
+class LinkedRecords(Reply):
     tickets: list[TicketRow]
     memories: list[MemoryBrief]
     files: list[str]

@@ -44,7 +44,7 @@ def _joined(operator: str, terms: Iterable[str]) -> str:
     return "(" + f" {operator} ".join(f'"{term}"' for term in terms) + ")"
 
 
-class Matches:
+class KeywordMatches:
     """Scores by id (see `entry_ids`). `archived` None is both tiers.
 
     `depth` multiplies every bound, and `cut` says whether a greater depth could find more.

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from gitobo.board.models import Memory
 from gitobo.board.search import entry_ids, queries
-from gitobo.board.search.matching import Matches
+from gitobo.board.search.matching import KeywordMatches
 from gitobo.code import locations
 from gitobo.ids import Key
 from gitobo.store import Snapshot
@@ -75,7 +75,7 @@ def keyword_rounds(
     """
     depth, cut = 1, True
     while cut:
-        matches = Matches(view, query, archived, depth)
+        matches = KeywordMatches(view, query, archived, depth)
         yield matches.of_words(stand_ins=fragments)
         if fragments:
             yield matches.of_fragments()

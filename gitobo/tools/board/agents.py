@@ -74,7 +74,7 @@ def agent_join(context: Context, args: Join) -> Joined:
 
     def change(tx: Transaction) -> Joined:
         me = join_board(tx, args.agent_role, args.agent_platform, args.task_focus)
-        wanted = briefing.Wanted(most_chars=context.reply_chars)
+        wanted = briefing.BriefingOptions(most_chars=context.reply_chars)
         return _joined(tx, me, lambda reserved: briefing.on_joining(tx, me, wanted, reserved))
 
     reply = context.write(change, often_unchanged=True)
@@ -86,11 +86,11 @@ class Focused(OnBoard):
     ticket_id: Annotated[str | None, NotBlank] = Field(None, description="Add this ticket in full")
     focus_area: str | None = text(500, None, "Add memories on this topic")
 
-    def wanted(self, context: Context, tokens: int | None) -> briefing.Wanted:
+    def wanted(self, context: Context, tokens: int | None) -> briefing.BriefingOptions:
         def render(ticket: views.TicketView) -> str:
             return context.fitted(ticket, markdown.ticket_page, _TICKET_SHARE)
 
-        return briefing.Wanted(self.ticket_id, self.focus_area, tokens, context.reply_chars, render)
+        return briefing.BriefingOptions(self.ticket_id, self.focus_area, tokens, context.reply_chars, render)
 
 
 class Onboard(Join, Focused):

@@ -264,11 +264,11 @@ class Links(ByAuthor):
 
 
 @reads("memory_links", render=shown(markdown.links_page))
-def linked(view: Snapshot, args: Links) -> views.Linked:
+def linked(view: Snapshot, args: Links) -> views.LinkedRecords:
     """The tickets, memories, files and tags around a ticket, agent or file."""
     wanted = (args.ticket_id, args.agent_name or None, args.file or None, args.include_archive, args.limit)
     tickets, found = links.linked(view, *wanted)
-    waits = queue.Waits(view)
+    waits = queue.TicketDependencies(view)
     lists = [(each.related_files, each.tags) for each in tickets] + [
         (each.related_files, each.tags) for each in found
     ]

@@ -132,7 +132,7 @@ def _writer(tx: Transaction) -> Member:
         raise InvalidInput(
             f"agent_name is required: {listed(each.name for each in active)} are active.", "Give yours."
         )
-    presence.beat(tx, active[0])
+    presence.record_heartbeat(tx, active[0])
     return Member(active[0].name, active[0].role, active[0])
 
 
@@ -188,7 +188,7 @@ class BoardHealth(Message):
 @reads("memory_doctor", render=MESSAGE)
 def doctor(view: Snapshot, args: OnBoard) -> BoardHealth:
     """Check the board, and name tickets whose holder has left."""
-    waits = queue.Waits(view)
+    waits = queue.TicketDependencies(view)
     stranded = [views.ticket_row(view, each, waits, brief=True) for each in queue.stranded(view)]
     folders = context_files.context_folders(view.root)
     active = sum(each.status == "active" for each in presence.everyone(view))
@@ -225,7 +225,8 @@ def token_usage(view: Snapshot, args: OnBoard) -> TokenUsage:
     chars["digests"] = sum(len(each.value) for each in queries.digests(view)[1])
     tiers = {name: number // CHARS_A_TOKEN for name, number in chars.items()}
     modes = {
-        str(mode): tokens_in(briefing.briefing(view, mode, briefing.Wanted())) for mode in briefing.MODES
+        str(mode): tokens_in(briefing.briefing(view, mode, briefing.BriefingOptions()))
+        for mode in briefing.MODES
     }
     return {
         "tiers": tiers,

@@ -79,7 +79,7 @@ def create_ticket(tx: Transaction, args: Create) -> TicketChanged | PlanCreated:
     ticket = moves.create(tx, me, fields, tx.new_key())
     if source:
         delegation.hand_over(tx, *source, ticket)
-    waits = queue.Waits(tx).of(ticket)
+    waits = queue.TicketDependencies(tx).of(ticket)
     blocks = f"{source[1].label} is blocked until it ends." if source else ""
     outcome = f"created for {ticket.assigned_to or 'anyone'}"
     return _done(tx, ticket, "create", outcome, f"It waits for {listed(waits)}." if waits else "", blocks)
@@ -187,7 +187,7 @@ def _consequences(tx: Transaction, ticket: Ticket) -> list[str]:
     """What else changed when the ticket finished. The caller gets no event for its own action."""
     if not ticket.is_finished:
         return []
-    waits = queue.Waits(tx)
+    waits = queue.TicketDependencies(tx)
     waiting = (tx.get(Ticket, key) for key in queries.dependents(tx, ticket.key))
     ready = [each.id for each in waiting if each and each.status == "open" and not waits.of(each)]
     item = views.item_link(tx, ticket)
@@ -312,7 +312,7 @@ def list_tickets(context: Context, args: ListTickets) -> TicketList:
 
     def look(view: Snapshot) -> TicketList:
         total, found = queries.tickets(view, args.status, args.assigned_to, args.include_closed, args.offset)
-        waits = queue.Waits(view)
+        waits = queue.TicketDependencies(view)
         rows = (views.ticket_row(view, each, waits, args.brief) for each in found)
         head, tickets = page(context, args, total, rows, damage(view))
         return {**head, **damage(view), "tickets": tickets}

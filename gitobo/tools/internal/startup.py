@@ -3,7 +3,7 @@
 import json
 from bisect import bisect
 
-from gitobo.board.briefing import Wanted, briefing
+from gitobo.board.briefing import BriefingOptions, briefing
 from gitobo.board.budget import CHARS_A_TOKEN
 from gitobo.store import Snapshot
 from gitobo.tools.context import Context
@@ -19,7 +19,7 @@ def short_briefing(context: Context, most_bytes: int) -> str | None:
 
     def look(view: Snapshot) -> str:
         def within(tokens: int) -> str:
-            return briefing(view, "brief", Wanted(tokens=tokens), advice=_ADVICE)
+            return briefing(view, "brief", BriefingOptions(tokens=tokens), advice=_ADVICE)
 
         # A briefing's own budget counts characters, which grow when they are escaped.
         budgets = range(20, most_bytes // CHARS_A_TOKEN, 20)
