@@ -42,7 +42,7 @@ def overruled(ticket: Versions, item: Versions, known: list[Conflict]) -> tuple[
     return None
 
 
-def take_along(tx: Transaction, before: Ticket, ticket: Ticket) -> None:
+def move_item_with_ticket(tx: Transaction, before: Ticket, ticket: Ticket) -> None:
     """Move the item of a ticket whose status was settled. One that someone has moved since is left."""
     item = tx.get(Item, ticket.from_item)
     session = tx.get(Session, item.session) if item else None

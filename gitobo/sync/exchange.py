@@ -35,10 +35,10 @@ from gitobo.sync.merge import Merged, differ_only_in_merges, merge
 from gitobo.sync.purge import cleanup
 from gitobo.sync.purge.history import markers_at
 from gitobo.sync.purge.marker import Marker
-from gitobo.sync.purge.rewriter import Aligned, Rewriter, require_accounted_for
+from gitobo.sync.purge.rewriter import AlignedTips, Rewriter, require_accounted_for
 from gitobo.sync.queries import has_private_records
 from gitobo.sync.remote import PushRefused, Remote
-from gitobo.sync.target import Target
+from gitobo.sync.target import SyncTarget
 from gitobo.text import counted
 
 T = TypeVar("T")
@@ -47,7 +47,7 @@ _TRIES = 40
 
 
 @dataclass
-class Flow:
+class Transfer:
     """What went one way: actions, and the paths of records."""
 
     actions: int = 0
@@ -59,9 +59,9 @@ class Flow:
 
 
 @dataclass
-class Outcome:
-    received: Flow = field(default_factory=Flow)
-    sent: Flow = field(default_factory=Flow)
+class SyncResult:
+    received: Transfer = field(default_factory=Transfer)
+    sent: Transfer = field(default_factory=Transfer)
     remote_has_state: bool = False
     # What we last saw on the remote, if it is there no longer.
     dropped: CommitId | None = None
@@ -74,7 +74,7 @@ class Outcome:
     unread: list[Marker] = field(default_factory=list)
 
 
-class Claim(NamedTuple, Generic[T]):
+class ClaimResult(NamedTuple, Generic[T]):
     """`offline` says why the remote could not be asked, and `unmerged` why our own ref does not show it."""
 
     receipt: Receipt[T]
@@ -101,7 +101,7 @@ def _attempts(remote: str) -> Iterator[None]:
 class Exchange:
     store: Store
     caller: Caller
-    target: Target
+    target: SyncTarget
     policy: LockPolicy
     # With a time limit on each git command, none of them prompts.
     timeout: float | None = None
@@ -116,20 +116,20 @@ class Exchange:
     def _remote(self, pushing: bool) -> Remote:
         return Remote(self.store.repo, self.target.remote, self.target.ref, self.timeout, pushing)
 
-    def dry_run(self, *, push: bool) -> Outcome:
+    def dry_run(self, *, push: bool) -> SyncResult:
         """What `sync` would do. All that it fetches and merges goes into a folder that is then deleted."""
         with self.store.scratch() as scratch:
             return replace(self, store=scratch, _dry_run=True).sync(push=push)
 
-    def sync(self, *, push: bool = True) -> Outcome:
+    def sync(self, *, push: bool = True) -> SyncResult:
         """Without `push`, `sent` is what is still to be sent."""
-        outcome = Outcome()
+        outcome = SyncResult()
         with self.store.using("sync"):
             remote = self._remote(push)
             try:
                 for _ in _attempts(remote.name):
                     fetched = self._receive(remote, outcome, may_stay_apart=True)
-                    outcome.sent = self._flow(Flow(), fetched.purged, fetched.ours, fetched.ours)
+                    outcome.sent = self._flow(Transfer(), fetched.purged, fetched.ours, fetched.ours)
                     if not (push and fetched.ours) or fetched.ours == fetched.tip:
                         break
                     self._keep_private_records()
@@ -151,7 +151,7 @@ class Exchange:
         with self.store.using("sync"), suppress(Unreachable):
             repo, remote = self.store.repo, self._remote(pushing=True)
             if markers_at(repo, remote.fetch()).keys() - markers_at(repo, self.store.ref.read()).keys():
-                self._receive(remote, Outcome())
+                self._receive(remote, SyncResult())
 
     def has_older_copy(self) -> bool:
         """Whether the remote still has the ref that the state was on before it moved to a branch."""
@@ -162,7 +162,7 @@ class Exchange:
             )
         return False
 
-    def _receive(self, remote: Remote, outcome: Outcome, *, may_stay_apart: bool = False) -> _Fetched:
+    def _receive(self, remote: Remote, outcome: SyncResult, *, may_stay_apart: bool = False) -> _Fetched:
         """Fetch, and bring the remote's tip into our ref."""
         repo = self.store.repo
         seen = tracking.last_seen(repo, remote.name)  # before the fetch: another sync may see something newer
@@ -199,7 +199,7 @@ class Exchange:
         )
 
     def _join(
-        self, ours: CommitId | None, tip: CommitId | None, aligned: Aligned, outcome: Outcome
+        self, ours: CommitId | None, tip: CommitId | None, aligned: AlignedTips, outcome: SyncResult
     ) -> CommitId | None:
         """Merge a commit into our ref, and return our new tip. If writers have gone on, merge again."""
         store, repo = self.store, self.store.repo
@@ -229,10 +229,12 @@ class Exchange:
         outcome.unread += filter(self.rewriter.could_not_read, aligned.followed)
         return merged.commit
 
-    def _merge(self, aligned: Aligned) -> Merged:
+    def _merge(self, aligned: AlignedTips) -> Merged:
         return merge(self.store, self.caller, aligned.ours, aligned.theirs, self.target.remote)
 
-    def _flow(self, flow: Flow, old: CommitId | None, source: CommitId | None, new: CommitId | None) -> Flow:
+    def _flow(
+        self, flow: Transfer, old: CommitId | None, source: CommitId | None, new: CommitId | None
+    ) -> Transfer:
         """Add the actions that `source` has beyond `old`, and the records in which `new` differs from it."""
         repo = self.store.repo
         changes = repo.objects.diff(repo.objects.tree_of(old), repo.objects.tree_of(new))
@@ -240,7 +242,7 @@ class Exchange:
         flow.paths.update(change.path for change in changes)
         return flow
 
-    def _clean_up(self, outcome: Outcome) -> None:
+    def _clean_up(self, outcome: SyncResult) -> None:
         if not self._dry_run:
             outcome.old_refs += cleanup.finish(self.store, self.target.branch)
 
@@ -267,24 +269,24 @@ class Exchange:
             return remote.push(commit)
         if is_pushed := remote.push(commit, replacing=fetched.tip):
             cleanup.announce(self.store.repo)  # git may have moved a tracking branch
-            self._clean_up(Outcome())
+            self._clean_up(SyncResult())
         return is_pushed
 
-    def claim(self, change: Callable[[Transaction], T]) -> Claim[T]:
+    def claim(self, change: Callable[[Transaction], T]) -> ClaimResult[T]:
         """A write that the remote decides. If the remote cannot be asked, the write is made here."""
         in_doubt = False
         try:
             for _ in _attempts(self.target.remote):
                 with self.store.using("sync"):
                     remote = self._remote(pushing=True)
-                    fetched = self._receive(remote, Outcome())
+                    fetched = self._receive(remote, SyncResult())
                     receipt = self.store.prepare(self.caller, change)
                     if receipt.commit is None:
-                        return Claim(receipt)
+                        return ClaimResult(receipt)
                     self._keep_private_records(change)
                     in_doubt = True
                     if self._push_claim(remote, receipt.commit, fetched):
-                        return Claim(receipt, unmerged=self._keep_claim(remote, receipt.commit))
+                        return ClaimResult(receipt, unmerged=self._keep_claim(remote, receipt.commit))
                     in_doubt = False
         except Unreachable as error:
             try:
@@ -294,7 +296,7 @@ class Exchange:
                     doubt = f"{error.message} The claim may have reached it all the same."
                     raise Unreachable(f"{refusal.message} {doubt}", "Run `git oboe sync` to see.") from error
                 raise
-            return Claim(receipt, offline=error.message)
+            return ClaimResult(receipt, offline=error.message)
         raise AssertionError("the attempts end by raising")
 
     def _push_claim(self, remote: Remote, commit: CommitId, fetched: _Fetched) -> bool:
@@ -315,7 +317,7 @@ class Exchange:
         try:
             ours = self.store.ref.read()
             aligned = self.rewriter.align(ours, commit)
-            self._join(ours, commit, aligned, Outcome())
+            self._join(ours, commit, aligned, SyncResult())
             remote.remember(aligned.theirs or commit)
         except (OboeError, OSError) as error:
             return str(error).removesuffix(" Nothing was changed.")

@@ -16,13 +16,13 @@ class SyncStatus(TypedDict):
     notes: list[str]
 
 
-class SyncStanding(TypedDict, total=False):
+class WithSyncStatus(TypedDict, total=False):
     """A base for the replies that report on sync."""
 
     sync: SyncStatus
 
 
-def sync_standing(view: Snapshot) -> SyncStanding:
+def sync_status(view: Snapshot) -> WithSyncStatus:
     """The key `sync` for a reply, or nothing where there is nothing to say."""
     remote = view.setting("oboe.remote") or None
     conflicts = queries.count_open_conflicts(view)
@@ -44,5 +44,5 @@ def sync_standing(view: Snapshot) -> SyncStanding:
 
 
 def sync_notes(view: Snapshot) -> list[str]:
-    status = sync_standing(view).get("sync")
+    status = sync_status(view).get("sync")
     return status["notes"] if status else []

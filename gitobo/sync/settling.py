@@ -8,7 +8,7 @@ from gitobo.sessions.models import Item
 from gitobo.store import Record, Transaction
 from gitobo.sync.conflict import Settlement
 from gitobo.sync.conflict_views import Dispute
-from gitobo.sync.delegated import take_along
+from gitobo.sync.delegated import move_item_with_ticket
 from gitobo.sync.rules import Document, group_of, with_part
 
 
@@ -28,7 +28,7 @@ def settle(tx: Transaction, dispute: Dispute, side: int | None) -> list[str]:
         if isinstance(record, Item) and isinstance(wanted, Item):
             wanted = _item(tx, record, wanted, notes)
         elif isinstance(record, Ticket) and isinstance(wanted, Ticket) and conflict.group == "status":
-            take_along(tx, record, wanted)
+            move_item_with_ticket(tx, record, wanted)
         tx.put(wanted)
     kept = side if side is not None else current
     tx.put(conflict.but(settled=Settlement(by=tx.caller.agent or tx.user, at=tx.now(), kept=kept)))

@@ -12,7 +12,7 @@ from gitobo.text import listed, quoted
 UNATTENDED_SECONDS = 15.0
 
 
-class Target(NamedTuple):
+class SyncTarget(NamedTuple):
     """A remote, and the branch if the state is kept on one. Unless the user has `named` it, we only fetch."""
 
     remote: str
@@ -39,7 +39,7 @@ def state_branch(repo: Repo) -> str:
     return (repo.setting("oboe.branch") or teams_branch(repo)).removeprefix("refs/heads/")
 
 
-def choose(repo: Repo, remote: str | None = None, branch: str | None = None) -> Target:
+def choose(repo: Repo, remote: str | None = None, branch: str | None = None) -> SyncTarget:
     """The arguments come first, then git config, then `.oboe.toml` and `origin` or the only remote."""
     named = remote or chosen_remote(repo)
     if named is None or repo.setting(f"remote.{named}.url") is None:
@@ -61,7 +61,7 @@ def choose(repo: Repo, remote: str | None = None, branch: str | None = None) -> 
         remote = "origin" if "origin" in known else known[0]
     if branch is None:
         branch = state_branch(repo)
-    target = Target(named or remote or "", branch.removeprefix("refs/heads/"), named is not None)
+    target = SyncTarget(named or remote or "", branch.removeprefix("refs/heads/"), named is not None)
     try:
         if target.branch:
             repo.run("check-ref-format", target.ref)

@@ -17,7 +17,7 @@ from gitobo.ids import AgentName
 from gitobo.kinds import KINDS
 from gitobo.sessions.models import SESSION_FOLDERS
 from gitobo.store import Caller, LockPolicy, Receipt, Snapshot, Store, Transaction
-from gitobo.sync.target import UNATTENDED_SECONDS, Target, choose, syncs_by_itself
+from gitobo.sync.target import UNATTENDED_SECONDS, SyncTarget, choose, syncs_by_itself
 from gitobo.text import listed, one_line
 
 if TYPE_CHECKING:
@@ -262,7 +262,7 @@ class Context:
             return replies.with_keys(_with_notices(receipt), provisional=True, advice=advice)
         return _with_notices(receipt)
 
-    def exchange(self, target: Target | None = None, *, unattended: bool = False) -> "Exchange":
+    def exchange(self, target: SyncTarget | None = None, *, unattended: bool = False) -> "Exchange":
         from gitobo.sync.exchange import Exchange
 
         if not self.may_use_network:

@@ -23,7 +23,7 @@ from gitobo.sync.purge.free_text import MODELS, is_within, strings
 from gitobo.sync.purge.history import as_text, markers_at
 from gitobo.sync.purge.marker import MESSAGE, REPLACEMENT, Occurrence
 from gitobo.sync.purge.rewriter import Rewriter
-from gitobo.sync.purge.search import Search
+from gitobo.sync.purge.search import PurgeSearch
 from gitobo.sync.purge.signers import is_trusted, listed_signers
 from gitobo.sync.target import chosen_remote, state_branch
 from gitobo.text import listed, one_line, quoted
@@ -107,19 +107,19 @@ def _field(record: Record, given: str) -> tuple[str, str]:
     )
 
 
-def _search(context: Context, args: Purge) -> tuple[Search, str | None]:
+def _search(context: Context, args: Purge) -> tuple[PurgeSearch, str | None]:
     """The search, and for a field the name of what it takes whole."""
     if args.text is not None and args.key is None and args.field is None:
         if len(one_line(args.text)) < _SHORTEST_TEXT:
             raise InvalidInput(
                 f"The text to purge must have at least {_SHORTEST_TEXT} characters.", "Give more of it."
             )
-        return Search(), None
+        return PurgeSearch(), None
     if args.text is not None or args.key is None or args.field is None:
         raise InvalidInput("A purge takes either a key and a field, or a text.", "Give one or the other.")
     record = context.read(lambda view: _record(view, args.key or "", args.session_file))
     field, name = _field(record, args.field)
-    return Search(record.key, field), name
+    return PurgeSearch(record.key, field), name
 
 
 def _place(view: Snapshot, path: str, field: str) -> Place:
@@ -132,7 +132,9 @@ def _place(view: Snapshot, path: str, field: str) -> Place:
     return {"kind": model.__name__.lower(), "key": key, "name": name, "field": field}
 
 
-def _places(view: Snapshot, found: list[Occurrence], search: Search) -> tuple[list[PurgedPlace], list[Place]]:
+def _places(
+    view: Snapshot, found: list[Occurrence], search: PurgeSearch
+) -> tuple[list[PurgedPlace], list[Place]]:
     """Where the text is purged, and where it stays."""
     versions: dict[tuple[str, str], set[str]] = defaultdict(set)
     for each in found:
@@ -211,7 +213,9 @@ def _has_value(store: Store, key: Key, name: str) -> bool:
     )
 
 
-def _remainders(store: Store, exchange: Exchange | None, search: Search, whole: str | None) -> Iterator[str]:
+def _remainders(
+    store: Store, exchange: Exchange | None, search: PurgeSearch, whole: str | None
+) -> Iterator[str]:
     """Where the text may still be, although the purge has done its part."""
     if search.record and whole and _has_value(store, search.record, whole):
         yield "Someone has edited the field meanwhile, and that stays. If it holds the secret, purge again."

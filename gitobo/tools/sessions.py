@@ -14,7 +14,7 @@ from gitobo.sessions.models import Item, Session, SessionStatus
 from gitobo.sessions.new_items import add_items, draft_items
 from gitobo.sessions.session_status import session_rows, summarize
 from gitobo.store import Redactor, Snapshot, Transaction
-from gitobo.sync.notices import SyncStanding, sync_standing
+from gitobo.sync.notices import WithSyncStatus, sync_status
 from gitobo.text import counted, quoted
 from gitobo.tools.arguments import (
     Batch,
@@ -177,7 +177,7 @@ class ListSessions(Paged, InRepository):
     status_filter: Annotated[Literal[SessionStatus, "incomplete"] | None, MaybeWord] = None
 
 
-class SessionList(Page, SyncStanding):
+class SessionList(Page, WithSyncStatus):
     sessions: list[views.SessionBrief | views.ListedSession]
 
 
@@ -195,7 +195,7 @@ def list_sessions(context: Context, args: ListSessions) -> SessionList:
         sessions = (view.get(Session, key) for key in keys[args.offset :])
         show = views.session_brief if args.brief else views.listed_session
         rows = (show(view, summarize(view, session)) for session in sessions if session)
-        damaged, sync = damage(view), sync_standing(view)
+        damaged, sync = damage(view), sync_status(view)
         head, shown = page(context, args, len(keys), rows, {**damaged, **sync})
         return {**head, **damaged, **sync, "sessions": shown}
 
@@ -208,14 +208,14 @@ def get_session(view: Snapshot, args: InSession) -> views.SessionView:
     return views.session_view(view, session_of(view, args))
 
 
-class Status(views.StatusView, SyncStanding):
+class Status(views.StatusView, WithSyncStatus):
     pass
 
 
 @reads("oboe_session_status")
 def session_status(view: Snapshot, args: InSession) -> Status:
     """A session's counts by status, approval and category."""
-    return {**views.status_view(view, session_of(view, args)), **damage(view), **sync_standing(view)}
+    return {**views.status_view(view, session_of(view, args)), **damage(view), **sync_status(view)}
 
 
 class CompleteSession(WithAgentName, InSession):

@@ -5,13 +5,13 @@ from gitobo.sessions import views
 from gitobo.sessions.models import Session
 from gitobo.sessions.session_status import session_rows
 from gitobo.store import Snapshot
-from gitobo.sync.notices import SyncStanding, sync_standing
+from gitobo.sync.notices import WithSyncStatus, sync_status
 from gitobo.tools.arguments import InRepository
 from gitobo.tools.common import damage
 from gitobo.tools.declare import reads
 
 
-class OpenSessions(SyncStanding, Reply):
+class OpenSessions(WithSyncStatus, Reply):
     sessions: list[views.StatusView]
 
 
@@ -20,4 +20,4 @@ def open_sessions(view: Snapshot, args: InRepository) -> OpenSessions:
     """The counts of each session that is active or paused, oldest first."""
     keys = (row.key for row in session_rows(view) if row.status in ("active", "paused"))
     sessions = [views.status_view(view, session) for key in keys if (session := view.get(Session, key))]
-    return {**damage(view), **sync_standing(view), "sessions": sessions}
+    return {**damage(view), **sync_status(view), "sessions": sessions}

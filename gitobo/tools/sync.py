@@ -6,7 +6,7 @@ from pydantic import Field
 
 from gitobo.git.repo import Repo
 from gitobo.replies import Reply, with_keys
-from gitobo.sync.exchange import Flow, Outcome
+from gitobo.sync.exchange import SyncResult, Transfer
 from gitobo.sync.purge.cleanup import PARTIAL_CLONE
 from gitobo.sync.target import choose, remember
 from gitobo.text import listed, one_line, operand
@@ -45,11 +45,11 @@ class SyncReply(Reply):
     notes: list[str]
 
 
-def _transferred(flow: Flow) -> Transferred:
+def _transferred(flow: Transfer) -> Transferred:
     return {"actions": flow.actions, "records": dict(flow.records)}
 
 
-def _purge_notes(outcome: Outcome, repo: Repo, dry_run: bool) -> list[str]:
+def _purge_notes(outcome: SyncResult, repo: Repo, dry_run: bool) -> list[str]:
     notes = []
     for marker in outcome.followed:
         places = sorted({(each.path, each.field) for each in marker.occurrences if each.field}, reverse=True)
@@ -102,7 +102,7 @@ def sync(context: Context, args: Sync) -> SyncReply:
         "remote": target.remote,
         "ref": target.ref,
         "received": _transferred(outcome.received),
-        "sent": _transferred(outcome.sent if pushes else Flow()),
+        "sent": _transferred(outcome.sent if pushes else Transfer()),
         "unsent": waiting,
         "conflicts": [conflict.key for conflict in outcome.conflicts],
         "unmerged": outcome.unmerged,

@@ -13,7 +13,7 @@ from support import SESSION
 from sync_support import Clone
 
 from gitobo import InvalidInput
-from gitobo.sync.purge.spans import Replaced
+from gitobo.sync.purge.spans import ReplacedSpans
 from gitobo.text import one_line, places_in_one_line
 from gitobo.tools import all_tools
 
@@ -236,6 +236,6 @@ def test_the_order_of_purges_makes_no_difference():
     rng, text = random.Random(0), "abcdefghijklmnopqrstuvwxyz"
     for _ in range(300):
         first, second = ([tuple(sorted(rng.sample(range(27), 2))) for _ in range(2)] for _ in range(2))
-        whole, both = Replaced(26), Replaced(26, first + second)
-        for earlier in (Replaced(26, first), Replaced(26, second)):
+        whole, both = ReplacedSpans(26), ReplacedSpans(26, first + second)
+        for earlier in (ReplacedSpans(26, first), ReplacedSpans(26, second)):
             assert earlier.replace(whole.replace(text, earlier), both) == whole.replace(text, both)

@@ -16,7 +16,7 @@ from gitobo.store.repo import StateRepo
 from gitobo.store.rewrite import RawCommit
 from gitobo.sync.purge import free_text
 from gitobo.sync.purge.marker import MESSAGE, Marker
-from gitobo.sync.purge.spans import Replaced, Spans
+from gitobo.sync.purge.spans import ReplacedSpans, Spans
 
 _UNDOES = re.compile(rb'(?<="undoes": ")[0-9a-f]{40}')
 
@@ -44,14 +44,14 @@ def markers_at(repo: Repo, tip: CommitId | None) -> dict[Key, Marker]:
     return found
 
 
-class Commit(NamedTuple):
+class NamedCommit(NamedTuple):
     raw: RawCommit
     name: str
     # Its event, if that names another commit.
     undo_event: bytes | None
 
 
-class History:
+class PurgeHistory:
     """The commits that `tip` reaches and none of `known` does. They have had the markers at `tip`."""
 
     def __init__(
@@ -61,18 +61,18 @@ class History:
         with repo.objects.reading_many():
             self.commits = [self._named(raw) for raw in rewrite.read_commits(repo, tip, known)]
 
-    def _named(self, raw: RawCommit) -> Commit:
+    def _named(self, raw: RawCommit) -> NamedCommit:
         blob = next((change.new for change in raw.changes if change.path == EVENT_FILE), None)
         event = self.repo.objects.read_blob(blob) if blob else b""
-        return Commit(raw, name_of(raw.people, event), event if _UNDOES.search(event) else None)
+        return NamedCommit(raw, name_of(raw.people, event), event if _UNDOES.search(event) else None)
 
-    def read(self, commit: Commit, path: str) -> bytes:
+    def read(self, commit: NamedCommit, path: str) -> bytes:
         if path == MESSAGE:
             return commit.raw.message
         blob = self.repo.objects.find(commit.raw.tree, path) if split_path(path) else None
         return self.repo.objects.read_blob(blob) if blob else b""
 
-    def records(self, commit: Commit) -> dict[str, str]:
+    def records(self, commit: NamedCommit) -> dict[str, str]:
         """The blobs that a commit wrote, by path, even those that a purge has since made like the last."""
         found = {path: new for path, _, new in commit.raw.changes if new and path != EVENT_FILE}
         for path in self.applied.of(commit.name).keys() - found.keys() - {MESSAGE}:
@@ -80,7 +80,9 @@ class History:
                 found[path] = blob
         return found
 
-    def named_files(self, commit: Commit, wanted: Spans) -> Iterator[tuple[str, str, Replaced, Replaced]]:
+    def named_files(
+        self, commit: NamedCommit, wanted: Spans
+    ) -> Iterator[tuple[str, str, ReplacedSpans, ReplacedSpans]]:
         """Each file that `wanted` names: its path and text, what has been replaced, and what must be."""
         for path, sizes in wanted.of(commit.name).items():
             text = as_text(self.read(commit, path))
@@ -115,7 +117,7 @@ class History:
             written = {old: importer.id_of(mark) for old, mark in marks.items()}
         new_ids |= written
 
-    def _new_files(self, commit: Commit, wanted: Spans) -> tuple[dict[str, bytes], bool]:
+    def _new_files(self, commit: NamedCommit, wanted: Spans) -> tuple[dict[str, bytes], bool]:
         """The named files as they must be, and whether any is not so already."""
         files, is_changed = {}, False
         for path, text, before, after in self.named_files(commit, wanted):

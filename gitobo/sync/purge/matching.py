@@ -52,7 +52,7 @@ def _counts(value: str, start: int, end: int, where: Where) -> bool:
     return where is Where.IN_THE_FIELD or bool(is_a_line or _OPENING.search(value, max(start - 2, 0), start))
 
 
-class Matcher:
+class TextMatcher:
     def __init__(self) -> None:
         # Each text on one line, and whether it is whole or only the first lines of one.
         self._texts: dict[str, bool] = {}

@@ -14,9 +14,9 @@ from gitobo.store.records import FORMAT_FILE, PURGED_FORMAT_VERSION, encode, ran
 from gitobo.store.redact import Redactor
 from gitobo.store.repo import StateRepo
 from gitobo.sync.purge import cleanup
-from gitobo.sync.purge.history import History, markers_at
+from gitobo.sync.purge.history import PurgeHistory, markers_at
 from gitobo.sync.purge.marker import ACTION, Marker, Occurrence
-from gitobo.sync.purge.search import Search
+from gitobo.sync.purge.search import PurgeSearch
 from gitobo.sync.purge.signers import is_trusted
 from gitobo.sync.purge.spans import Spans
 from gitobo.text import counted, one_line
@@ -27,7 +27,7 @@ _ACCEPT = (
 )
 
 
-class Aligned(NamedTuple):
+class AlignedTips(NamedTuple):
     """Two tips that have had the same markers, and those of the markers that were new to ours."""
 
     ours: CommitId | None
@@ -36,7 +36,7 @@ class Aligned(NamedTuple):
 
 
 class _Side(NamedTuple):
-    history: History
+    history: PurgeHistory
     lacks: list[Marker]
 
 
@@ -48,10 +48,10 @@ class Rewriter:
 
     def __init__(self, store: Store, caller: Caller, accepts_all: bool = False) -> None:
         self._store, self._caller, self.accepts_all = store, caller, accepts_all
-        self._searches: dict[Key, Search] = {}
+        self._searches: dict[Key, PurgeSearch] = {}
         # The markers made here, which no ref may reach yet.
         self._own: dict[Key, Marker] = {}
-        self._own_history: History | None = None
+        self._own_history: PurgeHistory | None = None
         # The tips that have been rewritten for the markers with these keys, and their commits' new ids.
         self._keys: set[Key] = set()
         self._done: list[CommitId] = []
@@ -65,13 +65,15 @@ class Rewriter:
         """Whether this clone could not learn the marker's text, and so has not looked for copies of it."""
         return marker.key in self._searches and self._searches[marker.key].is_blind
 
-    def read(self, tip: CommitId) -> History:
+    def read(self, tip: CommitId) -> PurgeHistory:
         """Our whole history, for the search of a new purge."""
         repo = self._store.repo
-        self._own_history = History(repo, tip, (), markers_at(repo, tip).values())
+        self._own_history = PurgeHistory(repo, tip, (), markers_at(repo, tip).values())
         return self._own_history
 
-    def new_marker(self, search: Search, occurrences: list[Occurrence], follows: Key | None = None) -> Marker:
+    def new_marker(
+        self, search: PurgeSearch, occurrences: list[Occurrence], follows: Key | None = None
+    ) -> Marker:
         key = random_key()
         self._searches[key] = search
         repo = self._store.repo
@@ -111,15 +113,15 @@ class Rewriter:
         if not self._done and self._own_history and self._own_history.tip == tip:
             history = self._own_history
         else:
-            history = History(self._store.repo, tip, self._done, held.values())
+            history = PurgeHistory(self._store.repo, tip, self._done, held.values())
         self._apply([_Side(history, [marker])], markers)
         return self._with_markers(self.new_id(tip), [marker, *self._own.values()])
 
-    def align(self, ours: CommitId | None, theirs: CommitId | None) -> Aligned:
+    def align(self, ours: CommitId | None, theirs: CommitId | None) -> AlignedTips:
         repo = self._store.repo
         folders = {repo.objects.find(repo.objects.tree_of(tip), Marker.folder) for tip in (ours, theirs)}
         if ours is None or theirs is None or len(folders) == 1:
-            return Aligned(ours, theirs)
+            return AlignedTips(ours, theirs)
         mine, other = markers_at(repo, ours), markers_at(repo, theirs)
         markers = other | mine
         self._start(markers)
@@ -127,11 +129,13 @@ class Rewriter:
         for tip, held, opposite in ((ours, mine, theirs), (theirs, other, ours)):
             lacks = [markers[key] for key in sorted(markers.keys() - held.keys())]
             known = [opposite, *self._done] if lacks else [tip]
-            sides.append(_Side(History(repo, tip, known, held.values()), lacks))
+            sides.append(_Side(PurgeHistory(repo, tip, known, held.values()), lacks))
         doubted = [each for each in sides[0].lacks if not (self.accepts_all or is_trusted(repo, each))]
         self._apply(sides, markers, doubted)
         follow_ups = [each for key, each in self._own.items() if key not in markers]
-        return Aligned(self._with_markers(self.new_id(ours), follow_ups), self.new_id(theirs), sides[0].lacks)
+        return AlignedTips(
+            self._with_markers(self.new_id(ours), follow_ups), self.new_id(theirs), sides[0].lacks
+        )
 
     def _start(self, markers: dict[Key, Marker]) -> None:
         """What was rewritten for other markers than these is of no use."""
@@ -153,9 +157,9 @@ class Rewriter:
                 history.rewrite(wanted, self.new_ids)
         self._done += [history.tip for history, lacks in sides if lacks]
 
-    def _follow(self, marker: Marker, history: History, known: Spans) -> None:
+    def _follow(self, marker: Marker, history: PurgeHistory, known: Spans) -> None:
         """Name the occurrences in commits that the marker's clone did not have, in a marker of our own."""
-        search = self._searches.setdefault(marker.key, Search(marker.record, marker.field))
+        search = self._searches.setdefault(marker.key, PurgeSearch(marker.record, marker.field))
         search.learn(marker, history)
         if found := search.run(history, known):
             follow_up = self.new_marker(search, found, follows=marker.follows or marker.key)
@@ -173,12 +177,14 @@ class Rewriter:
         return self._store.write_commit(self._caller, ACTION.name, subject, [tip], {}, files)
 
 
-def require_accounted_for(repo: StateRepo, aligned: Aligned, remote: str, has_lost_commits: bool) -> None:
+def require_accounted_for(repo: StateRepo, aligned: AlignedTips, remote: str, has_lost_commits: bool) -> None:
     """Refuse a remote's rewrite that does more than its markers say: it drops a commit, or alters one."""
 
     def names(tip: CommitId | None, opposite: CommitId | None) -> set[str]:
         return (
-            {each.name for each in History(repo, tip, [opposite], ()).commits} if tip and opposite else set()
+            {each.name for each in PurgeHistory(repo, tip, [opposite], ()).commits}
+            if tip and opposite
+            else set()
         )
 
     ours, theirs, followed = aligned
@@ -190,7 +196,7 @@ def require_accounted_for(repo: StateRepo, aligned: Aligned, remote: str, has_lo
         )
 
 
-def _require_harmless(marker: Marker, history: History, trusted: Spans) -> None:
+def _require_harmless(marker: Marker, history: PurgeHistory, trusted: Spans) -> None:
     named = Spans([marker])
     for commit in history.commits:
         for path, _, before, after in history.named_files(commit, named):

@@ -14,10 +14,10 @@ from gitobo.store import Damaged, split_path
 from gitobo.store.records import EVENT_FILE, decode
 from gitobo.sync.purge import free_text
 from gitobo.sync.purge.free_text import String
-from gitobo.sync.purge.history import Commit, History, as_text
+from gitobo.sync.purge.history import NamedCommit, PurgeHistory, as_text
 from gitobo.sync.purge.marker import MESSAGE, REPLACEMENT, Marker, Occurrence
-from gitobo.sync.purge.matching import Matcher, Where
-from gitobo.sync.purge.spans import Replaced, Span, Spans
+from gitobo.sync.purge.matching import TextMatcher, Where
+from gitobo.sync.purge.spans import ReplacedSpans, Span, Spans
 
 _REMEMBERED_STRINGS = 10_000
 
@@ -26,7 +26,7 @@ def key_in(path: str) -> str:
     return (split_path(path) or ("", ""))[1]
 
 
-class Search:
+class PurgeSearch:
     """Text is sought everywhere. A field's values are sought in its `record`, and where gitobo copies them.
 
     `elsewhere` collects the path and the name of each place that holds the text and is left as it is.
@@ -37,14 +37,14 @@ class Search:
         self.elsewhere: set[tuple[str, str]] = set()
         # An earlier purge here has replaced more than the text, so that it could not be read.
         self.is_blind = False
-        self._matcher = Matcher()
+        self._matcher = TextMatcher()
         self._find = lru_cache(_REMEMBERED_STRINGS)(self._matcher.find)
         self._copies: dict[str, set[str]] = defaultdict(set)
         self._searched: set[CommitId] = set()
         # In a new purge of a field, the name of what is taken whole, such as `extra.file` within `extra`.
         self._whole: str | None = None
 
-    def start(self, history: History, whole: str | None, text: str | None) -> list[Occurrence]:
+    def start(self, history: PurgeHistory, whole: str | None, text: str | None) -> list[Occurrence]:
         """The search for a new purge: of a text, or of every version of what is named `whole`."""
         self._whole = whole
         with history.repo.objects.reading_many():
@@ -57,14 +57,14 @@ class Search:
     def _add(self, text: str) -> None:
         self._matcher.add(text, with_first_lines=self.record is not None)
 
-    def _versions(self, history: History) -> Iterator[str]:
+    def _versions(self, history: PurgeHistory) -> Iterator[str]:
         for commit in history.commits:
             for path in history.records(commit):
                 if key_in(path) == self.record:
                     strings = free_text.strings(path, as_text(history.read(commit, path)))
                     yield from (each.value for each in strings if self._takes_whole(path, each))
 
-    def learn(self, marker: Marker, history: History) -> None:
+    def learn(self, marker: Marker, history: PurgeHistory) -> None:
         """Learn the text from the places that the marker names, as far as this history has them."""
         sources: dict[tuple[str, str, int], list[Span]] = defaultdict(list)
         for each in marker.occurrences:
@@ -93,7 +93,7 @@ class Search:
             and string.value.strip() not in ("", REPLACEMENT)
         )
 
-    def run(self, history: History, known: Spans) -> list[Occurrence]:
+    def run(self, history: PurgeHistory, known: Spans) -> list[Occurrence]:
         """The occurrences that `known` does not name, in the commits that have not been searched before."""
         commits = [each for each in history.commits if each.raw.id not in self._searched]
         suspects = list(self._suspects(history, commits)) if self._matcher else []
@@ -116,7 +116,7 @@ class Search:
                     file = Occurrence(commit=commit.name, path=path, size=before.size)
                     found.append(file.but(field=field, start=start, end=end, source=is_source))
             if blob and spans:
-                new = before.replace(text, Replaced(before.size, named.spans + spans))
+                new = before.replace(text, ReplacedSpans(before.size, named.spans + spans))
                 new_blobs[blob] = blob_id(new.encode(errors="surrogateescape"))
             if len(found) > BATCH_ITEMS:
                 raise InvalidInput(
@@ -125,7 +125,9 @@ class Search:
                 )
         return found + list(_left_unchanged(history, commits, new_blobs))
 
-    def _suspects(self, history: History, commits: list[Commit]) -> Iterator[tuple[Commit, str, str | None]]:
+    def _suspects(
+        self, history: PurgeHistory, commits: list[NamedCommit]
+    ) -> Iterator[tuple[NamedCommit, str, str | None]]:
         """The files that may hold the text. Each record among them says where its own text is copied to."""
         for commit in progress.counted(commits, "Searching"):
             if self._matcher.may_be_in(commit.raw.message):
@@ -155,7 +157,7 @@ class Search:
             reached |= further
         return reached
 
-    def _is_reached(self, history: History, commit: Commit, path: str, reached: set[str]) -> bool:
+    def _is_reached(self, history: PurgeHistory, commit: NamedCommit, path: str, reached: set[str]) -> bool:
         """A subject quotes the records that its commit wrote, or their session."""
         if path != MESSAGE:
             return key_in(path) in reached
@@ -191,7 +193,7 @@ class Search:
 
 
 def _left_unchanged(
-    history: History, commits: list[Commit], new_blobs: dict[str, str]
+    history: PurgeHistory, commits: list[NamedCommit], new_blobs: dict[str, str]
 ) -> Iterator[Occurrence]:
     """Where someone had replaced the text by hand with the very words that a purge puts there."""
     for commit in commits if new_blobs else ():

@@ -37,7 +37,7 @@ def _translate(span: Span, sources: list[Span], targets: list[Span]) -> Span:
     return moved(span[0], 0), moved(span[1], 1)
 
 
-class Replaced:
+class ReplacedSpans:
     """One file of `size` characters, in which these spans have been replaced."""
 
     def __init__(self, size: int, spans: Iterable[Span] = ()) -> None:
@@ -59,7 +59,7 @@ class Replaced:
         number = bisect_right(self.spans, (span[0], self.size + 1)) - 1
         return number >= 0 and span[1] <= self.spans[number][1]
 
-    def replace(self, text: str, wanted: "Replaced") -> str:
+    def replace(self, text: str, wanted: "ReplacedSpans") -> str:
         """The file's present text, with the further spans of `wanted` replaced too."""
         pieces, done = [], 0
         for start, end in map(self.to_present, wanted.spans):
@@ -77,20 +77,20 @@ class Spans:
             for each in marker.occurrences:
                 spans = found[each.commit, each.path, each.size]
                 spans += [(each.start, each.end)] if 0 <= each.start <= each.end <= each.size else []
-        self._files: dict[str, dict[str, dict[int, Replaced]]] = {}
+        self._files: dict[str, dict[str, dict[int, ReplacedSpans]]] = {}
         for (commit, path, size), spans in found.items():
-            self._files.setdefault(commit, {}).setdefault(path, {})[size] = Replaced(size, spans)
+            self._files.setdefault(commit, {}).setdefault(path, {})[size] = ReplacedSpans(size, spans)
 
     def __bool__(self) -> bool:
         return bool(self._files)
 
-    def of(self, commit: str) -> Mapping[str, Mapping[int, Replaced]]:
+    def of(self, commit: str) -> Mapping[str, Mapping[int, ReplacedSpans]]:
         return self._files.get(commit, {})
 
-    def of_file(self, commit: str, path: str, size: int) -> Replaced:
-        return self.of(commit).get(path, {}).get(size) or Replaced(size)
+    def of_file(self, commit: str, path: str, size: int) -> ReplacedSpans:
+        return self.of(commit).get(path, {}).get(size) or ReplacedSpans(size)
 
-    def behind(self, commit: str, path: str, text: str) -> Replaced:
+    def behind(self, commit: str, path: str, text: str) -> ReplacedSpans:
         """What has been replaced in a file that has this text, in a history that has had these markers."""
         versions = self.of(commit).get(path, {}).values()
-        return next((each for each in versions if each.length == len(text)), Replaced(len(text)))
+        return next((each for each in versions if each.length == len(text)), ReplacedSpans(len(text)))

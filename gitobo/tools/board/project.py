@@ -25,7 +25,7 @@ from gitobo.board.models import Memory
 from gitobo.board.rights import Member, member
 from gitobo.errors import InvalidInput, Refused
 from gitobo.store import REF, Snapshot, Transaction
-from gitobo.sync.notices import SyncStanding, sync_notes, sync_standing
+from gitobo.sync.notices import WithSyncStatus, sync_notes, sync_status
 from gitobo.text import counted, listed, one_line
 from gitobo.tools.board.agents import Joining, join_board
 from gitobo.tools.board.common import MESSAGE, Message, OnBoard, Texts, text
@@ -151,7 +151,7 @@ def update_state(tx: Transaction, args: UpdateState) -> StateUpdated:
     return {"key": value.name, "value": value.value, "updated_by": value.by, "message": message}
 
 
-class BoardStatus(Message, SyncStanding):
+class BoardStatus(Message, WithSyncStatus):
     agents: list[views.AgentView]
     memories: dict[str, int]
     tickets: dict[str, int]
@@ -176,7 +176,7 @@ def status(view: Snapshot, args: OnBoard) -> BoardStatus:
         "memories": dict(counts),
         "tickets": tickets,
         "latest": latest,
-        **sync_standing(view),
+        **sync_status(view),
         **Message(message=message),
     }
 

@@ -9,7 +9,7 @@ from gitobo.git.repo import Repo
 from gitobo.sessions.questions import open_questions, questions_stamp
 from gitobo.signoff.requests import Requests
 from gitobo.store import Snapshot, Watch
-from gitobo.sync.notices import sync_standing
+from gitobo.sync.notices import sync_status
 from gitobo.tools.common import damage
 from gitobo.tools.context import Context
 from gitobo.tools.internal.pages.paging import Query
@@ -30,7 +30,7 @@ class Summary:
 
 
 def _summary(view: Snapshot) -> Summary:
-    sync = sync_standing(view).get("sync", {})
+    sync = sync_status(view).get("sync", {})
     return Summary(
         user=view.user,
         questions=len(open_questions(view)),
