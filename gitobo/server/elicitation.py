@@ -26,7 +26,7 @@ from gitobo.sessions.questions import RECENT_SECONDS
 from gitobo.store.watch import POLL_SECONDS
 from gitobo.text import listed, quoted
 from gitobo.tools import Context, asking
-from gitobo.tools.asking import Asking, RequestApproval
+from gitobo.tools.asking import ApprovalForm, RequestApproval
 
 _CHOICES: dict[str, Answer | None] = {
     "approve now": "approved",
@@ -61,7 +61,7 @@ def _has_forms(request: Request) -> bool:
     return offer is not None and (offer.form is not None or offer.url is None)
 
 
-def _message(question: Asking) -> str:
+def _message(question: ApprovalForm) -> str:
     def lines(fields: list[tuple[str, str]]) -> str:
         # Later lines are indented, so that none of them can pass for a field.
         return "\n".join(f"{label}: {value}".replace("\n", "\n    ") for label, value in fields)
@@ -75,7 +75,7 @@ class _HandedOut(NamedTuple):
     """A form that a client on the new protocol is showing. Its agent waits until `waiting` is closed."""
 
     arguments: Mapping[str, Any]
-    question: Asking
+    question: ApprovalForm
     waiting: ExitStack
 
 
@@ -86,7 +86,7 @@ class Elicitation:
 
     async def ask(
         self, request: Request, params: types.CallToolRequestParams, client: str | None
-    ) -> asking.Outcome | types.InputRequiredResult | None:
+    ) -> asking.ApprovalOutcome | types.InputRequiredResult | None:
         """oboe_request_approval through a form. None if the tool itself must answer instead."""
         given = params.arguments or {}
         result = (params.input_responses or {}).get(_REQUEST)
@@ -98,7 +98,7 @@ class Elicitation:
             if earlier.arguments == given:  # the client has dropped that form, and asks anew
                 earlier.waiting.close()
 
-        def prepare(context: Context) -> Asking | None:
+        def prepare(context: Context) -> ApprovalForm | None:
             return asking.prepare(
                 context.with_caller(client=client), RequestApproval.read(params.name, given)[0]
             )
@@ -112,10 +112,10 @@ class Elicitation:
         except (MCPError, ValidationError):  # the client offered forms, and then could not show this one
             return None
 
-    async def _await_answer(self, request: Request, question: Asking) -> asking.Outcome:
+    async def _await_answer(self, request: Request, question: ApprovalForm) -> asking.ApprovalOutcome:
         """Show the form, and take whichever comes first: its answer, or one from elsewhere."""
 
-        def poll(context: Context) -> asking.Outcome | None:
+        def poll(context: Context) -> asking.ApprovalOutcome | None:
             return asking.answer_from_elsewhere(context, question) if question.watch.moved() else None
 
         with await self._start_waiting(question):
@@ -130,13 +130,13 @@ class Elicitation:
                 form.cancel()  # this tells the client to close the form
         return await self._take(question, form.result())
 
-    async def _start_waiting(self, question: Asking) -> ExitStack:
+    async def _start_waiting(self, question: ApprovalForm) -> ExitStack:
         """The agent counts as waiting until the result is closed."""
         waiting = ExitStack()
         await self._worker.read(lambda _: waiting.enter_context(question.file.waiting()))
         return waiting
 
-    async def _hand_out(self, given: Mapping[str, Any], question: Asking) -> types.InputRequiredResult:
+    async def _hand_out(self, given: Mapping[str, Any], question: ApprovalForm) -> types.InputRequiredResult:
         token, waiting = secrets.token_urlsafe(), await self._start_waiting(question)
         # A client does not say when it drops a form. After this long its agent no longer counts as waiting.
         asyncio.get_running_loop().call_later(RECENT_SECONDS, waiting.close)
@@ -148,17 +148,21 @@ class Elicitation:
             input_requests={_REQUEST: types.ElicitRequest(params=form)}, request_state=token
         )
 
-    async def _take(self, question: Asking, result: types.ElicitResult) -> asking.Outcome:
+    async def _take(self, question: ApprovalForm, result: types.ElicitResult) -> asking.ApprovalOutcome:
         return await self._delivered(question, await self._record(question, result))
 
-    async def _delivered(self, question: Asking, reply: asking.Outcome) -> asking.Outcome:
+    async def _delivered(
+        self, question: ApprovalForm, reply: asking.ApprovalOutcome
+    ) -> asking.ApprovalOutcome:
         await self._worker.read(lambda _: question.file.clear())
         return reply
 
-    async def _record(self, question: Asking, result: types.ElicitResult) -> asking.Outcome:
+    async def _record(self, question: ApprovalForm, result: types.ElicitResult) -> asking.ApprovalOutcome:
         content = result.content or {}
         if result.action != "accept":
-            return await self._worker.read(lambda context: asking.leave(context, question, "unanswered"))
+            return await self._worker.read(
+                lambda context: asking.reply_without_verdict(context, question, "unanswered")
+            )
         choice, note = content.get("decision"), content.get("note")
         if not isinstance(choice, str) or choice not in _CHOICES or not isinstance(note, str | None):
             raise InvalidInput(
@@ -172,5 +176,9 @@ class Elicitation:
                 "Ask in the chat what to change, revise the item, and ask again.",
             )
         if answer := _CHOICES[choice]:
-            return await self._worker.write(lambda context: asking.conclude(context, question, answer, said))
-        return await self._worker.read(lambda context: asking.leave(context, question, "next", said))
+            return await self._worker.write(
+                lambda context: asking.record_form_answer(context, question, answer, said)
+            )
+        return await self._worker.read(
+            lambda context: asking.reply_without_verdict(context, question, "next", said)
+        )

@@ -16,7 +16,7 @@ from gitobo.server.worker import Request, Worker
 from gitobo.store.watch import POLL_SECONDS
 from gitobo.tools import Context, Tool, find_tool
 from gitobo.tools.asking import request_approval
-from gitobo.tools.parking import Parked
+from gitobo.tools.parking import WaitingCall
 from gitobo.tools.selection import Selection
 
 _log = logging.getLogger(__name__)
@@ -89,16 +89,16 @@ class ToolCalls:
         arguments, unknown = tool.arguments.read(tool.name, given)
         run = self._worker.read if tool.read_only or arguments.only_reads else self._worker.write
 
-        def start(context: Context) -> str | Parked[Any]:
+        def start(context: Context) -> str | WaitingCall[Any]:
             reply = tool.start(context.with_caller(client=client), arguments, unknown)
-            return reply if isinstance(reply, Parked) else tool.text_for(context, arguments, reply)
+            return reply if isinstance(reply, WaitingCall) else tool.text_for(context, arguments, reply)
 
         if isinstance(started := await run(start), str):
             return started
         reply = await self._wait(request, started)
         return await self._worker.read(lambda context: tool.text_for(context, arguments, reply))
 
-    async def _wait(self, request: Request, parked: Parked[Any]) -> Any:
+    async def _wait(self, request: Request, parked: WaitingCall[Any]) -> Any:
         """Sleep on the event loop, so that other calls go on and cancelling this one ends it."""
         ticks, reported = parked.ticks(), 0.0
 

@@ -24,7 +24,7 @@ from gitobo.sessions import checks
 from gitobo.sessions.checks import is_blank
 from gitobo.text import quoted
 from gitobo.times import stamp
-from gitobo.tools.context import Origin
+from gitobo.tools.context import CallOrigin
 
 # Gemini CLI adds this to every call.
 _CLIENT_ARGUMENTS = {"wait_for_previous"}
@@ -64,8 +64,8 @@ class Arguments(BaseModel):
     on_the_board: ClassVar[bool] = False
 
     @property
-    def origin(self) -> Origin:
-        return Origin()
+    def origin(self) -> CallOrigin:
+        return CallOrigin()
 
     @property
     def only_reads(self) -> bool:
@@ -128,14 +128,14 @@ class InRepository(Arguments):
     agent_name: SkipJsonSchema[str | None] = None
 
     @property
-    def origin(self) -> Origin:
-        return Origin(self.base_dir, self.agent_name)
+    def origin(self) -> CallOrigin:
+        return CallOrigin(self.base_dir, self.agent_name)
 
-    def origin_of(self, session_file: str | None) -> Origin:
+    def origin_of(self, session_file: str | None) -> CallOrigin:
         """A session's path names its repository too."""
         path = as_path(session_file if session_file and _ENDS_IN_A_NAME.search(session_file) else "")
         folder = str(as_path(self.base_dir or "") / path.parent) if len(path.parts) > 1 else self.base_dir
-        return Origin(folder, self.agent_name)
+        return CallOrigin(folder, self.agent_name)
 
 
 class WithAgentName(InRepository):
@@ -148,7 +148,7 @@ class InSession(InRepository):
     session_file: str
 
     @property
-    def origin(self) -> Origin:
+    def origin(self) -> CallOrigin:
         return self.origin_of(self.session_file)
 
 

@@ -21,7 +21,7 @@ from gitobo.tools.arguments import OnItem, WithAgentName
 from gitobo.tools.common import item_of
 from gitobo.tools.context import Context
 from gitobo.tools.declare import waits
-from gitobo.tools.parking import Parked
+from gitobo.tools.parking import WaitingCall
 
 _LONGEST = 3600
 _COMMENTS_IN_A_FORM = 5
@@ -48,14 +48,14 @@ class RequestApproval(WithAgentName, OnItem):
         return True
 
 
-class Prompts(Reply, total=False):
+class AnswerDetails(Reply, total=False):
     # What the user can run to answer.
     command: str
     # The user's own words: what to change, their comments, or why the item was denied, skipped or blocked.
     user_note: str
 
 
-class Outcome(Prompts, views.VerdictView):
+class ApprovalOutcome(AnswerDetails, views.VerdictView):
     outcome: str
     item_id: int | str
     action_required: str
@@ -73,9 +73,9 @@ def _users_words(item: Item, question: Question | None) -> str:
 
 def _reply(
     view: Snapshot, key: Key, outcome: str, question: Question | None = None, next_step: str = ""
-) -> Outcome:
+) -> ApprovalOutcome:
     session, item = by_key(view, key)
-    prompts: Prompts = {}
+    prompts: AnswerDetails = {}
     if outcome in ("cannot_ask", "waiting", "unanswered"):
         prompts["command"] = approve_command(view, session, item)
     if words := _users_words(item, question):
@@ -89,7 +89,7 @@ def _reply(
     }
 
 
-def _cannot_ask(view: Snapshot, item: Item) -> Outcome:
+def _cannot_ask(view: Snapshot, item: Item) -> ApprovalOutcome:
     level = view.policy.approval
     why = f"{POLICY_FILE} asks for a signature" if level == "signed" else "This client cannot ask the user"
     way = (
@@ -117,23 +117,23 @@ def _undelivered(view: Snapshot, item: Item, question: Question | None) -> str |
 
 
 @waits("oboe_request_approval")
-def request_approval(context: Context, args: RequestApproval) -> Parked[Outcome]:
+def request_approval(context: Context, args: RequestApproval) -> WaitingCall[ApprovalOutcome]:
     """Ask the user to approve an item now or for later, deny or change it; records the answer.
     If it cannot ask, it returns a command for the user: show it, then call again to wait."""
     key, file = context.read(lambda v: (key := item_of(v, args)[1].key, QuestionFile(v.local_dir, key)))
     watch, question = AnswerWatch(context.store().repo.common_dir, file), file.read()
 
-    def reply_at_once(view: Snapshot) -> Parked[Outcome] | None:
+    def reply_at_once(view: Snapshot) -> WaitingCall[ApprovalOutcome] | None:
         item = by_key(view, key)[1]
         if outcome := _undelivered(view, item, question):
-            return Parked.ready(watch, _reply(view, key, outcome, question), file.clear)
+            return WaitingCall.ready(watch, _reply(view, key, outcome, question), file.clear)
         is_same = question and question.digest == item.digest and not question.in_form
         if is_same and file.age < RECENT_SECONDS:
             return None
         # The first reply must not wait: until it arrives, nobody has the command that would end the wait.
         reply = _cannot_ask(view, item)
         file.write(Question.about(view, item).but(answered_before=reply["outcome"] != "cannot_ask"))
-        return Parked.ready(watch, reply, lambda: None)
+        return WaitingCall.ready(watch, reply, lambda: None)
 
     if ready := context.read(reply_at_once):
         return ready
@@ -150,7 +150,7 @@ def request_approval(context: Context, args: RequestApproval) -> Parked[Outcome]
         (file.renew if latest["outcome"] == "waiting" else file.clear)()
 
     file.renew()
-    return Parked(
+    return WaitingCall(
         watch,
         args.timeout_s,
         lambda: context.read(look),
@@ -162,7 +162,7 @@ def request_approval(context: Context, args: RequestApproval) -> Parked[Outcome]
 
 
 @dataclass(frozen=True)
-class Asking:
+class ApprovalForm:
     """What a client's form shows, and the context of the call that is waiting for the answer."""
 
     context: Context
@@ -182,14 +182,14 @@ def _conversation(view: Snapshot, item: Item) -> list[tuple[str, str]]:
     return said + [(f"Changed in {label}", text) for label, text in changes.items()]
 
 
-def prepare(context: Context, args: RequestApproval) -> Asking | None:
+def prepare(context: Context, args: RequestApproval) -> ApprovalForm | None:
     """The question for a client's form. None if an answer there would not count, or one is in already."""
     context = context.for_call(args.origin)
     # The watch starts before the state is read, so that no answer can fall between the two.
     file = context.read(lambda view: QuestionFile(view.local_dir, item_of(view, args)[1].key))
     watch = AnswerWatch(context.store().repo.common_dir, file)
 
-    def look(tx: Transaction) -> Asking | None:
+    def look(tx: Transaction) -> ApprovalForm | None:
         session, item = item_of(tx, args)
         if not tx.policy.accepts("elicitation") or _undelivered(tx, item, file.read()):
             return None
@@ -197,15 +197,15 @@ def prepare(context: Context, args: RequestApproval) -> Asking | None:
         heading = f"{item.label} of {one_line(session.title, 80)} ({facts})"
         shown = covered(as_stored(tx, item)), _conversation(tx, item)
         file.write(question := Question.about(tx, item).but(in_form=True))
-        return Asking(context, heading, *shown, question, file, watch)
+        return ApprovalForm(context, heading, *shown, question, file, watch)
 
     return context.rehearse(look)
 
 
-def answer_from_elsewhere(context: Context, asking: Asking) -> Outcome | None:
+def answer_from_elsewhere(context: Context, asking: ApprovalForm) -> ApprovalOutcome | None:
     """The reply, if the person has answered at a terminal or on the web page while the form was open."""
 
-    def look(view: Snapshot) -> Outcome | None:
+    def look(view: Snapshot) -> ApprovalOutcome | None:
         question = asking.file.read() or asking.question
         outcome = _undelivered(view, by_key(view, asking.text.key)[1], question)
         return _reply(view, asking.text.key, outcome, question) if outcome else None
@@ -213,17 +213,21 @@ def answer_from_elsewhere(context: Context, asking: Asking) -> Outcome | None:
     return asking.context.on_thread_of(context).read(look)
 
 
-def conclude(context: Context, asking: Asking, answer: Answer, note: str | None) -> Outcome:
+def record_form_answer(
+    context: Context, asking: ApprovalForm, answer: Answer, note: str | None
+) -> ApprovalOutcome:
     """Record what the person chose in the client's form."""
 
-    def change(tx: Transaction) -> Outcome:
+    def change(tx: Transaction) -> ApprovalOutcome:
         record_answer(tx, asking.text.key, asking.text.digest, answer, note)
         return _reply(tx, asking.text.key, answer, asking.question)
 
     return asking.context.on_thread_of(context).with_caller(elicited=True).write(change)
 
 
-def leave(context: Context, asking: Asking, outcome: str, note: str | None = None) -> Outcome:
+def reply_without_verdict(
+    context: Context, asking: ApprovalForm, outcome: str, note: str | None = None
+) -> ApprovalOutcome:
     """The reply when the form gave no verdict. The person may have given one elsewhere, and closed it."""
     reply = answer_from_elsewhere(context, asking) or asking.context.on_thread_of(context).read(
         lambda view: _reply(view, asking.text.key, outcome)

@@ -31,7 +31,7 @@ _PROJECT_VARIABLES = ("AGENT_PROJECT_DIR", "CURSOR_PROJECT_DIR", "CLAUDE_PROJECT
 _MOST_OPEN_STORES = 16
 
 
-class Origin(NamedTuple):
+class CallOrigin(NamedTuple):
     """Where one call comes from, as far as its arguments say."""
 
     base_dir: str | None = None
@@ -110,7 +110,7 @@ class Context:
     # As they were when the call began, so that a wait stays where it is when another agent joins.
     _homes: Mapping[str | None, Path | None] = field(default_factory=dict)
 
-    def for_call(self, origin: Origin = Origin(), *, any_worktree: bool = False) -> Self:  # noqa: B008
+    def for_call(self, origin: CallOrigin = CallOrigin(), *, any_worktree: bool = False) -> Self:  # noqa: B008
         """`any_worktree` says that every worktree of a repository would give this call the same answer."""
         # The page is for a person, whatever name the shell that started it had.
         inherited: Mapping[str, str] = {} if self.caller.via == "web" else os.environ

@@ -12,7 +12,7 @@ from gitobo.store import Snapshot, Transaction
 from gitobo.text import budget_length, one_line
 from gitobo.tools.arguments import Arguments, Paged
 from gitobo.tools.context import Context
-from gitobo.tools.parking import Parked
+from gitobo.tools.parking import WaitingCall
 
 A = TypeVar("A", bound=Arguments)
 E = TypeVar("E")
@@ -33,17 +33,17 @@ class Tool(Generic[R]):
     name: str
     description: str
     arguments: type[Arguments]
-    run: Callable[[Context, Any], R | Parked[R]]
+    run: Callable[[Context, Any], R | WaitingCall[R]]
     render: Callable[[R], str] = as_text
     read_only: bool = False
     destructive: bool = False
     open_world: bool = False
 
-    def start(self, context: Context, arguments: Arguments, unknown: list[str]) -> R | Parked[R]:
+    def start(self, context: Context, arguments: Arguments, unknown: list[str]) -> R | WaitingCall[R]:
         context = context.for_call(arguments.origin, any_worktree=self.read_only and arguments.on_the_board)
         reply = self.run(context, arguments)
         context.note_caller()
-        if isinstance(reply, Parked):
+        if isinstance(reply, WaitingCall):
             # What the caller waits for may happen in another clone.
             if syncer := context.auto_sync(context.store()):
                 syncer.expect_news(reply.seconds)
@@ -63,9 +63,9 @@ class Tool(Generic[R]):
     ) -> R:
         """Run to the end. If `deliver` raises, a wait keeps its events for the next one."""
         started = self.start(context, *self.arguments.read(self.name, given))
-        reply = started.block() if isinstance(started, Parked) else started
+        reply = started.block() if isinstance(started, WaitingCall) else started
         deliver(reply)
-        if isinstance(started, Parked):
+        if isinstance(started, WaitingCall):
             started.delivered()
         return reply
 
@@ -82,7 +82,7 @@ def tool(name: str, **more: Any) -> Callable[[Callable[[Context, A], R]], Tool[R
     return lambda function: _declare(name, function, function, **more)
 
 
-def waits(name: str, **more: Any) -> Callable[[Callable[[Context, A], Parked[R]]], Tool[R]]:
+def waits(name: str, **more: Any) -> Callable[[Callable[[Context, A], WaitingCall[R]]], Tool[R]]:
     return lambda function: _declare(name, function, function, **more)
 
 

@@ -10,7 +10,7 @@ from gitobo.errors import InvalidInput
 from gitobo.sessions.handles import find_item, find_session
 from gitobo.store import Snapshot
 from gitobo.tools.arguments import InRepository, ItemId, NotBlank, Paged, moment, session_name
-from gitobo.tools.context import Context, Origin
+from gitobo.tools.context import CallOrigin, Context
 from gitobo.tools.declare import Page, page, tool
 
 # An import is one commit of any size, and a reply with a budget must still hold it.
@@ -26,7 +26,7 @@ class History(Paged, InRepository):
     until: str | None = None
 
     @property
-    def origin(self) -> Origin:
+    def origin(self) -> CallOrigin:
         return self.origin_of(self.session_file)
 
 

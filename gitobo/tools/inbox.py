@@ -35,7 +35,7 @@ EntryKind = Literal["question", "signoff", "submission", "conflict", "abandoned"
 _USUAL_PAGE = 50
 
 
-class Entry(TypedDict):
+class InboxEntry(TypedDict):
     """`about` names the item, ticket, session or range, and `why` says why it waits."""
 
     kind: EntryKind
@@ -61,12 +61,12 @@ class _Section(NamedTuple):
     """The entries are made only as far as a page reads them."""
 
     total: int
-    entries: Iterable[Entry]
+    entries: Iterable[InboxEntry]
 
 
 def _about_item(
     view: Snapshot, kind: EntryKind, session: Session, item: Item, why: str, command: str
-) -> Entry:
+) -> InboxEntry:
     return {
         "kind": kind,
         "about": f"{item.label} of {session.title}",
@@ -79,7 +79,7 @@ def _about_item(
     }
 
 
-def _about_ticket(kind: EntryKind, ticket: Ticket, why: str, command: str) -> Entry:
+def _about_ticket(kind: EntryKind, ticket: Ticket, why: str, command: str) -> InboxEntry:
     return {
         "kind": kind,
         "about": ticket.id,
@@ -91,19 +91,19 @@ def _about_ticket(kind: EntryKind, ticket: Ticket, why: str, command: str) -> En
     }
 
 
-def _question(view: Snapshot, question: OpenQuestion) -> Entry:
+def _question(view: Snapshot, question: OpenQuestion) -> InboxEntry:
     session, item, asker, asked_at, is_waiting = question
     why = f"{asker or 'An agent'} {'is waiting' if is_waiting else 'has asked'} for your answer"
     entry = _about_item(view, "question", session, item, why, approve_command(view, session, item))
     return {**entry, "since": asked_at, "agent_is_waiting": is_waiting}
 
 
-def _signoffs(repo: Repo, view: Snapshot) -> Iterator[Entry]:
+def _signoffs(repo: Repo, view: Snapshot) -> Iterator[InboxEntry]:
     if not Requests(view.local_dir).all():
         return
-    from gitobo.tools.internal.signoffs import asked_for  # which loads all of `check`
+    from gitobo.tools.internal.signoffs import pending_requests  # which loads all of `check`
 
-    for each in asked_for(repo, view):
+    for each in pending_requests(repo, view):
         yield {
             "kind": "signoff",
             "about": each["range"],
@@ -114,7 +114,7 @@ def _signoffs(repo: Repo, view: Snapshot) -> Iterator[Entry]:
         }
 
 
-def _submission(view: Snapshot, ticket: Ticket) -> Entry:
+def _submission(view: Snapshot, ticket: Ticket) -> InboxEntry:
     work = ticket.latest_submission
     why = f"{work.by if work else 'Its holder'} has submitted it"
     why = (
@@ -126,7 +126,7 @@ def _submission(view: Snapshot, ticket: Ticket) -> Entry:
     return {**entry, "since": work.at if work else ticket.created_at, "digest": ticket.digest(work)}
 
 
-def _conflict(dispute: conflict_views.Dispute) -> Entry:
+def _conflict(dispute: conflict_views.Dispute) -> InboxEntry:
     conflict, record = dispute.conflict, dispute.record
     return {
         "kind": "conflict",
@@ -139,7 +139,7 @@ def _conflict(dispute: conflict_views.Dispute) -> Entry:
     }
 
 
-def _abandoned(view: Snapshot) -> Iterator[Entry]:
+def _abandoned(view: Snapshot) -> Iterator[InboxEntry]:
     for ticket in stranded(view):
         why, command = (
             f"{ticket.holder or 'Its holder'} has left",
@@ -157,7 +157,7 @@ def _abandoned(view: Snapshot) -> Iterator[Entry]:
             yield {**_about_item(view, "abandoned", session, item, why, command), "since": item.hold.at}
 
 
-def _approvals(view: Snapshot, counts: dict[Key, int]) -> Iterator[Entry]:
+def _approvals(view: Snapshot, counts: dict[Key, int]) -> Iterator[InboxEntry]:
     for key, number in counts.items():
         if session := view.get(Session, key):
             name = session_handle(view, session)
@@ -198,7 +198,7 @@ class Inbox(Paged, InRepository):
 
 class InboxReply(Page):
     counts: dict[EntryKind, int]
-    entries: list[Entry]
+    entries: list[InboxEntry]
 
 
 def read_inbox(context: Context, view: Snapshot, args: Inbox) -> InboxReply:

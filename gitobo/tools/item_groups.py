@@ -20,7 +20,7 @@ class GroupItems(InAnySession):
     where: str = Field("", description="A filter, as for oboe_search")
 
 
-class Group(TypedDict):
+class GroupView(TypedDict):
     """`where` and `session_file` select its items. `title` is that of the first of them."""
 
     name: str
@@ -31,7 +31,7 @@ class Group(TypedDict):
 
 
 class Groups(Reply):
-    groups: list[Group]
+    groups: list[GroupView]
     # How many of the matching items have no rule, or no file.
     ungrouped: int
 
@@ -40,7 +40,7 @@ class Groups(Reply):
 def group_items(view: Snapshot, args: GroupItems) -> Groups:
     """The items that match a filter, counted by rule or by file. oboe_triage decides a group at once."""
     found = grouped(args.matches(view, args.where).of_kind("item").item_rows(), args.by)
-    groups: list[Group] = []
+    groups: list[GroupView] = []
     for group in found:
         if group.name:
             session, first = by_key(view, group.rows[0].key)

@@ -226,7 +226,7 @@ def _nothing_next(
     }
 
 
-class Mark(WithAgentName, OnItem):
+class MarkItem(WithAgentName, OnItem):
     pass
 
 
@@ -235,7 +235,7 @@ class Marked(Done):
 
 
 def _mark(
-    tx: Transaction, args: Mark, status: ItemStatus, /, **fields: Any
+    tx: Transaction, args: MarkItem, status: ItemStatus, /, **fields: Any
 ) -> tuple[Item, SessionSummary, Marked]:
     session, item = item_of(tx, args)
     item = edit(tx, session, item, {"status": status, **fields})
@@ -243,7 +243,7 @@ def _mark(
     return item, summarize(tx, session), {**done(status), "item_id": args.item_id}
 
 
-class Start(Mark):
+class Start(MarkItem):
     take_over: bool = Field(False, description="Even if another agent or worktree holds it")
 
 
@@ -265,7 +265,7 @@ def mark_in_progress(tx: Transaction, args: Start) -> Started:
     }
 
 
-class Complete(Mark):
+class Complete(MarkItem):
     resolution: str
 
 
@@ -281,7 +281,7 @@ def mark_complete(tx: Transaction, args: Complete) -> Completed:
     return {**reply, "resolution": item.resolution, "progress": _progress(summary, summary.open)}
 
 
-class Skip(Mark):
+class Skip(MarkItem):
     reason: str | None = None
 
 
@@ -326,7 +326,7 @@ def mark_deferred(tx: Transaction, args: Defer) -> Deferred:
     return {**reply, "reason": item.defer_reason, "deferred_until": item.deferred_until}
 
 
-class Block(Mark):
+class Block(MarkItem):
     blocker: str
 
 
@@ -348,7 +348,7 @@ def mark_blocked(tx: Transaction, args: Block) -> Blocked:
     }
 
 
-class SetApproval(Mark):
+class SetApproval(MarkItem):
     renamed = {"note": "approval_note"}
 
     approval_status: Annotated[Verdict, Word]
@@ -386,7 +386,7 @@ def set_approval(tx: Transaction, args: SetApproval) -> ApprovalUpdated:
     }
 
 
-class UpdateField(Mark):
+class UpdateField(MarkItem):
     field: str
     value: Annotated[Any, WithJsonSchema({"type": "string"})]
 

@@ -15,7 +15,7 @@ _RECHECK_SECONDS = 5.0
 
 
 @dataclass
-class Parked(Generic[R]):
+class WaitingCall(Generic[R]):
     """`check` looks at the state and says whether to stop waiting. It must leave no trace.
 
     `settle` is given the seconds waited, and makes the reply. That must leave no trace either: only
@@ -34,9 +34,9 @@ class Parked(Generic[R]):
     _began: float = field(default_factory=time.monotonic)
 
     @staticmethod
-    def ready(watch: Watch, reply: R, delivered: Callable[[], None]) -> "Parked[R]":
+    def ready(watch: Watch, reply: R, delivered: Callable[[], None]) -> "WaitingCall[R]":
         """A wait that has its reply already."""
-        return Parked(watch, 0, lambda: True, lambda waited: reply, delivered)
+        return WaitingCall(watch, 0, lambda: True, lambda waited: reply, delivered)
 
     @property
     def waited(self) -> float:

@@ -42,7 +42,7 @@ class Purge(InRepository):
     dry_run: bool = False
 
 
-class Place(TypedDict):
+class FieldWithText(TypedDict):
     """A field that holds the text. No title is given, since that may hold it too."""
 
     kind: str
@@ -51,7 +51,7 @@ class Place(TypedDict):
     field: str
 
 
-class PurgedPlace(Place):
+class PurgedPlace(FieldWithText):
     versions: int
 
 
@@ -64,7 +64,7 @@ class PurgeReply(Reply):
     status: Literal["ok"]
     action: Literal["purged", "dry_run"]
     changes: list[PurgedPlace]
-    elsewhere: list[Place]
+    elsewhere: list[FieldWithText]
     remote: str | None
     marker: Key | None
     signed: bool
@@ -122,7 +122,7 @@ def _search(context: Context, args: Purge) -> tuple[PurgeSearch, str | None]:
     return PurgeSearch(record.key, field), name
 
 
-def _place(view: Snapshot, path: str, field: str) -> Place:
+def _place(view: Snapshot, path: str, field: str) -> FieldWithText:
     folder, key = split_path(path) or ("", None)
     if (model := MODELS.get(folder)) is None:
         return {"kind": "commit", "key": None, "name": "Commits" if path == MESSAGE else path, "field": field}
@@ -134,7 +134,7 @@ def _place(view: Snapshot, path: str, field: str) -> Place:
 
 def _places(
     view: Snapshot, found: list[Occurrence], search: PurgeSearch
-) -> tuple[list[PurgedPlace], list[Place]]:
+) -> tuple[list[PurgedPlace], list[FieldWithText]]:
     """Where the text is purged, and where it stays."""
     versions: dict[tuple[str, str], set[str]] = defaultdict(set)
     for each in found:

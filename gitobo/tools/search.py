@@ -17,7 +17,7 @@ from gitobo.sessions.models import Item
 from gitobo.store import Snapshot
 from gitobo.tools.arguments import Count, InRepository, NotBlank, Paged, session_name
 from gitobo.tools.common import damage
-from gitobo.tools.context import Context, Origin
+from gitobo.tools.context import CallOrigin, Context
 from gitobo.tools.declare import Page, page, tool
 
 _USUAL_PAGE = 30
@@ -29,7 +29,7 @@ class InAnySession(InRepository):
     session_file: Annotated[str | None, NotBlank] = None
 
     @property
-    def origin(self) -> Origin:
+    def origin(self) -> CallOrigin:
         return self.origin_of(self.session_file)
 
     def matches(self, view: Snapshot, text: str) -> Matches:

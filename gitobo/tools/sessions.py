@@ -30,7 +30,7 @@ from gitobo.tools.arguments import (
     session_name,
 )
 from gitobo.tools.common import damage, session_of
-from gitobo.tools.context import Context, Origin
+from gitobo.tools.context import CallOrigin, Context
 from gitobo.tools.declare import Done, Page, done, page, reads, tool, writes
 
 _SHOWN_IDS = 100
@@ -41,7 +41,7 @@ class WithItems(WithAgentName):
     input_file: str | None = Field(None, description="A JSON file of items, or SARIF, instead of items")
 
 
-def _intake(
+def _read_batch(
     context: Context, args: WithItems, close_fixed: bool = False
 ) -> Callable[[Transaction, Session], tuple[list[Item], ScanCounts]]:
     """Read and check the batch now, outside the writers' queue.
@@ -84,7 +84,7 @@ class NewSession(WithItems):
     private: bool = False
 
     @property
-    def origin(self) -> Origin:
+    def origin(self) -> CallOrigin:
         return self.origin_of(self.session_file)
 
     @property
@@ -105,7 +105,7 @@ def create(context: Context, args: NewSession) -> SessionCreated:
     """Start a review session: a queue ordered by urgency + importance + (6 - effort) + dependencies.
     Item keys, all optional: id, title, category, description, those four factors (0-5),
     depends_on (ids to close first), status, file and line (its code). Other keys are kept."""
-    add = _intake(context, args)
+    add = _read_batch(context, args)
 
     def change(tx: Transaction) -> SessionCreated:
         session = lifecycle.create_session(tx, args.name, args.title, args.description)
@@ -147,7 +147,7 @@ def merge_items(context: Context, args: MergeItems) -> ItemsMerged:
     marks those that are gone and reopens those that are back."""
     if args.items is None and not args.input_file:
         raise InvalidInput("items is required.", "Give items, or input_file.")
-    add = _intake(context, args, args.close_fixed)
+    add = _read_batch(context, args, args.close_fixed)
 
     def change(tx: Transaction) -> ItemsMerged:
         session = session_of(tx, args)
@@ -275,7 +275,7 @@ class NewChild(NewSession):
     )
 
     @property
-    def origin(self) -> Origin:
+    def origin(self) -> CallOrigin:
         return self.origin_of(self.parent_session_file)
 
 
@@ -291,7 +291,7 @@ class ChildCreated(Done, ScanCounts):
 @tool("oboe_create_child_session")
 def create_child_session(context: Context, args: NewChild) -> ChildCreated:
     """Open a session for a detour. The parent is paused until oboe_complete_child_session."""
-    add = _intake(context, args)
+    add = _read_batch(context, args)
 
     def change(tx: Transaction) -> ChildCreated:
         parent = find_session(tx, session_name(args.parent_session_file))
@@ -322,7 +322,7 @@ class CompleteChild(WithAgentName):
     disposition: Annotated[Literal["completed", "cancelled"], Word] = "completed"
 
     @property
-    def origin(self) -> Origin:
+    def origin(self) -> CallOrigin:
         return self.origin_of(self.child_session_file)
 
 

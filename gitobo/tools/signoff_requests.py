@@ -10,7 +10,7 @@ from gitobo.times import now
 from gitobo.tools.arguments import InRepository
 from gitobo.tools.context import Context
 from gitobo.tools.declare import waits
-from gitobo.tools.parking import Parked
+from gitobo.tools.parking import WaitingCall
 from gitobo.tools.system_text import SystemText
 
 _LONGEST = 3600
@@ -50,9 +50,9 @@ def _look(repo: Repo, view: Snapshot, given: str | None) -> tuple[Request, Signo
     from gitobo.signoff.wording import verdict_line
     from gitobo.tools.internal import signoffs
 
-    with signoffs.opened(repo, view, given) as found:
+    with signoffs.open_range(repo, view, given) as found:
         base, head = found.range.base, found.range.head
-        standing = signoffs.standing(found)
+        standing = signoffs.signoff_status(found)
         if standing.outcome == "waiting":
             require_signable(found.judge.diff(base.commit, head.commit), str(found.range))
         # A name such as HEAD~2 would mean another commit in the person's worktree.
@@ -70,7 +70,7 @@ def _look(repo: Repo, view: Snapshot, given: str | None) -> tuple[Request, Signo
 
 
 @waits("oboe_request_signoff")
-def request_signoff(context: Context, args: RequestSignoff) -> Parked[SignoffOutcome]:
+def request_signoff(context: Context, args: RequestSignoff) -> WaitingCall[SignoffOutcome]:
     """Ask the user to sign off the committed diff. Returns a command: show it, then call again to wait."""
     repo = context.store().repo
     watch, requests = Watch(repo.common_dir), Requests(repo.local_dir)
@@ -85,10 +85,10 @@ def request_signoff(context: Context, args: RequestSignoff) -> Parked[SignoffOut
         (requests.add if latest["outcome"] == "waiting" else requests.remove)(request)
 
     if latest["outcome"] != "waiting":
-        return Parked.ready(watch, latest, delivered)
+        return WaitingCall.ready(watch, latest, delivered)
     # The first reply must not wait: until it arrives, nobody has the command that would end the wait.
     if requests.add(request):
         asked = latest | {"outcome": "asked", "action_required": _NEXT_STEPS["asked"]}
-        return Parked.ready(watch, asked, lambda: None)
+        return WaitingCall.ready(watch, asked, lambda: None)
     notice = f"Waiting for you to run `{request.command}`"
-    return Parked(watch, args.timeout_s, is_answered, lambda waited: latest, delivered, notice)
+    return WaitingCall(watch, args.timeout_s, is_answered, lambda waited: latest, delivered, notice)

@@ -18,6 +18,6 @@ class RefuseCode(OnRange):
 
 
 @tool("oboe_void_signoff")
-def void_signoff(context: Context, args: RefuseCode) -> signoffs.Given:
+def void_signoff(context: Context, args: RefuseCode) -> signoffs.SignoffReply:
     """Reject a range's diff, or withdraw the git user's sign-off on it. Only a person can give a sign-off."""
     return signoffs.record(context, signoffs.prepare(context, args.range, args.verdict, args.reason))

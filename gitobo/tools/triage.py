@@ -48,7 +48,7 @@ class Triage(InAnySession):
         return Decision(self.action, self.note, self.tags)
 
 
-class Selection(NamedTuple):
+class SelectedItems(NamedTuple):
     items: list[Item]
     # How many closed items match the filter too.
     closed_left_out: int = 0
@@ -66,14 +66,14 @@ def _named_item(view: Snapshot, args: Triage, handle: int | str) -> Item:
     )
 
 
-def select(view: Snapshot, args: Triage) -> Selection:
+def select(view: Snapshot, args: Triage) -> SelectedItems:
     """A verdict or a skip leaves closed items alone, unless the filter names the statuses that it means."""
     if (args.where or "").strip() if args.item_ids else args.where is None:
         raise InvalidInput("Give either item ids or a filter.", "Nothing was changed.")
     if args.item_ids:
         check_batch(len(args.item_ids))
         named = (_named_item(view, args, handle) for handle in args.item_ids)
-        return Selection(list({item.key: item for item in named}.values()))
+        return SelectedItems(list({item.key: item for item in named}.values()))
     if not (terms := parse_filter(where := args.where or "")):
         raise InvalidInput("The filter is empty.", "To take every open item, give status:open.")
     matches, left_out = args.matches(view, where), 0
@@ -83,7 +83,7 @@ def select(view: Snapshot, args: Triage) -> Selection:
         left_out = matches.of_kind("item", Term("status", (Value("closed"),))).count()
     keys = query.keys()
     check_batch(len(keys))
-    return Selection([item for key in keys if (item := view.get(Item, key))], left_out)
+    return SelectedItems([item for key in keys if (item := view.get(Item, key))], left_out)
 
 
 class Triaged(Done):

@@ -30,14 +30,14 @@ from gitobo.tools.internal.pages import (
     verdicts,
 )
 from gitobo.tools.internal.pages.common import Summary
-from gitobo.tools.internal.pages.paging import Query
+from gitobo.tools.internal.pages.paging import PageQuery
 from gitobo.tools.internal.pages.verdicts import ItemVerdict, TicketVerdict, VerdictReply
 from gitobo.tools.internal.repository import repository
 from gitobo.web import live
 from gitobo.web.access import Access
 from gitobo.web.rendering import Values, render
 
-ReadPage = Callable[[Context, Query], tuple[object, Summary]]
+ReadPage = Callable[[Context, PageQuery], tuple[object, Summary]]
 Action = Callable[[Context, str, Mapping[str, str]], VerdictReply]
 
 # Each path's template, and the function whose result's fields are that template's variables.
@@ -87,7 +87,7 @@ _ACTIONS: dict[str, Action] = {
 }
 
 
-def _link(query: Query, **changes: object) -> str:
+def _link(query: PageQuery, **changes: object) -> str:
     """The address of the same list, on its first page unless `changes` say otherwise."""
     values = {"show": query.show, "group": query.group, "q": query.q} | changes
     return "?" + urlencode({name: value for name, value in values.items() if value})
@@ -121,7 +121,7 @@ class Routes:
     def _page(self, template: str, read_page: ReadPage) -> Callable[[Request], Response]:
         def endpoint(request: Request) -> Response:
             given = {name: text.strip() for name, text in request.query_params.items() if text.strip()}
-            query = Query.read("The address", given | request.path_params)[0]
+            query = PageQuery.read("The address", given | request.path_params)[0]
             with self._lock:
                 content, summary = read_page(self._context, query)
             around = {"summary": summary, "query": query, "link": partial(_link, query)}

@@ -104,7 +104,7 @@ _JSON = st.recursive(
 
 @pytest.mark.parametrize("name", TOOLS)
 def test_any_json_is_answered_or_refused_and_is_one_commit_or_none(repo, monkeypatch, name):
-    monkeypatch.setattr(parking.Parked, "ticks", lambda self: iter([True]))
+    monkeypatch.setattr(parking.WaitingCall, "ticks", lambda self: iter([True]))
     monkeypatch.setenv("AGENT_MEM_CONTEXT_DIRS", ".")
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     lead, worker = pair(repo)

@@ -14,8 +14,8 @@ from gitobo.tools import Context, find_tool, parking
 @pytest.fixture(autouse=True)
 def no_sleep(monkeypatch):
     """A wait looks once, and its whole time counts as spent. Real parking is tested on the server."""
-    monkeypatch.setattr(parking.Parked, "ticks", lambda self: iter([True]))
-    monkeypatch.setattr(parking.Parked, "waited", property(lambda self: self.seconds))
+    monkeypatch.setattr(parking.WaitingCall, "ticks", lambda self: iter([True]))
+    monkeypatch.setattr(parking.WaitingCall, "waited", property(lambda self: self.seconds))
     monkeypatch.setattr(parking, "POLL_SECONDS", 0)
 
 

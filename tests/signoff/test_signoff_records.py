@@ -13,7 +13,7 @@ from gitobo.errors import InvalidInput, Refused
 from gitobo.kinds import KINDS
 from gitobo.signoff.record import Signoff
 from gitobo.store import Caller, Store, discover
-from gitobo.tools.internal.signoffs import opened
+from gitobo.tools.internal.signoffs import open_range
 
 TOKEN = "ghp_" + "aB3dE5gH7jK9mN1pQ2sT4vW6yZ8cF0hJ2kL4"
 
@@ -136,7 +136,7 @@ def test_the_past_is_judged_without_later_verdicts(team):
     later = datetime.now(UTC) + timedelta(hours=1)
 
     def covered(view, moment):
-        with opened(store.repo, view, None) as (ends, _, judge):
+        with open_range(store.repo, view, None) as (ends, _, judge):
             judge = type(judge)(judge.code, view, judge.policy, judge.signers, moment)
             return judge.coverage(ends.base.commit, ends.head.commit).is_covered
 

@@ -8,13 +8,15 @@ from wire import Server
 
 from gitobo.store import Caller
 from gitobo.tools import Context, all_tools
-from gitobo.tools.internal.signoffs import asked_for
+from gitobo.tools.internal.signoffs import pending_requests
 
 
 def asked(repo):
     context = Context(Caller("cli"), repo.path)
     try:
-        return [each["range"] for each in context.read(lambda view: asked_for(context.store().repo, view))]
+        return [
+            each["range"] for each in context.read(lambda view: pending_requests(context.store().repo, view))
+        ]
     finally:
         context.close()
 

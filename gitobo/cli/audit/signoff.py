@@ -21,7 +21,7 @@ Line = Sequence[Part]
 _LINE_STYLES = {"+": "green", "-": "red", "@": "cyan", "\\": "dim"}
 
 
-def _introduction(shown: signoffs.Shown, report: Report, warnings: list[str]) -> Iterator[Line]:
+def _introduction(shown: signoffs.ShownDiff, report: Report, warnings: list[str]) -> Iterator[Line]:
     yield [bold(one_line(shown.range))]
     for commit in report["commits"]:
         author = dim(f" ({one_line(commit['author'], 40)})")
@@ -41,20 +41,20 @@ def _introduction(shown: signoffs.Shown, report: Report, warnings: list[str]) ->
         yield [dim(f"As you signed them off: {listed(shown.unchanged)}")]
 
 
-def _diff(shown: signoffs.Shown) -> Iterator[Line]:
+def _diff(shown: signoffs.ShownDiff) -> Iterator[Line]:
     for file in shown.files:
         yield []
         yield [bold(f"── {file.name}"), Styled(f" ({'; '.join(file.notes)})" if file.notes else "", "yellow")]
         yield from ([Styled(line, _LINE_STYLES.get(line[:1], ""))] for line in file.lines)
 
 
-def _read(run: Run, prepared: signoffs.Prepared, shown: signoffs.Shown) -> None:
+def _read(run: Run, prepared: signoffs.PreparedSignoff, shown: signoffs.ShownDiff) -> None:
     report = signoffs.work_named(run.context, f"{prepared.draft.base}..{prepared.draft.head}")
     lines = [*_introduction(shown, report, prepared.warnings), *_diff(shown), []]
     pager.page(repository(run.context).root, lines, to_stderr=run.as_json)
 
 
-def _confirm(prepared: signoffs.Prepared) -> None:
+def _confirm(prepared: signoffs.PreparedSignoff) -> None:
     if not terminal.is_attended():
         raise Refused(
             "There is no terminal to ask at, so nothing was signed off.",
@@ -67,7 +67,7 @@ def _confirm(prepared: signoffs.Prepared) -> None:
         raise SystemExit(1)
 
 
-def _show(reply: signoffs.Given) -> None:
+def _show(reply: signoffs.SignoffReply) -> None:
     given, what = reply["signoff"], f"{one_line(reply['range'])} ({counted(reply['files'], 'file')})"
     if reply["action"] == "unchanged":
         say(f"You have signed off {what} already.")

@@ -17,14 +17,14 @@ def _as_hook(run: Run, client: str) -> None:
     from gitobo.setup import startup_hook
     from gitobo.setup.clients import CLIENTS
     from gitobo.setup.hook_event import folder_of, read_event
-    from gitobo.tools.context import Origin
+    from gitobo.tools.context import CallOrigin
 
     if client not in (known := [name for name, each in CLIENTS.items() if each.project.hook]):
         raise BadUsage(f"--hook is {quoted(client)}.", f"Give one of {', '.join(known)}.")
     event = read_event()
     # Whatever is wrong, the agent must start. `doctor` is where the user hears of it.
     with suppress(OboeError, OSError):
-        origin = Origin(None if run.repo else folder_of(event))
+        origin = CallOrigin(None if run.repo else folder_of(event))
         if reply := startup_hook.reply(run.context.for_call(origin), client, event):
             print(json.dumps(reply))
 

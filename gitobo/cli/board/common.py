@@ -9,9 +9,9 @@ from gitobo.cli.params import text_option
 from gitobo.cli.run import Run
 from gitobo.text import printable
 from gitobo.tools import Tool
-from gitobo.tools.board.common import Message
+from gitobo.tools.board.common import TextReply
 
-M = TypeVar("M", bound=Message)
+M = TypeVar("M", bound=TextReply)
 
 _BULLET = re.compile(" *- ")
 

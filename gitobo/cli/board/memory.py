@@ -24,7 +24,7 @@ Archive = Annotated[bool, flag("Look in the archive.", "--archive")]
 Stack = Annotated[str | None, text_option("Languages and frameworks.")]
 
 
-def _table(reply: memory_tools.MemoryList | memory_tools.Found, empty: str = "No memories.") -> None:
+def _table(reply: memory_tools.MemoryList | memory_tools.FoundMemories, empty: str = "No memories.") -> None:
     if notice := reply.get("notice"):
         terminal.complain("note", str(notice))
     rows = [

@@ -23,7 +23,14 @@ from gitobo.search.matches import GroupBy
 from gitobo.sessions.models import FACTORS
 from gitobo.text import counted, one_line
 from gitobo.tools.inbox import inbox
-from gitobo.tools.internal.review import GroupScreen, ItemScreen, Review, ReviewSummary, Screen, Step
+from gitobo.tools.internal.review import (
+    GroupScreen,
+    InteractiveReview,
+    ItemScreen,
+    ReviewSummary,
+    Screen,
+    Step,
+)
 from gitobo.tools.internal.signing import signing_key
 
 _ANSWERS = {"a": "approve now", "l": "approve for later", "d": "deny", "c": "change this", "n": "next"}
@@ -32,7 +39,7 @@ _AT_THE_END = {key: _MORE[key] for key in "ruq"}
 _GROUPINGS: dict[str, GroupBy | None] = {"rule": "rule", "file": "file", "item": None}
 
 
-def _loop(run: Run, review: Review, with_inbox: bool, settled: Counter[str]) -> None:
+def _loop(run: Run, review: InteractiveReview, with_inbox: bool, settled: Counter[str]) -> None:
     """Questions come first, then the inbox's other entries, and then the items."""
     entries = other_entries(run) if with_inbox else iter(())
     while True:
@@ -64,7 +71,7 @@ def _menu(screen: Screen | None) -> list[dict[str, str]]:
     return [_ANSWERS, _MORE] if screen else [_AT_THE_END]
 
 
-def _take_a_key(review: Review, screen: Screen | None) -> bool:
+def _take_a_key(review: InteractiveReview, screen: Screen | None) -> bool:
     """Ask until something has been done. False to stop."""
     rows = _menu(screen)
     while True:
@@ -81,7 +88,7 @@ def _take_a_key(review: Review, screen: Screen | None) -> bool:
                 return True
 
 
-def _act(review: Review, screen: Screen | None, key: str) -> bool:
+def _act(review: InteractiveReview, screen: Screen | None, key: str) -> bool:
     """False if nothing came of the key."""
     if key == "u":
         return _undo(review)
@@ -98,7 +105,7 @@ def _act(review: Review, screen: Screen | None, key: str) -> bool:
     return step is not None
 
 
-def _look_closer(review: Review, screen: GroupScreen, key: str) -> bool:
+def _look_closer(review: InteractiveReview, screen: GroupScreen, key: str) -> bool:
     if key == "v":
         show_titles(screen, len(screen.items))
     elif key == "e":
@@ -108,7 +115,7 @@ def _look_closer(review: Review, screen: GroupScreen, key: str) -> bool:
     return key != "v"
 
 
-def _decide(review: Review, screen: Screen, key: str) -> Step | None:
+def _decide(review: InteractiveReview, screen: Screen, key: str) -> Step | None:
     if key in "ds":
         return review.decide(screen, "deny" if key == "d" else "skip", read_line("Why (optional)"))
     if key == "n":
@@ -120,7 +127,7 @@ def _decide(review: Review, screen: Screen, key: str) -> Step | None:
     return review.decide(screen, "approve" if key == "a" else "approve_for_later")
 
 
-def _edit(review: Review, screen: ItemScreen, key: str) -> Step | None:
+def _edit(review: InteractiveReview, screen: ItemScreen, key: str) -> Step | None:
     if key == "o":
         return _reorder(review, screen)
     question = {"c": "What should change", "m": "Your comment", "b": "What blocks it"}[key]
@@ -131,7 +138,7 @@ def _edit(review: Review, screen: ItemScreen, key: str) -> Step | None:
     return review.comment(screen.item, words) if key == "m" else review.block(screen.item, words)
 
 
-def _reorder(review: Review, screen: ItemScreen) -> Step | None:
+def _reorder(review: InteractiveReview, screen: ItemScreen) -> Step | None:
     say("Give each factor as 0 to 5, or nothing to keep it.")
     factors: dict[str, object] = {}
     for name in FACTORS:
@@ -140,7 +147,7 @@ def _reorder(review: Review, screen: ItemScreen) -> Step | None:
     return review.reorder(screen.item, factors) if factors else None
 
 
-def _restore(review: Review) -> Step | None:
+def _restore(review: InteractiveReview) -> Step | None:
     if not (items := review.restorable()):
         say("No item is closed or blocked.")
         return None
@@ -149,7 +156,7 @@ def _restore(review: Review) -> Step | None:
     return review.restore(item_id) if item_id else None
 
 
-def _undo(review: Review) -> bool:
+def _undo(review: InteractiveReview) -> bool:
     if (undone := review.undo()) is None:
         say("Nothing was done in this review yet.")
         return False
@@ -198,7 +205,7 @@ def review_items(
             "review needs a terminal.", "In a script, use `git oboe next` and `git oboe approve ID` instead."
         )
     grouping = _GROUPINGS[(one_of("--by", by, tuple(_GROUPINGS)) or "").strip().lower()]
-    review, settled = Review(run.context, run.session, where or "", grouping), Counter[str]()
+    review, settled = InteractiveReview(run.context, run.session, where or "", grouping), Counter[str]()
     with_inbox = not (run.session or where)
     if review.needs_signature():
         signing_key(run.context)

@@ -12,7 +12,7 @@ from gitobo.cli.items.review_screen import show_menu, show_rule
 from gitobo.cli.run import Run
 from gitobo.cli.terminal import say
 from gitobo.text import one_line
-from gitobo.tools.inbox import Entry, EntryKind, inbox
+from gitobo.tools.inbox import EntryKind, InboxEntry, inbox
 
 _CHOICES: dict[EntryKind, dict[str, str]] = {
     "signoff": {"a": "read the diff and sign off"},
@@ -22,11 +22,11 @@ _CHOICES: dict[EntryKind, dict[str, str]] = {
 }
 
 
-def _entries(run: Run) -> list[Entry]:
+def _entries(run: Run) -> list[InboxEntry]:
     return [each for each in run.call(inbox, limit=0)["entries"] if each["kind"] in _CHOICES]
 
 
-def other_entries(run: Run) -> Iterator[Entry]:
+def other_entries(run: Run) -> Iterator[InboxEntry]:
     """Each entry that is still there when its turn comes, as it is by then."""
     seen = set()
     while entry := next((each for each in _entries(run) if each["command"] not in seen), None):
@@ -46,7 +46,7 @@ def _run_command(run: Run, words: list[str]) -> bool:
     return code == 0
 
 
-def _command_for(entry: Entry, key: str) -> list[str] | None:
+def _command_for(entry: InboxEntry, key: str) -> list[str] | None:
     """None if the person backs out."""
     if entry["kind"] == "conflict":
         return [*_words(entry["command"]), "--keep", "current" if key == "k" else key]
@@ -56,7 +56,7 @@ def _command_for(entry: Entry, key: str) -> list[str] | None:
     return _words(entry["command"])
 
 
-def settle(run: Run, entry: Entry) -> str | None:
+def settle(run: Run, entry: InboxEntry) -> str | None:
     """Show an entry and act on the person's key. Returns what became of it, or None to stop the review."""
     choices = _CHOICES[entry["kind"]] | {"n": "next", "q": "stop"}
     show_rule(f"{entry['kind'].capitalize()} · {one_line(entry['about'], 50)}")

@@ -7,7 +7,7 @@ from gitobo.cli.run import Run
 from gitobo.cli.terminal import Styled, bold, dim, say
 from gitobo.text import one_line
 from gitobo.tools import inbox as inbox_tools
-from gitobo.tools.inbox import Entry, EntryKind, InboxReply
+from gitobo.tools.inbox import EntryKind, InboxEntry, InboxReply
 
 HEADINGS: dict[EntryKind, str] = {
     "question": "Questions from agents",
@@ -19,7 +19,7 @@ HEADINGS: dict[EntryKind, str] = {
 }
 
 
-def _show_entry(entry: Entry) -> None:
+def _show_entry(entry: InboxEntry) -> None:
     about = "" if entry["kind"] == "approval" else f" ({one_line(entry['about'], 60)})"
     terminal.paragraph(f"{one_line(entry['title'], 200)}{about}".strip(), 2)
     since = f" ({terminal.when(entry['since'])})" if entry.get("since") else ""

@@ -15,7 +15,7 @@ from gitobo.text import listed, quoted
 from gitobo.tools import Context
 from gitobo.tools.arguments import session_name
 from gitobo.tools.internal.session_choice import (
-    Candidate,
+    SessionChoice,
     live_sessions,
     session_by_item_key,
     why_none_is_live,
@@ -41,7 +41,7 @@ def new_name(given: str | None) -> str | None:
     return given
 
 
-def only_session(run: Run, find: Callable[[Context], list[Candidate]] = live_sessions) -> str | None:
+def only_session(run: Run, find: Callable[[Context], list[SessionChoice]] = live_sessions) -> str | None:
     """The session of -s, or else the only candidate. None if there is no candidate."""
     if run.session:
         return run.session

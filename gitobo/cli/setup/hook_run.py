@@ -14,7 +14,7 @@ from gitobo.tools.internal.commit_message import accept_trailers, add_trailers
 
 if TYPE_CHECKING:
     from gitobo.tools.context import Context
-    from gitobo.tools.internal.commit_links import Linked
+    from gitobo.tools.internal.commit_links import HookLinkReply
 
 _LOCK_SECONDS = 5
 _LONGEST_SECONDS = 30
@@ -34,7 +34,7 @@ def _context(git_dir: Path) -> "Context":
     return Context(Caller("hook"), git_dir, shared=Shared(LockPolicy(timeout=_LOCK_SECONDS))).for_call()
 
 
-def _show(linked: "Linked") -> None:
+def _show(linked: "HookLinkReply") -> None:
     for item in linked.completed:
         _warn(f"{item.label} is completed: {one_line(item.title, 80)}", level="note")
     for warning in linked.warnings:

@@ -17,7 +17,7 @@ from gitobo.sync.conflict_views import losses
 from gitobo.sync.notices import sync_notes
 from gitobo.text import budget_length
 from gitobo.tools.arguments import NotBlank, Word
-from gitobo.tools.board.common import MESSAGE, ByMember, Message, OnBoard, Texts, text
+from gitobo.tools.board.common import MESSAGE, BoardArguments, ByMember, TextReply, Texts, text
 from gitobo.tools.context import Context
 from gitobo.tools.declare import tool, writes
 
@@ -54,7 +54,7 @@ def join_board(
     return Member(agent.name, agent.role, agent)
 
 
-class Joined(Message):
+class Joined(TextReply):
     agent_name: str
     agent_role: str
     repository: str
@@ -82,7 +82,7 @@ def agent_join(context: Context, args: Join) -> Joined:
     return reply
 
 
-class Focused(OnBoard):
+class Focused(BoardArguments):
     ticket_id: Annotated[str | None, NotBlank] = Field(None, description="Add this ticket in full")
     focus_area: str | None = text(500, None, "Add memories on this topic")
 
@@ -136,7 +136,7 @@ class Briefing(Focused):
         return "length" if self.token_budget else None
 
 
-class Briefed(Message):
+class Briefed(TextReply):
     mode: briefing.Mode
     tokens: int
 
@@ -152,7 +152,7 @@ def get_briefing(context: Context, args: Briefing) -> Briefed:
     return {"mode": args.mode, "tokens": tokens_in(message), "message": message}
 
 
-class Pinned(views.MemoryBrief, Message):
+class Pinned(views.MemoryBrief, TextReply):
     pass
 
 

@@ -11,7 +11,7 @@ from gitobo.json_input import parse_json
 from gitobo.replies import Reply, warnings_of
 from gitobo.text import listed
 from gitobo.tools.arguments import Arguments, InRepository
-from gitobo.tools.context import Origin
+from gitobo.tools.context import CallOrigin
 
 R = TypeVar("R", bound=Reply)
 
@@ -35,7 +35,7 @@ def text(most: int, default: Any = ..., description: str | None = None) -> Any:
 _TRIMMED = ConfigDict(str_strip_whitespace=True, coerce_numbers_to_str=True)
 
 
-class OnBoard(InRepository):
+class BoardArguments(InRepository):
     """The repository is the one that the agent joined, so only the tools for joining show `base_dir`."""
 
     model_config = _TRIMMED
@@ -47,21 +47,21 @@ def _name_is_required(schema: dict[str, Any]) -> None:
     schema["required"] = ["agent_name", *schema.get("required", [])]
 
 
-class ByMember(OnBoard):
+class ByMember(BoardArguments):
     """A command line or OBOE_AGENT can give the name too, so only the schema insists on it."""
 
     model_config = ConfigDict(json_schema_extra=_name_is_required)
     agent_name: str | None = text(100, None)
 
 
-class ByAuthor(OnBoard):
+class ByAuthor(BoardArguments):
     """Here `agent_name` is a filter, and says nothing of the caller."""
 
     agent_name: str | None = Field(None, description="Only this author's")
 
     @property
-    def origin(self) -> Origin:
-        return Origin(self.base_dir)
+    def origin(self) -> CallOrigin:
+        return CallOrigin(self.base_dir)
 
 
 class MemoryPaging(Arguments):
@@ -71,7 +71,7 @@ class MemoryPaging(Arguments):
     brief: bool = Field(False, description="Titles only")
 
 
-class Message(Reply):
+class TextReply(Reply):
     """A reply that holds its own text for agents and people."""
 
     message: str
@@ -93,7 +93,7 @@ def shown(render: Callable[[R], str]) -> Callable[[R], str]:
     return with_notices
 
 
-def _message(reply: Message) -> str:
+def _message(reply: TextReply) -> str:
     return reply["message"]
 
 

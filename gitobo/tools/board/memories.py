@@ -21,12 +21,12 @@ from gitobo.times import stamp
 from gitobo.tools.arguments import MaybeWord, NotBlank, Word
 from gitobo.tools.board.common import (
     MESSAGE,
+    BoardArguments,
     ByAuthor,
     ByMember,
     MemoryPaging,
-    Message,
-    OnBoard,
     Required,
+    TextReply,
     Texts,
     shown,
     text,
@@ -50,7 +50,7 @@ class Write(ByMember):
     retracts: Annotated[str | None, NotBlank] = Field(None, description="Id of the memory that this corrects")
 
 
-class MemoryChanged(views.MemoryBrief, Message):
+class MemoryChanged(views.MemoryBrief, TextReply):
     pass
 
 
@@ -103,7 +103,7 @@ class MemoryList(Entries):
     format: Literal["markdown", "json"]
 
 
-class Found(Entries):
+class FoundMemories(Entries):
     searched: NotRequired[bool]
     notice: NotRequired[str]
 
@@ -176,7 +176,7 @@ def read(context: Context, args: Read) -> MemoryList:
 
 
 @shown
-def _hits(reply: Found) -> str:
+def _hits(reply: FoundMemories) -> str:
     lines = (
         markdown.memory_line(each, each["content"] if is_whole(each) else "", _PREVIEW)
         for each in reply["entries"]
@@ -191,12 +191,14 @@ def _hits(reply: Found) -> str:
     )
 
 
-class Search(MemoryPaging, OnBoard):
+class SearchMemories(MemoryPaging, BoardArguments):
     query: str = text(200)
     limit: int = Field(20, ge=1, le=100)
 
 
-def _found(view: Snapshot, args: Search, rounds: Iterable[dict[int, float]], archived: bool) -> Found:
+def _found(
+    view: Snapshot, args: SearchMemories, rounds: Iterable[dict[int, float]], archived: bool
+) -> FoundMemories:
     hits = islice(ranking.ranked(view, rounds, archived), args.offset, None)
     reply = _entries(view, (hit.read(view) for hit in islice(hits, args.limit)), args, args.limit)
     return {
@@ -205,36 +207,36 @@ def _found(view: Snapshot, args: Search, rounds: Iterable[dict[int, float]], arc
     }
 
 
-def _by_keyword(view: Snapshot, args: Search, archived: bool) -> Found:
+def _by_keyword(view: Snapshot, args: SearchMemories, archived: bool) -> FoundMemories:
     return _found(view, args, ranking.keyword_rounds(view, args.query, archived), archived)
 
 
 @reads("memory_search", render=_hits)
-def search_live(view: Snapshot, args: Search) -> Found:
+def search_live(view: Snapshot, args: SearchMemories) -> FoundMemories:
     """Find live memories by words, a question, a path or part of a word. Best first."""
     return _by_keyword(view, args, archived=False)
 
 
 @reads("memory_search_archive", render=_hits)
-def search_archive(view: Snapshot, args: Search) -> Found:
+def search_archive(view: Snapshot, args: SearchMemories) -> FoundMemories:
     """Like memory_search, among the memories that compaction archived."""
     return _by_keyword(view, args, archived=True)
 
 
-class SearchVector(Search):
+class SearchVector(SearchMemories):
     backend: Annotated[Literal["none", "local"] | None, MaybeWord] = Field(
         None, description="none turns it off"
     )
 
 
 @tool("memory_search_vector", read_only=True, render=_hits)
-def search_vector(context: Context, args: SearchVector) -> Found:
+def search_vector(context: Context, args: SearchVector) -> FoundMemories:
     """Find live memories by meaning as well as by words."""
     if (args.backend or settings.text("VECTOR_BACKEND").lower()) == "none":
         notice = "Semantic search is off. Use the backend local, or search by keyword."
         return {"next_offset": None, "entries": [], "searched": False, "notice": notice}
 
-    def instead(reason: str) -> Found:
+    def instead(reason: str) -> FoundMemories:
         notice = f"These are keyword results. {reason}"
         return {**context.read(lambda view: _by_keyword(view, args, False)), "notice": notice}
 
@@ -246,7 +248,7 @@ def search_vector(context: Context, args: SearchVector) -> Found:
     except NotFound as missing:
         return instead(f"{missing.message} {missing.hint}")
 
-    def look(view: Snapshot) -> Found:
+    def look(view: Snapshot) -> FoundMemories:
         cosines, left = meaning.cosines(view, args.query)
         reply = _found(view, args, semantic.fused_rounds(view, args.query, cosines), False)
         older = counted(left, "older memory", "older memories")

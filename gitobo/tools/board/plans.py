@@ -7,15 +7,15 @@ from gitobo.board.rights import member
 from gitobo.errors import InvalidInput
 from gitobo.store import Transaction
 from gitobo.text import counted, listed, quoted
-from gitobo.tools.board.common import ByMember, Message, Required
-from gitobo.tools.board.ticket_fields import DEFAULTS, Create, Fields
+from gitobo.tools.board.common import ByMember, Required, TextReply
+from gitobo.tools.board.ticket_fields import DEFAULTS, Create, TicketFields
 
 
-class PlanEntry(Fields):
+class PlanEntry(TicketFields):
     id: Required | None = None
 
 
-class PlanCreated(Message):
+class PlanCreated(TextReply):
     tickets: list[views.TicketRow]
 
 

@@ -28,7 +28,7 @@ from gitobo.store import REF, Snapshot, Transaction
 from gitobo.sync.notices import WithSyncStatus, sync_notes, sync_status
 from gitobo.text import counted, listed, one_line
 from gitobo.tools.board.agents import Joining, join_board
-from gitobo.tools.board.common import MESSAGE, Message, OnBoard, Texts, text
+from gitobo.tools.board.common import MESSAGE, BoardArguments, TextReply, Texts, text
 from gitobo.tools.context import Context
 from gitobo.tools.declare import reads, tool, writes
 
@@ -44,12 +44,12 @@ def _tally(counts: dict[str, int]) -> str:
     return ", ".join(f"{number:,} {name}" for name, number in counts.items()) or "none"
 
 
-class Init(OnBoard):
+class Init(BoardArguments):
     description: str = text(1000)
     tech_stack: str = ""
 
 
-class Described(Message):
+class Described(TextReply):
     description: str | None
     tech_stack: str
     changed: bool
@@ -75,7 +75,7 @@ class Bootstrap(Joining, Init):
     known_warnings: Texts = []
 
 
-class Bootstrapped(Message):
+class Bootstrapped(TextReply):
     written: int
 
 
@@ -116,7 +116,7 @@ def bootstrap(context: Context, args: Bootstrap) -> Bootstrapped:
     return reply
 
 
-class UpdateState(OnBoard):
+class UpdateState(BoardArguments):
     key: str = text(100)
     value: str = Field(max_length=5000)
     agent_name: str | None = text(100, None)
@@ -136,7 +136,7 @@ def _writer(tx: Transaction) -> Member:
     return Member(active[0].name, active[0].role, active[0])
 
 
-class StateUpdated(Message):
+class StateUpdated(TextReply):
     key: str
     value: str
     updated_by: str | None
@@ -151,7 +151,7 @@ def update_state(tx: Transaction, args: UpdateState) -> StateUpdated:
     return {"key": value.name, "value": value.value, "updated_by": value.by, "message": message}
 
 
-class BoardStatus(Message, WithSyncStatus):
+class BoardStatus(TextReply, WithSyncStatus):
     agents: list[views.AgentView]
     memories: dict[str, int]
     tickets: dict[str, int]
@@ -159,7 +159,7 @@ class BoardStatus(Message, WithSyncStatus):
 
 
 @reads("memory_status", render=MESSAGE)
-def status(view: Snapshot, args: OnBoard) -> BoardStatus:
+def status(view: Snapshot, args: BoardArguments) -> BoardStatus:
     """Who is here, and how many memories and tickets there are."""
     agents = [views.agent_view(each) for each in presence.everyone(view)]
     counts, tickets = queries.memory_counts(view), queries.ticket_counts(view)
@@ -177,16 +177,16 @@ def status(view: Snapshot, args: OnBoard) -> BoardStatus:
         "tickets": tickets,
         "latest": latest,
         **sync_status(view),
-        **Message(message=message),
+        **TextReply(message=message),
     }
 
 
-class BoardHealth(Message):
+class BoardHealth(TextReply):
     stranded: list[views.TicketRow]
 
 
 @reads("memory_doctor", render=MESSAGE)
-def doctor(view: Snapshot, args: OnBoard) -> BoardHealth:
+def doctor(view: Snapshot, args: BoardArguments) -> BoardHealth:
     """Check the board, and name tickets whose holder has left."""
     waits = queue.TicketDependencies(view)
     stranded = [views.ticket_row(view, each, waits, brief=True) for each in queue.stranded(view)]
@@ -210,13 +210,13 @@ def doctor(view: Snapshot, args: OnBoard) -> BoardHealth:
     return {"stranded": stranded, "message": message}
 
 
-class TokenUsage(Message):
+class TokenUsage(TextReply):
     tiers: dict[str, int]
     briefings: dict[str, int]
 
 
 @reads("memory_token_usage", render=MESSAGE)
-def token_usage(view: Snapshot, args: OnBoard) -> TokenUsage:
+def token_usage(view: Snapshot, args: BoardArguments) -> TokenUsage:
     """Estimate the tokens in live memory, the archive and each briefing mode."""
     chars = {
         "live": queries.memory_chars(view, archived=False),
@@ -235,7 +235,7 @@ def token_usage(view: Snapshot, args: OnBoard) -> TokenUsage:
     }
 
 
-class Compaction(Message):
+class Compaction(TextReply):
     total: int
 
 
@@ -257,12 +257,12 @@ def _overflow(view: Snapshot, moved: dict[str, list[Memory]], verb: str) -> Comp
 
 
 @reads("memory_prepare_compaction", render=MESSAGE)
-def prepare_compaction(view: Snapshot, args: OnBoard) -> Compaction:
+def prepare_compaction(view: Snapshot, args: BoardArguments) -> Compaction:
     """Show what memory_compact would archive, so that you can first write a "Digest: …" memory."""
     return _overflow(view, compaction.overflow(view), "Compaction would archive")
 
 
-class Compact(OnBoard):
+class Compact(BoardArguments):
     force: SkipJsonSchema[Any] = None  # On Board takes this and ignores it
 
 
@@ -274,12 +274,12 @@ def compact(tx: Transaction, args: Compact) -> Compaction:
     return reply
 
 
-class ContextFolders(Message):
+class ContextFolders(TextReply):
     folders: dict[str, list[str]]
 
 
 @reads("memory_context_dirs", render=MESSAGE)
-def context_dirs(view: Snapshot, args: OnBoard) -> ContextFolders:
+def context_dirs(view: Snapshot, args: BoardArguments) -> ContextFolders:
     """List the folders of AGENT_MEM_CONTEXT_DIRS and their files."""
     folders = {
         str(f): list(islice(context_files.files_in(f), _SHOWN_FILES))
@@ -295,7 +295,7 @@ def context_dirs(view: Snapshot, args: OnBoard) -> ContextFolders:
     }
 
 
-class ContextRead(OnBoard):
+class ContextRead(BoardArguments):
     filename: str = text(500)
     max_chars: int = Field(3000, ge=100, le=50_000)
 
@@ -304,7 +304,7 @@ class ContextRead(OnBoard):
         return "length" if "max_chars" in self.model_fields_set else None
 
 
-class ContextFile(Message):
+class ContextFile(TextReply):
     path: str
     truncated: bool
 

@@ -12,7 +12,7 @@ from gitobo.replies import Reply
 from gitobo.store import Snapshot, Transaction
 from gitobo.text import listed, one_line
 from gitobo.tools.arguments import Count, Word
-from gitobo.tools.board.common import MESSAGE, ByMember, OnBoard, Required, Texts, shown, text
+from gitobo.tools.board.common import MESSAGE, BoardArguments, ByMember, Required, Texts, shown, text
 from gitobo.tools.board.memories import MemoryChanged
 from gitobo.tools.common import damage
 from gitobo.tools.declare import reads, writes
@@ -20,7 +20,7 @@ from gitobo.tools.declare import reads, writes
 _PREVIEW = 200
 
 
-class Stale(OnBoard):
+class Stale(BoardArguments):
     limit: Count = 15
     offset: Count = 0
 

@@ -19,7 +19,7 @@ AnyCaseScope = Annotated[
 DEFAULTS = {"target_url": ".", "scope": "interactive", "required_fields": ["summary"]}
 
 
-class Fields(ByMember):
+class TicketFields(ByMember):
     title: Required | None = text(200, None)
     description: Required | None = text(5000, None)
     target_url: Required | None = text(500, None)
@@ -35,14 +35,14 @@ class Fields(ByMember):
 
     def given(self) -> dict[str, Any]:
         fields = self.model_dump(
-            include=Fields.model_fields.keys() - ByMember.model_fields.keys(), exclude_none=True
+            include=TicketFields.model_fields.keys() - ByMember.model_fields.keys(), exclude_none=True
         )
         if self.assigned_to is not None:  # spelt as an agent's name is
             fields["assigned_to"] = one_line(self.assigned_to) or None
         return fields
 
 
-class Create(Fields):
+class Create(TicketFields):
     from_item: Annotated[ItemId | None, NotBlank] = Field(
         None, description="A session item to hand over; it fills in the fields"
     )

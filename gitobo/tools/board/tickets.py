@@ -17,9 +17,18 @@ from gitobo.sessions.session_status import live_sessions
 from gitobo.store import Snapshot, Transaction
 from gitobo.text import counted, listed, one_line
 from gitobo.tools.arguments import MaybeWord, NotBlank, Paged, Word, session_name
-from gitobo.tools.board.common import MESSAGE, ByMember, Message, OnBoard, Required, Texts, shown, text
+from gitobo.tools.board.common import (
+    MESSAGE,
+    BoardArguments,
+    ByMember,
+    Required,
+    TextReply,
+    Texts,
+    shown,
+    text,
+)
 from gitobo.tools.board.plans import PlanCreated, create_plan
-from gitobo.tools.board.ticket_fields import DEFAULTS, Create, Fields
+from gitobo.tools.board.ticket_fields import DEFAULTS, Create, TicketFields
 from gitobo.tools.common import damage
 from gitobo.tools.context import Context
 from gitobo.tools.declare import Page, page, reads, tool, writes
@@ -29,7 +38,7 @@ _TICKET_SHARE = 0.8
 _NEEDED = ("title", "description", "target_url", "scope", "required_fields")
 
 
-class TicketChanged(views.TicketRow, Message):
+class TicketChanged(views.TicketRow, TextReply):
     pass
 
 
@@ -105,17 +114,17 @@ def _cautions(tx: Transaction, ticket: Ticket) -> list[str]:
     return lines
 
 
-class Claimed(views.TicketView, Message):
+class Claimed(views.TicketView, TextReply):
     cautions: list[str]
 
 
 @tool("memory_claim_ticket", render=MESSAGE)
-def claim_ticket(context: Context, args: Claim) -> Claimed | TicketChanged | Message:
+def claim_ticket(context: Context, args: Claim) -> Claimed | TicketChanged | TextReply:
     """Take a ticket, and get its text. Claiming again marks it in_progress."""
     return context.write(lambda tx: _claim(context, tx, args), fetch_first=True)
 
 
-def _claim(context: Context, tx: Transaction, args: Claim) -> Claimed | TicketChanged | Message:
+def _claim(context: Context, tx: Transaction, args: Claim) -> Claimed | TicketChanged | TextReply:
     me = member(tx)
     before = (
         queue.find_ticket(tx, args.ticket_id) if args.ticket_id else next(queue.ready_for(tx, me.name), None)
@@ -235,7 +244,7 @@ def terminate_ticket(tx: Transaction, args: End) -> TicketChanged:
     return _end(tx, args, "terminate")
 
 
-class Update(Fields, OnTicket):
+class Update(TicketFields, OnTicket):
     release: bool = Field(False, description="Give up the claim")
     note: str | None = text(5000, None)
 
@@ -270,7 +279,7 @@ def update_ticket(tx: Transaction, args: Update) -> TicketChanged:
     return _done(tx, ticket, action, "; ".join(filter(None, outcomes.values())) or "unchanged")
 
 
-class Get(OnBoard):
+class Get(BoardArguments):
     ticket_id: Required
 
 
@@ -284,7 +293,7 @@ def get_ticket(view: Snapshot, args: Get) -> views.TicketView:
 _Status = Literal[StoredStatus, "in_progress", "reviewing", "rejected", "in_review", "creating_report"]
 
 
-class ListTickets(Paged, OnBoard):
+class ListTickets(Paged, BoardArguments):
     status: Annotated[_Status | None, MaybeWord] = None
     assigned_to: str | None = Field(None, description="Part of the assignee's or holder's name")
     include_closed: bool = False

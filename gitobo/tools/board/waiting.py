@@ -10,10 +10,10 @@ from gitobo.board.waiting import Wait
 from gitobo.store import Watch
 from gitobo.sync.conflict_views import losses_in
 from gitobo.text import counted
-from gitobo.tools.board.common import MESSAGE, ByMember, Message, Texts
+from gitobo.tools.board.common import MESSAGE, ByMember, TextReply, Texts
 from gitobo.tools.context import Context
 from gitobo.tools.declare import waits
-from gitobo.tools.parking import Parked
+from gitobo.tools.parking import WaitingCall
 
 _LONGEST, _LONGEST_IF_ASKED = 200, 3600
 
@@ -35,7 +35,7 @@ class EventView(EventFacts):
     text: str
 
 
-class Waited(Message):
+class Waited(TextReply):
     outcome: Literal["events", "idle", "stand_down"]
     events: list[EventView]
     has_more: NotRequired[bool]
@@ -72,14 +72,14 @@ def _settle(wait: Wait, waited: float, budget_minutes: float) -> Waited:
 
 
 @waits("memory_wait_for_event", read_only=True, render=MESSAGE)
-def wait_for_event(context: Context, args: WaitForEvent) -> Parked[Waited]:
+def wait_for_event(context: Context, args: WaitForEvent) -> WaitingCall[Waited]:
     """Sleep until another agent acts on a ticket that concerns you. Returns every event since your
     last wait, once and in order."""
     kinds = [kind for kind in KINDS if kind in {each.lower() for each in args.kinds}] or KINDS[:3]
     wait = Wait(kinds, args.only_mine, context.reply_chars, losses_in)
     store = context.store()
     seconds = min(max(args.timeout_s, 1), _LONGEST_IF_ASKED if args.long_wait else _LONGEST)
-    return Parked(
+    return WaitingCall(
         Watch(store.repo.common_dir),
         seconds,
         check=lambda: context.read(lambda view: wait.look(view, member(view)), history=True),

@@ -12,7 +12,7 @@ from gitobo.tools.context import Context
 from gitobo.tools.items import UpdateItems
 
 
-class BatchVerdict(NamedTuple):
+class VerdictToConfirm(NamedTuple):
     label: str
     verdict: str
     text: CoveredText
@@ -21,11 +21,11 @@ class BatchVerdict(NamedTuple):
 class _Found(Exception):
     """Leaves a rehearsal before the guards judge it, since they would judge the verdicts as an agent's."""
 
-    def __init__(self, verdicts: list[BatchVerdict]) -> None:
+    def __init__(self, verdicts: list[VerdictToConfirm]) -> None:
         self.verdicts = verdicts
 
 
-def verdicts_in(context: Context, args: UpdateItems) -> list[BatchVerdict]:
+def verdicts_in(context: Context, args: UpdateItems) -> list[VerdictToConfirm]:
     """There are none to confirm if the caller is no person, or if the batch goes on to edit the text."""
 
     def look(tx: Transaction) -> None:
@@ -33,7 +33,7 @@ def verdicts_in(context: Context, args: UpdateItems) -> list[BatchVerdict]:
             edit_many(tx, session_of(tx, args), args.items).judged if is_a_persons(channel_of(tx)) else []
         )
         current = (item for item in judged if item.approval and item.approval.digest == item.digest)
-        raise _Found([BatchVerdict(item.label, item.verdict, covered(item)) for item in current])
+        raise _Found([VerdictToConfirm(item.label, item.verdict, covered(item)) for item in current])
 
     try:
         if isinstance(args.items, list):
@@ -43,5 +43,5 @@ def verdicts_in(context: Context, args: UpdateItems) -> list[BatchVerdict]:
     return []
 
 
-def as_confirmed(context: Context, verdicts: list[BatchVerdict]) -> Context:
+def as_confirmed(context: Context, verdicts: list[VerdictToConfirm]) -> Context:
     return context.with_caller(confirmed={each.text.key: each.text.digest for each in verdicts})

@@ -13,7 +13,7 @@ from gitobo.tools.context import Context
 
 
 @dataclass(frozen=True)
-class Linked:
+class HookLinkReply:
     """`problems` are the trailers that could not be followed."""
 
     completed: list[Item]
@@ -26,7 +26,7 @@ def note_due_work(context: Context) -> None:
     DueNote(context.store().repo.location).refresh()
 
 
-def _link(context: Context, find: Callable[[Code], list[linking.NewCommit]]) -> Linked:
+def _link(context: Context, find: Callable[[Code], list[linking.NewCommit]]) -> HookLinkReply:
     store = context.store()
     note = DueNote(store.repo.location)
     with store.using("write"):
@@ -37,14 +37,16 @@ def _link(context: Context, find: Callable[[Code], list[linking.NewCommit]]) -> 
         )
     linked_commits.add(store.repo.local_dir, receipt.value.commits)
     note.refresh()
-    return Linked(receipt.value.completed, receipt.value.problems, receipt.warnings)
+    return HookLinkReply(receipt.value.completed, receipt.value.problems, receipt.warnings)
 
 
-def link_head(context: Context, *, copied: bool) -> Linked:
+def link_head(context: Context, *, copied: bool) -> HookLinkReply:
     """A `copied` commit is a cherry-pick, whose trailers close nothing."""
     return _link(context, lambda code: [linking.NewCommit(code.resolve("HEAD"), copied=copied)])
 
 
-def link_rewritten(context: Context, pairs: Sequence[Sequence[CommitId]], onto: CommitId | None) -> Linked:
+def link_rewritten(
+    context: Context, pairs: Sequence[Sequence[CommitId]], onto: CommitId | None
+) -> HookLinkReply:
     """Carry links across an amend or a rebase. Each pair is an old commit and its new one."""
     return _link(context, lambda code: linking.rewritten(code, pairs, onto))

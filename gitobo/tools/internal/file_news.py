@@ -12,7 +12,7 @@ from gitobo.context.entries import Entry, entry
 from gitobo.context.gathering import gather
 from gitobo.errors import InvalidInput, NotFound
 from gitobo.store import REF, Snapshot, derive_key
-from gitobo.tools.context import Context, Origin
+from gitobo.tools.context import CallOrigin, Context
 
 # A file that is often changed has a long history, which `context` gives to whoever asks.
 _MOST_FROM_HISTORY = 2
@@ -47,7 +47,7 @@ def news(context: Context, folder: str, files: Sequence[str], chat: object, agen
     nearest = [next(filter(os.path.isdir, Path(file).parents), folder) for file in files[:1]]
     for start in dict.fromkeys([*map(str, nearest), folder] if files else []):
         with suppress(NotFound):
-            there = context.for_call(Origin(start))
+            there = context.for_call(CallOrigin(start))
             repo = there.store().repo
             if repo.read_ref(REF):
                 entries = there.read(lambda view: _entries(view, files))

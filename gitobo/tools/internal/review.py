@@ -137,7 +137,7 @@ def _items_of(screen: Screen) -> list[Item]:
     return screen.items if isinstance(screen, GroupScreen) else [screen.item]
 
 
-class Review:
+class InteractiveReview:
     """A person's pass through one session or all. Each step is a commit, so stopping loses nothing."""
 
     def __init__(self, context: Context, session_file: str | None, where: str, by: GroupBy | None) -> None:

@@ -14,22 +14,22 @@ from gitobo.tools.arguments import session_name
 from gitobo.tools.context import Context
 
 
-class Candidate(NamedTuple):
+class SessionChoice(NamedTuple):
     name: str
     title: str
 
 
-def _candidates(context: Context, find: Callable[[Snapshot], list[Session]]) -> list[Candidate]:
+def _candidates(context: Context, find: Callable[[Snapshot], list[Session]]) -> list[SessionChoice]:
     return context.read(
-        lambda view: [Candidate(session_handle(view, each), each.title) for each in find(view)]
+        lambda view: [SessionChoice(session_handle(view, each), each.title) for each in find(view)]
     )
 
 
-def live_sessions(context: Context) -> list[Candidate]:
+def live_sessions(context: Context) -> list[SessionChoice]:
     return _candidates(context, session_status.live_sessions)
 
 
-def awaited_children(context: Context) -> list[Candidate]:
+def awaited_children(context: Context) -> list[SessionChoice]:
     return _candidates(context, session_status.awaited_children)
 
 
@@ -60,7 +60,7 @@ def names_an_item(context: Context, session_file: str, text: str) -> bool:
 
 
 @dataclass(frozen=True)
-class NoneLive:
+class NoLiveSession:
     """What may explain that no session is under way. `latest` is the newest one's name and status."""
 
     latest: tuple[str, str] | None
@@ -68,11 +68,11 @@ class NoneLive:
     sync_notes: list[str]
 
 
-def why_none_is_live(context: Context) -> NoneLive:
-    def look(view: Snapshot) -> NoneLive:
+def why_none_is_live(context: Context) -> NoLiveSession:
+    def look(view: Snapshot) -> NoLiveSession:
         rows = session_status.session_rows(view)
         session = view.get(Session, rows[-1].key) if rows else None
         latest = (session_handle(view, session), rows[-1].status) if session else None
-        return NoneLive(latest, list(view.damaged()), sync_notes(view))
+        return NoLiveSession(latest, list(view.damaged()), sync_notes(view))
 
     return context.read(look)

@@ -29,7 +29,7 @@ from gitobo.tools import gate as gate_tools
 from gitobo.tools.context import Context
 
 
-class Opened(NamedTuple):
+class OpenedRange(NamedTuple):
     """A range, and the judge that its base's rules make."""
 
     range: CommitRange
@@ -42,14 +42,14 @@ class Opened(NamedTuple):
 
 
 @contextmanager
-def opened(repo: Repo, view: Snapshot, given: str | None) -> Iterator[Opened]:
+def open_range(repo: Repo, view: Snapshot, given: str | None) -> Iterator[OpenedRange]:
     code = Graph(repo)
     commit_range = find_range(code, given)
     if code.is_shallow:
         raise Refused("The clone is shallow, so the diff may be wrong.", f"Run `{UNSHALLOW}`.")
     with code.explaining_missing(commit_range.base.commit, commit_range.head.commit):
         rules = Rules(code, commit_range.base)
-        yield Opened(
+        yield OpenedRange(
             commit_range, rules, Judge(code, view, rules.policy.asking_for_signoffs(), rules.signers)
         )
 
@@ -63,7 +63,7 @@ def _reviewer(repo: Repo, view: Snapshot) -> Reviewer:
     return Reviewer(name, email, view.caller.via == "cli", public_key)
 
 
-def review_of(repo: Repo, view: Snapshot, found: Opened) -> Review:
+def review_of(repo: Repo, view: Snapshot, found: OpenedRange) -> Review:
     """Raises if the range has no diff that a verdict could be given on."""
     base, head = found.range.base, found.range.head
     giving.require_signable(found.judge.diff(base.commit, head.commit), str(found.range))
@@ -80,7 +80,7 @@ def lacking(landing: Landing) -> list[str]:
 
 
 @dataclass(frozen=True)
-class Shown:
+class ShownDiff:
     """What a person reads. `since` is the time of their own sign-off, if `files` leaves out what it holds."""
 
     range: str
@@ -91,10 +91,10 @@ class Shown:
     since: str | None
 
 
-def shown(found: Opened, review: Review, files: Iterable[FileDiff], is_whole: bool) -> Shown:
+def shown(found: OpenedRange, review: Review, files: Iterable[FileDiff], is_whole: bool) -> ShownDiff:
     landing, baseline = review.landing, None if is_whole else review.baseline
     verdicts = sorted([*landing.verdicts, *landing.rejections], key=lambda each: each.signoff.at)
-    return Shown(
+    return ShownDiff(
         str(found.range),
         list(map(reported_signoff, verdicts)),
         lacking(landing),
@@ -109,7 +109,7 @@ def work_named(context: Context, given: str) -> Report:
     return gate_tools.report.call(context, {"range": given})
 
 
-class Given(Reply):
+class SignoffReply(Reply):
     """`action` is `unchanged` if the caller's sign-off covered the diff already."""
 
     status: Literal["ok"]
@@ -123,7 +123,7 @@ class Given(Reply):
 
 
 @dataclass(frozen=True)
-class Prepared:
+class PreparedSignoff:
     """A verdict that is ready to be signed. It is bound to the diff as it was, wherever the branch goes."""
 
     range: str
@@ -134,12 +134,12 @@ class Prepared:
     warnings: list[str]
     rule_errors: list[str]
     redacted: list[str]
-    shown: Shown | None
+    shown: ShownDiff | None
     # Set if there is nothing to record.
-    reply: Given | None
+    reply: SignoffReply | None
 
 
-def _require_key(found: Opened, review: Review, verdict: Verdict, repo: Repo) -> None:
+def _require_key(found: OpenedRange, review: Review, verdict: Verdict, repo: Repo) -> None:
     """Before the reading, so that nobody reads a diff only to be refused."""
     policy = found.judge.policy
     if verdict == "overridden" and not policy.override:
@@ -156,7 +156,7 @@ def _require_key(found: Opened, review: Review, verdict: Verdict, repo: Repo) ->
         )
 
 
-def _warnings(found: Opened, review: Review, verdict: Verdict, channel: str) -> Iterator[str]:
+def _warnings(found: OpenedRange, review: Review, verdict: Verdict, channel: str) -> Iterator[str]:
     reviewer, signers = review.reviewer, found.judge.signers
     if reviewer.has_key:
         names = tuple(
@@ -179,18 +179,18 @@ def prepare(
     verdict: Verdict,
     reason: str = "",
     show: Literal["nothing", "new", "whole"] = "nothing",
-) -> Prepared:
+) -> PreparedSignoff:
     repo = context.store().repo
 
-    def look(tx: Transaction) -> Prepared:
-        with opened(repo, tx, given) as found:
+    def look(tx: Transaction) -> PreparedSignoff:
+        with open_range(repo, tx, given) as found:
             review = review_of(repo, tx, found)
             _require_key(found, review, verdict, repo)
             draft = giving.draft(tx, review, verdict, reason)
             own = next((e for e in review.landing.approvals if review.is_proven_own(e.signoff)), None)
             errors = found.rules.policy_error, found.rules.signers_error
             files = review.whole() if show == "whole" else review.what_is_new()
-            return Prepared(
+            return PreparedSignoff(
                 str(found.range),
                 draft,
                 review.digest,
@@ -207,7 +207,9 @@ def prepare(
     return context.rehearse(look)
 
 
-def _given(action: Literal["recorded", "unchanged"], name: str, landing: Landing, judged: Judged) -> Given:
+def _given(
+    action: Literal["recorded", "unchanged"], name: str, landing: Landing, judged: Judged
+) -> SignoffReply:
     return {
         "status": "ok",
         "action": action,
@@ -224,7 +226,7 @@ class _Stored(Reply):
     signoff: Signoff
 
 
-def record(context: Context, prepared: Prepared) -> Given:
+def record(context: Context, prepared: PreparedSignoff) -> SignoffReply:
     """Sign if the caller has a key, which may ask for a passphrase. Then store, and judge the diff again."""
     if prepared.reply:
         return prepared.reply
@@ -234,8 +236,8 @@ def record(context: Context, prepared: Prepared) -> Given:
         context = context.with_caller(seals=seals.sign(signatures.signing_key(repo), {key: digest}, verdict))
     stored = context.write(lambda tx: _Stored(signoff=giving.store(tx, draft)))
 
-    def look(view: Snapshot) -> Given:
-        with opened(repo, view, f"{draft.base}..{draft.head}") as found:
+    def look(view: Snapshot) -> SignoffReply:
+        with open_range(repo, view, f"{draft.base}..{draft.head}") as found:
             landing, signoff = found.judge.landing(draft.base, draft.head), stored["signoff"]
             judged = next((each for each in landing.verdicts if each.signoff.key == signoff.key), None)
             judged = judged or Judged(signoff, identity_of(signoff, found.judge.signers))
@@ -250,7 +252,7 @@ def record(context: Context, prepared: Prepared) -> Given:
 Outcome = Literal["approved", "overridden", "rejected", "not_needed", "waiting"]
 
 
-class Standing(NamedTuple):
+class SignoffStatus(NamedTuple):
     """How a range stands for whoever waits on it."""
 
     outcome: Outcome
@@ -258,20 +260,20 @@ class Standing(NamedTuple):
     lacking: list[str]
 
 
-def standing(found: Opened) -> Standing:
+def signoff_status(found: OpenedRange) -> SignoffStatus:
     coverage = found.judge.coverage(found.range.base.commit, found.range.head.commit)
     if rejections := [each for landing in coverage.landings for each in landing.standing_rejections]:
-        return Standing("rejected", rejections, [])
+        return SignoffStatus("rejected", rejections, [])
     if not coverage.is_covered:
         needs = [sentence for landing in coverage.landings for sentence in lacking(landing)]
         verdicts = [each for landing in coverage.landings for each in landing.verdicts]
-        return Standing("waiting", verdicts, needs)
+        return SignoffStatus("waiting", verdicts, needs)
     if coverage.overrides:
-        return Standing("overridden", coverage.overrides, [])
-    return Standing("approved" if coverage.approvals else "not_needed", coverage.approvals, [])
+        return SignoffStatus("overridden", coverage.overrides, [])
+    return SignoffStatus("approved" if coverage.approvals else "not_needed", coverage.approvals, [])
 
 
-class AskedFor(TypedDict):
+class PendingRequest(TypedDict):
     """A sign-off that an agent has asked for, and that nobody has given or refused yet."""
 
     range: str
@@ -282,16 +284,18 @@ class AskedFor(TypedDict):
     command: str
 
 
-def asked_for(repo: Repo, view: Snapshot) -> list[AskedFor]:
+def pending_requests(repo: Repo, view: Snapshot) -> list[PendingRequest]:
     """Oldest first. A request ends with its answer, and when its branch has landed or is gone."""
     requests = Requests(view.local_dir)
     return [entry for request in requests.all() if (entry := _still_asked(repo, view, request))]
 
 
-def _still_asked(repo: Repo, view: Snapshot, request: Request) -> AskedFor | None:
-    with suppress(OboeError), opened(repo, view, request.range) as found:
+def _still_asked(repo: Repo, view: Snapshot, request: Request) -> PendingRequest | None:
+    with suppress(OboeError), open_range(repo, view, request.range) as found:
         base, head = found.range.base.commit, found.range.head.commit
-        if (now := standing(found)).outcome == "waiting" and not found.judge.diff(base, head).is_on_base:
+        if (now := signoff_status(found)).outcome == "waiting" and not found.judge.diff(
+            base, head
+        ).is_on_base:
             return {
                 "range": request.range,
                 "by": request.by,

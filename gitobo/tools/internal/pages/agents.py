@@ -13,7 +13,7 @@ from gitobo.sessions import holds
 from gitobo.sessions import queries as session_queries
 from gitobo.store import Snapshot
 from gitobo.tools.internal.pages.common import page
-from gitobo.tools.internal.pages.paging import Page, Query
+from gitobo.tools.internal.pages.paging import ListPage, PageQuery
 
 _SHOWN_OF_AN_AGENT = 3
 # Stands for the holders that gave no name. No agent can have this one, since names are trimmed.
@@ -73,11 +73,11 @@ class _Holdings:
 
 @dataclass(frozen=True)
 class AgentsPage:
-    page: Page[AgentRow]
+    page: ListPage[AgentRow]
 
 
 @page
-def agents(view: Snapshot, query: Query) -> AgentsPage:
+def agents(view: Snapshot, query: PageQuery) -> AgentsPage:
     """Those who have abandoned work come first, and then the active ones."""
     joined: dict[str, presence.Presence] = {each.agent.name: each for each in presence.everyone(view)}
     holdings = _Holdings(view)
@@ -99,11 +99,11 @@ def agents(view: Snapshot, query: Query) -> AgentsPage:
 @dataclass(frozen=True)
 class HeldPage:
     holder: str
-    page: Page[Held]
+    page: ListPage[Held]
 
 
 @page
-def held_by(view: Snapshot, query: Query) -> HeldPage:
+def held_by(view: Snapshot, query: PageQuery) -> HeldPage:
     """All that the name in `q` holds."""
     holdings = _Holdings(view)
     rest = islice(holdings.of(query.q), query.offset, None)

@@ -12,7 +12,7 @@ from gitobo.store import Snapshot, Watch
 from gitobo.sync.notices import sync_status
 from gitobo.tools.common import damage
 from gitobo.tools.context import Context
-from gitobo.tools.internal.pages.paging import Query
+from gitobo.tools.internal.pages.paging import PageQuery
 
 T = TypeVar("T")
 
@@ -41,7 +41,7 @@ def _summary(view: Snapshot) -> Summary:
     )
 
 
-def page(look: Callable[[Snapshot, Query], T]) -> Callable[[Context, Query], tuple[T, Summary]]:
+def page(look: Callable[[Snapshot, PageQuery], T]) -> Callable[[Context, PageQuery], tuple[T, Summary]]:
     """Declare a page. Its content and the summary are read from one snapshot."""
     return lambda context, query: context.read(lambda view: (look(view, query), _summary(view)))
 

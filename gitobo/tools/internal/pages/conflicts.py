@@ -10,7 +10,7 @@ from gitobo.store import Snapshot
 from gitobo.sync.anomalies import Anomaly, find_anomalies
 from gitobo.sync.conflict_views import Dispute, ShownConflict, unsettled
 from gitobo.tools.internal.pages.common import page
-from gitobo.tools.internal.pages.paging import PAGE_SIZE, Page, Query
+from gitobo.tools.internal.pages.paging import PAGE_SIZE, ListPage, PageQuery
 
 
 class ConflictRow(NamedTuple):
@@ -37,11 +37,11 @@ def _row(dispute: Dispute) -> ConflictRow:
 
 @dataclass(frozen=True)
 class ConflictsPage:
-    page: Page[ConflictRow]
+    page: ListPage[ConflictRow]
     anomalies: list[Anomaly]
 
 
 @page
-def conflicts(view: Snapshot, query: Query) -> ConflictsPage:
+def conflicts(view: Snapshot, query: PageQuery) -> ConflictsPage:
     shown = query.paged(map(_row, islice(unsettled(view), query.offset, None)))
     return ConflictsPage(shown, list(islice(find_anomalies(view), PAGE_SIZE)))

@@ -10,25 +10,25 @@ from gitobo.sessions.models import OFFERED, Item, Session
 from gitobo.sessions.session_status import session_rows
 from gitobo.store import Snapshot
 from gitobo.tools.context import Context
-from gitobo.tools.inbox import Entry, Inbox, read_inbox
+from gitobo.tools.inbox import Inbox, InboxEntry, read_inbox
 from gitobo.tools.internal.pages.common import Summary, page
-from gitobo.tools.internal.pages.items import ItemRow, item_rows
-from gitobo.tools.internal.pages.paging import PAGE_SIZE, Page, Query
-from gitobo.tools.internal.pages.sessions import Progress, progress_of
+from gitobo.tools.internal.pages.items import ListedItem, item_rows
+from gitobo.tools.internal.pages.paging import PAGE_SIZE, ListPage, PageQuery
+from gitobo.tools.internal.pages.sessions import SessionProgress, progress_of
 
 _SHOWN_SESSIONS = 5
 
 
 @dataclass(frozen=True)
 class InboxPage:
-    page: Page[Entry]
+    page: ListPage[InboxEntry]
     counts: dict[str, int]
     # The items that agents have asked about, which can be answered in place.
-    questions: dict[Key, ItemRow]
+    questions: dict[Key, ListedItem]
     # The sessions that hold a scanner's findings, which are best reviewed by rule.
     scans: set[Key]
     # The newest of the sessions under way, and how many of those there are.
-    sessions: list[Progress]
+    sessions: list[SessionProgress]
     session_count: int
 
 
@@ -38,7 +38,7 @@ def _is_scan(view: Snapshot, key: Key) -> bool:
     return bool(first and first.text_key("rule"))
 
 
-def _look(context: Context, view: Snapshot, query: Query) -> InboxPage:
+def _look(context: Context, view: Snapshot, query: PageQuery) -> InboxPage:
     reply = read_inbox(context, view, Inbox(limit=PAGE_SIZE, offset=query.offset))
     entries = reply["entries"]
     asked = (view.get(Item, each["key"]) for each in entries if each["kind"] == "question")
@@ -54,5 +54,5 @@ def _look(context: Context, view: Snapshot, query: Query) -> InboxPage:
     )
 
 
-def inbox(context: Context, query: Query) -> tuple[InboxPage, Summary]:
+def inbox(context: Context, query: PageQuery) -> tuple[InboxPage, Summary]:
     return page(partial(_look, context))(context, query)

@@ -24,12 +24,12 @@ from gitobo.sessions.wording import finding_remarks
 from gitobo.store import Snapshot
 from gitobo.text import quoted
 from gitobo.tools.internal.pages.common import page
-from gitobo.tools.internal.pages.paging import Page, Query
+from gitobo.tools.internal.pages.paging import ListPage, PageQuery
 from gitobo.tools.internal.pages.verdicts import needs_signature
 
 
 @dataclass(frozen=True)
-class ItemRow:
+class ListedItem:
     session: Session
     item: Item
     id: int | str
@@ -50,12 +50,12 @@ class ItemRow:
     command: str
 
 
-def item_rows(view: Snapshot, items: Iterable[Item]) -> list[ItemRow]:
+def item_rows(view: Snapshot, items: Iterable[Item]) -> list[ListedItem]:
     blocking = {item.key for item in awaited(view)}
 
-    def row(session: Session, item: Item) -> ItemRow:
+    def row(session: Session, item: Item) -> ListedItem:
         location = location_of(view, item)
-        return ItemRow(
+        return ListedItem(
             session=session,
             item=item,
             id=item_handle(view, item),
@@ -78,13 +78,13 @@ def item_rows(view: Snapshot, items: Iterable[Item]) -> list[ItemRow]:
 
 @dataclass(frozen=True)
 class ItemPage:
-    row: ItemRow
+    row: ListedItem
     # Its history.
-    page: Page[LogEntry]
+    page: ListPage[LogEntry]
 
 
 @page
-def item(view: Snapshot, query: Query) -> ItemPage:
+def item(view: Snapshot, query: PageQuery) -> ItemPage:
     if (found := view.get(Item, Key(query.key))) is None:
         raise NotFound(f"There is no item {quoted(query.key)}.", "Choose one in its session.")
     view.need_history()

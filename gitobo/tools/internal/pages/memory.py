@@ -12,7 +12,7 @@ from gitobo.search.filters import WORDS, Filter, Term, Value, parse_filter
 from gitobo.search.matches import Matches
 from gitobo.store import Snapshot
 from gitobo.tools.internal.pages.common import page
-from gitobo.tools.internal.pages.paging import PAGE_SIZE, Page, Query
+from gitobo.tools.internal.pages.paging import PAGE_SIZE, ListPage, PageQuery
 
 _MOST_RANKED = 1000
 
@@ -22,7 +22,7 @@ class MemoryPage:
     # How many entries each filter would show, and the filter in use.
     filters: dict[str, int]
     show: str
-    page: Page[Memory]
+    page: ListPage[Memory]
     shown: dict[Key, views.MemoryView]
     # No memory has every word, so the page lists those that come closest.
     is_inexact: bool
@@ -63,7 +63,7 @@ def _closest(view: Snapshot, terms: Filter) -> list[Memory]:
 
 
 @page
-def memory(view: Snapshot, query: Query) -> MemoryPage:
+def memory(view: Snapshot, query: PageQuery) -> MemoryPage:
     typed = parse_filter(query.q)
     choices, matches, counts = _choices(typed), Matches(view, typed), _totals(view)
     if typed:
@@ -73,7 +73,7 @@ def memory(view: Snapshot, query: Query) -> MemoryPage:
     listed = query.paged(filter(None, (view.get(Memory, key) for key in keys)), counts[show])
     closest = _closest(view, (*typed, *choices[show])) if typed and not any(counts.values()) else []
     if closest:
-        listed = Page(closest, 0, len(closest), has_more=False)
+        listed = ListPage(closest, 0, len(closest), has_more=False)
     return MemoryPage(
         filters={name: n for name, n in counts.items() if n or name in (show, "all")},
         show=show,
@@ -90,6 +90,6 @@ class OneMemoryPage:
 
 
 @page
-def one_memory(view: Snapshot, query: Query) -> OneMemoryPage:
+def one_memory(view: Snapshot, query: PageQuery) -> OneMemoryPage:
     found = memories.find_memory(view, query.key, archived=True)
     return OneMemoryPage(found, views.memory_view(view, found))

@@ -18,7 +18,7 @@ LONGEST_FILTER = 1000
 
 
 @dataclass(frozen=True)
-class Page(Generic[T]):
+class ListPage(Generic[T]):
     """`total` is None where counting would cost more than the page."""
 
     entries: list[T]
@@ -33,7 +33,7 @@ class Page(Generic[T]):
         return -(-self.offset // PAGE_SIZE) if self.entries else 1
 
 
-class Query(Arguments):
+class PageQuery(Arguments):
     # The record that the path names.
     key: str = ""
     page: int = Field(1, ge=1, le=10**6)
@@ -49,11 +49,11 @@ class Query(Arguments):
     def offset(self) -> int:
         return (self.page - 1) * PAGE_SIZE
 
-    def paged(self, rest: Iterable[T], total: int | None = None) -> Page[T]:
+    def paged(self, rest: Iterable[T], total: int | None = None) -> ListPage[T]:
         """The page, from the entries at `offset` and after."""
         entries = list(islice(rest, PAGE_SIZE + (total is None)))
         has_more = len(entries) > PAGE_SIZE if total is None else self.offset + PAGE_SIZE < total
-        return Page(entries[:PAGE_SIZE], self.offset, total, has_more)
+        return ListPage(entries[:PAGE_SIZE], self.offset, total, has_more)
 
     def choice(self, choices: Iterable[str], default: str = "") -> str:
         """The filter that `show` names, which must be one of these."""

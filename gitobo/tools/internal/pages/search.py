@@ -6,7 +6,7 @@ from gitobo.search.filters import KINDS, parse_filter
 from gitobo.search.matches import Matches
 from gitobo.store import Snapshot
 from gitobo.tools.internal.pages.common import page
-from gitobo.tools.internal.pages.paging import PAGE_SIZE, Page, Query
+from gitobo.tools.internal.pages.paging import PAGE_SIZE, ListPage, PageQuery
 from gitobo.tools.search import Result, result_for
 
 
@@ -15,11 +15,11 @@ class SearchPage:
     # How many records of each kind match, and the kind that is shown.
     filters: dict[str, int]
     show: str
-    page: Page[Result]
+    page: ListPage[Result]
 
 
 @page
-def search(view: Snapshot, query: Query) -> SearchPage:
+def search(view: Snapshot, query: PageQuery) -> SearchPage:
     show, matches = query.choice(("all", *KINDS), "all"), Matches(view, parse_filter(query.q))
     by_kind: dict[str, int] = {kind: matches.of_kind(kind).count() for kind in KINDS}
     counts = {"all": sum(by_kind.values()), **by_kind}

@@ -17,33 +17,33 @@ from gitobo.store import Snapshot
 from gitobo.text import comma_list
 from gitobo.tools.internal.pages.common import page
 from gitobo.tools.internal.pages.groups import CHOICES, Batch, batch, matching
-from gitobo.tools.internal.pages.items import ItemRow, item_rows
-from gitobo.tools.internal.pages.paging import PAGE_SIZE, Page, Query
+from gitobo.tools.internal.pages.items import ListedItem, item_rows
+from gitobo.tools.internal.pages.paging import PAGE_SIZE, ListPage, PageQuery
 from gitobo.tools.internal.pages.verdicts import needs_signature
 
 _MOST_OPENED = 4 * PAGE_SIZE
 
 
 @dataclass(frozen=True)
-class Progress:
+class SessionProgress:
     now: SessionSummary
     name: str
     parent: Session | None
 
 
-def progress_of(view: Snapshot, session: Session) -> Progress:
-    return Progress(
+def progress_of(view: Snapshot, session: Session) -> SessionProgress:
+    return SessionProgress(
         summarize(view, session), session_handle(view, session), view.get(Session, session.parent)
     )
 
 
 @dataclass(frozen=True)
 class SessionsPage:
-    page: Page[Progress]
+    page: ListPage[SessionProgress]
 
 
 @page
-def sessions(view: Snapshot, query: Query) -> SessionsPage:
+def sessions(view: Snapshot, query: PageQuery) -> SessionsPage:
     """Those under way come first, and then the newest."""
     found = sorted(session_rows(view), key=lambda each: each.status in ("active", "paused"))[::-1]
     rest = (view.get(Session, each.key) for each in found[query.offset :])
@@ -52,7 +52,7 @@ def sessions(view: Snapshot, query: Query) -> SessionsPage:
 
 @dataclass(frozen=True)
 class SessionPage:
-    progress: Progress
+    progress: SessionProgress
     children: list[Session]
     # How many items each choice above the list would show, and the choice in use.
     filters: dict[str, int]
@@ -60,10 +60,10 @@ class SessionPage:
     can_group: bool
     must_sign: bool
     # Its entries are keys of items, or groups of them.
-    page: Page[Key] | Page[ItemGroup]
+    page: ListPage[Key] | ListPage[ItemGroup]
     batches: list[Batch]
     # The page's single items, with those that are open on the page though the filter leaves them out.
-    rows: list[ItemRow]
+    rows: list[ListedItem]
     opened: list[Key]
     # All the items that match, where a filter was typed.
     matched: Batch | None
@@ -84,7 +84,7 @@ def _counts(view: Snapshot, now: SessionSummary, text: str) -> dict[str, int]:
     }
 
 
-def _items_page(view: Snapshot, query: Query, found: ItemQuery, total: int) -> Page[Key]:
+def _items_page(view: Snapshot, query: PageQuery, found: ItemQuery, total: int) -> ListPage[Key]:
     """The next page starts after this one's last item. By number, it would skip those that have moved up."""
 
     def position(key: Key) -> tuple[int, float, str, str]:
@@ -94,11 +94,11 @@ def _items_page(view: Snapshot, query: Query, found: ItemQuery, total: int) -> P
     if last := view.get(Item, Key(query.after)):
         offset = bisect_right(found.keys(), last.position, key=position)
     keys = found.keys(offset, PAGE_SIZE)
-    return Page(keys, offset, total, offset + len(keys) < total, keys[-1] if keys else "")
+    return ListPage(keys, offset, total, offset + len(keys) < total, keys[-1] if keys else "")
 
 
 @page
-def session(view: Snapshot, query: Query) -> SessionPage:
+def session(view: Snapshot, query: PageQuery) -> SessionPage:
     found = find_session(view, query.key, trimmed=True)
     progress = progress_of(view, found)
     names_status = any(term.field == "status" for term in parse_filter(query.q))
@@ -106,7 +106,7 @@ def session(view: Snapshot, query: Query) -> SessionPage:
     show, counts = query.choice(CHOICES, usual), _counts(view, progress.now, query.q)
     where = f"{query.q} {CHOICES[show]}".strip()
     matches = matching(view, found, where)
-    listed: Page[Key] | Page[ItemGroup]
+    listed: ListPage[Key] | ListPage[ItemGroup]
     batches = []
     if found.trimmed_at:  # filters do not look into such a session
         everything = queries.by_score(view, found, ITEM_STATUSES, PAGE_SIZE, query.offset)

@@ -21,7 +21,7 @@ from gitobo.tools.arguments import Arguments
 from gitobo.tools.context import Context
 from gitobo.tools.internal import signoffs
 from gitobo.tools.internal.pages.common import Summary, page
-from gitobo.tools.internal.pages.paging import PAGE_SIZE, Page, Query
+from gitobo.tools.internal.pages.paging import PAGE_SIZE, ListPage, PageQuery
 from gitobo.tools.internal.pages.verdicts import VerdictReply
 from gitobo.tools.system_text import SystemText
 
@@ -40,16 +40,16 @@ class PastVerdict(NamedTuple):
 
 @dataclass(frozen=True)
 class SignoffsPage:
-    asked: list[signoffs.AskedFor]
+    asked: list[signoffs.PendingRequest]
     # The ranges of the local branches that the default branch has not merged.
     ranges: list[str]
-    page: Page[PastVerdict]
+    page: ListPage[PastVerdict]
 
 
-def overview(context: Context, query: Query) -> tuple[SignoffsPage, Summary]:
+def overview(context: Context, query: PageQuery) -> tuple[SignoffsPage, Summary]:
     repo = context.store().repo
 
-    def look(view: Snapshot, query: Query) -> SignoffsPage:
+    def look(view: Snapshot, query: PageQuery) -> SignoffsPage:
         code = Graph(repo)
         base = default_base(code)
         signers = Rules(code, base).signers
@@ -65,7 +65,7 @@ def overview(context: Context, query: Query) -> tuple[SignoffsPage, Summary]:
 
         branches = code.unmerged_branches(base.commit, PAGE_SIZE) if base else []
         return SignoffsPage(
-            signoffs.asked_for(repo, view),
+            signoffs.pending_requests(repo, view),
             [f"{base.name}..{branch}" for branch in branches if base],
             query.paged(map(past, queries.newest_first(view, query.offset))),
         )
@@ -110,7 +110,7 @@ def _first_lines(files: Iterable[FileDiff]) -> tuple[list[FileDiff], bool]:
 
 @dataclass(frozen=True)
 class DiffPage:
-    shown: signoffs.Shown
+    shown: signoffs.ShownDiff
     covers: dict[str, Cover]
     is_complete: bool
     # Whether the reader has signed off an earlier version, so that "what is new" differs from the whole.
@@ -122,13 +122,13 @@ class DiffPage:
     report: Report
 
 
-def diff(context: Context, query: Query) -> tuple[DiffPage, Summary]:
+def diff(context: Context, query: PageQuery) -> tuple[DiffPage, Summary]:
     repo = context.store().repo
     wants_whole = query.choice(("new", "whole"), "new") == "whole"
     report = signoffs.work_named(context, query.q)
 
-    def look(view: Snapshot, query: Query) -> DiffPage:
-        with signoffs.opened(repo, view, query.q) as found:
+    def look(view: Snapshot, query: PageQuery) -> DiffPage:
+        with signoffs.open_range(repo, view, query.q) as found:
             review = signoffs.review_of(repo, view, found)
             has_baseline = review.baseline is not None and not review.diff.is_whole_of(review.baseline)
             is_whole = wants_whole or not has_baseline

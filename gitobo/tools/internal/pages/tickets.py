@@ -14,7 +14,7 @@ from gitobo.search.matches import Matches
 from gitobo.sessions.models import Item
 from gitobo.store import Snapshot
 from gitobo.tools.internal.pages.common import page
-from gitobo.tools.internal.pages.paging import Page, Query
+from gitobo.tools.internal.pages.paging import ListPage, PageQuery
 from gitobo.tools.internal.pages.verdicts import needs_signature
 
 _SHOWN_IN_A_COLUMN = 10
@@ -38,12 +38,12 @@ class TicketsPage:
     """A `page` of the column that `show` names, or else the top of all `columns`."""
 
     show: str
-    page: Page[Card] | None
+    page: ListPage[Card] | None
     columns: list[Column]
 
 
 @page
-def tickets(view: Snapshot, query: Query) -> TicketsPage:
+def tickets(view: Snapshot, query: PageQuery) -> TicketsPage:
     not_accepted = queries.channels_not_accepted(view)
     among = Matches(view, parse_filter(query.q)).of_kind("ticket").keys() if query.q else None
 
@@ -83,7 +83,7 @@ class TicketPage:
 
 
 @page
-def ticket(view: Snapshot, query: Query) -> TicketPage:
+def ticket(view: Snapshot, query: PageQuery) -> TicketPage:
     found = queue.find_ticket(view, query.key)
     channel = found.approved_through
     return TicketPage(

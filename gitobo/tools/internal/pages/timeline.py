@@ -8,18 +8,18 @@ from gitobo.errors import NotFound
 from gitobo.store import Snapshot
 from gitobo.text import quoted
 from gitobo.tools.internal.pages.common import page
-from gitobo.tools.internal.pages.paging import PAGE_SIZE, Page, Query
+from gitobo.tools.internal.pages.paging import PAGE_SIZE, ListPage, PageQuery
 
 _SHOWN_CHANGES = 5
 
 
 @dataclass(frozen=True)
 class TimelinePage:
-    page: Page[LogEntry]
+    page: ListPage[LogEntry]
 
 
 @page
-def timeline(view: Snapshot, query: Query) -> TimelinePage:
+def timeline(view: Snapshot, query: PageQuery) -> TimelinePage:
     view.need_history()
     log = Log(view, agent=query.q or None)
     return TimelinePage(query.paged(log.entries(query.offset, _SHOWN_CHANGES), log.count()))
@@ -28,11 +28,11 @@ def timeline(view: Snapshot, query: Query) -> TimelinePage:
 @dataclass(frozen=True)
 class ActionPage:
     event: LogEntry
-    page: Page[RecordChange]
+    page: ListPage[RecordChange]
 
 
 @page
-def action(view: Snapshot, query: Query) -> ActionPage:
+def action(view: Snapshot, query: PageQuery) -> ActionPage:
     view.need_history()
     found = queries.commits_starting(view, query.key.lower())
     if len(found) != 1:
