@@ -17,7 +17,7 @@ from gitobo.code.anchor import LocationView
 from gitobo.code.locations import locations_of
 from gitobo.code.paths import Target
 from gitobo.gate.sources import Sources
-from gitobo.gate.verdicts import ApprovalVerifier, Verdict, digest_of, stated
+from gitobo.gate.verdicts import ApprovalVerifier, Verdict, digest_of, stored_verdict
 from gitobo.git.code import SUBJECT_WIDTH, Blamed, Code
 from gitobo.ids import Key
 from gitobo.links import linking
@@ -144,8 +144,8 @@ def _work(branch: Branch, origin: Origin, work: Work) -> ExplainedWork:
         explained["from_item"] = _work(branch, origin, item) if item else None
     if locations := locations_of(view, work):
         explained["locations"] = [each.view() for each in locations]
-    was = (stated(then[0]), digest_of(then[0])) if then else None
-    if was != (stated(work), digest_of(work)):
+    was = (stored_verdict(then[0]), digest_of(then[0])) if then else None
+    if was != (stored_verdict(work), digest_of(work)):
         verifier = ApprovalVerifier(branch.code, Sources(view), branch.rules_at(branch.tip.commit).signers)
         if (today := _approval(work, verifier.verdict(work))) != explained["approval"]:
             explained["approval_now"] = today

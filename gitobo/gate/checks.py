@@ -12,7 +12,7 @@ from gitobo.gate.descriptions import name_of, text_of
 from gitobo.gate.rules import Rules
 from gitobo.gate.sources import Sources
 from gitobo.gate.tracing import TracedCommit, is_revert
-from gitobo.gate.verdicts import Verdict, stated
+from gitobo.gate.verdicts import Verdict, stored_verdict
 from gitobo.git.ranges import Node
 from gitobo.ids import CommitId, Key
 from gitobo.links.link import Link
@@ -216,14 +216,16 @@ class Checks:
             unlinked = f"It was unlinked from {one_line(link.kind, 20)} {quoted(link.work)}"
             work = self.sources.work(link.kind, link.work)
             item = self.sources.get(Item, work.from_item) if isinstance(work, Ticket) else None
-            refused = next((each for each in (work, item) if each and stated(each).status == "denied"), None)
+            refused = next(
+                (each for each in (work, item) if each and stored_verdict(each).status == "denied"), None
+            )
             if refused is None:
                 yield "warning", "withdrawn", f"{unlinked}.", Advice()
                 continue
             whose = "which" if refused is work else "whose item"
-            message = f"{unlinked}, {whose} was {_refusal(refused, stated(refused))}."
+            message = f"{unlinked}, {whose} was {_refusal(refused, stored_verdict(refused))}."
             others = [found[key] for key in traced.references if key in found]
-            if any(self._is_approved_since(other, link, stated(refused)) for other in others):
+            if any(self._is_approved_since(other, link, stored_verdict(refused)) for other in others):
                 yield "warning", "withdrawn", f"{message} Its other work was approved after that.", Advice()
             elif others:
                 other = others[0].work

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from gitobo.board.ticket import Ticket
 from gitobo.gate.sources import Sources
-from gitobo.gate.verdicts import stated
+from gitobo.gate.verdicts import stored_verdict
 from gitobo.ids import Key
 from gitobo.links.linking import Work
 from gitobo.sessions.handles import item_handle, session_handle
@@ -37,7 +37,7 @@ def text_of(sources: Sources, work: Work) -> WorkText:
         outcome = (work.ended.reason if work.ended else None) or outcome
     else:
         outcome = work.resolution or work.skip_reason or work.defer_reason
-    return WorkText(work.title, work.description, outcome or None, stated(work).note)
+    return WorkText(work.title, work.description, outcome or None, stored_verdict(work).note)
 
 
 def session_title(sources: Sources, key: Key) -> str:

@@ -19,7 +19,7 @@ _COUNTED = ("held", "denied", "open")
 _MOST_SHOWN = 50
 
 
-def with_code(view: Snapshot, report: Report, commit_range: CommitRange | None, full: bool) -> Report:
+def with_code_context(view: Snapshot, report: Report, commit_range: CommitRange | None, full: bool) -> Report:
     """Locations are those at the head of the range. Nothing is said of a private record's code."""
     found = ((each, view.get(Item, each["key"]) or view.get(Ticket, each["key"])) for each in report["work"])
     shown = [(each, work) for each, work in found if work and not is_private(view, work)]

@@ -23,7 +23,7 @@ from gitobo.gate.document import (
 )
 from gitobo.gate.evaluation import Evaluation, evaluate_range, evaluate_session
 from gitobo.gate.forks import Fork, sources_of, state_ref
-from gitobo.gate.knowledge import with_code
+from gitobo.gate.knowledge import with_code_context
 from gitobo.gate.rules import Rules
 from gitobo.gate.sources import Sources
 from gitobo.gate.timeline import timeline
@@ -71,7 +71,7 @@ def range_report(
                 message = f"The fork's records were not read. {problem.message}"
                 evaluation.problems.insert(0, Problem("warning", "no_fork", message, problem.hint))
             report = _document(evaluation, commit_range, None, used, full)
-            return with_code(view, report, commit_range, full) if code_too else report
+            return with_code_context(view, report, commit_range, full) if code_too else report
 
     return store.read(caller, look, history=True)
 
@@ -81,7 +81,7 @@ def session_report(store: Store, caller: Caller, name: str, full: bool = False) 
         code, session = Graph(store.repo), find_session(view, name, trimmed=True)
         base = main_branch(code)
         evaluation = evaluate_session(code, Sources(view), Rules(code, base), session)
-        return with_code(view, _document(evaluation, None, session, None, full), None, full)
+        return with_code_context(view, _document(evaluation, None, session, None, full), None, full)
 
     return store.read(caller, look, history=True)
 

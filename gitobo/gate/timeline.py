@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from gitobo.gate.document import TimelineStep
-from gitobo.gate.verdicts import stated, versions
+from gitobo.gate.verdicts import stored_verdict, versions
 from gitobo.links.linking import Work
 from gitobo.store import Mark, Snapshot
 from gitobo.store.marks import values_marked
@@ -29,7 +29,7 @@ def _steps(old: Work | None, new: Work | None) -> Iterator[str]:
         yield "added"
     elif _text(old) != _text(new):
         yield "text edited"
-    before, after = stated(old), stated(new)
+    before, after = stored_verdict(old), stored_verdict(new)
     if (before.status, before.at) != (after.status, after.at):
         if after.status != "unreviewed":
             yield f"{after.status} {_CHANNELS.get(after.channel or '', f'({after.channel})')}"

@@ -36,7 +36,7 @@ class Verdict:
     doubt: str | None = None
 
 
-class Version(NamedTuple):
+class WorkChange(NamedTuple):
     """One commit's change to a record. A side that is absent or damaged is None."""
 
     commit: CommitId
@@ -46,7 +46,7 @@ class Version(NamedTuple):
     new: Work | None
 
 
-def versions(view: Snapshot, work: Work) -> Iterator[Version]:
+def versions(view: Snapshot, work: Work) -> Iterator[WorkChange]:
     """Parents first."""
 
     def read(blob: str | None) -> Work | None:
@@ -55,10 +55,10 @@ def versions(view: Snapshot, work: Work) -> Iterator[Version]:
         return None
 
     for commit, at, who, old, new in queries.changes_of(view, work.folder, work.key):
-        yield Version(commit, at, who, read(old), read(new))
+        yield WorkChange(commit, at, who, read(old), read(new))
 
 
-def stated(work: Work | None) -> Verdict:
+def stored_verdict(work: Work | None) -> Verdict:
     """The verdict as the record stores it, not yet verified."""
     if isinstance(work, Item):
         if (given := work.approval) is None:
@@ -91,7 +91,7 @@ class ApprovalVerifier:
     signers: Signers | None
 
     def verdict(self, work: Work) -> Verdict:
-        verdict = stated(work)
+        verdict = stored_verdict(work)
         if verdict.status != "approved":
             return verdict
         if verdict.digest != digest_of(work):
@@ -134,7 +134,7 @@ class ApprovalVerifier:
         given = sortable(verdict.at)
         holders: list[CommitId] = []
         for version in versions(self.sources.ours, work):
-            old, new = stated(version.old), stated(version.new)
+            old, new = stored_verdict(version.old), stored_verdict(version.new)
             if new.status == "approved":
                 # By its time, because the same signature can be spelt in many ways.
                 if new.at == verdict.at != old.at:

@@ -19,7 +19,7 @@ from itertools import groupby
 from gitobo.gate.rules import Rules
 from gitobo.gate.sources import Sources
 from gitobo.gate.tracing import TracedCommit, Tracer
-from gitobo.gate.verdicts import stated
+from gitobo.gate.verdicts import stored_verdict
 from gitobo.git.ranges import NO_BLOB, Graph, Node
 from gitobo.ids import CommitId, Key
 from gitobo.signoff import queries as signoff_queries
@@ -154,5 +154,5 @@ class ChangeFinder:
         return gap <= _ONE_REBASE or bool(shared - {None, self.branch})
 
     def _was_approved_between(self, kind: str, key: Key, earlier: Node, later: Node) -> bool:
-        verdict = stated(Sources(self.state_before(end_of_second(later.committed))).work(kind, key))
+        verdict = stored_verdict(Sources(self.state_before(end_of_second(later.committed))).work(kind, key))
         return verdict.status == "approved" and sortable(verdict.at) >= end_of_second(earlier.committed)
