@@ -4,8 +4,8 @@ from itertools import groupby
 from typing import TypedDict
 
 from gitobo.audit import people
-from gitobo.audit.document import Outcome
-from gitobo.audit.lines import LineOrigins, Origin
+from gitobo.audit.document import LandingOutcome
+from gitobo.audit.lines import LineOrigin, LineOrigins
 from gitobo.audit.past.branch import Branch
 from gitobo.audit.why import BlamedCommit, blamed_commit
 from gitobo.board.ticket import Ticket
@@ -34,9 +34,9 @@ class LineRun(TypedDict):
     lines: list[str]
     commit: BlamedCommit | None
     work: list[BlamedWork]
-    agents: list[people.Agent]
+    agents: list[people.CommitAgent]
     approvers: list[people.Approver]
-    landed: Outcome | None
+    landed: LandingOutcome | None
 
 
 class Blame(Reply):
@@ -75,7 +75,7 @@ def _work(today: Sources, reference: WorkReference) -> BlamedWork:
     return {"kind": kind, "key": key, "name": name, "title": work.title if work else None}
 
 
-def _approvers(origin: Origin, references: list[WorkReference]) -> list[people.Approver]:
+def _approvers(origin: LineOrigin, references: list[WorkReference]) -> list[people.Approver]:
     judged = [found for kind, key, _ in references if (found := origin.as_judged(kind, key))]
     items = [work.from_item for work, _ in judged if isinstance(work, Ticket) and work.from_item]
     judged += filter(None, (origin.as_judged("item", key) for key in items))

@@ -2,7 +2,7 @@
 
 from typing import Literal, TypedDict
 
-from gitobo.audit.people import Agent, Approver, Override
+from gitobo.audit.people import Approver, CommitAgent, Override
 from gitobo.ids import CommitId, Key
 from gitobo.replies import Reply
 
@@ -20,7 +20,7 @@ class AuditProblem(TypedDict):
     message: str
 
 
-class Outcome(TypedDict):
+class LandingOutcome(TypedDict):
     """How a change stood with the policy when it landed. `commit` is its last, and `at` that commit's time.
 
     It was judged by the records before `judged_at`. That is later than `at` only after a fast-forward.
@@ -51,7 +51,7 @@ class AuditedPolicy(TypedDict):
     code_approval: str
 
 
-class AuditedChange(Outcome):
+class AuditedChange(LandingOutcome):
     base: CommitId | None
     commits: list[CommitId]
     subject: str
@@ -59,7 +59,7 @@ class AuditedChange(Outcome):
     paths: list[str]
     policy: AuditedPolicy
     work: list[AuditedWork]
-    agents: list[Agent]
+    agents: list[CommitAgent]
     approvers: list[Approver]
 
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import get_args
 
 from gitobo.audit import people
-from gitobo.audit.document import EXCEPTIONS, Audit, AuditedChange, AuditedWork, Outcome, Verdict
+from gitobo.audit.document import EXCEPTIONS, Audit, AuditedChange, AuditedWork, LandingOutcome, Verdict
 from gitobo.audit.past.branch import Branch, Judgement
-from gitobo.audit.past.changes import Change
+from gitobo.audit.past.changes import LandedChange
 from gitobo.errors import NotFound, Refused
 from gitobo.gate.checks import LinkedWork
 from gitobo.gate.commit_range import UNSHALLOW, Revision, find_revision
@@ -111,11 +111,11 @@ def _find_range(
     return branch, find_revision(code, start or "HEAD") if dots else None, head
 
 
-def _paths(code: Graph, change: Change) -> list[str]:
+def _paths(code: Graph, change: LandedChange) -> list[str]:
     return list(code.files.changes(code.commit(change.base).tree if change.base else None, change.tip.tree))
 
 
-def outcome_of(judgement: Judgement) -> Outcome:
+def outcome_of(judgement: Judgement) -> LandingOutcome:
     overrides = people.overrides_of(judgement.evaluation)
     problems = [
         each

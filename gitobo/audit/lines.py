@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 
 from gitobo.audit import people
-from gitobo.audit.document import Outcome
+from gitobo.audit.document import LandingOutcome
 from gitobo.audit.landed import outcome_of
 from gitobo.audit.past.branch import Branch, Judgement
 from gitobo.errors import NotFound
@@ -23,7 +23,7 @@ from gitobo.links.linking import Work
 
 
 @dataclass(frozen=True)
-class Origin:
+class LineOrigin:
     """A commit that wrote some lines, and the evaluation of the change that it is part of.
 
     For a commit that has not landed, `judgement` is None and the evaluation is that of `check` today.
@@ -38,7 +38,7 @@ class Origin:
         return self.traced.commit
 
     @cached_property
-    def outcome(self) -> Outcome | None:
+    def outcome(self) -> LandingOutcome | None:
         return outcome_of(self.judgement) if self.judgement else None
 
     def as_judged(self, kind: str, key: Key) -> tuple[Work, Verdict] | None:
@@ -53,7 +53,7 @@ class LineOrigins:
 
     def __init__(self, branch: Branch, files: Code, lines: Sequence[Blamed]) -> None:
         self._branch, self._blame = branch, cache(files.blame)
-        self._origins: dict[CommitId, Origin] = {}
+        self._origins: dict[CommitId, LineOrigin] = {}
         code, by_arrival = branch.code, defaultdict[CommitId | None, list[CommitId]](list)
         for commit in dict.fromkeys(line.commit for line in lines if line.commit):
             if code.known(commit) is None:
@@ -83,9 +83,9 @@ class LineOrigins:
         known = {traced.commit.id: traced for traced in traces}
         for commit in commits:
             traced = known.get(commit) or self._branch.trace([self._branch.code.commit(commit)])[0]
-            self._origins[commit] = Origin(traced, evaluation, judgement)
+            self._origins[commit] = LineOrigin(traced, evaluation, judgement)
 
-    def origin(self, line: Blamed) -> Origin | None:
+    def origin(self, line: Blamed) -> LineOrigin | None:
         """None for a line that is not committed."""
         return self._origins[line.commit] if line.commit else None
 
@@ -106,6 +106,6 @@ class LineOrigins:
         keys = {link.work for link in links}
         return [each for each in references if each.key in keys] or references
 
-    def agents(self, line: Blamed) -> list[people.Agent]:
+    def agents(self, line: Blamed) -> list[people.CommitAgent]:
         origin, keys = self.origin(line), [each.key for each in self.work(line)]
         return people.agents_of(Sources(self._branch.today), [origin.traced], keys) if origin else []

@@ -46,7 +46,7 @@ class LogEntry(TypedDict):
 
 
 @dataclass(frozen=True)
-class Log:
+class StateLog:
     """The commits that pass some filters, newest first. Times are stored times; `until` is exclusive."""
 
     view: Snapshot

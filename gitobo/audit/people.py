@@ -12,7 +12,7 @@ from gitobo.ids import Key
 from gitobo.times import sortable, stamp
 
 
-class Agent(TypedDict):
+class CommitAgent(TypedDict):
     """What an agent said of itself when its commit was linked. Nothing proves it."""
 
     agent: str | None
@@ -41,10 +41,10 @@ class Override(TypedDict):
 
 def agents_of(
     sources: Sources, traces: Iterable[TracedCommit], only: Iterable[Key] | None = None
-) -> list[Agent]:
+) -> list[CommitAgent]:
     """The agents behind these commits, or behind `only` some of their work."""
     wanted = None if only is None else set(only)
-    found: list[Agent] = []
+    found: list[CommitAgent] = []
     for traced in traces:
         for key in traced.references:
             if wanted is None or key in wanted:
@@ -52,7 +52,7 @@ def agents_of(
     return found
 
 
-def _agents_on(sources: Sources, traced: TracedCommit, key: Key) -> Iterator[Agent]:
+def _agents_on(sources: Sources, traced: TracedCommit, key: Key) -> Iterator[CommitAgent]:
     links = [link for link in traced.links if link.work == key and (link.agent or link.client or link.model)]
     for link in links:
         yield {"agent": link.agent, "client": link.client, "model": link.model}

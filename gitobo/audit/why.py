@@ -5,8 +5,8 @@ from itertools import chain, islice
 from typing import NotRequired, TypedDict
 
 from gitobo.audit import people
-from gitobo.audit.document import Outcome
-from gitobo.audit.lines import LineOrigins, Origin
+from gitobo.audit.document import LandingOutcome
+from gitobo.audit.lines import LineOrigin, LineOrigins
 from gitobo.audit.past.branch import Branch
 from gitobo.board import links, memories
 from gitobo.board.models import Memory
@@ -87,9 +87,9 @@ class Explanation(Reply):
     commit: BlamedCommit | None
     work: list[ExplainedWork]
     missing: list[MissingWork]
-    agents: list[people.Agent]
+    agents: list[people.CommitAgent]
     signoffs: list[people.Approver]
-    landed: Outcome | None
+    landed: LandingOutcome | None
     memories: list[MemoryView]
 
 
@@ -117,7 +117,7 @@ def _approval(work: Work, verdict: Verdict) -> WorkApproval | None:
     return approval
 
 
-def _work(branch: Branch, origin: Origin, work: Work) -> ExplainedWork:
+def _work(branch: Branch, origin: LineOrigin, work: Work) -> ExplainedWork:
     view, kind = branch.today, linking.kind_of(work)
     then = origin.as_judged(kind, work.key)
     if isinstance(work, Item):

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from gitobo.audit.document import EXCEPTIONS, Audit, AuditedChange, AuditProblem, Outcome
-from gitobo.audit.people import Agent, Approver, Override
+from gitobo.audit.document import EXCEPTIONS, Audit, AuditedChange, AuditProblem, LandingOutcome
+from gitobo.audit.people import Approver, CommitAgent, Override
 from gitobo.text import counted
 
 FAST_FORWARDED = "It was fast-forwarded at a time that git does not record, and is judged as of the latest."
@@ -13,10 +13,10 @@ def _joined(texts: Iterable[str]) -> str:
     return ", ".join(dict.fromkeys(texts))
 
 
-def agents(given: Iterable[Agent]) -> str:
+def agents(given: Iterable[CommitAgent]) -> str:
     """As in "builder (claude-code, opus)"."""
 
-    def one(agent: Agent) -> str:
+    def one(agent: CommitAgent) -> str:
         name, *rest = dict.fromkeys(filter(None, (agent["agent"], agent["client"], agent["model"])))
         return f"{name} ({', '.join(rest)})" if rest else name
 
@@ -41,7 +41,7 @@ def problem(given: AuditProblem) -> str:
     return f"{given['about']} — {given['message']}" if given["about"] else given["message"]
 
 
-def remarks(outcome: Outcome) -> list[str]:
+def remarks(outcome: LandingOutcome) -> list[str]:
     """All that an auditor should know of a change besides its verdict, the gravest first."""
     errors = [problem(each) for each in outcome["problems"] if each["level"] == "error"]
     warnings = [f"Warning: {problem(each)}" for each in outcome["problems"] if each["level"] != "error"]

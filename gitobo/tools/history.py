@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from gitobo.audit.log import Log, LogEntry
+from gitobo.audit.log import LogEntry, StateLog
 from gitobo.board.queue import find_ticket
 from gitobo.errors import InvalidInput
 from gitobo.sessions.handles import find_item, find_session
@@ -49,7 +49,7 @@ def history(context: Context, args: History) -> HistoryReply:
         )
         item = find_item(view, session, args.item_id) if session and args.item_id is not None else None
         ticket = find_ticket(view, args.ticket_id) if args.ticket_id else None
-        log = Log(view, session, item or ticket, args.agent or None, since, until)
+        log = StateLog(view, session, item or ticket, args.agent or None, since, until)
         budgeted = context.reply_chars and args.limit is None
         most = 0 if args.brief else _CHANGES_IN_A_BUDGET if budgeted else None
         head, events = page(context, args, log.count(), log.entries(args.offset, most))

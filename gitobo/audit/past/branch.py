@@ -9,7 +9,13 @@ from typing import Self
 
 from gitobo import progress
 from gitobo.audit import queries
-from gitobo.audit.past.changes import LONGEST_CHANGE, Change, ChangeFinder, end_of_second, was_made_on_landing
+from gitobo.audit.past.changes import (
+    LONGEST_CHANGE,
+    ChangeFinder,
+    LandedChange,
+    end_of_second,
+    was_made_on_landing,
+)
 from gitobo.audit.past.state import PastState
 from gitobo.gate.commit_range import CommitRange, Revision, main_branch
 from gitobo.gate.evaluation import Evaluation, evaluate_range
@@ -40,7 +46,7 @@ class Judgement:
     That is the time of the change's last commit, unless it `was_fast_forwarded` from another branch later.
     """
 
-    change: Change
+    change: LandedChange
     evaluation: Evaluation
     judged_at: str
     was_fast_forwarded: bool = False
@@ -78,7 +84,7 @@ class Branch:
         self.rules_at = cache(lambda commit: Rules(code, _revision(commit)))
         self._finder = ChangeFinder(code, today, self.name, self.rules_at, self.state_before)
         self._traces: dict[tuple[CommitId, ...], list[TracedCommit]] = {}
-        self._change_with: dict[CommitId, Change] = {}
+        self._change_with: dict[CommitId, LandedChange] = {}
 
     @classmethod
     def default(cls, store: Store, today: Snapshot, code: Graph) -> Self | None:
@@ -107,7 +113,7 @@ class Branch:
         state.known |= {each: self.today.known[each] for each in (Refusals, tickets_by_submitted_commit)}
         return state
 
-    def changes_with(self, commits: Sequence[CommitId]) -> list[Change]:
+    def changes_with(self, commits: Sequence[CommitId]) -> list[LandedChange]:
         """The changes that these first-parent commits are part of, oldest first."""
         wanted, places = set(commits), sorted(self.places[commit] for commit in commits)
         for first, last in self._neighbourhoods(
@@ -153,7 +159,7 @@ class Branch:
         has_landed = self.code.reaches(self.tip.commit, commit)
         return self.code.arrival(commit, self.tip.commit).id if has_landed else None
 
-    def commits_in(self, change: Change) -> list[Node]:
+    def commits_in(self, change: LandedChange) -> list[Node]:
         """With those that a merge brought, oldest first."""
         return self.code.between(change.base, change.tip.id) if change.base else [change.tip]
 
@@ -164,7 +170,7 @@ class Branch:
         return self._traces[ids]
 
     @contextmanager
-    def judging(self, changes: Sequence[Change]) -> Iterator[Iterator[Judgement]]:
+    def judging(self, changes: Sequence[LandedChange]) -> Iterator[Iterator[Judgement]]:
         """Judge many changes, oldest first. The progress display ends with the block, however that ends."""
 
         def judgements() -> Generator[Judgement, None, None]:
@@ -183,7 +189,7 @@ class Branch:
         ):
             yield each
 
-    def _likely_signatures(self, change: Change) -> list[tuple[Stamp, Signers]]:
+    def _likely_signatures(self, change: LandedChange) -> list[tuple[Stamp, Signers]]:
         """Those that the gate will probably ask about. A wrong guess costs only time."""
         if change.base is None or not (rules := self.rules_at(change.base).at(change.tip.committed)).signers:
             return []
@@ -198,7 +204,7 @@ class Branch:
         stamps = (stamp for record in records if record for stamp in record.stamps())
         return [(stamp, rules.signers) for stamp in stamps if stamp.channel == "signed" and stamp.is_current]
 
-    def judge(self, change: Change) -> Judgement:
+    def judge(self, change: LandedChange) -> Judgement:
         landed = change.tip.committed
         judgement = self._judge_at(change, landed, end_of_second(landed))
         if judgement.has_failed and (latest := self._latest_fast_forward(change)) > judgement.judged_at:
@@ -207,7 +213,7 @@ class Branch:
         return judgement
 
     def _judge_at(
-        self, change: Change, landed: datetime, before: str, was_fast_forwarded: bool = False
+        self, change: LandedChange, landed: datetime, before: str, was_fast_forwarded: bool = False
     ) -> Judgement:
         # Nothing ruled the branch's first commit, so it is judged as an empty range with no policy.
         rules = self.rules_at(change.base).at(landed) if change.base else Rules(self.code, None)
@@ -224,7 +230,7 @@ class Branch:
         branches += (each.branch for each in signoff_queries.near(self.today, (), None, [commit.id]))
         return {branch for branch in branches if branch and branch != self.name}
 
-    def _latest_fast_forward(self, change: Change) -> str:
+    def _latest_fast_forward(self, change: LandedChange) -> str:
         """The latest time at which a change can have come from another branch. Empty if it came from none.
 
         It had landed once other work was committed on top, or an action saw it on this branch.

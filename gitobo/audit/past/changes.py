@@ -37,7 +37,7 @@ Span = tuple[int, int]
 
 
 @dataclass(frozen=True)
-class Change:
+class LandedChange:
     """First-parent commits that landed together, oldest first."""
 
     commits: tuple[Node, ...]
@@ -72,22 +72,22 @@ class ChangeFinder:
     rules_at: Callable[[CommitId], Rules]
     state_before: Callable[[str], Snapshot]
 
-    def changes(self, commits: Sequence[Node]) -> Iterator[Change]:
+    def changes(self, commits: Sequence[Node]) -> Iterator[LandedChange]:
         """`commits` are consecutive first parents, oldest first."""
         for is_whole, run in groupby(commits, was_made_on_landing):
             if is_whole:
-                yield from (Change((commit,)) for commit in run)
+                yield from (LandedChange((commit,)) for commit in run)
             else:
                 yield from self._in_run(list(run))
 
-    def _in_run(self, run: list[Node]) -> Iterator[Change]:
+    def _in_run(self, run: list[Node]) -> Iterator[LandedChange]:
         ends = list(range(len(run)))
         for first, last in (*self._signed_together(run), *self._for_one_approval(run)) if run[1:] else ():
             ends[first] = max(ends[first], last)
         start = end = 0
         for place, reach in enumerate(ends):
             if (end := max(end, reach)) == place:
-                yield Change(tuple(run[start : place + 1]))
+                yield LandedChange(tuple(run[start : place + 1]))
                 start = place + 1
 
     @cached_property

@@ -160,7 +160,7 @@ class CommitCheck:
         for stamp in events.new_stamps(earlier, record):
             if stamp.channel == "signed":
                 self.signed.setdefault(stamp, (commit.id, path))
-        if len(olds) > 1 and (invented := events.invented(earlier, record)):
+        if len(olds) > 1 and (invented := events.values_from_neither_parent(earlier, record)):
             message = f"It merges, but neither side has {invented} {path}."
             self.problems.append(HistoryProblem("events", message, commit.id, path))
         if isinstance(record, Item):

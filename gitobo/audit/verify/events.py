@@ -88,7 +88,7 @@ def _wrong_outcome(action: Action, event: Event, edits: Sequence[Edit]) -> Itera
             yield f"{record.path} is not {action.outcome}"
 
 
-def invented(sides: Sequence[Record | None], merged: Record) -> str | None:
+def values_from_neither_parent(sides: Sequence[Record | None], merged: Record) -> str | None:
     """What a merge wrote that it can only have taken from a side. Lists and extra keys are joined."""
     known = [side for side in sides if side]
     if not known:

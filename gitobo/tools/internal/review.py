@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 
-from gitobo.audit.log import Log, LogEntry
+from gitobo.audit.log import LogEntry, StateLog
 from gitobo.code.excerpt import ExcerptLine, excerpt
 from gitobo.code.locations import location_of
 from gitobo.errors import OboeError, Refused
@@ -112,7 +112,7 @@ class ReviewSummary(Reply):
 def _screen(tx: Transaction, key: Key, caption: str) -> ItemScreen:
     tx.need_history()
     session, item = by_key(tx, key)
-    item, log = as_stored(tx, item), Log(tx, session, item)
+    item, log = as_stored(tx, item), StateLog(tx, session, item)
     lacks = why_approval_is_lacking(tx, item) if item.verdict == "approved" and not item.is_stale else None
     events = list(islice(log.entries(most_changes=0), _SHOWN_EVENTS))
     return ItemScreen(

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any, NamedTuple
 
-from gitobo.audit.log import Log, LogEntry
+from gitobo.audit.log import LogEntry, StateLog
 from gitobo.audit.queries import commits_starting
 from gitobo.store import Snapshot
 from gitobo.sync.anomalies import Anomaly, find_anomalies
@@ -26,7 +26,7 @@ def _row(dispute: Dispute) -> ConflictRow:
     record = dispute.record
     has_moved_on = record is not None and dispute.side_of(record) is None
     later = dispute.value_in(record) if record and has_moved_on else None
-    shown, log = dispute.shown(), Log(dispute.view, record=record)
+    shown, log = dispute.shown(), StateLog(dispute.view, record=record)
     events = {
         side["number"]: log.entry(logged.seq, logged.commit, most_changes=1)
         for side in shown["sides"]

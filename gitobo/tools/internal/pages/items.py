@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from gitobo.audit.log import Log, LogEntry
+from gitobo.audit.log import LogEntry, StateLog
 from gitobo.board.queries import ticket_for
 from gitobo.board.ticket import Ticket
 from gitobo.code.anchor import LocationView
@@ -88,5 +88,5 @@ def item(view: Snapshot, query: PageQuery) -> ItemPage:
     if (found := view.get(Item, Key(query.key))) is None:
         raise NotFound(f"There is no item {quoted(query.key)}.", "Choose one in its session.")
     view.need_history()
-    log = Log(view, record=found)
+    log = StateLog(view, record=found)
     return ItemPage(item_rows(view, [found])[0], query.paged(log.entries(query.offset), log.count()))

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from gitobo.audit import queries
-from gitobo.audit.log import Log, LogEntry, RecordChange
+from gitobo.audit.log import LogEntry, RecordChange, StateLog
 from gitobo.errors import NotFound
 from gitobo.store import Snapshot
 from gitobo.text import quoted
@@ -21,7 +21,7 @@ class TimelinePage:
 @page
 def timeline(view: Snapshot, query: PageQuery) -> TimelinePage:
     view.need_history()
-    log = Log(view, agent=query.q or None)
+    log = StateLog(view, agent=query.q or None)
     return TimelinePage(query.paged(log.entries(query.offset, _SHOWN_CHANGES), log.count()))
 
 
@@ -37,5 +37,5 @@ def action(view: Snapshot, query: PageQuery) -> ActionPage:
     found = queries.commits_starting(view, query.key.lower())
     if len(found) != 1:
         raise NotFound(f"No one action has the id {quoted(query.key)}.", "Choose one in the timeline.")
-    event = Log(view).entry(found[0].seq, found[0].commit, PAGE_SIZE, query.offset)
+    event = StateLog(view).entry(found[0].seq, found[0].commit, PAGE_SIZE, query.offset)
     return ActionPage(event, query.paged(event["changes"], event["total_changes"]))
