@@ -19,7 +19,7 @@ from gitobo.ids import CommitId, Key
 from gitobo.links import queries as link_queries
 from gitobo.links.linking import Work
 from gitobo.sessions.models import Item, Session
-from gitobo.signoff.coverage import Judged
+from gitobo.signoff.coverage import JudgedSignoff
 from gitobo.text import listed
 
 
@@ -34,7 +34,7 @@ class Evaluation:
     exemptions: dict[CommitId, str | None] = field(default_factory=dict)
     problems: list[Problem] = field(default_factory=list)
     signoffs: CodeCheck | None = None
-    revert_signoffs: list[Judged] = field(default_factory=list)
+    revert_signoffs: list[JudgedSignoff] = field(default_factory=list)
     # When the range was merged, if it is judged as it stood then.
     landed_at: datetime | None = None
 

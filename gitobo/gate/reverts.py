@@ -7,7 +7,7 @@ from gitobo.errors import Refused
 from gitobo.gate.commit_range import CommitRange
 from gitobo.gate.rules import Rules
 from gitobo.git.ranges import Graph, Node
-from gitobo.signoff.coverage import Judge, Judged
+from gitobo.signoff.coverage import Judge, JudgedSignoff
 from gitobo.store import Snapshot
 
 
@@ -18,7 +18,7 @@ def signoffs_of(
     commit_range: CommitRange,
     revert: Node,
     landed_at: datetime | None,
-) -> list[Judged]:
+) -> list[JudgedSignoff]:
     """The sign-offs of the whole range, or of only the part that brought the revert, as in a merge queue."""
     judge = Judge(code, view, rules.policy.asking_for_signoffs(), rules.signers, landed_at)
     base, head = commit_range.base.commit, commit_range.head.commit

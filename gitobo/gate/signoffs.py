@@ -12,7 +12,7 @@ from gitobo.gate.rules import Rules
 from gitobo.git.ranges import Graph
 from gitobo.ids import Key
 from gitobo.signoff import wording
-from gitobo.signoff.coverage import Coverage, Judge, Judged, Landing, approvers_among
+from gitobo.signoff.coverage import Coverage, Judge, JudgedSignoff, Landing, approvers_among
 from gitobo.signoff.earlier import earlier_signoffs
 from gitobo.signoff.requests import signoff_command
 from gitobo.store import Snapshot
@@ -148,7 +148,7 @@ def uncovered_files(landing: Landing) -> list[UncoveredFile]:
     ]
 
 
-def reported_signoff(judged: Judged) -> ReportedSignoff:
+def reported_signoff(judged: JudgedSignoff) -> ReportedSignoff:
     signoff, identity, doubt = judged
     return {
         "key": signoff.key,

@@ -23,7 +23,7 @@ from gitobo.times import stamp
 LONGEST_QUEUE = 250
 
 
-class Judged(NamedTuple):
+class JudgedSignoff(NamedTuple):
     """A verdict on a diff. `doubt` says why it does not count, and is empty if it does."""
 
     signoff: Signoff
@@ -31,7 +31,7 @@ class Judged(NamedTuple):
     doubt: str = ""
 
 
-class Uncovered(NamedTuple):
+class UncoveredPath(NamedTuple):
     """A file that lacks sign-offs. `signed_by` are those that it has of the ones that it needs."""
 
     path: str
@@ -45,39 +45,39 @@ class Landing:
 
     diff: Diff
     # The sign-offs and overrides of this whole diff, oldest first.
-    verdicts: list[Judged] = field(default_factory=list)
+    verdicts: list[JudgedSignoff] = field(default_factory=list)
     # The rejections of this whole diff, and those that have voided one of `verdicts`.
-    rejections: list[Judged] = field(default_factory=list)
+    rejections: list[JudgedSignoff] = field(default_factory=list)
 
-    def _counting(self, verdict: str) -> list[Judged]:
+    def _counting(self, verdict: str) -> list[JudgedSignoff]:
         return [each for each in self.verdicts if not each.doubt and each.signoff.verdict == verdict]
 
     @property
-    def approvals(self) -> list[Judged]:
+    def approvals(self) -> list[JudgedSignoff]:
         return self._counting("approved")
 
     @property
-    def override(self) -> Judged | None:
+    def override(self) -> JudgedSignoff | None:
         return next(iter(self._counting("overridden")), None)
 
     @property
-    def standing_rejections(self) -> list[Judged]:
+    def standing_rejections(self) -> list[JudgedSignoff]:
         """Those that no later sign-off has answered."""
         answered = {key for each in self.verdicts if not each.doubt for key in each.signoff.follows}
         return [each for each in self.rejections if each.signoff.key not in answered]
 
     @cached_property
-    def uncovered(self) -> list[Uncovered]:
+    def uncovered(self) -> list[UncoveredPath]:
         """An override covers every file."""
         found = []
         for path in [] if self.override else self.diff.paths:
             needs = self.diff.policy.requirement(path)
             if len(names := approvers_among(self.approvals, needs)) < needs.number:
-                found.append(Uncovered(path, needs, names))
+                found.append(UncoveredPath(path, needs, names))
         return found
 
 
-def approvers_among(verdicts: Sequence[Judged], needs: Requirement) -> tuple[str, ...]:
+def approvers_among(verdicts: Sequence[JudgedSignoff], needs: Requirement) -> tuple[str, ...]:
     """The distinct people whose sign-off a requirement accepts. One person may have several keys or names."""
     people: list[Identity] = []
     for _, identity, _ in verdicts:
@@ -98,11 +98,11 @@ class Coverage:
         return not any(landing.uncovered for landing in self.landings)
 
     @property
-    def approvals(self) -> list[Judged]:
+    def approvals(self) -> list[JudgedSignoff]:
         return [each for landing in self.landings for each in landing.approvals]
 
     @property
-    def overrides(self) -> list[Judged]:
+    def overrides(self) -> list[JudgedSignoff]:
         return [landing.override for landing in self.landings if landing.override]
 
 
@@ -154,13 +154,15 @@ class Judge:
         for each in verdicts:
             rejections |= {r.key: r for r in self._voiding(each.signoff) if r.verdict == "rejected"}
         return Landing(
-            diff, verdicts, [Judged(each, identity_of(each, self.signers)) for each in rejections.values()]
+            diff,
+            verdicts,
+            [JudgedSignoff(each, identity_of(each, self.signers)) for each in rejections.values()],
         )
 
-    def judged(self, diff: Diff, signoff: Signoff, rejections: Sequence[Signoff] = ()) -> Judged:
+    def judged(self, diff: Diff, signoff: Signoff, rejections: Sequence[Signoff] = ()) -> JudgedSignoff:
         """Whether a sign-off counts for the files that it shares with a diff. `rejections` are the diff's."""
         identity = identity_of(signoff, self.signers)
-        return Judged(signoff, identity, next(self._doubts(diff, signoff, identity, rejections), ""))
+        return JudgedSignoff(signoff, identity, next(self._doubts(diff, signoff, identity, rejections), ""))
 
     def is_void(self, signoff: Signoff) -> bool:
         return bool(self._voiding(signoff))

@@ -5,7 +5,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from gitobo.signoff import queries
-from gitobo.signoff.coverage import Judge, Judged
+from gitobo.signoff.coverage import Judge, JudgedSignoff
 from gitobo.signoff.matching import Diff
 from gitobo.signoff.record import Signoff
 
@@ -13,10 +13,10 @@ from gitobo.signoff.record import Signoff
 _MOST_COMPARED = 10
 
 
-class Earlier(NamedTuple):
+class EarlierSignoff(NamedTuple):
     """A sign-off that would count, but that the branch has changed since."""
 
-    judged: Judged
+    judged: JudgedSignoff
     unchanged: set[str]
     dropped: list[str]
 
@@ -42,10 +42,10 @@ def has_landed(diff: Diff, signoff: Signoff) -> bool:
     return diff.has_spent(signoff, paths)
 
 
-def earlier_signoffs(judge: Judge, diff: Diff, branch: str | None) -> Iterator[Earlier]:
+def earlier_signoffs(judge: Judge, diff: Diff, branch: str | None) -> Iterator[EarlierSignoff]:
     approvals = (each for each in related(judge, diff, branch) if each.verdict == "approved")
     for signoff in islice(approvals, _MOST_COMPARED):
         if not diff.is_whole_of(signoff) and not has_landed(diff, signoff):
             judged = judge.judged(diff, signoff)
             if not judged.doubt:
-                yield Earlier(judged, diff.as_signed(signoff, diff.changes), diff.dropped(signoff))
+                yield EarlierSignoff(judged, diff.as_signed(signoff, diff.changes), diff.dropped(signoff))

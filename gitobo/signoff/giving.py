@@ -6,7 +6,7 @@ from gitobo.sessions.approvals import channel_of
 from gitobo.signoff.kinds import ACTION_OF, require_reason
 from gitobo.signoff.matching import Diff
 from gitobo.signoff.record import MOST_FILES, Signoff, Verdict, reason_digest
-from gitobo.signoff.review import Review
+from gitobo.signoff.review import DiffReview
 from gitobo.store import Transaction
 from gitobo.text import counted, quoted
 
@@ -26,7 +26,7 @@ def require_signable(diff: Diff, range_name: str) -> None:
         )
 
 
-def draft(tx: Transaction, review: Review, verdict: Verdict, reason: str) -> Signoff:
+def draft(tx: Transaction, review: DiffReview, verdict: Verdict, reason: str) -> Signoff:
     """The record as it would be stored, but for its time and signature."""
     require_reason(verdict, reason)
     if len(reason) > LONGEST_REASON:

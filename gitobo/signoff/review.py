@@ -30,7 +30,7 @@ class Reviewer(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Review:
+class DiffReview:
     """One diff, as one person is about to judge it."""
 
     judge: Judge

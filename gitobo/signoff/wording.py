@@ -4,19 +4,19 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from gitobo.policy import Policy, Requirement
-from gitobo.signoff.coverage import Judged, Uncovered
+from gitobo.signoff.coverage import JudgedSignoff, UncoveredPath
 from gitobo.text import counted, listed, one_line
 
 
-def by_requirement(uncovered: Iterable[Uncovered]) -> list[list[Uncovered]]:
+def by_requirement(uncovered: Iterable[UncoveredPath]) -> list[list[UncoveredPath]]:
     """The files in groups that need the same."""
-    groups: dict[Requirement, list[Uncovered]] = defaultdict(list)
+    groups: dict[Requirement, list[UncoveredPath]] = defaultdict(list)
     for each in uncovered:
         groups[each.needs].append(each)
     return list(groups.values())
 
 
-def who_may(policy: Policy, uncovered: Uncovered) -> str:
+def who_may(policy: Policy, uncovered: UncoveredPath) -> str:
     """What a file lacks, as in "1 more sign-off, from a@example.com or b@example.com"."""
     needs, signed_by = uncovered.needs, uncovered.signed_by
     signed = {name.casefold() for name in signed_by}
@@ -31,7 +31,7 @@ def who_may(policy: Policy, uncovered: Uncovered) -> str:
     return f"{wanted} from {who}" + (f" ({listed(signed_by)} has signed)" if signed_by else "")
 
 
-def verdict_line(judged: Judged) -> str:
+def verdict_line(judged: JudgedSignoff) -> str:
     """Who decided what. A name comes from the signers file where there is one, and is a claim otherwise."""
     signoff, identity, doubt = judged
     verb = {"approved": "Signed off", "overridden": "Overridden", "rejected": "Rejected"}

@@ -16,11 +16,11 @@ from gitobo.policy import POLICY_FILE
 from gitobo.replies import Reply
 from gitobo.signing import seals, signatures
 from gitobo.signoff import giving, wording
-from gitobo.signoff.coverage import Judge, Judged, Landing
+from gitobo.signoff.coverage import Judge, JudgedSignoff, Landing
 from gitobo.signoff.display import FileDiff
 from gitobo.signoff.record import Signoff, Verdict
 from gitobo.signoff.requests import Request, Requests, signoff_command
-from gitobo.signoff.review import Review, Reviewer
+from gitobo.signoff.review import DiffReview, Reviewer
 from gitobo.signoff.verdicts import Identity, identity_of
 from gitobo.store import Snapshot, Transaction
 from gitobo.text import listed
@@ -63,12 +63,12 @@ def _reviewer(repo: Repo, view: Snapshot) -> Reviewer:
     return Reviewer(name, email, view.caller.via == "cli", public_key)
 
 
-def review_of(repo: Repo, view: Snapshot, found: OpenedRange) -> Review:
+def review_of(repo: Repo, view: Snapshot, found: OpenedRange) -> DiffReview:
     """Raises if the range has no diff that a verdict could be given on."""
     base, head = found.range.base, found.range.head
     giving.require_signable(found.judge.diff(base.commit, head.commit), str(found.range))
     landing = found.judge.landing(base.commit, head.commit)
-    return Review(found.judge, landing, found.judge.code.branch_named(head.name), _reviewer(repo, view))
+    return DiffReview(found.judge, landing, found.judge.code.branch_named(head.name), _reviewer(repo, view))
 
 
 def lacking(landing: Landing) -> list[str]:
@@ -91,7 +91,7 @@ class ShownDiff:
     since: str | None
 
 
-def shown(found: OpenedRange, review: Review, files: Iterable[FileDiff], is_whole: bool) -> ShownDiff:
+def shown(found: OpenedRange, review: DiffReview, files: Iterable[FileDiff], is_whole: bool) -> ShownDiff:
     landing, baseline = review.landing, None if is_whole else review.baseline
     verdicts = sorted([*landing.verdicts, *landing.rejections], key=lambda each: each.signoff.at)
     return ShownDiff(
@@ -139,7 +139,7 @@ class PreparedSignoff:
     reply: SignoffReply | None
 
 
-def _require_key(found: OpenedRange, review: Review, verdict: Verdict, repo: Repo) -> None:
+def _require_key(found: OpenedRange, review: DiffReview, verdict: Verdict, repo: Repo) -> None:
     """Before the reading, so that nobody reads a diff only to be refused."""
     policy = found.judge.policy
     if verdict == "overridden" and not policy.override:
@@ -156,7 +156,7 @@ def _require_key(found: OpenedRange, review: Review, verdict: Verdict, repo: Rep
         )
 
 
-def _warnings(found: OpenedRange, review: Review, verdict: Verdict, channel: str) -> Iterator[str]:
+def _warnings(found: OpenedRange, review: DiffReview, verdict: Verdict, channel: str) -> Iterator[str]:
     reviewer, signers = review.reviewer, found.judge.signers
     if reviewer.has_key:
         names = tuple(
@@ -208,7 +208,7 @@ def prepare(
 
 
 def _given(
-    action: Literal["recorded", "unchanged"], name: str, landing: Landing, judged: Judged
+    action: Literal["recorded", "unchanged"], name: str, landing: Landing, judged: JudgedSignoff
 ) -> SignoffReply:
     return {
         "status": "ok",
@@ -240,7 +240,7 @@ def record(context: Context, prepared: PreparedSignoff) -> SignoffReply:
         with open_range(repo, view, f"{draft.base}..{draft.head}") as found:
             landing, signoff = found.judge.landing(draft.base, draft.head), stored["signoff"]
             judged = next((each for each in landing.verdicts if each.signoff.key == signoff.key), None)
-            judged = judged or Judged(signoff, identity_of(signoff, found.judge.signers))
+            judged = judged or JudgedSignoff(signoff, identity_of(signoff, found.judge.signers))
             return _given("recorded", prepared.range, landing, judged)
 
     reply = context.read(look, history=True)
@@ -256,7 +256,7 @@ class SignoffStatus(NamedTuple):
     """How a range stands for whoever waits on it."""
 
     outcome: Outcome
-    verdicts: list[Judged]
+    verdicts: list[JudgedSignoff]
     lacking: list[str]
 
 

@@ -11,7 +11,7 @@ from gitobo.gate.rules import Rules
 from gitobo.gate.signoffs import reported_signoff
 from gitobo.git.ranges import Graph
 from gitobo.signoff import queries, wording
-from gitobo.signoff.coverage import Judged, Landing, approvers_among
+from gitobo.signoff.coverage import JudgedSignoff, Landing, approvers_among
 from gitobo.signoff.display import FileDiff
 from gitobo.signoff.record import Signoff, Verdict
 from gitobo.signoff.verdicts import identity_of
@@ -57,7 +57,7 @@ def overview(context: Context, query: PageQuery) -> tuple[SignoffsPage, Summary]
         def past(signoff: Signoff) -> PastVerdict:
             ends = signoff.base, signoff.head
             return PastVerdict(
-                reported_signoff(Judged(signoff, identity_of(signoff, signers))),
+                reported_signoff(JudgedSignoff(signoff, identity_of(signoff, signers))),
                 signoff.branch or signoff.head[:10],
                 len(signoff.files),
                 "..".join(end[:12] for end in ends) if all(map(code.known, ends)) else None,
