@@ -60,7 +60,7 @@ def line_for(kind: str, key: Key, title: str) -> str:
     return line
 
 
-class Draft(NamedTuple):
+class MessageFile(NamedTuple):
     """A message file's lines: the author's, then git's closing comments and the diff of --verbose."""
 
     body: list[str]
@@ -68,7 +68,7 @@ class Draft(NamedTuple):
     comment: str
 
     @classmethod
-    def parse(cls, text: str, comment: str) -> "Draft":
+    def parse(cls, text: str, comment: str) -> "MessageFile":
         lines = text.split("\n")
         cut = next((n for n, line in enumerate(lines) if line.rstrip() == comment + _CUT), len(lines))
         end = cut
@@ -92,7 +92,7 @@ class Draft(NamedTuple):
         text = "\n".join(self.body)
         return not text.startswith("squash! ") and all(each.kind == "closes" for each in parse(text))
 
-    def add(self, trailers: Sequence[str]) -> "Draft":
+    def add(self, trailers: Sequence[str]) -> "MessageFile":
         if not trailers or not self.words:
             return self
         paragraphs = re.split(r"\n\s*\n", "\n".join(self.body).strip())
@@ -100,7 +100,7 @@ class Draft(NamedTuple):
         joins = len(paragraphs) > 1 and last and all(map(_ANY_TRAILER.match, last))
         return self._replace(body=[*self.body, *([] if joins else [""]), *trailers], tail=self.tail or [""])
 
-    def offer(self, trailers: Sequence[str]) -> "Draft":
+    def offer(self, trailers: Sequence[str]) -> "MessageFile":
         tail = self.tail
         at = next((n for n, line in enumerate(tail) if line.strip()), None)
         if at is None:
@@ -110,12 +110,12 @@ class Draft(NamedTuple):
         shown = [f"{self.comment} {line}" for line in (_OFFER, *trailers)]
         return self._replace(tail=[*tail[:at], *shown, *tail[at:]])
 
-    def accept(self, trailers: Sequence[str], template: str) -> "Draft":
+    def accept(self, trailers: Sequence[str], template: str) -> "MessageFile":
         """Take the offer out, and add what is left of it, unless the message is still `template`."""
         shown = {f"{self.comment} {line}": line for line in (_OFFER, *trailers)}
         left = {shown.get(line.rstrip()) for line in (*self.body, *self.tail)}
         rest = "\n".join(line for line in (*self.body, *self.tail) if line.rstrip() not in shown)
-        draft = Draft.parse(rest, self.comment)
+        draft = MessageFile.parse(rest, self.comment)
         if draft.words == template or not draft.wants_trailers:
             return draft
         return draft.add([line for line in trailers if line in left])

@@ -12,7 +12,7 @@ from gitobo.git.config import Config
 from gitobo.git.discovery import locate
 from gitobo.links.current_work import NextCommit
 from gitobo.links.due_note import DueNote
-from gitobo.links.trailers import Draft, line_for
+from gitobo.links.trailers import MessageFile, line_for
 from gitobo.text import one_line
 
 _AUTO_COMMENTS = "#;@!$%^&|:"
@@ -22,7 +22,7 @@ def _load(file: str) -> str:
     return Path(file).read_bytes().decode(errors="surrogateescape")
 
 
-def _save(file: str, draft: Draft) -> None:
+def _save(file: str, draft: MessageFile) -> None:
     Path(file).write_bytes(draft.text.encode(errors="surrogateescape"))
 
 
@@ -39,7 +39,7 @@ def add_trailers(git_dir: Path, file: str, source: str, amending: str = "") -> N
     location = locate(git_dir)
     config = Config(location)  # reading it also tells `permissions` how this repository is shared
     text = _load(file)
-    draft = Draft.parse(text, _comment_mark(config, text))
+    draft = MessageFile.parse(text, _comment_mark(config, text))
     note = DueNote(location)
     due = note.refresh()
     if not draft.wants_trailers:
@@ -52,7 +52,7 @@ def add_trailers(git_dir: Path, file: str, source: str, amending: str = "") -> N
     # Git sets GIT_EDITOR to ":" for a hook when no editor will open.
     if source in ("message", "commit", "merge", "squash") and os.environ.get("GIT_EDITOR") == ":":
         if source == "message" and not draft.words:  # -m "#12 Fix it" is no comment
-            draft = Draft.parse(text, "\0")
+            draft = MessageFile.parse(text, "\0")
         _save(file, draft.add(lines))
         return
     template = draft.words if source == "template" else ""
@@ -67,4 +67,4 @@ def accept_trailers(git_dir: Path, file: str) -> None:
     offered = git_dir / "oboe" / "offered"
     offer = json.loads(offered.read_bytes())
     offered.unlink()
-    _save(file, Draft.parse(_load(file), offer["comment"]).accept(offer["trailers"], offer["template"]))
+    _save(file, MessageFile.parse(_load(file), offer["comment"]).accept(offer["trailers"], offer["template"]))
