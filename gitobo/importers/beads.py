@@ -15,7 +15,7 @@ from gitobo.ids import Key
 from gitobo.importers.fields import (
     NOBODY,
     AddNote,
-    Fields,
+    FieldReader,
     RawObject,
     flag,
     objects,
@@ -25,7 +25,7 @@ from gitobo.importers.fields import (
     whole_number,
     word,
 )
-from gitobo.importers.following import Following
+from gitobo.importers.following import FollowedFields
 from gitobo.importers.reconcile import SourceRecord
 from gitobo.sessions import checks
 from gitobo.sessions.models import Hold
@@ -41,7 +41,7 @@ _STARTED = ("in_progress", "hooked")
 _DELETED = "tombstone"
 # A child waits for what its ancestors wait for, up to this many levels.
 _MOST_ANCESTORS = 50
-_FOLLOWING = Following(
+_FOLLOWING = FollowedFields(
     ("title", "description", "priority", "tags", "depends_on", "assigned_to", "status", "notes", "extra")
 )
 
@@ -102,7 +102,7 @@ def _waits(issues: Mapping[str, RawObject]) -> dict[str, list[str]]:
     }
 
 
-def _status_fields(status: str, assignee: str | None, fields: Fields) -> dict[str, Any]:
+def _status_fields(status: str, assignee: str | None, fields: FieldReader) -> dict[str, Any]:
     at = fields.take("updated_at", checks.time, "")
     if status == _DELETED:
         return {"status": "canceled", "ended": Ending(by=NOBODY, at=at, reason="It was deleted in beads.")}
@@ -113,7 +113,7 @@ def _status_fields(status: str, assignee: str | None, fields: Fields) -> dict[st
 
 
 def _note(key: Key, comment: RawObject, note: AddNote) -> Note:
-    fields = Fields(comment, note)
+    fields = FieldReader(comment, note)
     by, at = fields.take("author", prose) or NOBODY, fields.take("created_at", checks.time, "")
     text = fields.take("text", prose, "")
     # Older versions of beads number comments in each clone's database, so their ids are not stable.
@@ -121,7 +121,10 @@ def _note(key: Key, comment: RawObject, note: AddNote) -> Note:
 
 
 def _ticket(tx: Transaction, name: str, entry: RawObject, waits: list[Key], note: AddNote) -> Ticket:
-    fields, key = Fields({each: value for each, value in entry.items() if each != "_type"}, note), _key(name)
+    fields, key = (
+        FieldReader({each: value for each, value in entry.items() if each != "_type"}, note),
+        _key(name),
+    )
     fields.keep("id", fields.extra.pop("id"))
     status, assignee = fields.take("status", word, "open"), fields.take("assignee", prose) or None
     status_fields = _status_fields(status, assignee, fields)

@@ -18,7 +18,7 @@ from gitobo.errors import InvalidInput
 from gitobo.ids import Key
 from gitobo.importers import queries
 from gitobo.importers.fields import AddNote
-from gitobo.importers.following import Following, value_hash
+from gitobo.importers.following import FollowedFields, value_hash
 from gitobo.importers.own_session import free_ids, own_session
 from gitobo.importers.reconcile import SourceRecord
 from gitobo.limits import BATCH_ITEMS, CHECKLIST_BYTES, MB, check_json, past_batch_limit
@@ -35,7 +35,7 @@ _TASK_LINE = re.compile(rf"(?:^|\r)[ \t>]*(?:[-+*]|[0-9]{{1,9}}[.)])[ \t\xa0]+{_
 _LIKE_A_TASK = re.compile(rf"[ \t>]*+(?:[-+*•]|[0-9]{{1,9}}[.)])?[ \t]*+{_BOX}")
 _TASK = re.compile(rf"{_BOX}\s*(.*)")
 _FRONT_MATTER = re.compile(r"\A---[ \t]*\n(?:[A-Za-z_][\w-]*:.*\n)(?:.*\n)*?---[ \t]*\n")
-_FOLLOWING = Following(("title", "description", "category", "status", "depends_on"))
+_FOLLOWING = FollowedFields(("title", "description", "category", "status", "depends_on"))
 # How alike, from 0 to 1, a new entry and a vanished one must be to count as one that was reworded.
 _ALIKE = 0.8
 # Looking for rewordings compares each new entry with each vanished one.

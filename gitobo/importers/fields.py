@@ -78,7 +78,7 @@ def whole_number(value: object) -> int:
     return int(value)
 
 
-class Fields:
+class FieldReader:
     """An object that is taken apart field by field. What is left at the end is its `extra`."""
 
     def __init__(self, given: RawObject, note: AddNote) -> None:

@@ -44,7 +44,7 @@ def _with_field(ours: W, theirs: W, name: str) -> W:
     return ours.but(**{each: getattr(theirs, each) for each in (group.fields if group else [name])})
 
 
-class Following(NamedTuple):
+class FollowedFields(NamedTuple):
     """The fields that a source can give, and those of them that it says nothing of this time."""
 
     fields: Sequence[str]

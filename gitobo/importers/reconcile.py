@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, Generic, Protocol, TypedDict
 
 from gitobo.errors import InvalidInput
-from gitobo.importers.following import Following
+from gitobo.importers.following import FollowedFields
 from gitobo.replies import Reply
 from gitobo.sessions.handles import session_handle
 from gitobo.store import Record, Transaction
@@ -62,7 +62,7 @@ class SourceRecord(Generic[R]):
     # For a field, the others that an update must take with it.
     ties: Mapping[str, Sequence[str]] = field(default_factory=dict)
     # For a source that people go on editing, the fields in which its later changes are taken.
-    following: Following | None = None
+    following: FollowedFields | None = None
     # It is a session whose name gitobo chose, so the report must give that name.
     is_named_here: bool = False
 

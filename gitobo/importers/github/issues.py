@@ -9,8 +9,8 @@ from typing import Any
 from gitobo.board.ticket import Ending, Note, Ticket
 from gitobo.errors import InvalidInput
 from gitobo.ids import Key
-from gitobo.importers.fields import NOBODY, AddNote, Fields, RawObject, objects, prefixed, prose, word
-from gitobo.importers.following import Following
+from gitobo.importers.fields import NOBODY, AddNote, FieldReader, RawObject, objects, prefixed, prose, word
+from gitobo.importers.following import FollowedFields
 from gitobo.importers.github.values import login, names
 from gitobo.importers.reconcile import SourceRecord
 from gitobo.sessions import checks
@@ -54,7 +54,7 @@ def _state(value: object) -> str:
     return word(value)
 
 
-def _status_fields(fields: Fields) -> dict[str, Any]:
+def _status_fields(fields: FieldReader) -> dict[str, Any]:
     if fields.take("state", _state) != "closed":
         return {"status": "open"}
     if (why := _NOT_DONE.get(fields.take("stateReason", word))) is None:
@@ -64,14 +64,14 @@ def _status_fields(fields: Fields) -> dict[str, Any]:
 
 
 def _note(key: Key, comment: RawObject, note: AddNote) -> Note:
-    fields = Fields(comment, note)
+    fields = FieldReader(comment, note)
     by, at = fields.take("author", login, NOBODY), fields.take("createdAt", checks.time, "")
     known_as = fields.take("url", prose) or f"{by} {at}"
     return Note(id=derive_key(key, known_as), by=by, at=at, text=fields.take("body", prose, ""))
 
 
 def _ticket(key: Key, name: str, entry: RawObject, note: AddNote) -> Ticket:
-    fields = Fields(entry, note)
+    fields = FieldReader(entry, note)
     notes = (_note(key, each, note) for each in fields.take("comments", objects, []))
     assignees = fields.take("assignees", names)
     ticket = Ticket(
@@ -115,7 +115,7 @@ class GitHubIssues:
             name, key = address.partition("/")[2], derive_key(Ticket.folder, "github", address)
             ticket = _ticket(key, name, entry, prefixed(note, name))
             not_given = [field for field, given_as in _KEY_OF_FIELD.items() if given_as not in entry]
-            following = Following(list(_KEY_OF_FIELD), not_given)
+            following = FollowedFields(list(_KEY_OF_FIELD), not_given)
             yield SourceRecord(ticket, f"{name} ({ticket.id})", following=following)
 
 

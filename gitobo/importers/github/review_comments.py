@@ -18,8 +18,18 @@ from gitobo.code.anchoring import make_anchor
 from gitobo.code.texts import Texts
 from gitobo.errors import InvalidInput
 from gitobo.ids import AgentName, CommitId, Key
-from gitobo.importers.fields import NOBODY, AddNote, Fields, RawObject, number, prefixed, prose, text, word
-from gitobo.importers.following import Following
+from gitobo.importers.fields import (
+    NOBODY,
+    AddNote,
+    FieldReader,
+    RawObject,
+    number,
+    prefixed,
+    prose,
+    text,
+    word,
+)
+from gitobo.importers.following import FollowedFields
 from gitobo.importers.github.values import login
 from gitobo.importers.own_session import free_ids, own_session
 from gitobo.importers.reconcile import SourceRecord
@@ -36,7 +46,7 @@ _TITLE_WIDTH = 100
 _FOLLOWED = ("title", "description", "comments", "anchors")
 
 
-class Place(NamedTuple):
+class CommentedLines(NamedTuple):
     """Lines of a file in a commit."""
 
     reference: Reference
@@ -53,7 +63,7 @@ def _line(value: object) -> int:
     return line
 
 
-def _places(path: str, fields: Fields) -> list[Place]:
+def _places(path: str, fields: FieldReader) -> list[CommentedLines]:
     """Where the comment was made, and then where GitHub last found those lines. It may give only one."""
     places = []
     for when in ("original_", ""):
@@ -65,11 +75,11 @@ def _places(path: str, fields: Fields) -> list[Place]:
             reference = Reference(
                 path, first if is_range else last, last if is_range else 0, is_from_root=True
             )
-            places.append(Place(reference, CommitId(commit) if _COMMIT.fullmatch(commit) else None))
+            places.append(CommentedLines(reference, CommitId(commit) if _COMMIT.fullmatch(commit) else None))
     return places
 
 
-def _anchor(tx: Transaction, places: list[Place], hunk: str) -> Anchor:
+def _anchor(tx: Transaction, places: list[CommentedLines], hunk: str) -> Anchor:
     """From a commit that this clone has, or else from the work tree, if that shows the same last line."""
     source = places[0].reference.source
     for place in places:
@@ -87,7 +97,7 @@ def _anchor(tx: Transaction, places: list[Place], hunk: str) -> Anchor:
 
 
 def _reply(key: Key, entry: RawObject, note: AddNote) -> Comment:
-    fields = Fields(entry, note)
+    fields = FieldReader(entry, note)
     return Comment(
         id=derive_key(key, _id(entry)),
         by=AgentName(fields.take("user", login, NOBODY)),
@@ -108,7 +118,7 @@ def _headline(body: str) -> str:
 def _item(
     tx: Transaction, session: Key, key: Key, item_id: int | str, entry: RawObject, note: AddNote
 ) -> Item:
-    fields = Fields(entry, note)
+    fields = FieldReader(entry, note)
     path, body = fields.take("path", text, ""), fields.take("body", prose, "")
     places = _places(path, fields) if path and fields.take("subject_type", word) != "file" else []
     if places and fields.take("side", word) == "left":
@@ -174,7 +184,7 @@ def _pull_request(
             replies[thread].append(entry)
         else:
             threads[comment_id] = entry
-    started = Fields(next(iter(comments.values())), lambda _: None).take("created_at", checks.time, "")
+    started = FieldReader(next(iter(comments.values())), lambda _: None).take("created_at", checks.time, "")
     given = own_session(tx, url, f"Review of {name}", url, started)
     yield given
     session, ids, unplaced = given.record.key, free_ids(tx, given.record), 0
@@ -187,7 +197,7 @@ def _pull_request(
         is_anchored = bool(ours and any(anchor.fingerprint for anchor in ours.anchors))
         can_anchor = any(anchor.fingerprint for anchor in item.anchors)
         unplaced += "line" in item.extra and not (is_anchored or can_anchor)
-        following = Following(_FOLLOWED, () if can_anchor and not is_anchored else ("anchors",))
+        following = FollowedFields(_FOLLOWED, () if can_anchor and not is_anchored else ("anchors",))
         yield SourceRecord(item, f"{name} item {item.id}", following=following)
     if unplaced:
         note(

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import get_args
 
 from gitobo.ids import Key, SessionName
-from gitobo.importers.fields import AddNote, Fields, RawObject, number, text, whole_number
+from gitobo.importers.fields import AddNote, FieldReader, RawObject, number, text, whole_number
 from gitobo.importers.oboe.files import TRUE_NAME, SessionFile
 from gitobo.sessions.approvals import stored_digest
 from gitobo.sessions.fields import CHECKS
@@ -52,7 +52,7 @@ def usable_id(value: object) -> int | str | None:
 
 def read_session(file: SessionFile, key: Key, rename: Rename, note: AddNote) -> Session:
     """A session that is not yet linked to its parent. `rename` gives the session's name for a file's."""
-    fields = Fields({name: value for name, value in file.document.items() if name != "items"}, note)
+    fields = FieldReader({name: value for name, value in file.document.items() if name != "items"}, note)
     fields.take("session_file", _exactly(file.file_name))
     fields.take(TRUE_NAME)
     fields.take("created")
@@ -99,7 +99,7 @@ def read_item(
             raise ValueError("ids of this session's items")
         return list(dict.fromkeys(keys[each] for each in ids))
 
-    fields = Fields(entry, note)
+    fields = FieldReader(entry, note)
     fields.take("id", CHECKS["id"])
     blocker = fields.take("blocker", CHECKS["blocker"])
     if blocker and isinstance(blocker.get("session_file"), str):

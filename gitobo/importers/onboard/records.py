@@ -10,7 +10,7 @@ from gitobo.board.models import IMPORTED, MEMORY_TYPES, Agent, Memory, Value
 from gitobo.board.moves import REJECTION_TAG
 from gitobo.board.rights import resolve_role
 from gitobo.ids import AgentName, Key
-from gitobo.importers.fields import NOBODY, AddNote, Fields, RawObject, flag, text, texts, whole_number
+from gitobo.importers.fields import NOBODY, AddNote, FieldReader, RawObject, flag, text, texts, whole_number
 from gitobo.store import derive_key
 from gitobo.times import stamp
 
@@ -42,7 +42,7 @@ def from_epoch(value: object) -> str:
     return "" if sort_time(value) is _EARLIEST else text(value)
 
 
-def created(fields: Fields) -> str:
+def created(fields: FieldReader) -> str:
     return fields.take("created_at", iso) or from_epoch(fields.extra.get("timestamp"))
 
 
@@ -66,7 +66,7 @@ def with_keys(folder: str, entries: Iterable[RawObject], prefix: str = "") -> It
             yield key, entry
 
 
-def take_id(fields: Fields, ours: str) -> None:
+def take_id(fields: FieldReader, ours: str) -> None:
     if (given := fields.take("id", lambda value: value)) not in (None, "", ours):
         fields.note(f"Its id is now {ours}. The source's is kept as {fields.keep('id', given)}.")
 
@@ -80,7 +80,7 @@ def read_memory(
     key: Key, entry: RawObject, archived: bool, renamed: Mapping[str, str], note: AddNote
 ) -> Memory:
     """`renamed` gives the new id of each ticket that could not keep its own."""
-    fields = Fields(entry, note)
+    fields = FieldReader(entry, note)
     take_id(fields, key)
     title, content = fields.take("title", default=""), fields.take("content", default="")
     tags = fields.take("tags", texts, [])
@@ -118,7 +118,7 @@ def read_memory(
 
 
 def read_digest(key: Key, entry: RawObject, note: AddNote) -> Value:
-    fields = Fields(entry, note)
+    fields = FieldReader(entry, note)
     take_id(fields, key)
     return Value(
         key=key,
@@ -132,7 +132,7 @@ def read_digest(key: Key, entry: RawObject, note: AddNote) -> Value:
 
 def read_state(name: str, entry: object, note: AddNote) -> Value:
     given = entry if isinstance(entry, dict) else {"value": entry}
-    fields = Fields(given, note)
+    fields = FieldReader(given, note)
     as_json = (
         "" if given.get("value") is None else json.dumps(given["value"], ensure_ascii=False, sort_keys=True)
     )
@@ -149,7 +149,7 @@ def read_state(name: str, entry: object, note: AddNote) -> Value:
 
 def read_project(document: RawObject, note: AddNote) -> tuple[list[Value], RawObject]:
     """The description and the stack. The first holds the other keys; with neither, these are returned."""
-    fields = Fields(document, note)
+    fields = FieldReader(document, note)
     given = {name: value for name in ("description", "tech_stack") if (value := fields.take(name))}
     at, values = fields.take("created_at", iso, "") if given else "", []
     for name, value in given.items():
@@ -166,7 +166,7 @@ def session_order(session: RawObject) -> datetime:
 def read_agent(name: str, sessions: dict[str, RawObject], note: AddNote) -> Agent:
     """One name as its last session left it. `sessions` are by id, oldest first."""
     last = next(reversed(sessions.values()))
-    fields = Fields(last, note)
+    fields = FieldReader(last, note)
     fields.take("agent_name")
     active = from_epoch(last.get("last_activity"))
     joined, left = fields.take("joined_at", iso) or active, fields.take("handed_off_at", iso)

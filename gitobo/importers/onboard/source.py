@@ -40,7 +40,7 @@ def _as_on_board_has_it(ours: Ticket) -> Ticket:
 
 
 @dataclass(frozen=True)
-class OnBoard:
+class OnBoardSource:
     folder: BoardFolder
     tool: str = "On Board"
 
@@ -130,6 +130,6 @@ def _unknown_keys(file: str, rest: RawObject, note: AddNote) -> Iterator[SourceR
         yield _kept_value(file, extra=rest)
 
 
-def find_onboard(path: Path) -> OnBoard | None:
+def find_onboard(path: Path) -> OnBoardSource | None:
     found = board_path(path)
-    return OnBoard(read_folder(found)) if found else None
+    return OnBoardSource(read_folder(found)) if found else None

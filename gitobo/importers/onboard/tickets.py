@@ -10,7 +10,7 @@ from typing import Any
 from gitobo.board.models import IMPORTED
 from gitobo.board.ticket import PRIORITIES, Ending, Review, StoredStatus, Submission, Ticket
 from gitobo.ids import Key
-from gitobo.importers.fields import NOBODY, AddNote, Fields, RawObject, texts, whole_number
+from gitobo.importers.fields import NOBODY, AddNote, FieldReader, RawObject, texts, whole_number
 from gitobo.importers.onboard.records import created, from_epoch, sort_time, take_id
 from gitobo.importers.onboard.ticket_files import RoundFile, parse, parse_name
 from gitobo.sessions.models import Hold
@@ -49,7 +49,7 @@ def _priority(value: object) -> str:
     return _word(value)
 
 
-def _peek_text(fields: Fields, name: str) -> str:
+def _peek_text(fields: FieldReader, name: str) -> str:
     """A text of the index entry. It is not taken, so it stays in `extra`."""
     value = fields.extra.get(name)
     if isinstance(value, str):
@@ -58,7 +58,7 @@ def _peek_text(fields: Fields, name: str) -> str:
     return ""
 
 
-def _parse_files(files: Mapping[str, str], fields: Fields) -> list[RoundFile]:
+def _parse_files(files: Mapping[str, str], fields: FieldReader) -> list[RoundFile]:
     rounds, unread = [], {}
     for path, content in files.items():
         if kind := parse_name(path)[1]:
@@ -72,7 +72,7 @@ def _parse_files(files: Mapping[str, str], fields: Fields) -> list[RoundFile]:
 
 
 def _rounds_without_files(
-    rounds: list[RoundFile], status: StoredStatus, fields: Fields
+    rounds: list[RoundFile], status: StoredStatus, fields: FieldReader
 ) -> tuple[list[RoundFile], list[RoundFile]]:
     """What the index knows of rounds that have no file: those before the files, and those after."""
     counted = 0
@@ -159,7 +159,7 @@ def _repeated(ticket: Ticket) -> RawObject:
     }
 
 
-def _status_fields(fields: Fields) -> dict[str, Any]:
+def _status_fields(fields: FieldReader) -> dict[str, Any]:
     """The ticket's status, and the fields that go with it."""
     given = fields.extra.get("status")
     word = fields.take("status", _status, "open")
@@ -188,7 +188,7 @@ def read_ticket(
     tx: Transaction, key: Key, entry: RawObject, files: Mapping[str, str], note: AddNote
 ) -> Ticket:
     """`files` are the texts of its Markdown files, by path."""
-    fields = Fields(entry, note)
+    fields = FieldReader(entry, note)
     take_id(fields, f"TK-{key}")
     ticket = Ticket(
         key=key,

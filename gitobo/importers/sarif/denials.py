@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from gitobo.ids import Key
 from gitobo.importers import queries
-from gitobo.importers.sarif.matching import Known, Matcher, is_same_code
+from gitobo.importers.sarif.matching import FindingMatcher, KnownFinding, is_same_code
 from gitobo.sessions.approvals import stored_digest
 from gitobo.sessions.edits import move
 from gitobo.sessions.models import CARRIED, Approval, Item, Session
@@ -25,7 +25,7 @@ class EarlierDenial(NamedTuple):
     still_holds: bool
 
 
-def _holds_for(known: Known, matcher: Matcher, number: int) -> bool:
+def _holds_for(known: KnownFinding, matcher: FindingMatcher, number: int) -> bool:
     """An edit to a denied item's `file` or `line` would move its anchor, so its text must be as it was."""
     item, scanned = known.item, matcher.findings[number].clues
     is_same = is_same_code(known.clues, scanned)
@@ -38,7 +38,7 @@ def _decided_at(denial: EarlierDenial) -> str:
     return sortable(denial.item.approval.at if denial.item.approval else None)
 
 
-def earlier_denials(view: Snapshot, session: Session, matcher: Matcher) -> dict[int, EarlierDenial]:
+def earlier_denials(view: Snapshot, session: Session, matcher: FindingMatcher) -> dict[int, EarlierDenial]:
     """For each finding whose latest verdict in another session is a denial, by its place in the scan."""
     groups: dict[Key, set[str]] = defaultdict(set)
     for other, group in queries.groups_with_verdicts(view, apart_from=session.key):

@@ -50,7 +50,7 @@ def is_same_code(known: Clues, scanned: Clues) -> bool | None:
 
 
 @dataclass(frozen=True)
-class Known:
+class KnownFinding:
     """An item that a scan made, with the group and the clues that it has where its code is now."""
 
     item: Item
@@ -66,7 +66,7 @@ class Known:
         return self.item.verdict == "denied" or (self.item.status == "skipped" and not self.item.was_fixed)
 
 
-class Matcher:
+class FindingMatcher:
     """Matches one scan's findings, which go by their places in the scan's lists, with any items."""
 
     def __init__(self, view: Snapshot, scan: Scan) -> None:
@@ -84,10 +84,10 @@ class Matcher:
         reported, numbers = self._scan.reported, self._by_file.get(new_file, ())
         return {reported[number].group_in(old_file): self.findings[number].group for number in numbers}
 
-    def _known(self, item: Item, finding: Finding, location: CodeLocation | None) -> Known:
+    def _known(self, item: Item, finding: Finding, location: CodeLocation | None) -> KnownFinding:
         group, clues = finding.group, dict(finding.clues)
         if location is None:
-            return Known(item, finding, group, clues, is_lost=False)
+            return KnownFinding(item, finding, group, clues, is_lost=False)
         file = str(item.extra["file"])
         # A finding about a whole file does not go along with the file's first line.
         stays = location.path == file or ("scope" in clues and group in self._by_group)
@@ -95,11 +95,11 @@ class Matcher:
             group, clues = moved, {name: clues[name] for name in clues.keys() - {"line", "layout"}}
         if location.line and (location.path == file or group != finding.group):
             clues["place"] = str(location.line)
-        return Known(
+        return KnownFinding(
             item, finding, group, clues, bool(location.anchor.fingerprint) and location.state != "current"
         )
 
-    def locate(self, items: Sequence[Item]) -> list[Known]:
+    def locate(self, items: Sequence[Item]) -> list[KnownFinding]:
         locations = locations_of_each(self._view, items)
         return [
             self._known(item, item.finding, next(iter(each), None))
@@ -107,7 +107,7 @@ class Matcher:
             if item.finding
         ]
 
-    def _may_pair(self, known: Known, number: int, names: Sequence[str]) -> bool:
+    def _may_pair(self, known: KnownFinding, number: int, names: Sequence[str]) -> bool:
         is_same = is_same_code(known.clues, self._clues[number])
         if not names:  # by order alone
             return is_same is None
@@ -121,10 +121,10 @@ class Matcher:
     def _pair_by(
         self,
         names: Sequence[str],
-        items: dict[int, Known],
+        items: dict[int, KnownFinding],
         numbers: Iterable[int],
-        may_pair: Callable[[Known, int, Sequence[str]], bool],
-    ) -> dict[int, Known]:
+        may_pair: Callable[[KnownFinding, int, Sequence[str]], bool],
+    ) -> dict[int, KnownFinding]:
         """The pairs that agree on these clues, taking equals in order. Their items leave `items`."""
         waiting: dict[Hashable, list[int]] = defaultdict(list)
         for at, known in reversed(items.items()):
@@ -139,13 +139,15 @@ class Matcher:
                     break
         return pairs
 
-    def match(self, everything: Iterable[Known]) -> tuple[dict[int, Known], dict[int, Known]]:
+    def match(
+        self, everything: Iterable[KnownFinding]
+    ) -> tuple[dict[int, KnownFinding], dict[int, KnownFinding]]:
         """The item of each finding that has one, and for others the denied item whose code they replace."""
         groups = defaultdict(list)
         for known in everything:
             groups[known.group].append(known)
-        pairs: dict[int, Known] = {}
-        replaced: dict[int, Known] = {}
+        pairs: dict[int, KnownFinding] = {}
+        replaced: dict[int, KnownFinding] = {}
         for group, members in groups.items():
             items, numbers = dict(enumerate(members)), self._by_group.get(group, [])
             # Two findings can change places, so the layout alone must not say which one was dismissed.

@@ -8,7 +8,7 @@ from gitobo import progress
 from gitobo.importers import queries
 from gitobo.importers.sarif.counts import ScanCounts
 from gitobo.importers.sarif.denials import EarlierDenial, earlier_denials, with_denial
-from gitobo.importers.sarif.matching import Known, Matcher, is_same_code
+from gitobo.importers.sarif.matching import FindingMatcher, KnownFinding, is_same_code
 from gitobo.importers.sarif.scan import Scan, group_key
 from gitobo.sessions import holds
 from gitobo.sessions.approvals import why_approval_is_lacking
@@ -38,7 +38,7 @@ def _has_lapsed(tx: Transaction, item: Item, finding: Finding) -> bool:
     return earlier is None or earlier.verdict != "denied"
 
 
-def _found_again(tx: Transaction, known: Known, scanned: Finding) -> Item:
+def _found_again(tx: Transaction, known: KnownFinding, scanned: Finding) -> Item:
     item, finding = known.item, known.finding
     if finding.absent_since:
         finding = finding.but(absent_since=None)
@@ -64,7 +64,7 @@ def _closed(tx: Transaction, item: Item) -> Item:
     return move(tx, item, "completed").but(resolution=NO_LONGER_FOUND)
 
 
-def _mark_absent(tx: Transaction, known: Known, close: bool) -> Item:
+def _mark_absent(tx: Transaction, known: KnownFinding, close: bool) -> Item:
     item = known.item
     if not known.finding.absent_since:
         item = item.but(finding=known.finding.but(absent_since=tx.now()))
@@ -77,7 +77,7 @@ def add_scan(
 ) -> tuple[list[Item], ScanCounts]:
     """Returns the items that were added."""
     tx.warnings += scan.warnings
-    matcher = Matcher(tx, scan)
+    matcher = FindingMatcher(tx, scan)
     with progress.stage("Matching"):
         everything = matcher.locate(list(queries.findings(tx, session.key)))
         pairs, replaced = matcher.match(everything)

@@ -38,7 +38,7 @@ def group_key(tool: str, rule: str, file: str, message: str) -> str:
 
 
 @dataclass(frozen=True)
-class Reported:
+class ReportedFinding:
     """One result of the log, with its references to rules, messages and files followed."""
 
     tool: str
@@ -64,7 +64,7 @@ class Reported:
 class Scan:
     """`reported` and `drafts` have one entry for each finding, in the log's order."""
 
-    reported: list[Reported]
+    reported: list[ReportedFinding]
     drafts: list[ItemDraft]
     # The scanners whose every run went through, and none of whose results was left out.
     complete: set[str]
@@ -80,7 +80,7 @@ def _urgency(result: Result, rule: Rule) -> int:
     return _BY_LEVEL[result.level or default]
 
 
-def _description(each: Reported) -> str:
+def _description(each: ReportedFinding) -> str:
     about = each.rule.short_description.text
     fixes = [f"Fix: {fix.description.text}" for fix in each.result.fixes[:1] if fix.description.text]
     # ruff describes a rule by the template of its message, which says nothing more.
@@ -109,7 +109,7 @@ def _snippet(region: Region) -> str:
     return "" if region.snippet.text in _NOT_GIVEN else region.snippet.text
 
 
-def _clues_in_work_tree(reported: Sequence[Reported], root: Path) -> list[dict[str, str]]:
+def _clues_in_work_tree(reported: Sequence[ReportedFinding], root: Path) -> list[dict[str, str]]:
     """Each file is read once, and only one is in memory at a time."""
     by_file = defaultdict(list)
     for number, each in enumerate(reported):
@@ -123,8 +123,8 @@ def _clues_in_work_tree(reported: Sequence[Reported], root: Path) -> list[dict[s
     return [clues[number] for number in range(len(reported))]
 
 
-def _titles(reported: Sequence[Reported], redactor: Redactor) -> list[str]:
-    def parts(each: Reported) -> titles.TitleParts:
+def _titles(reported: Sequence[ReportedFinding], redactor: Redactor) -> list[str]:
+    def parts(each: ReportedFinding) -> titles.TitleParts:
         headline = titles.headline(each.message, each.rule_name, each.rule.short_description.text, redactor)
         column = each.result.location.region.start_column
         return titles.TitleParts(headline, each.rule_name, each.file, each.line, column)
@@ -132,14 +132,14 @@ def _titles(reported: Sequence[Reported], redactor: Redactor) -> list[str]:
     return titles.distinct_titles([parts(each) for each in reported])
 
 
-def _drafts(reported: Sequence[Reported], root: Path, redactor: Redactor) -> list[ItemDraft]:
+def _drafts(reported: Sequence[ReportedFinding], root: Path, redactor: Redactor) -> list[ItemDraft]:
     groups = [each.group_in(each.file) for each in reported]
     lines = defaultdict(list)
     for group, each in zip(groups, reported, strict=True):
         lines[group].append(each.line)
     layouts = {group: derive_key(*map(str, sorted(each))) for group, each in lines.items() if len(each) > 1}
 
-    def draft(each: Reported, group: str, title: str, in_work_tree: dict[str, str]) -> ItemDraft:
+    def draft(each: ReportedFinding, group: str, title: str, in_work_tree: dict[str, str]) -> ItemDraft:
         values = {
             "title": title,
             "category": each.rule_name or each.tool,
@@ -163,7 +163,7 @@ def _drafts(reported: Sequence[Reported], root: Path, redactor: Redactor) -> lis
 
 def _read_results(
     run: Run, source: str, place: str, name_of: Callable[..., str]
-) -> tuple[list[Reported], list[InvalidInput]]:
+) -> tuple[list[ReportedFinding], list[InvalidInput]]:
     """The results that need review, and why each malformed one was left out."""
     reported, problems = [], []
     for number, given in enumerate(progress.counted(run.results or (), "Reading")):
@@ -173,7 +173,9 @@ def _read_results(
                 here = f"{source}: {here}"
                 rule = run.rule_of(result, here)
                 message, file = run.text_of(result, rule, here), name_of(*run.uris_of(result, here))
-                reported.append(Reported(run.tool.driver.name, run.scanner, rule, message, file, result))
+                reported.append(
+                    ReportedFinding(run.tool.driver.name, run.scanner, rule, message, file, result)
+                )
         except InvalidInput as problem:
             problems.append(problem)
     return reported, problems
@@ -183,7 +185,7 @@ def read_scan(log: RawObject, root: Path, source: str, redactor: Redactor | None
     """`source` names the log in messages. A log with faults is refused only if it gives nothing to use."""
     name_of = cache(lambda *uris: file_name(root, uris))
     runs = read_log(log, source).runs
-    reported: list[Reported] = []
+    reported: list[ReportedFinding] = []
     malformed: list[InvalidInput] = []
     failed, incomplete = [], set()
     for number, run in enumerate(runs):
