@@ -233,7 +233,7 @@ class Skill(_WholeFile):
     what = "skill"
 
 
-class Prompt(_WholeFile):
+class PromptFile(_WholeFile):
     what = "prompt"
 
 

@@ -15,13 +15,13 @@ from gitobo.setup.additions import (
     HookScript,
     InstructionsBlock,
     ObsoleteFile,
-    Prompt,
+    PromptFile,
     ServerEntry,
     Skill,
     imports_agents,
 )
 from gitobo.setup.agent_instructions import INSTRUCTIONS, PROMPT, PURPOSE, WHEN, WORKFLOW
-from gitobo.setup.clients import CLIENTS, Client, Layout, Servers, is_personal
+from gitobo.setup.clients import CLIENTS, AgentClient, Layout, Servers, is_personal
 from gitobo.setup.config_text import ConfigText
 from gitobo.setup.file_hook_additions import file_hook_additions
 from gitobo.setup.plan import Plan
@@ -48,7 +48,7 @@ def server_keys(scope: Scope, servers: Servers) -> list[str]:
     return [key.format(root=scope.root.as_posix() if scope.root else "") for key in servers.keys]
 
 
-def entry(scope: Scope, client: Client, servers: Servers, start: list[str]) -> ServerEntry:
+def entry(scope: Scope, client: AgentClient, servers: Servers, start: list[str]) -> ServerEntry:
     options = {"--reply-chars": str(client.reply_chars)} if client.reply_chars else {}
     if scope.root and client.project == Layout():  # it has no notion of a current folder
         options["--repo"] = str(scope.root)
@@ -110,14 +110,14 @@ def _is_preferred(plan: Plan, servers: Servers) -> bool:
     return False
 
 
-def _places(plan: Plan, client: Client, places: Sequence[Servers]) -> list[Servers]:
+def _places(plan: Plan, client: AgentClient, places: Sequence[Servers]) -> list[Servers]:
     """Those that have an entry of ours, or else the one that is to get it."""
     used = [each for each in places if is_installed(plan, entry(plan.scope, client, each, [_ANYWHERE]))]
     return used or [next((each for each in places if _is_preferred(plan, each)), places[0])]
 
 
 def additions_for(
-    plan: Plan, client: Client, uvx: str | None = None, *, real: bool = False
+    plan: Plan, client: AgentClient, uvx: str | None = None, *, real: bool = False
 ) -> list[Addition]:
     """Unless they are `real`, they hold no usable command, and serve only to find or remove what is there."""
     scope, shared = plan.scope, plan.scope.repo is not None
@@ -137,7 +137,7 @@ def additions_for(
         additions.append(Skill(scope.path(f"{files.skills}/oboe/SKILL.md"), shared, _SKILL))
     if files.prompt:
         text = _PROMPT_AS_SKILL if files.prompt.endswith("SKILL.md") else _PROMPT
-        additions.append(Prompt(scope.path(files.prompt), shared, text))
+        additions.append(PromptFile(scope.path(files.prompt), shared, text))
     if files.hook:
         path = scope.path(files.hook)
         command = shlex.join([*start(files.hook), "brief", "--hook", client.name])
@@ -156,7 +156,7 @@ def runs_git_oboe(addition: Addition) -> bool:
     return addition.shared and isinstance(addition, ServerEntry | HookEntry | HookScript)
 
 
-def installed_clients(plan: Plan) -> list[Client]:
+def installed_clients(plan: Plan) -> list[AgentClient]:
     """A client counts as set up when an addition that no other client has is in place."""
     additions = {name: additions_for(plan, client) for name, client in CLIENTS.items()}
     keys = [addition.key for each in additions.values() for addition in each]

@@ -43,7 +43,7 @@ class Layout:
 
 
 @dataclass(frozen=True)
-class Client:
+class AgentClient:
     name: str
     title: str
     project: Layout
@@ -89,7 +89,7 @@ def _opencode(folder: str) -> tuple[Servers, ...]:
 
 
 _TABLE = (
-    Client(
+    AgentClient(
         "claude",
         "Claude Code",
         Layout(
@@ -113,7 +113,7 @@ _TABLE = (
         plain_json=True,
         next_step="Start it anew, and allow the server if it asks.",
     ),
-    Client(
+    AgentClient(
         "codex",
         "Codex",
         Layout((Servers(".codex/config.toml", _CODEX_TABLE),), "AGENTS.md", _SKILLS, "", ".codex/hooks.json"),
@@ -130,7 +130,7 @@ _TABLE = (
         instruction_bytes=32 * 1024,
         next_step="Start it anew, trust the project, and trust the hook in /hooks. Call the skill as $oboe.",
     ),
-    Client(
+    AgentClient(
         "copilot",
         "GitHub Copilot",
         Layout(
@@ -157,7 +157,7 @@ _TABLE = (
         hook_shape="flat",
         next_step="Reload the window, and trust the server when it asks.",
     ),
-    Client(
+    AgentClient(
         "cursor",
         "Cursor",
         Layout(
@@ -180,7 +180,7 @@ _TABLE = (
         workspace="${workspaceFolder}",
         next_step="Switch the server on in its MCP settings.",
     ),
-    Client(
+    AgentClient(
         "cline",
         "Cline",
         # Cline shows the model what a tool's hook prints, and not what TaskStart does.
@@ -211,7 +211,7 @@ _TABLE = (
         plain_json=True,
         next_step="Start a new task.",
     ),
-    Client(
+    AgentClient(
         "gemini",
         "Gemini CLI",
         Layout(
@@ -233,7 +233,7 @@ _TABLE = (
         reply_chars=36_000,
         next_step="Start it anew, and trust the folder.",
     ),
-    Client(
+    AgentClient(
         "windsurf",
         "Windsurf (Devin Desktop)",
         Layout((Servers(".devin/mcp_config.json"),), "AGENTS.md", _SKILLS, ".windsurf/workflows/obo.md"),
@@ -250,7 +250,7 @@ _TABLE = (
         limits_tools=True,
         next_step="Refresh its MCP servers, and ask for the oboe skill.",
     ),
-    Client(
+    AgentClient(
         "opencode",
         "OpenCode",
         Layout(
@@ -271,7 +271,7 @@ _TABLE = (
         command_is_list=True,
         next_step="Start it anew.",
     ),
-    Client(
+    AgentClient(
         "claude-desktop",
         "Claude Desktop",
         Layout(),
@@ -284,7 +284,7 @@ _TABLE = (
 CLIENTS = {client.name: client for client in _TABLE}
 
 
-def named(names: Iterable[str]) -> list[Client]:
+def named(names: Iterable[str]) -> list[AgentClient]:
     """The clients that these words stand for, in the table's order."""
     wanted = [name.strip().lower() for name in names]
     for name in wanted:

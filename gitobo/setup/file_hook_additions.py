@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Callable, Iterator
 
 from gitobo.setup.additions import MARK, Addition, HookEntry, HookScript, Plugin
-from gitobo.setup.clients import Client, Layout
+from gitobo.setup.clients import AgentClient, Layout
 from gitobo.setup.file_hook import FILE_HOOKS
 from gitobo.setup.scope import Scope
 from gitobo.templates import source
@@ -20,7 +20,7 @@ class FileHookScript(HookScript):
 
 
 def file_hook_additions(
-    scope: Scope, client: Client, files: Layout, start: Callable[[str], list[str]]
+    scope: Scope, client: AgentClient, files: Layout, start: Callable[[str], list[str]]
 ) -> Iterator[Addition]:
     """`start` gives the words that start gitobo from a file."""
     hook, file, shared = FILE_HOOKS.get(client.name), files.plugin or files.hook, scope.repo is not None

@@ -16,18 +16,18 @@ from gitobo.setup.additions import (
     UsersOwnFile,
 )
 from gitobo.setup.client_additions import additions_for, installed_clients, runs_git_oboe
-from gitobo.setup.clients import CLIENTS, Client, is_personal
+from gitobo.setup.clients import CLIENTS, AgentClient, is_personal
 from gitobo.setup.plan import Plan
 from gitobo.setup.scope import Scope
 
 _FEWER_TOOLS = ({"sessions"}, {"board"}, {"core"})
 
 
-def clients_set_up(scope: Scope) -> list[Client]:
+def clients_set_up(scope: Scope) -> list[AgentClient]:
     return installed_clients(Plan(scope))
 
 
-def clients_in_use(scope: Scope) -> list[Client]:
+def clients_in_use(scope: Scope) -> list[AgentClient]:
     """The clients that have left files in the project or in the user's home."""
     return [
         client
@@ -49,7 +49,7 @@ def add_alias(plan: Plan) -> None:
         plan.settings[launch.ALIAS] = old, new
 
 
-def _note_entry(plan: Plan, client: Client, entry: ServerEntry) -> None:
+def _note_entry(plan: Plan, client: AgentClient, entry: ServerEntry) -> None:
     label, text = plan.scope.label(entry.path), plan.text(entry.path)
     if client.plain_json and not jsonc.is_plain(text):
         plan.note(f"{label} has comments or a trailing comma, which {client.title} does not accept.")
@@ -62,7 +62,7 @@ def _note_entry(plan: Plan, client: Client, entry: ServerEntry) -> None:
         plan.note(f"{client.title} has no project config, so its entry in {label} serves all your projects.")
 
 
-def _note_instructions(plan: Plan, client: Client, block: InstructionsBlock) -> None:
+def _note_instructions(plan: Plan, client: AgentClient, block: InstructionsBlock) -> None:
     limit = client.instruction_bytes
     if limit and block.end_in_bytes(plan.text(block.path)) > limit:
         plan.note(
@@ -82,7 +82,7 @@ def _for_all_readers(entry: ServerEntry, entries: Sequence[ServerEntry], tools: 
     )
 
 
-def _add(plan: Plan, client: Client, addition: Addition) -> None:
+def _add(plan: Plan, client: AgentClient, addition: Addition) -> None:
     path, label = addition.path, plan.scope.label(addition.path)
     if isinstance(addition, HookScript) and (file := next(filter(os.path.isfile, path.parents), None)):
         plan.note(f"{client.title} gets no hook, since {plan.scope.label(file)} is a file and not a folder.")
@@ -103,7 +103,7 @@ def _add(plan: Plan, client: Client, addition: Addition) -> None:
 
 
 def plan_setup(
-    scope: Scope, clients: Sequence[Client], *, uvx: str | None = None, tools: str | None = None
+    scope: Scope, clients: Sequence[AgentClient], *, uvx: str | None = None, tools: str | None = None
 ) -> Plan:
     """`tools` is the server's `--tools`. Without it, an entry that is there keeps the tools that it has."""
     require_work_tree(scope)

@@ -14,7 +14,7 @@ from typing import Any, TypedDict
 from gitobo.errors import OboeError
 from gitobo.setup import client_additions, install, launch
 from gitobo.setup.additions import ServerEntry
-from gitobo.setup.clients import CLIENTS, Client, Servers, is_personal
+from gitobo.setup.clients import CLIENTS, AgentClient, Servers, is_personal
 from gitobo.setup.config_text import ConfigText
 from gitobo.setup.old_data_folders import DATA_FOLDERS, worktrees
 from gitobo.setup.plan import Plan
@@ -90,7 +90,7 @@ def _swap(addition: ServerEntry, name: str, tools: str, text: str) -> str:
     return rename_tools(config.text)
 
 
-def _swap_in(plan: Plan, client: Client, servers: Servers) -> Iterator[MigratedServer]:
+def _swap_in(plan: Plan, client: AgentClient, servers: Servers) -> Iterator[MigratedServer]:
     scope, path, shared = plan.scope, plan.scope.path(servers.file), not is_personal(servers.file)
     label, text = scope.label(path), plan.text(path)
     if not _MENTION.search(text) and "AGENT_PROJECT_DIR" not in text:

@@ -44,7 +44,7 @@ def _diff(label: str, before: str, after: str) -> str:
 
 
 @dataclass
-class Change:
+class FileEdit:
     """A file's content before and after. None means that the file does not exist."""
 
     before: bytes | None
@@ -64,7 +64,7 @@ class ChangeView(TypedDict):
     diff: str
 
 
-class Problem(TypedDict):
+class SkippedFile(TypedDict):
     """Why a file is left as it is. `paste` is the text that the user can add by hand, if there is one."""
 
     path: str
@@ -75,27 +75,27 @@ class Problem(TypedDict):
 
 class PlanView(TypedDict):
     changes: list[ChangeView]
-    problems: list[Problem]
+    problems: list[SkippedFile]
     notes: list[str]
 
 
 @dataclass
 class Plan:
     scope: Scope
-    problems: list[Problem] = field(default_factory=list)
+    problems: list[SkippedFile] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     # Settings of the clone's git config: the old value and the new.
     settings: dict[str, tuple[str | None, str | None]] = field(default_factory=dict)
-    _files: dict[Path, Change] = field(default_factory=dict)
+    _files: dict[Path, FileEdit] = field(default_factory=dict)
 
     @property
-    def changes(self) -> dict[Path, Change]:
+    def changes(self) -> dict[Path, FileEdit]:
         return {path: change for path, change in self._files.items() if change.before != change.after}
 
-    def file(self, path: Path) -> Change:
+    def file(self, path: Path) -> FileEdit:
         if path not in self._files:
             data = read(path)
-            self._files[path] = Change(data, data)
+            self._files[path] = FileEdit(data, data)
         return self._files[path]
 
     def text(self, path: Path) -> str:
@@ -130,7 +130,7 @@ class Plan:
         try:
             yield
         except OboeError as error:
-            problem = Problem(
+            problem = SkippedFile(
                 path=self.scope.label(path), message=error.message, hint=error.hint, paste=paste()
             )
             if problem not in self.problems:
@@ -148,7 +148,7 @@ class Plan:
                 yield (each / name).read_bytes()
 
     def describe(self) -> PlanView:
-        def row(label: str, change: Change) -> ChangeView:
+        def row(label: str, change: FileEdit) -> ChangeView:
             action: Action = (
                 "create" if change.before is None else "delete" if change.after is None else "update"
             )
@@ -164,7 +164,7 @@ class Plan:
         rows.sort(key=lambda each: each["path"])
         for name, (old, new) in self.settings.items():
             what = ["this clone's path to gitobo"] if name.startswith("alias.") else []
-            rows.append(row(f"git config {name}", Change(line(name, old), line(name, new), what)))
+            rows.append(row(f"git config {name}", FileEdit(line(name, old), line(name, new), what)))
         return {"changes": rows, "problems": self.problems, "notes": self.notes}
 
     def apply(self) -> list[Path]:
@@ -190,7 +190,7 @@ class Plan:
             ) from error
         return folders
 
-    def _make(self, path: Path, change: Change, undo: list[Callable[[], None]]) -> None:
+    def _make(self, path: Path, change: FileEdit, undo: list[Callable[[], None]]) -> None:
         if read(path) != change.before:  # a running client rewrites its own config
             raise Refused(
                 f"{self.scope.label(path)} changed meanwhile. No file was changed.", "Run this again."

@@ -9,7 +9,7 @@ from gitobo.errors import OboeError
 from gitobo.setup import launch
 from gitobo.setup.additions import SERVER, Addition, ServerEntry
 from gitobo.setup.client_additions import additions_for, installed_clients, is_installed, runs_git_oboe
-from gitobo.setup.clients import CLIENTS, Client
+from gitobo.setup.clients import CLIENTS, AgentClient
 from gitobo.setup.config_text import ConfigText
 from gitobo.setup.install import require_work_tree
 from gitobo.setup.plan import Plan
@@ -58,7 +58,7 @@ def _remove(plan: Plan, addition: Addition) -> None:
         plan.note(f"{plan.scope.label(path)}: the entry {name} stays, since set-up did not create it.")
 
 
-def plan_removal(scope: Scope, clients: Sequence[Client]) -> Plan:
+def plan_removal(scope: Scope, clients: Sequence[AgentClient]) -> Plan:
     """What another client that is set up also needs stays."""
     require_work_tree(scope)
     plan = Plan(scope)

@@ -18,7 +18,7 @@ from gitobo import __version__
 from gitobo.errors import OboeError
 from gitobo.setup import jsonc, launch
 from gitobo.setup.client_additions import server_keys
-from gitobo.setup.clients import CLIENTS, Client, is_personal
+from gitobo.setup.clients import CLIENTS, AgentClient, is_personal
 from gitobo.setup.config_text import ConfigText
 from gitobo.setup.scope import Scope
 from gitobo.setup.user_files import decode, read
@@ -43,7 +43,7 @@ class _NoAnswer(Exception):
 
 @dataclass(frozen=True)
 class _Entry:
-    client: Client
+    client: AgentClient
     label: str
     shared: bool
     entry: dict[str, Any]

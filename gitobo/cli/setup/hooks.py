@@ -63,7 +63,7 @@ def uninstall(run: Run, dry_run: DryRunDiff = False) -> None:
 def status(run: Run, server: Server = False) -> None:
     """Show which hooks git would run in this worktree."""
 
-    def render(reply: installation.Status) -> None:
+    def render(reply: installation.HooksReport) -> None:
         words = {True: Styled("installed", "green"), False: Styled("missing", "red")}
         rows = (
             [each["hook"], words[each["installed"]], each["via"], each["path"]] for each in reply["hooks"]

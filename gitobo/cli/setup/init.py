@@ -25,7 +25,7 @@ from gitobo.errors import InvalidInput
 from gitobo.git.repo import Repo
 from gitobo.policy import POLICY_FILE, Level
 from gitobo.setup import ci, install
-from gitobo.setup.clients import Client, named
+from gitobo.setup.clients import AgentClient, named
 from gitobo.setup.hooks import installation
 from gitobo.setup.plan import Plan
 from gitobo.setup.scope import Scope
@@ -49,7 +49,7 @@ class InitReply(PlanReply):
 
 @dataclass
 class _Choices:
-    clients: list[Client] = field(default_factory=list)
+    clients: list[AgentClient] = field(default_factory=list)
     hooks: bool = False
     remote: str | None = None
     host: Host | None = None

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from gitobo import permissions
 from gitobo.errors import Refused, StorageError
-from gitobo.setup.plan import Action, Change, Plan, PlanView
+from gitobo.setup.plan import Action, FileEdit, Plan, PlanView
 from gitobo.setup.user_files import read
 
 SCRIPTS = "oboe-hooks"
@@ -135,7 +135,7 @@ def add(plan: HookPlan, path: Path, name: str) -> None:
         '\t[ ! -x "$hook" ] || exec "$hook" "$@"\ndone\n'
     )
     stub = b"#!/bin/sh\n" + line(name) + _RUN_KEPT + calls.encode()
-    plan._files[path] = Change(None, stub, [what], executable=True)
+    plan._files[path] = FileEdit(None, stub, [what], executable=True)
 
 
 def remove(plan: HookPlan, path: Path) -> None:

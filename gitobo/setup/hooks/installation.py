@@ -48,7 +48,7 @@ class HookStatus(TypedDict):
     path: str
 
 
-class Status(TypedDict):
+class HooksReport(TypedDict):
     installed: bool
     hooks: list[HookStatus]
     # Whether the scripts are those of another version of gitobo. Installing again replaces them.
@@ -166,7 +166,7 @@ def plan_uninstall(repo: Repo) -> HookPlan:
     return plan
 
 
-def status(repo: Repo, *, server: bool = False) -> Status:
+def status(repo: Repo, *, server: bool = False) -> HooksReport:
     """Whether git, run in this worktree, reaches each of our scripts."""
     hooks, folder, scope = SERVER_HOOKS if server else CLIENT_HOOKS, _scripts(repo), Scope(repo)
     rows = []
