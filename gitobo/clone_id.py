@@ -10,7 +10,7 @@ from contextlib import nullcontext, suppress
 from pathlib import Path
 
 from gitobo import permissions
-from gitobo.git.discovery import Location
+from gitobo.git.discovery import RepoLocation
 from gitobo.locks import lock
 
 
@@ -55,7 +55,7 @@ def clone_id(local_dir: Path) -> str:
         return known
 
 
-def place_of(location: Location) -> str:
+def place_of(location: RepoLocation) -> str:
     """The clone's id, and for a linked worktree also its name."""
     clone = clone_id(location.local_dir)
     return f"{clone}/{location.worktree_name}" if location.worktree_name else clone

@@ -12,7 +12,7 @@ from gitobo.board.ticket import Ticket
 from gitobo.gate.descriptions import name_of
 from gitobo.gate.sources import Sources
 from gitobo.gate.tracing import WorkReference
-from gitobo.git.code import Blamed, Code
+from gitobo.git.code import BlamedLine, CommitReader
 from gitobo.ids import Key
 from gitobo.replies import Reply
 
@@ -44,13 +44,13 @@ class Blame(Reply):
     runs: list[LineRun]
 
 
-def blame(branch: Branch, files: Code, path: str, span: tuple[int, int] | None = None) -> Blame:
+def blame(branch: Branch, files: CommitReader, path: str, span: tuple[int, int] | None = None) -> Blame:
     lines = files.blame(path, span)
     origins, today = LineOrigins(branch, files, lines), Sources(branch.today)
     runs: list[LineRun] = []
     start = span[0] if span else 1
     for (_, work), group in groupby(lines, lambda line: (line.commit, origins.work(line))):
-        run: list[Blamed] = list(group)
+        run: list[BlamedLine] = list(group)
         origin = origins.origin(run[0])
         runs.append(
             {

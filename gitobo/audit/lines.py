@@ -15,7 +15,7 @@ from gitobo.gate.evaluation import Evaluation, evaluate_range
 from gitobo.gate.sources import Sources
 from gitobo.gate.tracing import TracedCommit, WorkReference
 from gitobo.gate.verdicts import ApprovalVerifier, Verdict
-from gitobo.git.code import Blamed, Code
+from gitobo.git.code import BlamedLine, CommitReader
 from gitobo.git.ranges import Node
 from gitobo.ids import CommitId, Key
 from gitobo.links import queries as link_queries
@@ -51,7 +51,7 @@ class LineOrigin:
 class LineOrigins:
     """The origins of some blamed lines. Each change is judged once, however many lines it wrote."""
 
-    def __init__(self, branch: Branch, files: Code, lines: Sequence[Blamed]) -> None:
+    def __init__(self, branch: Branch, files: CommitReader, lines: Sequence[BlamedLine]) -> None:
         self._branch, self._blame = branch, cache(files.blame)
         self._origins: dict[CommitId, LineOrigin] = {}
         code, by_arrival = branch.code, defaultdict[CommitId | None, list[CommitId]](list)
@@ -85,11 +85,11 @@ class LineOrigins:
             traced = known.get(commit) or self._branch.trace([self._branch.code.commit(commit)])[0]
             self._origins[commit] = LineOrigin(traced, evaluation, judgement)
 
-    def origin(self, line: Blamed) -> LineOrigin | None:
+    def origin(self, line: BlamedLine) -> LineOrigin | None:
         """None for a line that is not committed."""
         return self._origins[line.commit] if line.commit else None
 
-    def work(self, line: Blamed) -> list[WorkReference]:
+    def work(self, line: BlamedLine) -> list[WorkReference]:
         """Of a squash, only the work that wrote this line where git can still tell, or else this file."""
         if (origin := self.origin(line)) is None:
             return []
@@ -106,6 +106,6 @@ class LineOrigins:
         keys = {link.work for link in links}
         return [each for each in references if each.key in keys] or references
 
-    def agents(self, line: Blamed) -> list[people.CommitAgent]:
+    def agents(self, line: BlamedLine) -> list[people.CommitAgent]:
         origin, keys = self.origin(line), [each.key for each in self.work(line)]
         return people.agents_of(Sources(self._branch.today), [origin.traced], keys) if origin else []

@@ -18,7 +18,7 @@ from gitobo.code.locations import locations_of
 from gitobo.code.paths import Target
 from gitobo.gate.sources import Sources
 from gitobo.gate.verdicts import ApprovalVerifier, Verdict, digest_of, stored_verdict
-from gitobo.git.code import SUBJECT_WIDTH, Blamed, Code
+from gitobo.git.code import SUBJECT_WIDTH, BlamedLine, CommitReader
 from gitobo.ids import Key
 from gitobo.links import linking
 from gitobo.links.linking import Work
@@ -164,14 +164,14 @@ def _related(view: Snapshot, works: Iterable[Work], places: Sequence[Target]) ->
     )
 
 
-def blamed_commit(files: Code, line: Blamed) -> BlamedCommit | None:
+def blamed_commit(files: CommitReader, line: BlamedLine) -> BlamedCommit | None:
     if (commit := files.get(line.commit) if line.commit else None) is None:
         return None
     subject = one_line(commit.subject, SUBJECT_WIDTH)
     return {"id": commit.id, "subject": subject, "author": commit.author, "at": commit.at}
 
 
-def explain(branch: Branch, files: Code, path: str, number: int) -> Explanation:
+def explain(branch: Branch, files: CommitReader, path: str, number: int) -> Explanation:
     view, [line] = branch.today, files.blame(path, (number, number))
     origins = LineOrigins(branch, files, [line])
     origin, references = origins.origin(line), origins.work(line)

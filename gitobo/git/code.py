@@ -39,7 +39,7 @@ class Patch(NamedTuple):
     files: dict[str, str]
 
 
-class Blamed(NamedTuple):
+class BlamedLine(NamedTuple):
     """Where a line was written. `commit` is None while the line is not committed."""
 
     commit: CommitId | None
@@ -48,7 +48,7 @@ class Blamed(NamedTuple):
     text: str
 
 
-class Code:
+class CommitReader:
     def __init__(self, repo: Repo) -> None:
         self._repo, self.git = repo, repo.git_in_work_tree
 
@@ -101,7 +101,7 @@ class Code:
 
     def blame(
         self, path: str, span: tuple[int, int] | None = None, commit: CommitId | None = None
-    ) -> list[Blamed]:
+    ) -> list[BlamedLine]:
         """Each line of a file, or those from the first to the last of `span`.
 
         `path` is from the top of the work tree. Without a commit, the file is read as it is on disk.
@@ -116,7 +116,7 @@ class Code:
                 f"git blame cannot show {what}: {error}.",
                 "Name a file that git tracks, and a line that it has.",
             ) from error
-        lines: list[Blamed] = []
+        lines: list[BlamedLine] = []
         names: dict[str, str] = {}
         origin: list[str] = []
         # Each line comes after a header that names its commit. Only some headers repeat the file's name.
@@ -128,6 +128,6 @@ class Code:
                 names[origin[0]] = path if row[9] == '"' else row[9:]
             elif row.startswith("\t"):
                 found = CommitId(origin[0]) if origin[0].strip("0") else None
-                lines.append(Blamed(found, names[origin[0]], int(origin[1]), row[1:]))
+                lines.append(BlamedLine(found, names[origin[0]], int(origin[1]), row[1:]))
                 origin = []
         return lines

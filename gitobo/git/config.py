@@ -7,7 +7,7 @@ from gitobo import permissions
 from gitobo.cache import Expiry
 from gitobo.errors import InvalidInput, StorageError
 from gitobo.git.command import GitFailed
-from gitobo.git.discovery import Location
+from gitobo.git.discovery import RepoLocation
 from gitobo.permissions import Sharing
 from gitobo.text import one_line
 
@@ -54,7 +54,7 @@ def _sharing(value: str) -> Sharing | None:
 class Config:
     """A change to the repository's own config shows at once, and one to any other within a few seconds."""
 
-    def __init__(self, location: Location) -> None:
+    def __init__(self, location: RepoLocation) -> None:
         self._location = location
         self._read()
 

@@ -26,7 +26,7 @@ _CACHE_SECONDS = 60
 _MOST_CACHED = 64
 
 
-class Location(NamedTuple):
+class RepoLocation(NamedTuple):
     """Where a repository is. In a linked worktree, `common_dir` is the git directory of the main one."""
 
     git_dir: Path
@@ -65,7 +65,7 @@ class Location(NamedTuple):
         return Git(self.root, {**self.git().variables, **work_tree})
 
 
-def discover(folder: Path, *, named: bool = True) -> Location:
+def discover(folder: Path, *, named: bool = True) -> RepoLocation:
     """The repository that holds a folder.
 
     `GIT_DIR` and `GIT_WORK_TREE` apply unless the caller has `named` the folder, since a hook of another
@@ -84,19 +84,19 @@ def discover(folder: Path, *, named: bool = True) -> Location:
     return (found.work_tree and _jj_location(folder, found.work_tree)) or found
 
 
-def _search(folder: Path) -> Location:
+def _search(folder: Path) -> RepoLocation:
     # From inside .git, git would judge `safe.directory` and `safe.bareRepository` as for a bare repository.
     return _ask(folder.parent if folder.name == ".git" else folder, {})
 
 
-def _jj_location(folder: Path, inside: Path | None) -> Location | None:
+def _jj_location(folder: Path, inside: Path | None) -> RepoLocation | None:
     if (workspace := jj.find_workspace(folder.resolve(), inside)) is None:
         return None
     name = workspace.root.name if workspace.is_added else ""
     return _search(workspace.git_dir)._replace(work_tree=workspace.root, jj_workspace=name)
 
 
-def locate(git_dir: Path) -> Location:
+def locate(git_dir: Path) -> RepoLocation:
     """The repository of a git directory that git has already found."""
     if _is_inherited(git_dir):
         return _ask(Path.cwd(), _inherited())
@@ -113,7 +113,7 @@ def _is_inherited(git_dir: Path) -> bool:
     return False
 
 
-def _ask(folder: Path, variables: dict[str, str]) -> Location:
+def _ask(folder: Path, variables: dict[str, str]) -> RepoLocation:
     # Given GIT_DIR alone, git would take the current folder for the top of the work tree, and we would look
     # for the policy there. An alias that changes to a subfolder does just that.
     git = Git(folder, {**variables, "GIT_IMPLICIT_WORK_TREE": "0"})
@@ -132,10 +132,10 @@ def _ask(folder: Path, variables: dict[str, str]) -> Location:
     is_bare, way_up, own, common = (answer.removesuffix("\n") for answer in answers)
     git_dir, common_dir = Path(own), Path(common)
     if answers[1]:  # at the top of a work tree this is an empty line, and without one it is no line
-        return Location(git_dir, common_dir, (folder / way_up).resolve())
+        return RepoLocation(git_dir, common_dir, (folder / way_up).resolve())
     if is_bare == "true" and git_dir == common_dir:
-        return Location(git_dir, common_dir, None)
-    return Location(git_dir, common_dir, _usual_work_tree(git_dir, folder.resolve()))
+        return RepoLocation(git_dir, common_dir, None)
+    return RepoLocation(git_dir, common_dir, _usual_work_tree(git_dir, folder.resolve()))
 
 
 def _usual_work_tree(git_dir: Path, folder: Path) -> Path | None:
@@ -151,9 +151,9 @@ class DiscoveryCache:
     """`discover` for a process that makes many calls. Git is asked again when a `.git` comes or goes."""
 
     def __init__(self) -> None:
-        self._found: dict[tuple[Path, bool], tuple[Location, Expiry]] = {}
+        self._found: dict[tuple[Path, bool], tuple[RepoLocation, Expiry]] = {}
 
-    def discover(self, folder: Path, *, named: bool) -> Location:
+    def discover(self, folder: Path, *, named: bool) -> RepoLocation:
         cached = self._found.get((folder, named))
         if cached and not cached[1].has_passed():
             return cached[0]

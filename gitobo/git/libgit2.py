@@ -8,7 +8,7 @@ from pathlib import Path
 import pygit2
 
 from gitobo.errors import StorageError
-from gitobo.git.discovery import Location
+from gitobo.git.discovery import RepoLocation
 from gitobo.limits import MB
 
 _FAILURES = (pygit2.GitError, OSError, ValueError)
@@ -22,7 +22,7 @@ def limit_memory() -> None:
     pygit2.settings.cache_max_size(2 * MB)
 
 
-def open_repository(location: Location) -> pygit2.Repository | None:
+def open_repository(location: RepoLocation) -> pygit2.Repository | None:
     """None if its refs are in a reftable, which libgit2 cannot read."""
     pygit2.settings.set_extensions(["partialclone"])
     try:
@@ -36,7 +36,7 @@ def open_repository(location: Location) -> pygit2.Repository | None:
         ) from error
 
 
-def open_objects(location: Location) -> pygit2.Repository:
+def open_objects(location: RepoLocation) -> pygit2.Repository:
     """A repository that has objects and no refs."""
     repository = pygit2.Repository()
     repository.set_odb(pygit2.Odb(os.fspath(location.common_dir / "objects")))

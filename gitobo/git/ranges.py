@@ -12,7 +12,7 @@ import pygit2
 from pygit2.enums import SortMode
 
 from gitobo.git.ancestors import Ancestors, NamesIn, walk
-from gitobo.git.code import Code
+from gitobo.git.code import CommitReader
 from gitobo.git.command import GitFailed
 from gitobo.git.diffs import FileVersions, MissingObject
 from gitobo.git.objects import Damaged, commit_ids
@@ -241,6 +241,6 @@ class Graph:
     def patch_ids(self, commits: Sequence[Node]) -> dict[CommitId, str]:
         """By commit. Merges and empty commits have none."""
         wanted = [commit.id for commit in commits if not commit.is_merge]
-        patches = Code(self._repo).patches([each for each in wanted if each not in self._patch_ids])
+        patches = CommitReader(self._repo).patches([each for each in wanted if each not in self._patch_ids])
         self._patch_ids |= {commit: patch.id for commit, patch in patches.items()}
         return {commit: patch for commit in wanted if (patch := self._patch_ids[commit])}

@@ -10,7 +10,7 @@ from gitobo.errors import StorageError
 from gitobo.git import libgit2
 from gitobo.git.command import GitFailed
 from gitobo.git.config import Config
-from gitobo.git.discovery import Location
+from gitobo.git.discovery import RepoLocation
 from gitobo.git.objects import ObjectReader
 from gitobo.ids import CommitId
 
@@ -18,7 +18,7 @@ from gitobo.ids import CommitId
 class Repo:
     """With `scratch`, new objects go to that folder, which must name the repository's own as an alternate."""
 
-    def __init__(self, location: Location, scratch: Path | None = None) -> None:
+    def __init__(self, location: RepoLocation, scratch: Path | None = None) -> None:
         self.location = location
         self.git_dir, self.common_dir = location.git_dir, location.common_dir
         self.root, self.local_dir = location.root, location.local_dir

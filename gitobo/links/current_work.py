@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gitobo.git.command import GitFailed
-from gitobo.git.discovery import Location
+from gitobo.git.discovery import RepoLocation
 from gitobo.ids import CommitId
 from gitobo.links import fixups, linked_commits, trailers
 from gitobo.links.due_note import DueNote, DueWork
@@ -36,7 +36,7 @@ def _changed_at(path: Path) -> float:
 
 
 class NextCommit:
-    def __init__(self, location: Location, note: DueNote, message: str, *, is_amend: bool) -> None:
+    def __init__(self, location: RepoLocation, note: DueNote, message: str, *, is_amend: bool) -> None:
         self._location, self._note, self._message, self._is_amend = location, note, message, is_amend
         self._git = location.git_in_work_tree()
 

@@ -23,7 +23,7 @@ from typing import Any, NamedTuple
 from gitobo import permissions
 from gitobo.clone_id import place_of
 from gitobo.git.command import GitFailed
-from gitobo.git.discovery import Location
+from gitobo.git.discovery import RepoLocation
 from gitobo.ids import CommitId, Key
 from gitobo.privacy import is_private
 from gitobo.times import parse_time
@@ -93,7 +93,7 @@ def _object_at(record: dict[str, Any], name: str) -> dict[str, Any]:
 class DueNote:
     """One worktree's note, and the reading of the state that keeps it up to date."""
 
-    def __init__(self, location: Location) -> None:
+    def __init__(self, location: RepoLocation) -> None:
         self._git = location.git_in_work_tree()
         self._file = location.git_dir / "oboe" / "due"
         self._place = ""

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from gitobo.board.rights import script_of
 from gitobo.board.ticket import Ticket
 from gitobo.errors import Ambiguous, NotFound, OboeError, Refused
-from gitobo.git.code import SUBJECT_WIDTH, Code, CodeCommit, Patch
+from gitobo.git.code import SUBJECT_WIDTH, CodeCommit, CommitReader, Patch
 from gitobo.ids import CommitId, Key
 from gitobo.limits import RECORD_BYTES
 from gitobo.links import fixups, queries, trailers
@@ -121,7 +121,12 @@ def _carried_over(link: Link, earlier: Link) -> Link:
 
 
 def link_by_hand(
-    tx: Transaction, code: Code, work: Work, commits: Sequence[CodeCommit], unlinked: bool, actions: Actions
+    tx: Transaction,
+    code: CommitReader,
+    work: Work,
+    commits: Sequence[CodeCommit],
+    unlinked: bool,
+    actions: Actions,
 ) -> list[Link]:
     """Link or unlink by hand. An unlink is stored even where there was no link, as a trailer may name it."""
     patches = code.patches([commit.id for commit in commits])
@@ -153,7 +158,9 @@ class LinkResult:
     problems: list[OboeError] = field(default_factory=list)
 
 
-def rewritten(code: Code, pairs: Iterable[Sequence[CommitId]], onto: CommitId | None) -> list[NewCommit]:
+def rewritten(
+    code: CommitReader, pairs: Iterable[Sequence[CommitId]], onto: CommitId | None
+) -> list[NewCommit]:
     """What an amend or a rebase made. Git lists no commit that was added while a rebase stood still."""
     made = {
         oid: NewCommit(commit, copied=True)
@@ -170,7 +177,7 @@ def rewritten(code: Code, pairs: Iterable[Sequence[CommitId]], onto: CommitId | 
     return list(made.values())
 
 
-def record(tx: Transaction, code: Code, made: Sequence[NewCommit], actions: Actions) -> LinkResult:
+def record(tx: Transaction, code: CommitReader, made: Sequence[NewCommit], actions: Actions) -> LinkResult:
     """Link each commit to its work, and complete what it closes. A faulty trailer stops only itself."""
     outcome = LinkResult()
     wanted = [
@@ -199,7 +206,7 @@ def record(tx: Transaction, code: Code, made: Sequence[NewCommit], actions: Acti
     return outcome
 
 
-def _work_of_target(tx: Transaction, code: Code, made: NewCommit) -> _WorkOfCommit:
+def _work_of_target(tx: Transaction, code: CommitReader, made: NewCommit) -> _WorkOfCommit:
     """A fixup that names no work is for the work of the commit that it fixes."""
     commit = made.commit
     target = fixups.find_target(code.git, commit.message, commit.parent) if commit.parent else None

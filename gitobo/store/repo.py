@@ -7,12 +7,12 @@ import pygit2
 from gitobo import disk
 from gitobo.cache import ObjectCache
 from gitobo.clone_id import place_of
-from gitobo.git.discovery import Location
+from gitobo.git.discovery import RepoLocation
 from gitobo.git.repo import Repo
 
 
 class StateRepo(Repo):
-    def __init__(self, location: Location, scratch: Path | None = None) -> None:
+    def __init__(self, location: RepoLocation, scratch: Path | None = None) -> None:
         super().__init__(location, scratch)
         self.records = ObjectCache()
         # The objects of the commit that is being made; see `loose.batch`.

@@ -16,7 +16,7 @@ from gitobo import cancellation, permissions
 from gitobo.errors import Busy, InvalidInput, OboeError, StorageError
 from gitobo.git.checkout import Checkout
 from gitobo.git.command import GitFailed
-from gitobo.git.discovery import Location
+from gitobo.git.discovery import RepoLocation
 from gitobo.git.objects import Damaged
 from gitobo.ids import CommitId
 from gitobo.limits import MB
@@ -70,7 +70,7 @@ class Store:
 
     def __init__(
         self,
-        location: Location,
+        location: RepoLocation,
         kinds: Sequence[Kind[Any]],
         *,
         queue: bool = True,

@@ -56,11 +56,11 @@ def _behind_lines(store: Store, view: Snapshot, targets: Sequence[Target]) -> It
         return
     from gitobo.audit.lines import LineOrigins
     from gitobo.audit.past.branch import Branch
-    from gitobo.git.code import Code
+    from gitobo.git.code import CommitReader
     from gitobo.git.ranges import Graph
 
     view.need_history()
-    branch, code = Branch.default(store, view, Graph(store.repo)), Code(store.repo)
+    branch, code = Branch.default(store, view, Graph(store.repo)), CommitReader(store.repo)
     if branch is None:
         return
     for target in with_lines:

@@ -12,7 +12,7 @@ from gitobo import replies
 from gitobo.cache import as_path
 from gitobo.cut_text import CutTexts
 from gitobo.errors import Ambiguous, NotFound, OboeError
-from gitobo.git.discovery import DiscoveryCache, Location
+from gitobo.git.discovery import DiscoveryCache, RepoLocation
 from gitobo.ids import AgentName
 from gitobo.kinds import KINDS
 from gitobo.sessions.models import SESSION_FOLDERS
@@ -50,11 +50,11 @@ class OpenStores:
     """The stores that one thread keeps open between calls."""
 
     def __init__(self, *, indexes_later: bool = False) -> None:
-        self._stores: dict[Location, Store] = {}
+        self._stores: dict[RepoLocation, Store] = {}
         self._locations = DiscoveryCache()
         self._indexes_later = indexes_later
 
-    def locate(self, folder: Path, *, named: bool) -> Location:
+    def locate(self, folder: Path, *, named: bool) -> RepoLocation:
         return self._locations.discover(folder, named=named)
 
     def get(self, folder: Path, *, named: bool) -> Store:

@@ -4,7 +4,7 @@ from typing import Literal, TypedDict
 
 from pydantic import Field
 
-from gitobo.git.code import Code
+from gitobo.git.code import CommitReader
 from gitobo.ids import CommitId, Key
 from gitobo.links import linked_commits, linking
 from gitobo.links.due_note import DueNote
@@ -44,7 +44,7 @@ def _set_links(context: Context, args: OnCommits, *, unlinked: bool) -> LinkRepl
     note.refresh()
 
     def change(tx: Transaction) -> LinkReply:
-        code = Code(store.repo)
+        code = CommitReader(store.repo)
         commits = list(dict.fromkeys(code.resolve(revision) for revision in args.commits or ["HEAD"]))
         work = linking.find_work(tx, args.id, args.session_file)
         links = linking.link_by_hand(tx, code, work, commits, unlinked, note.actions)

@@ -9,7 +9,7 @@ from gitobo.audit.blame import Blame, blame
 from gitobo.audit.past.branch import Branch
 from gitobo.audit.why import Explanation, explain
 from gitobo.errors import InvalidInput, NotFound
-from gitobo.git.code import Code
+from gitobo.git.code import CommitReader
 from gitobo.git.ranges import Graph
 from gitobo.store import Snapshot
 from gitobo.tools.arguments import InRepository
@@ -22,7 +22,7 @@ T = TypeVar("T")
 _LAST_LINE = 10**9 - 1
 
 
-def _on_branch(context: Context, answer: Callable[[Branch, Code], T]) -> T:
+def _on_branch(context: Context, answer: Callable[[Branch, CommitReader], T]) -> T:
     store = context.store()
 
     def look(view: Snapshot) -> T:
@@ -30,7 +30,7 @@ def _on_branch(context: Context, answer: Callable[[Branch, Code], T]) -> T:
             raise NotFound(
                 "The repository has no commits, so no line can be traced.", "Commit the file first."
             )
-        return answer(branch, Code(store.repo))
+        return answer(branch, CommitReader(store.repo))
 
     return context.read(look, history=True)
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from gitobo.errors import OboeError
-from gitobo.git.code import Code
+from gitobo.git.code import CommitReader
 from gitobo.ids import CommitId
 from gitobo.links import linked_commits, linking
 from gitobo.links.due_note import DueNote
@@ -26,11 +26,11 @@ def note_due_work(context: Context) -> None:
     DueNote(context.store().repo.location).refresh()
 
 
-def _link(context: Context, find: Callable[[Code], list[linking.NewCommit]]) -> HookLinkReply:
+def _link(context: Context, find: Callable[[CommitReader], list[linking.NewCommit]]) -> HookLinkReply:
     store = context.store()
     note = DueNote(store.repo.location)
     with store.using("write"):
-        code = Code(store.repo)
+        code = CommitReader(store.repo)
         made = find(code)
         receipt = store.write(
             context.caller, lambda tx: linking.record(tx, code, made, note.actions), context.policy
