@@ -25,8 +25,8 @@ from gitobo.sessions.answers import Answer
 from gitobo.sessions.questions import RECENT_SECONDS
 from gitobo.store.watch import POLL_SECONDS
 from gitobo.text import listed, quoted
-from gitobo.tools import Context, asking
-from gitobo.tools.asking import ApprovalForm, RequestApproval
+from gitobo.tools import Context, approval_requests
+from gitobo.tools.approval_requests import ApprovalForm, ApprovalOutcome, RequestApproval
 
 _CHOICES: dict[str, Answer | None] = {
     "approve now": "approved",
@@ -86,7 +86,7 @@ class Elicitation:
 
     async def ask(
         self, request: Request, params: types.CallToolRequestParams, client: str | None
-    ) -> asking.ApprovalOutcome | types.InputRequiredResult | None:
+    ) -> ApprovalOutcome | types.InputRequiredResult | None:
         """oboe_request_approval through a form. None if the tool itself must answer instead."""
         given = params.arguments or {}
         result = (params.input_responses or {}).get(_REQUEST)
@@ -99,7 +99,7 @@ class Elicitation:
                 earlier.waiting.close()
 
         def prepare(context: Context) -> ApprovalForm | None:
-            return asking.prepare(
+            return approval_requests.prepare(
                 context.with_caller(client=client), RequestApproval.read(params.name, given)[0]
             )
 
@@ -112,11 +112,13 @@ class Elicitation:
         except (MCPError, ValidationError):  # the client offered forms, and then could not show this one
             return None
 
-    async def _await_answer(self, request: Request, question: ApprovalForm) -> asking.ApprovalOutcome:
+    async def _await_answer(self, request: Request, question: ApprovalForm) -> ApprovalOutcome:
         """Show the form, and take whichever comes first: its answer, or one from elsewhere."""
 
-        def poll(context: Context) -> asking.ApprovalOutcome | None:
-            return asking.answer_from_elsewhere(context, question) if question.watch.moved() else None
+        def poll(context: Context) -> ApprovalOutcome | None:
+            return (
+                approval_requests.answer_from_elsewhere(context, question) if question.watch.moved() else None
+            )
 
         with await self._start_waiting(question):
             form = asyncio.create_task(
@@ -148,20 +150,18 @@ class Elicitation:
             input_requests={_REQUEST: types.ElicitRequest(params=form)}, request_state=token
         )
 
-    async def _take(self, question: ApprovalForm, result: types.ElicitResult) -> asking.ApprovalOutcome:
+    async def _take(self, question: ApprovalForm, result: types.ElicitResult) -> ApprovalOutcome:
         return await self._delivered(question, await self._record(question, result))
 
-    async def _delivered(
-        self, question: ApprovalForm, reply: asking.ApprovalOutcome
-    ) -> asking.ApprovalOutcome:
+    async def _delivered(self, question: ApprovalForm, reply: ApprovalOutcome) -> ApprovalOutcome:
         await self._worker.read(lambda _: question.file.clear())
         return reply
 
-    async def _record(self, question: ApprovalForm, result: types.ElicitResult) -> asking.ApprovalOutcome:
+    async def _record(self, question: ApprovalForm, result: types.ElicitResult) -> ApprovalOutcome:
         content = result.content or {}
         if result.action != "accept":
             return await self._worker.read(
-                lambda context: asking.reply_without_verdict(context, question, "unanswered")
+                lambda context: approval_requests.reply_without_verdict(context, question, "unanswered")
             )
         choice, note = content.get("decision"), content.get("note")
         if not isinstance(choice, str) or choice not in _CHOICES or not isinstance(note, str | None):
@@ -177,8 +177,8 @@ class Elicitation:
             )
         if answer := _CHOICES[choice]:
             return await self._worker.write(
-                lambda context: asking.record_form_answer(context, question, answer, said)
+                lambda context: approval_requests.record_form_answer(context, question, answer, said)
             )
         return await self._worker.read(
-            lambda context: asking.reply_without_verdict(context, question, "next", said)
+            lambda context: approval_requests.reply_without_verdict(context, question, "next", said)
         )

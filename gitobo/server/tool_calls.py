@@ -15,9 +15,9 @@ from gitobo.server.schemas import listing
 from gitobo.server.worker import Request, Worker
 from gitobo.store.watch import POLL_SECONDS
 from gitobo.tools import Context, Tool, find_tool
-from gitobo.tools.asking import request_approval
-from gitobo.tools.parking import WaitingCall
+from gitobo.tools.approval_requests import request_approval
 from gitobo.tools.selection import Selection
+from gitobo.tools.waiting_call import WaitingCall
 
 _log = logging.getLogger(__name__)
 _PROGRESS_SECONDS = 1.0
@@ -98,20 +98,20 @@ class ToolCalls:
         reply = await self._wait(request, started)
         return await self._worker.read(lambda context: tool.text_for(context, arguments, reply))
 
-    async def _wait(self, request: Request, parked: WaitingCall[Any]) -> Any:
+    async def _wait(self, request: Request, call: WaitingCall[Any]) -> Any:
         """Sleep on the event loop, so that other calls go on and cancelling this one ends it."""
-        ticks, reported = parked.ticks(), 0.0
+        ticks, reported = call.ticks(), 0.0
 
         def poll(_: Context) -> Literal["over", "checked", "idle"]:
             due = next(ticks, None)
-            return "over" if due is None or (due and parked.check()) else "checked" if due else "idle"
+            return "over" if due is None or (due and call.check()) else "checked" if due else "idle"
 
         with ExitStack() as waiting:
-            await self._worker.read(lambda _: waiting.enter_context(parked.while_waiting()))
+            await self._worker.read(lambda _: waiting.enter_context(call.while_waiting()))
             while (outcome := await self._worker.read(poll)) != "over":
-                if outcome == "checked" and parked.waited - reported >= _PROGRESS_SECONDS:
-                    reported = parked.waited
-                    await request.session.report_progress(reported, parked.seconds, parked.notice)
+                if outcome == "checked" and call.waited - reported >= _PROGRESS_SECONDS:
+                    reported = call.waited
+                    await request.session.report_progress(reported, call.seconds, call.notice)
                 await asyncio.sleep(POLL_SECONDS)
-        self.after_delivery(request.request_id, lambda: self._worker.before_next_read(parked.delivered))
-        return parked.settle(parked.waited)
+        self.after_delivery(request.request_id, lambda: self._worker.before_next_read(call.delivered))
+        return call.settle(call.waited)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from gitobo.setup.hook_event import Event, chat_of, folder_of, reply_with
 from gitobo.tools import Context
-from gitobo.tools.internal.file_news import news
+from gitobo.tools.internal.file_notices import notice_for
 
 
 class FileHook(NamedTuple):
@@ -78,6 +78,8 @@ def reply(context: Context, client: str, event: Event) -> dict[str, Any] | None:
     cwd = event.get("cwd")
     folder = cwd if isinstance(cwd, str) and os.path.isdir(cwd) else folder_of(event) or str(context.folder())
     # A subagent shares its parent's session, and not what that has been told.
-    if text := news(context, folder, files_of(event, client, folder), chat_of(event), event.get("agent_id")):
+    if text := notice_for(
+        context, folder, files_of(event, client, folder), chat_of(event), event.get("agent_id")
+    ):
         return reply_with(text, client, event, FILE_HOOKS[client].event)
     return None

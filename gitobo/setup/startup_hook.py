@@ -12,7 +12,7 @@ from gitobo import permissions
 from gitobo.setup.hook_event import chat_of, reply_with
 from gitobo.store import derive_key
 from gitobo.tools import Context
-from gitobo.tools.internal.file_news import forget_chat
+from gitobo.tools.internal.file_notices import forget_chat
 from gitobo.tools.internal.repository import repository
 from gitobo.tools.internal.startup import short_briefing
 

@@ -28,7 +28,7 @@ TOOLSETS = {
         "maintenance",
         "code_context",
         "history",
-        "asking",
+        "approval_requests",
         "signoff_requests",
         "sync",
         "read_more",

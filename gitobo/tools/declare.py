@@ -12,7 +12,7 @@ from gitobo.store import Snapshot, Transaction
 from gitobo.text import budget_length, one_line
 from gitobo.tools.arguments import Arguments, Paged
 from gitobo.tools.context import Context
-from gitobo.tools.parking import WaitingCall
+from gitobo.tools.waiting_call import WaitingCall
 
 A = TypeVar("A", bound=Arguments)
 E = TypeVar("E")
@@ -28,7 +28,7 @@ def as_text(reply: object) -> str:
 
 @dataclass(frozen=True)
 class Tool(Generic[R]):
-    """`run` gives a reply as an object, or parks until there is one. `render` gives the text for MCP."""
+    """`run` gives a reply as an object, or waits until there is one. `render` gives the text for MCP."""
 
     name: str
     description: str

@@ -10,8 +10,8 @@ from gitobo.times import now
 from gitobo.tools.arguments import InRepository
 from gitobo.tools.context import Context
 from gitobo.tools.declare import waits
-from gitobo.tools.parking import WaitingCall
 from gitobo.tools.system_text import SystemText
+from gitobo.tools.waiting_call import WaitingCall
 
 _LONGEST = 3600
 _NEXT_STEPS = {

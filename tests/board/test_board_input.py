@@ -7,7 +7,7 @@ from members import TICKET, entries, pair, refused
 
 from gitobo.errors import OboeError
 from gitobo.store import Caller
-from gitobo.tools import Context, all_tools, find_tool, parking
+from gitobo.tools import Context, all_tools, find_tool, waiting_call
 
 TOOLS = [name for name in all_tools() if name.startswith("memory_")]
 LENGTHS = {
@@ -104,7 +104,7 @@ _JSON = st.recursive(
 
 @pytest.mark.parametrize("name", TOOLS)
 def test_any_json_is_answered_or_refused_and_is_one_commit_or_none(repo, monkeypatch, name):
-    monkeypatch.setattr(parking.WaitingCall, "ticks", lambda self: iter([True]))
+    monkeypatch.setattr(waiting_call.WaitingCall, "ticks", lambda self: iter([True]))
     monkeypatch.setenv("AGENT_MEM_CONTEXT_DIRS", ".")
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     lead, worker = pair(repo)

@@ -8,15 +8,15 @@ from members import Member, earlier, join, pair, refused
 from support import Repository
 
 from gitobo.store import Caller
-from gitobo.tools import Context, find_tool, parking
+from gitobo.tools import Context, find_tool, waiting_call
 
 
 @pytest.fixture(autouse=True)
 def no_sleep(monkeypatch):
-    """A wait looks once, and its whole time counts as spent. Real parking is tested on the server."""
-    monkeypatch.setattr(parking.WaitingCall, "ticks", lambda self: iter([True]))
-    monkeypatch.setattr(parking.WaitingCall, "waited", property(lambda self: self.seconds))
-    monkeypatch.setattr(parking, "POLL_SECONDS", 0)
+    """A wait looks once, and its whole time counts as spent. Real waiting is tested on the server."""
+    monkeypatch.setattr(waiting_call.WaitingCall, "ticks", lambda self: iter([True]))
+    monkeypatch.setattr(waiting_call.WaitingCall, "waited", property(lambda self: self.seconds))
+    monkeypatch.setattr(waiting_call, "POLL_SECONDS", 0)
 
 
 def heard(member, **options):

@@ -13,7 +13,7 @@ from gitobo.text import counted
 from gitobo.tools.board.common import MESSAGE, ByMember, TextReply, Texts
 from gitobo.tools.context import Context
 from gitobo.tools.declare import waits
-from gitobo.tools.parking import WaitingCall
+from gitobo.tools.waiting_call import WaitingCall
 
 _LONGEST, _LONGEST_IF_ASKED = 200, 3600
 

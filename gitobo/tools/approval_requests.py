@@ -21,7 +21,7 @@ from gitobo.tools.arguments import OnItem, WithAgentName
 from gitobo.tools.common import item_of
 from gitobo.tools.context import Context
 from gitobo.tools.declare import waits
-from gitobo.tools.parking import WaitingCall
+from gitobo.tools.waiting_call import WaitingCall
 
 _LONGEST = 3600
 _COMMENTS_IN_A_FORM = 5
@@ -202,35 +202,35 @@ def prepare(context: Context, args: RequestApproval) -> ApprovalForm | None:
     return context.rehearse(look)
 
 
-def answer_from_elsewhere(context: Context, asking: ApprovalForm) -> ApprovalOutcome | None:
+def answer_from_elsewhere(context: Context, form: ApprovalForm) -> ApprovalOutcome | None:
     """The reply, if the person has answered at a terminal or on the web page while the form was open."""
 
     def look(view: Snapshot) -> ApprovalOutcome | None:
-        question = asking.file.read() or asking.question
-        outcome = _undelivered(view, by_key(view, asking.text.key)[1], question)
-        return _reply(view, asking.text.key, outcome, question) if outcome else None
+        question = form.file.read() or form.question
+        outcome = _undelivered(view, by_key(view, form.text.key)[1], question)
+        return _reply(view, form.text.key, outcome, question) if outcome else None
 
-    return asking.context.on_thread_of(context).read(look)
+    return form.context.on_thread_of(context).read(look)
 
 
 def record_form_answer(
-    context: Context, asking: ApprovalForm, answer: Answer, note: str | None
+    context: Context, form: ApprovalForm, answer: Answer, note: str | None
 ) -> ApprovalOutcome:
     """Record what the person chose in the client's form."""
 
     def change(tx: Transaction) -> ApprovalOutcome:
-        record_answer(tx, asking.text.key, asking.text.digest, answer, note)
-        return _reply(tx, asking.text.key, answer, asking.question)
+        record_answer(tx, form.text.key, form.text.digest, answer, note)
+        return _reply(tx, form.text.key, answer, form.question)
 
-    return asking.context.on_thread_of(context).with_caller(elicited=True).write(change)
+    return form.context.on_thread_of(context).with_caller(elicited=True).write(change)
 
 
 def reply_without_verdict(
-    context: Context, asking: ApprovalForm, outcome: str, note: str | None = None
+    context: Context, form: ApprovalForm, outcome: str, note: str | None = None
 ) -> ApprovalOutcome:
     """The reply when the form gave no verdict. The person may have given one elsewhere, and closed it."""
-    reply = answer_from_elsewhere(context, asking) or asking.context.on_thread_of(context).read(
-        lambda view: _reply(view, asking.text.key, outcome)
+    reply = answer_from_elsewhere(context, form) or form.context.on_thread_of(context).read(
+        lambda view: _reply(view, form.text.key, outcome)
     )
     words = "\n\n".join(filter(None, [reply.get("user_note"), note]))
     return reply | {"user_note": words} if words else reply

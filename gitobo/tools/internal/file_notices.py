@@ -39,7 +39,9 @@ def _fact(each: Entry) -> str:
     )
 
 
-def news(context: Context, folder: str, files: Sequence[str], chat: object, agent: object = None) -> str:
+def notice_for(
+    context: Context, folder: str, files: Sequence[str], chat: object, agent: object = None
+) -> str:
     """The records about these files that this chat has not been given yet. Empty if there are none.
 
     The file's own repository is asked first, since it may be in another worktree or in a submodule.
