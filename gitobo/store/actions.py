@@ -7,7 +7,11 @@ ANY_FOLDER = "*"
 
 
 class Changes(NamedTuple):
-    """Whether records may be added to a folder, and which groups or lone fields may change (None is any)."""
+    """What an action may change in the records of one folder.
+
+    `add` says whether it may add records. `groups` names the field groups or single fields that it may
+    change, and None allows all of them.
+    """
 
     add: bool = False
     groups: tuple[str, ...] | None = ()
@@ -21,6 +25,8 @@ def only(*groups: str, add: bool = False) -> Changes:
 
 
 class Action(NamedTuple):
+    """A kind of commit, such as `item.skip`: the name in its event, and the changes that it may make."""
+
     name: str
     # By folder.
     changes: Mapping[str, Changes] = {}
@@ -39,7 +45,10 @@ class Action(NamedTuple):
 
 
 def actions(names: str, **changes: Changes) -> list[Action]:
-    """Several actions that may change the same. Write `name=outcome` for one that has an outcome."""
+    """Declare several actions that may make the same changes.
+
+    `names` is separated by spaces. Write `name=outcome` for an action that has an outcome.
+    """
     return [
         Action(name, changes, outcome) for name, _, outcome in (word.partition("=") for word in names.split())
     ]

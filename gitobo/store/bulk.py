@@ -49,7 +49,10 @@ def against_parents(repo: Repo, commits: Sequence[Commit]) -> Generator[list[lis
 
 
 def own_changes(repo: Repo, commits: Sequence[Commit]) -> Generator[list[Change], None, None]:
-    """For each commit, what differs from every parent: a merge does not repeat what its sides did."""
+    """For each commit, the files that differ from all of its parents.
+
+    A merge therefore does not repeat the changes that were made on either side.
+    """
     with closing(against_parents(repo, commits)) as answers:
         for changes, *others in answers:
             for other in others:
@@ -63,7 +66,10 @@ def _question(old: str | None, new: str) -> bytes:
 
 
 def _ask_git(repo: Repo, pairs: Sequence[Pair]) -> Generator[list[Change] | None, None, None]:
-    """An answer for each pair of trees, or None where git may differ from us. Any failure ends them."""
+    """Git's diff of each pair of trees, or None where it might differ from `ObjectReader.diff`.
+
+    If git fails, no further diffs are yielded.
+    """
     if len(pairs) < _GIT_FROM:
         return
     with suppress(OSError, Damaged), tempfile.TemporaryFile() as given:
@@ -94,10 +100,11 @@ def _ask_git(repo: Repo, pairs: Sequence[Pair]) -> Generator[list[Change] | None
 
 
 def _parse(lines: list[str], folders: set[str | None]) -> list[Change] | None:
-    """Each line is `:MODE MODE OLD NEW M<tab>PATH`. An odd path is in quotes, and is no record's.
+    """Parse the raw output of `git diff-tree`, in which each line is `:MODE MODE OLD NEW M<tab>PATH`.
 
-    We delete nothing and write only plain files. Anything else, or a path that comes twice, may come of
-    a tree that is out of order or repeats a name, which git reads otherwise than we do.
+    Git quotes an unusual path, and no record has one. gitobo deletes nothing and writes only plain files. Any
+    other change, or a path that appears twice, may come from a tree that is out of order or repeats a name,
+    and git reads such a tree differently from us.
     """
     changes = {}
     for line in lines:

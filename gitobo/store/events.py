@@ -1,4 +1,4 @@
-"""Who acts, and the `event.json` in which each commit says so."""
+"""The caller of a write, and the `event.json` in which each commit records who did what."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -12,7 +12,7 @@ _NAME_WIDTH = 100
 
 
 class Seal(NamedTuple):
-    """A signature, and the verdict on one record's text that it covers."""
+    """An ssh signature on a verdict, with the signed values: record key, text digest, verdict and time."""
 
     key: Key
     digest: str
@@ -56,7 +56,10 @@ class Caller:
         return max(len(self.agent or ""), len(self.client or ""), len(self.model or "")) > _NAME_WIDTH
 
     def shortened(self, redactor: Redactor) -> Self:
-        """With names of a length that may be stored. A front end cannot cut them, as it does not redact."""
+        """A copy whose agent, client and model names are short enough to store.
+
+        They are cut here and not in a front end, because text must be redacted before it is cut.
+        """
 
         def cut(name: str | None) -> str | None:
             return redactor.one_line(name, _NAME_WIDTH) if name and len(name) > _NAME_WIDTH else name
@@ -67,6 +70,8 @@ class Caller:
 
 
 class Actor(Stored):
+    """Who made a commit, as its event stores it."""
+
     via: str = ""
     agent: AgentName | None = None
     client: str | None = None
@@ -77,6 +82,8 @@ class Actor(Stored):
 
 
 class Event(Stored):
+    """The content of `event.json`: the action that a commit performs, its time, and who performed it."""
+
     action: str
     at: str
     by: Actor

@@ -25,7 +25,7 @@ _AT_ONCE = 100
 
 
 class HistoryBehind(Exception):
-    """These tables are needed, and stand at an earlier commit. Catch them up and begin again."""
+    """The history tables are out of date. Update them, and then run the read or write again."""
 
 
 class CommitRow(NamedTuple):
@@ -38,6 +38,8 @@ class CommitRow(NamedTuple):
 
 @dataclass(frozen=True)
 class HistoryEntry:
+    """A commit of the state, with its subject, its author and its event."""
+
     commit: CommitId
     subject: str
     user: str
@@ -45,7 +47,10 @@ class HistoryEntry:
 
 
 def read_event(repo: Repo, commit: Commit, blob: str | None = None) -> Event:
-    """`blob` saves looking for it. A commit made by hand, with no valid event, is still history."""
+    """Read a commit's event. Pass the event's `blob` if it is known, which saves looking it up.
+
+    A commit with no valid event, such as one made by hand, gets the action `unknown`.
+    """
     try:
         blob = blob or repo.objects.find(commit.tree, EVENT_FILE)
         return Event.model_validate_json(repo.objects.read(blob) if blob else b"")
@@ -79,7 +84,10 @@ def catch_up(db: sqlite3.Connection, repo: Repo, logged: CommitId | None, tip: C
 
 
 def rebuild(db: sqlite3.Connection, repo: Repo, tip: CommitId | None, order: Mapping[CommitId, int]) -> None:
-    """Fill the tables anew. The commits are numbered in `order`, if that has them all with parents first."""
+    """Empty the history tables and fill them again.
+
+    The commits are numbered as in `order`, provided that it lists them all with parents first.
+    """
     queries.clear_history(db)
     with repo.objects.reading_many():
         commits = list(parents_first(repo, tip))

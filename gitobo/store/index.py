@@ -1,4 +1,6 @@
-"""A disposable SQLite index of the records. Its label is the commit whose records it holds.
+"""A SQLite index of the records, which can be rebuilt from git at any time.
+
+The index is labelled with the commit whose records it holds.
 
 It holds the columns that queries need and each record's blob id. The records themselves are read
 from git, so a damaged index can never put wrong bytes into the state.
@@ -219,7 +221,10 @@ class Index:
         self._shared.discard()
 
     def salvage(self) -> tuple[CommitId | None, dict[str, str]]:
-        """The label and each record's blob by path, without updating them from git, which may be damaged."""
+        """The index's commit, and each record's blob id by path, for a repair.
+
+        The index is not updated first, since the git objects may be damaged.
+        """
         with suppress(sqlite3.Error, OSError):
             if db := self._shared.connection():
                 db.execute("BEGIN")

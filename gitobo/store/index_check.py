@@ -35,7 +35,10 @@ Reader = Callable[[Connection, str], Iterator[Row]]
 
 
 class IndexCheck(NamedTuple, Generic[T]):
-    """`held` and `fresh` are what the caller's function gave for the index in use and for the new one."""
+    """The result of comparing the index with a newly built one.
+
+    `held` is what the caller's function returned on the index in use, and `fresh` on the new one.
+    """
 
     held: T
     fresh: T
@@ -68,7 +71,7 @@ def check(repo: StateRepo, index: Index, view: Snapshot, look: Callable[[Snapsho
 
 
 def _module(sql: str) -> str | None:
-    """What implements a virtual table. None for an ordinary one."""
+    """The SQLite module that implements a virtual table, or None for an ordinary table."""
     found = _MODULE.match(sql)
     return found[1].lower() if found else None
 
@@ -100,7 +103,10 @@ def _differences(held: Connection, fresh: Connection, readers: dict[str, Reader]
 
 
 def _differing_rows(held: Connection, fresh: Connection, table: str, read: Reader) -> list[Row]:
-    """Rows are compared by their hashes, so that a large table is not held in memory twice over."""
+    """Compare the rows of a table in two indexes.
+
+    Rows are compared by their hashes, so that a large table is not held in memory twice over.
+    """
     ours, theirs = (Counter(hash(repr(row)) for row in read(db, table)) for db in (held, fresh))
     wrong = {digest for digest, _ in ours.items() ^ theirs.items()}
     return (

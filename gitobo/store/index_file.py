@@ -41,7 +41,10 @@ def connect(target: Path | str) -> sqlite3.Connection:
 
 @contextmanager
 def in_bulk(db: sqlite3.Connection, stage: str, total: int) -> Iterator[Callable[[], None]]:
-    """For a large `total`, use a large page cache and show progress. Yields what counts a step."""
+    """Use a large page cache and show progress, if `total` is large.
+
+    Yields the function to call after each step.
+    """
     if total < _BULK_FROM:
         yield lambda: None
         return
@@ -54,7 +57,7 @@ def in_bulk(db: sqlite3.Connection, stage: str, total: int) -> Iterator[Callable
 
 
 class SharedFile:
-    """One connection to the file, made anew whenever the file is not the one that it opened."""
+    """A connection to the shared index file, which is reopened when the file has been replaced."""
 
     def __init__(self, file: Path, create: Callable[[sqlite3.Connection], None], fsync: bool) -> None:
         self.file, self._create, self._fsync = file, create, fsync
@@ -74,7 +77,7 @@ class SharedFile:
         return inodes
 
     def connection(self) -> sqlite3.Connection | None:
-        """None while a stopped process keeps the file from being opened."""
+        """The open connection, or None while a suspended process keeps the file from being opened."""
         if self.db and (self._identity() != self._opened or self._map_was_cut()):
             self.discard()
         if self.db is None:
@@ -82,7 +85,10 @@ class SharedFile:
         return self.db
 
     def _map_was_cut(self) -> bool:
-        """SQLite maps the -shm file, and touching a page that was cut off it kills the process (SIGBUS)."""
+        """Whether the -shm file has been truncated.
+
+        SQLite maps that file into memory, and touching a page beyond its end kills the process (SIGBUS).
+        """
         try:
             status = self._files[2].stat()
         except FileNotFoundError:

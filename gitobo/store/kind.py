@@ -1,4 +1,4 @@
-"""A kind of record, as its package declares it to the store."""
+"""`Kind`, with which a package tells the store how to index, guard and change one type of record."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False)
 class Kind(Generic[R]):
-    """The model marks the fields. This adds the actions, the rules, and how the records are indexed.
+    """A type of record: its model, its actions, its guard, and how it is indexed.
 
     The index has a table named after the folder, of `key`, `blob` and `columns`. `row` gives the values of
     `columns`, and `schema` adds SQL indexes, tables and triggers. The index's file is named after all that,
@@ -42,7 +42,7 @@ class Kind(Generic[R]):
 
     @property
     def groups(self) -> Mapping[str, FieldGroup]:
-        """In a merge, each field that is in none of these stands alone."""
+        """The field groups by name. A field that is in no group is merged by itself."""
         return groups_of(self.model)
 
     def group(self, name: str) -> FieldGroup:

@@ -1,4 +1,4 @@
-"""Writing a commit's loose objects durably, in two rounds of syncs where libgit2 takes twelve.
+"""Writes a commit's loose objects durably, with two rounds of fsync where libgit2 makes twelve.
 
 libgit2 syncs each object and then its folder, one after another, and each waits for the disk. The order
 that matters is only this, so each round's syncs run at once and share that wait:
@@ -106,7 +106,10 @@ def _create(folder: str, draft: str) -> int:
 
 
 def _rename(draft: str, name: str) -> None:
-    """A copy that is already there is replaced: that repairs a damaged one, and gc sees it as new."""
+    """Give an object's temporary file its final name.
+
+    An existing copy is replaced. That repairs a damaged one, and makes `git gc` treat the object as new.
+    """
     try:
         os.replace(draft, name)
     except PermissionError:  # Windows will not replace a read-only file
@@ -124,7 +127,10 @@ if hasattr(os, "register_at_fork"):
 
 
 def _at_once(sync: Callable[[T], None], targets: Iterable[T]) -> None:
-    """Every sync has ended before any failure is raised, so the caller may close the files."""
+    """Run the fsync calls in parallel.
+
+    All of them have ended before any failure is raised, so the caller may close the files.
+    """
     started = []
     try:
         for target in targets:

@@ -1,4 +1,7 @@
-"""What a model declares about each of its fields, as `Annotated[str, Mark.TEXT, STATUS]`."""
+"""Annotations on a record's fields that say how each is merged, searched, signed and purged.
+
+A model writes them as in `Annotated[str, Mark.TEXT, STATUS]`.
+"""
 
 from collections.abc import Callable, Iterator, Mapping
 from enum import Enum, auto
@@ -26,7 +29,10 @@ class Mark(Enum):
 
 
 class Weight(NamedTuple):
-    """What speaks for one side's value in a merge. `verdict` is one that this side has just given."""
+    """How strongly one side's value counts when both sides of a merge have changed a field group.
+
+    `verdict` is set if this side has given one since the merge base.
+    """
 
     verdict: str = ""
     finished: bool = False
@@ -34,9 +40,10 @@ class Weight(NamedTuple):
 
 
 class FieldGroup(NamedTuple):
-    """Fields that a merge takes from one side together. `weigh` is given a side's record and the base's.
+    """Fields that a merge always takes together from the same side.
 
-    A `quiet` group's losing value is not worth a conflict record. `groups_of` fills in `fields`.
+    `weigh` is called with one side's record and the base's. If the group is `quiet`, no conflict record is
+    written for the value that loses. `groups_of` fills in `fields`.
     """
 
     name: str

@@ -27,7 +27,10 @@ def write_blobs(repo: StateRepo, files: Mapping[str, bytes]) -> dict[str, str]:
 
 
 def _write_pack(repo: StateRepo, blobs: Iterable[bytes]) -> None:
-    """Git writes it in a folder of its own, since it leaves half a pack behind when it is interrupted."""
+    """Write the objects as one pack.
+
+    Git writes it in a separate folder, since it leaves half a pack behind when it is interrupted.
+    """
     from tempfile import TemporaryDirectory
 
     stream = b"".join(b"blob\ndata %d\n%b\n" % (len(data), data) for data in blobs)
@@ -48,7 +51,7 @@ def _write_pack(repo: StateRepo, blobs: Iterable[bytes]) -> None:
 
 
 def write_tree(repo: StateRepo, base: str | None, blobs: Mapping[str, str]) -> str:
-    """`base` with these paths set to these blobs. All else in it is carried along, known or not."""
+    """Write a tree that is `base` with these paths set to these blobs. All other entries are kept."""
     held = dict(repo.objects.listing(base))
     folders: dict[bytes, dict[str, str]] = defaultdict(dict)
     for path, blob in blobs.items():

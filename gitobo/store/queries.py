@@ -85,7 +85,7 @@ def labels(db: Connection) -> tuple[CommitId | None, CommitId | None]:
 
 
 def label_records(db: Connection, commit: CommitId | None) -> None:
-    """A kind's triggers may take this as the end of a batch."""
+    """Note the commit whose records the index holds. A kind's triggers may treat this as a batch's end."""
     db.execute("UPDATE labels SET records = ?", (commit,))
 
 
@@ -132,12 +132,12 @@ def keys_and_blobs_sql(folder: str, clause: str) -> str:
 
 
 def blobs(db: Connection, folder: str) -> dict[Key, str]:
-    """By key."""
+    """The blob id of each record, by key."""
     return dict(db.execute(f"SELECT key, blob FROM [{folder}]"))
 
 
 def rowids(db: Connection, folder: str) -> dict[Key, int]:
-    """By key."""
+    """The rowid of each record, by key."""
     return dict(db.execute(f"SELECT key, rowid FROM [{folder}]"))
 
 
@@ -217,9 +217,9 @@ def copy_table(source: Connection, target: Connection, table: str) -> None:
 
 
 def full_text_rows(db: Connection, table: str) -> Iterator[Row]:
-    """All that an FTS5 table answers from: the totals that ranking uses, and each term with its places.
+    """The contents of an FTS5 table: the totals that ranking uses, and each term with its positions.
 
-    Each term is looked up as a search would, so a fault in the way to it shows too.
+    Each term is looked up as a search would look it up, so damage to the lookup structure shows too.
     """
     for (totals,) in db.execute(f"SELECT hex(block) FROM [{table}_data] WHERE id = 1"):
         yield (None, totals if totals.strip("0") else "")  # zeros, once the last document is deleted
@@ -235,7 +235,7 @@ def full_text_rows(db: Connection, table: str) -> Iterator[Row]:
 
 
 def trigger_writes(db: Connection, folders: Iterable[str], *, deleting: bool) -> set[tuple[int, str]]:
-    """What triggers may do when records are added, or deleted: each of SQLite's actions with its table."""
+    """The writes that triggers may make when records are added or deleted, as SQLite actions and tables."""
     found = set()
 
     def note(action: int, table: str | None, _: object, __: object, trigger: str | None) -> int:

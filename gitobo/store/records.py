@@ -50,7 +50,7 @@ def empty(kind: Callable[[], object]) -> Any:
 
 
 class Stamp(NamedTuple):
-    """A verdict that a record holds: the channel that it claims, and the bytes that a signature covers.
+    """A verdict in a record, in the form that `verify` checks: its claimed channel and its signed bytes.
 
     `is_current` is false for one that the record keeps although a later verdict has replaced it.
     """
@@ -64,6 +64,8 @@ class Stamp(NamedTuple):
 
 
 class Record(Stored):
+    """The base of everything that is stored as a JSON file of its own, in `folder` and under `key`."""
+
     folder: ClassVar[str]
     # Parts of a free-text field that gitobo itself writes and reads.
     not_text: ClassVar[tuple[str, ...]] = ()
@@ -80,7 +82,7 @@ class Record(Stored):
         return self.path
 
     def takes_hold(self, before: Self | None) -> bool:
-        """Whether this version starts work that the one before had not given to the same holder."""
+        """Whether this version gives work to a holder who did not hold it in the version `before`."""
         return False
 
     def stamps(self) -> list[Stamp]:
@@ -88,7 +90,10 @@ class Record(Stored):
         return []
 
     def copies(self) -> list[tuple[str, str]]:
-        """From which record to which gitobo may have copied text, by key. A folder stands for all in it."""
+        """The pairs of keys (source, destination) between which gitobo may have copied text.
+
+        A purge follows these. A folder's name in place of a key stands for every record in that folder.
+        """
         return []
 
 
@@ -101,7 +106,7 @@ def changed_fields(before: Record, after: Record) -> set[str]:
 
 
 def _is_same(one: Any, other: Any) -> bool:
-    """As JSON would be. Python holds 1, 1.0 and True to be equal, also inside a list or a dict."""
+    """Whether two values are the same as JSON. `==` would treat 1, 1.0 and True as equal, at any depth."""
     if one != other or type(one) is not type(other):
         return False
     return isinstance(one, str | int) or encode(one) == encode(other)

@@ -74,6 +74,8 @@ class LockPolicy(NamedTuple):
 
 
 class StateRef:
+    """Reads and moves `refs/oboe/state`, and removes the lock file that a dead writer has left on it."""
+
     def __init__(self, repo: StateRepo) -> None:
         self._repo = repo
         self.file = repo.common_dir / REF
@@ -181,7 +183,7 @@ class StateRef:
         return status.st_ino, status.st_mtime_ns
 
     def _stale_lock(self, markers: list[Path]) -> tuple[int, int] | None:
-        """The identity of the lock file, if one of these markers accounts for it."""
+        """The lock file's inode and time, if it was left by the writer of one of these markers."""
         with suppress(FileNotFoundError):
             if identity := self._lock_identity():
                 content = self.lock_file.read_text("ascii", "replace").strip()

@@ -1,4 +1,4 @@
-"""The user's repository, with what the store needs on top: its cache of records, and how it syncs to disk."""
+"""`StateRepo`: an open repository, with the store's cache of parsed records and its fsync settings."""
 
 from pathlib import Path
 
@@ -29,11 +29,11 @@ class StateRepo(Repo):
 
     @property
     def fsync_options(self) -> tuple[str, ...]:
-        """What makes a git command sync its files as we do ours. On macOS its default method does not."""
+        """The options that make a git command fsync its files as we do. On macOS its default does not."""
         return "-c", f"core.fsync={'all' if self.fsync else 'none'}", "-c", "core.fsyncMethod=fsync"
 
     def sync_folder(self, folder: Path | str) -> None:
-        """Git syncs a file before it names it, but not the folder that holds the name."""
+        """Fsync a folder. Git fsyncs a file before renaming it, but not the folder that holds the name."""
         if self.fsync:
             disk.fsync_folder(folder)
             disk.flush_drive(folder)

@@ -27,7 +27,10 @@ _BRANCH = b"refs/heads/rewritten"
 
 
 class RawCommit(NamedTuple):
-    """`people` are the author's and the committer's lines. `changes` are against the first parent."""
+    """A commit as bytes. `people` holds its author and committer lines.
+
+    `changes` is its diff against its first parent.
+    """
 
     id: CommitId
     tree: str
@@ -71,7 +74,10 @@ def _quoted(path: str) -> bytes:
 
 
 class FastImport:
-    """Names each commit that it writes by a mark, such as `:7`, which may stand for a later one's parent."""
+    """Writes commits through `git fast-import`.
+
+    Each commit is known by a mark, such as `:7`, which a later commit can give as its parent.
+    """
 
     def __init__(self, requests: IO[bytes], answers: IO[bytes]) -> None:
         self._requests, self._answers = requests, answers
@@ -80,7 +86,10 @@ class FastImport:
     def write(
         self, commit: RawCommit, parents: Sequence[str], files: Mapping[str, str | bytes | None]
     ) -> str:
-        """Its tree is the first parent's with these files: a blob's id, new contents, or None to delete."""
+        """Write a commit whose tree is its first parent's with these files changed.
+
+        Each file is given as a blob id, as new contents, or as None to delete it.
+        """
         self._count += 1
         parts = [] if parents else [b"reset %b\n" % _BRANCH]
         parts.append(b"commit %b\nmark :%d\n%b" % (_BRANCH, self._count, commit.people))

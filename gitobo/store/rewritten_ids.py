@@ -10,7 +10,10 @@ _FILE = "rewritten"
 
 
 def record(local_dir: Path, new_ids: dict[CommitId, CommitId]) -> None:
-    """Call this before the ref moves. A line that a crash cut short is ignored when the file is read."""
+    """Add old and new commit ids to the map.
+
+    Call this before the ref moves. A line that a crash cut short is ignored when the file is read.
+    """
     touch(local_dir / _FILE)
     with (local_dir / _FILE).open("a", encoding="ascii", newline="\n") as file:
         file.writelines(f"\n{old} {new}" for old, new in new_ids.items())

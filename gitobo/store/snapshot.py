@@ -1,4 +1,4 @@
-"""What a read or a write works with: the state at one commit, and the records to put on top of it."""
+"""`Snapshot` reads the state at one commit, and `Transaction` also stages records for the next."""
 
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
@@ -60,7 +60,7 @@ class Snapshot:
         """Run the kinds' guards on what has been put. A snapshot that is only read has nothing to judge."""
 
     def action_named(self, name: str) -> Action:
-        """One that this version does not know is a new action that may change nothing."""
+        """The action with this name. For an unknown name, an action that is allowed to change nothing."""
         return actions_of(self._kinds).get(name) or Action(name)
 
     @property
@@ -105,7 +105,7 @@ class Snapshot:
 
     @cached_property
     def place(self) -> str:
-        """Empty in a read-only clone that has never written, and so holds nothing."""
+        """The id of this clone and worktree. It is empty in a read-only clone that has never written."""
         with suppress(OSError):
             return self._repo.place()
         return ""
@@ -169,7 +169,10 @@ class Snapshot:
         return queries.damaged(self._db)
 
     def need_history(self) -> None:
-        """Call this before a query of `commits` or `changes`, unless the read asked for history."""
+        """Require up-to-date history tables. Call this before any query of `commits` or `changes`.
+
+        It is not needed if the read was started with `history=True`.
+        """
         if queries.labels(self._db)[1] != self.commit:
             raise history.HistoryBehind
 
@@ -227,7 +230,7 @@ class Transaction(Snapshot):
         self._restored: dict[str, Record] = {}
 
     def _new_changes(self) -> Iterator[tuple[Record | None, Record]]:
-        """Each record before and after, unless the action only brings in history."""
+        """Each changed record, before and after. There are none if the action only imports history."""
         for records in () if self.action.is_history else self._staged.values():
             yield from ((self.stored(type(each), each.key), each) for each in records.values())
 
@@ -240,7 +243,7 @@ class Transaction(Snapshot):
 
     @property
     def takes_hold(self) -> bool:
-        """Whether it takes hold of work, which two clones must not both do."""
+        """Whether the transaction claims an item or a ticket, which two clones must not both do."""
         return any(after.takes_hold(before) for before, after in self._new_changes())
 
     def written(self) -> dict[str, Record]:
@@ -273,7 +276,7 @@ class Transaction(Snapshot):
         return [version for version in versions if version]
 
     def restoring(self, earlier: R) -> R:
-        """Declare a version from this state's history, so that its text can be put back unchanged."""
+        """Declare that an earlier version of a record is being restored, so its text is not redacted anew."""
         self._restored[earlier.path] = earlier
         return earlier
 
@@ -302,7 +305,7 @@ class Transaction(Snapshot):
         return record
 
     def describe(self, action: str, subject: str) -> None:
-        """Name the commit: `action` for programs, `subject` for people."""
+        """Set the commit's `action`, which programs read, and its `subject`, which people read."""
         # What this redactor finds is not reported. A subject only quotes records, and a reply must not
         # say that a secret was left out of a record that has held it since before.
         redactor = Redactor(self.redactor.enabled)
@@ -323,7 +326,10 @@ def _refuse_cut_text(before: Record | None, after: Record) -> None:
 
 
 def _is_workflow_step(before: Record, after: Record) -> bool:
-    """Whether a change adds little, and nothing to the record's content. Even a full record takes that."""
+    """Whether a change is small and adds nothing to the record's content.
+
+    Such a change is allowed even in a record that has reached the size limit.
+    """
     old, new = before.document(), after.document()
     growth = {name: len(encode(value)) - len(encode(old.get(name))) for name, value in new.items()}
     grown = {name: size for name, size in growth.items() if size > 0}

@@ -1,4 +1,4 @@
-"""The one door to the state: `read` runs a function on a snapshot, and `write` commits what it puts."""
+"""`Store`, through which all reads and writes of the state go."""
 
 import os
 import random
@@ -105,7 +105,7 @@ class Store:
 
     @contextmanager
     def scratch(self) -> Iterator["Store"]:
-        """The same state, for a dry run: the objects that it gains are deleted when the block ends."""
+        """A temporary store on the same state, for a dry run. Its new objects are deleted afterwards."""
         from tempfile import TemporaryDirectory
 
         # If we are killed, gc removes a folder of this name.
@@ -122,7 +122,7 @@ class Store:
 
     @contextmanager
     def using(self, verb: str) -> Iterator[None]:
-        """Take this thread's turn at the repository."""
+        """Hold the lock that lets one thread at a time use the repository."""
         with self._turn, self._explained(verb):
             if not self._depth and time.monotonic() - self._opened_at > _REOPEN_SECONDS:
                 self.reopen()
@@ -198,9 +198,10 @@ class Store:
         dry_run: bool = False,
         often_unchanged: bool = False,
     ) -> Receipt[T]:
-        """Commit what `change` puts. After a lost race it runs again, so it must have no other effect.
+        """Run `change` on a transaction, and commit the records that it puts.
 
-        One that leaves the state `often_unchanged` is tried before it queues among the writers.
+        If another writer moves the ref first, `change` runs again, so it must have no other effect. With
+        `often_unchanged`, it is tried once before waiting in the writers' queue, in case it changes nothing.
         """
         policy = policy or LockPolicy()
         deadline = policy.deadline()
@@ -227,7 +228,7 @@ class Store:
                 time.sleep(next(pauses))
 
     def prepare(self, caller: Caller, change: Callable[[Transaction], T]) -> Receipt[T]:
-        """Like `write`, but the ref stays: the commit is for `advance` to bring in."""
+        """Like `write`, but without moving the ref. Use `advance` to move it to the commit later."""
         with self.using("write"):
             value, tx = self._run(Transaction, caller, change, False)
             return _receipt(value, tx, self._write_objects(tx) if tx.files else None)
@@ -241,13 +242,16 @@ class Store:
         blobs: Mapping[str, str],
         files: Mapping[str, bytes],
     ) -> CommitId:
-        """A commit that no transaction makes: the last parent's tree with these set. The ref stays."""
+        """Write a commit without a transaction: the last parent's tree with these changes. No ref moves."""
         redactor = Redactor.of(self.repo)
         event = event_of(Checkout(self.repo), self.repo.place(), caller.shortened(redactor), action, now())
         return self._commit(parents, subject, blobs, {**files, EVENT_FILE: encode(redactor.clean(event))})
 
     def advance(self, onto: Callable[[CommitId | None], CommitId | None], policy: LockPolicy) -> None:
-        """Move the ref to the commit that `onto` makes of its tip. After a lost race that runs again."""
+        """Move the ref to the commit that `onto` returns for the current tip.
+
+        If another writer moves the ref first, `onto` is called again.
+        """
         deadline = policy.deadline()
         with self.using("write"), self._queued(deadline):
             while (new := onto(old := self.ref.read())) and new != old:
@@ -258,7 +262,10 @@ class Store:
                     raise _busy(f"Other writers kept moving {REF}", policy)
 
     def _queued(self, deadline: float) -> AbstractContextManager[object]:
-        """Wait briefly for our turn among writers. That saves wasted work, and decides nothing."""
+        """Wait briefly for our turn among the writers.
+
+        This only avoids wasted work. Correctness rests on the compare-and-swap of the ref.
+        """
         held = None
         if self._queue:
             file = self._queue_file

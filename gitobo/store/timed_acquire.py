@@ -27,7 +27,7 @@ class TimedAcquire(Generic[C]):
     def run(
         self, fetch: Callable[[], C | None], seconds: float, again: Callable[[], bool] = lambda: False
     ) -> C | None:
-        """`again` is asked each time that the seconds are up, and may grant as many more."""
+        """Acquire the resource. Each time that the timeout passes, `again` says whether to wait once more."""
         if self._latest and not self._latest.done():
             return None
         future = self._latest = Future[C | None]()

@@ -25,7 +25,7 @@ def parents_first(repo: Repo, tip: CommitId | None, known: Container[CommitId] =
 
 
 def since(repo: Repo, tip: CommitId | None, start: CommitId | None) -> Iterator[Commit]:
-    """The commits that `tip` reaches and `start` does not, parents first, in time for only those.
+    """The commits that `tip` reaches and `start` does not, parents first, without walking the rest.
 
     Git finds where they end, and goes by commit times. After a wrong clock this may therefore give some that
     `start` does reach, but it never leaves one out.

@@ -1,4 +1,4 @@
-"""Noticing that the state may have moved, cheaply enough to ask twenty times a second from any thread."""
+"""`Watch`, which polls the state ref's files to detect a change. It is cheap, and needs no store."""
 
 import os
 from pathlib import Path

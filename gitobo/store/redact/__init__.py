@@ -1,4 +1,4 @@
-"""Known kinds of credential, replaced before they reach an object that history would keep for good.
+"""Redaction: replaces known kinds of credential in text, before it is committed to the history.
 
 A secret is known by its prefix, or by the label or syntax around it. Entropy alone is not used,
 because it cannot tell a secret from a commit id or a digest.

@@ -32,7 +32,10 @@ def _has_credential(found: re.Match[str], least: int) -> bool:
 
 
 def _is_header(found: re.Match[str]) -> bool:
-    """With no known scheme, "authorization" may be a word of prose, followed by a commit id or a digest."""
+    """Whether a match is really an Authorization header.
+
+    Without a known scheme, "authorization" may be an ordinary word followed by a commit id or a digest.
+    """
     if (found.groupdict().get("scheme") or "").lower() in _SCHEMES:
         return _has_credential(found, _SHORT)
     is_id = re.fullmatch("[0-9a-f]{40}|[0-9a-f]{64}", found["credential"])

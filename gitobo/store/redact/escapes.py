@@ -1,4 +1,4 @@
-"""Reading through colour codes and escapes, so that no rule has to know how a secret was wrapped."""
+"""Decodes colour codes and URL, HTML and backslash escapes, so that the rules see a secret plainly."""
 
 import re
 from bisect import bisect_right

@@ -1,4 +1,4 @@
-"""Putting `[redacted: KIND]` in the place of each secret, in strings that are read together."""
+"""Replaces each secret in a list of strings with `[redacted: KIND]`."""
 
 import re
 from collections.abc import Sequence
@@ -47,7 +47,10 @@ def _replaced(before: Redacted, secrets: Sequence[Secret]) -> Redacted:
 
 
 def replace_secrets(texts: Sequence[str], label: str = "") -> list[Redacted]:
-    """The texts are read as consecutive lines after their label, since a list may hold a key line by line.
+    """Replace the secrets in each text.
+
+    The texts are scanned as consecutive lines that follow `label`, since a list may hold a private key line
+    by line.
 
     Replacing one secret can expose another, by ending the word that it was part of. So the result is
     scanned again, which makes redaction idempotent. Only a text built for the purpose needs more than

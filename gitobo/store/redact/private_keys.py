@@ -24,7 +24,7 @@ _VARYING_WORDS = 3
 
 
 def _new_words(gap: str, known: str) -> int:
-    """How many words a gap has that the `known` prefix and suffix of the key's lines do not explain."""
+    """Count the words between two lines of a key, apart from the lines' `known` prefix and suffix."""
     found = set(words(re.sub(_ARMOR_HEADER, "", gap)))
     return len(found.difference(words(known))) if found else 0
 

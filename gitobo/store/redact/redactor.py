@@ -1,4 +1,4 @@
-"""Redaction as a repository has configured it."""
+"""`Redactor`, which redacts text unless the repository has turned `oboe.redactSecrets` off."""
 
 from collections.abc import Callable
 from typing import Any, Self

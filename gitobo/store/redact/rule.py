@@ -7,7 +7,9 @@ Span = tuple[int, int]
 
 
 class SecretRule(NamedTuple):
-    """`find` gives the start and end of each secret of this kind in a text, and must take linear time.
+    """The rule for finding one kind of secret.
+
+    `find` gives the start and end of each such secret in a text, and must take linear time.
 
     It is called only for a text that holds one of the `keywords`, in any case. Patterns are kept as
     strings for the same reason: a command that writes ordinary text then compiles none of them.

@@ -1,4 +1,4 @@
-"""Finding the secrets in one text, by every rule and in every way that the text can be read."""
+"""Finds the secrets in one text, by running every rule on the text as written and as decoded."""
 
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
@@ -25,7 +25,7 @@ def _has_keyword(text: str, keywords: Iterable[str]) -> bool:
 
 
 def may_hold_secret(text: str) -> bool:
-    """A quick test that ordinary text fails, and that any text with a secret passes."""
+    """A quick check before the rules run. It is true of every text with a secret, and of few others."""
     return _has_keyword(text, _KEYWORDS) or (
         has_escapes(text) and _has_keyword(Decoded(text).text, _KEYWORDS)
     )

@@ -1,4 +1,4 @@
-"""Tokens that are known by their own prefix."""
+"""Redaction rules for API tokens that have a fixed prefix, such as `ghp_` and `sk-ant-`."""
 
 import re
 from collections.abc import Iterator
@@ -22,10 +22,10 @@ def _is_name(body: str) -> bool:
 
 
 def _find(pattern: str, text: str) -> Iterator[Span]:
-    """The pattern's group is the body, which is the part after the prefix.
+    """Find the tokens that match a pattern, whose group is the body: the part after the prefix.
 
-    A prefix in the middle of a word may follow an escape that we do not know, or may be chance. It
-    counts if the body is plainly random.
+    A prefix in the middle of a word may follow an escape that we do not know, or may be there by chance. It
+    counts only if the body is plainly random.
     """
     for token in re.finditer(pattern, text, re.ASCII):
         body, before = token[token.lastindex or 0], text[token.start() - 1 : token.start()]

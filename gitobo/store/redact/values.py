@@ -1,4 +1,4 @@
-"""Redacting the strings of a JSON value, other than those that are stored already."""
+"""Redacts the strings in a JSON value. Strings that the record already holds are left as they are."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -48,7 +48,7 @@ class _Redaction:
 
     @cached_property
     def _partly_redacted(self) -> dict[str, str]:
-        """The stored texts that have a marker, by what today's rules would make of them."""
+        """The stored texts that contain a `[redacted: …]` marker, keyed by their fully redacted form."""
         texts = sorted(text for text in self._stored_texts if re.search(MARKER, text))
         return {replace_secrets([text])[0].text: text for text in texts}
 

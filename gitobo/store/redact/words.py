@@ -1,4 +1,4 @@
-"""Telling the names that people write from the strings that a random generator makes.
+"""Tells ordinary words and identifiers from random strings, so that redaction spares the former.
 
 A text is judged by its parts, which are its runs of letters and digits.
 """

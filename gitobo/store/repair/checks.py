@@ -1,4 +1,4 @@
-"""Running `doctor`'s checks of the store in order, with those of the lock, the index and the records."""
+"""Runs `doctor`'s checks of the store in order, and defines those of the lock, index and records."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -18,7 +18,10 @@ from gitobo.text import counted
 
 
 def examine(store: Store, caller: Caller, *, fix: bool = False) -> Iterator[CheckResult]:
-    """One result each for the lock, the ref, the objects, the index and the records, after any of access."""
+    """Yield one result each for the lock, the ref, the objects, the index and the records.
+
+    If this user cannot write to the repository, a result that says so comes first.
+    """
     with store.using("repair" if fix else "check"):
         yield from writable.examine(store.repo)
         yield _lock(store, fix)

@@ -29,9 +29,10 @@ def _by_first_parent(repo: Repo) -> dict[CommitId | None, list[Commit]]:
 
 
 def longest_history(repo: Repo, excluded: Container[CommitId]) -> CommitId | None:
-    """The commit with the longest unbroken line of first parents, and of several the latest.
+    """The commit with the longest unbroken chain of first parents. In a tie, the latest one wins.
 
-    Only those that this clone wrote count: another's could be a stranger's state that was only fetched.
+    Only commits that this clone wrote are considered, since any other could be a stranger's state that was
+    fetched and never merged.
     """
     children, clone = _by_first_parent(repo), clone_id(repo.local_dir)
     best, generation = None, children[None]

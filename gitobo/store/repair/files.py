@@ -31,7 +31,7 @@ def corrupt_objects(repo: Repo) -> set[str]:
 
 
 def needed_by_user(repo: Repo, corrupt: set[str]) -> set[str]:
-    """Those that the user's own refs or staged files need, or all of them if git cannot tell."""
+    """The objects among these that the user's refs or staged files need, or all if git cannot tell."""
     if not corrupt:
         return set()
     listing = ("rev-list", "--objects", "--no-object-names", "--missing=allow-promisor", "--indexed-objects")

@@ -28,7 +28,11 @@ _Folder = dict[bytes, tuple[bytes, str]]
 
 
 class Replay:
-    """`indexed` gives each record's blob at the commit `label`, which finds those under a lost tree."""
+    """Writes a readable copy of a damaged history.
+
+    `indexed` is the index's list of each record's blob at the commit `label`. It recovers the records that
+    lay under a lost tree.
+    """
 
     def __init__(
         self, repo: StateRepo, survey: DamageSurvey, label: CommitId | None, indexed: Mapping[str, str]
@@ -44,7 +48,7 @@ class Replay:
         self.tip = next(iter(self._new.get(survey.tip, [])), None) if survey.tip else None
 
     def _replay(self, oid: CommitId) -> list[CommitId]:
-        """What takes this commit's place in the new history: its copy, or if it is lost its parents."""
+        """The commits that replace this one in the new history: its copy, or its parents if it is lost."""
         repo, commit = self._repo, self._survey.commits[oid]
         parents = [new for old in self._survey.parents[oid] for new in self._new.get(old, [])]
         parents = list(dict.fromkeys(parents))
