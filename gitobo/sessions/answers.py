@@ -1,4 +1,4 @@
-"""The answers that a person can give on an item, and what each changes. All front ends share them."""
+"""Applies a person's answer to an item: approve, approve for later, deny, or request changes."""
 
 from typing import Any, Literal
 
@@ -33,7 +33,10 @@ def answer_on(item: Item) -> Answer | None:
 
 
 def _changes(item: Item, answer: Answer) -> dict[str, Any]:
-    """An answer undoes no work: a completed item stays so, and approval lifts no blocker."""
+    """The field changes that an answer makes.
+
+    An answer undoes no work: a completed item stays completed, and an approval does not unblock an item.
+    """
     if answer == "denied":
         return verdict_changes("denied", status="skipped" if item.is_open else None)
     if answer == "approved":
@@ -44,7 +47,7 @@ def _changes(item: Item, answer: Answer) -> dict[str, Any]:
 
 
 def apply_answer(tx: Transaction, session: Session, item: Item, answer: Answer, note: str | None) -> Item:
-    """Put the item with this answer. Without a note, an answer that is given twice keeps its first one."""
+    """Stage the item with this answer. If the same answer is repeated without a note, the old note stays."""
     if answer == "changes_requested":
         return request_changes(tx, session, item, note)
     changes = _changes(item, answer) | ({"approval_note": note} if note else {})
@@ -60,7 +63,10 @@ def describe_answer(tx: Transaction, item: Item, answer: Answer) -> None:
 
 
 def record_answer(tx: Transaction, key: Key, digest: str, answer: Answer, note: str | None = None) -> Item:
-    """`digest` is of the text that was shown. The caller's channel says how far the answer counts."""
+    """Record an answer on the text whose `digest` the person was shown.
+
+    The caller's channel decides whether the policy accepts it.
+    """
     session, item = by_key(tx, key)
     if stored_digest(tx, item) != digest:
         raise Refused(

@@ -12,6 +12,7 @@ from gitobo.store.marks import values_marked
 
 
 def channel_of(view: Snapshot) -> str:
+    """The channel through which the caller gives a verdict: signed, elicitation, web, terminal or agent."""
     caller = view.caller
     if caller.seals:
         return "signed"
@@ -29,7 +30,7 @@ def author(view: Snapshot, channel: str) -> AgentName:
 
 
 def stamp_of(tx: Transaction, record: Record, digest: str, verdict: str, channel: str = "") -> dict[str, Any]:
-    """The fields that vouch for a verdict, on an item or on a ticket's submission."""
+    """The fields that record a verdict's time, channel, digest and any signature, on an item or a ticket."""
     if channel or not tx.caller.seals:
         return {"at": tx.now(), "channel": channel or channel_of(tx), "digest": digest}
     seal = tx.caller.seals.get(record.key)
@@ -89,6 +90,7 @@ def verdict_changes(verdict: str, mode: str | None = None, status: str | None = 
 def decide(
     tx: Transaction, item: Item, verdict: Verdict, mode: Mode | None, note: str | None, channel: str = ""
 ) -> Item:
+    """The item with this verdict, stamped with the caller's name and channel."""
     if mode and verdict != "approved":
         raise InvalidInput(
             f"{item.label}: approval_mode goes only with approved, not with {verdict}.", "Leave the mode out."

@@ -21,7 +21,7 @@ _UNSEEN = ("Cc", "Cf", "Zl", "Zp")
 
 
 class CoveredText(NamedTuple):
-    """One record's key, the digest of its text, and that text as labels and values."""
+    """The text that a verdict covers, as labels and values, with its digest and its record's key."""
 
     key: Key
     digest: str

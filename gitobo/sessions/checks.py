@@ -13,10 +13,12 @@ _TAG_LENGTH = 100
 
 
 class Settable(NamedTuple):
-    """The mark of a field that callers set and replies show. `check` raises ValueError with what it wants.
+    """Marks a field that callers can set and that replies show.
 
-    It goes by `oboe.FIELD`, under the key `oboe`, unless it has a `name` of its own beside the caller's keys.
-    Only oboe-mcp's fields and those of the first release have one, since a new one could hide a caller's key.
+    `check` validates a value, and raises ValueError with a description of what it expected.
+
+    Callers know the field as `oboe.FIELD`, under the key `oboe`, unless it has a top-level `name`. Only the
+    fields of oboe-mcp and of the first release have one, since a new one could hide a caller's own key.
     """
 
     check: Check
@@ -30,7 +32,7 @@ class Settable(NamedTuple):
 
 
 def is_blank(value: object) -> bool:
-    """How callers that can only send text say "nothing"."""
+    """Whether a value is None, or text that means none: empty, "none" or "null"."""
     return value is None or (isinstance(value, str) and value.strip().lower() in ("", "none", "null"))
 
 

@@ -33,7 +33,10 @@ def resolve(
 
 
 def refuse_cycles(tx: Transaction, session: Session) -> None:
-    """Refuse a cycle through an item whose dependencies this write sets. One that a merge made may stay."""
+    """Refuse a dependency cycle through an item whose dependencies this write sets.
+
+    A cycle that a merge produced is tolerated.
+    """
     if ("cycles", session.key) in tx.known:
         return
     tx.known["cycles", session.key] = "checked"

@@ -1,4 +1,4 @@
-"""Turning a caller's changes into a new version of an item. Whether it is allowed is for `guards` to say."""
+"""Applies a caller's changes to an item. `guards` then decides whether the result is allowed."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
@@ -19,7 +19,7 @@ from gitobo.text import listed, quoted
 
 
 def move(tx: Transaction, item: Item, status: ItemStatus) -> Item:
-    """The item in another status, with all that goes with leaving the old one and entering the new."""
+    """The item in a new status, with its hold, blocker, reasons and times set to match."""
     hold = holds.take(tx, item.hold) if status == "in_progress" else None
     if status == item.status:
         return item.but(hold=hold)
@@ -35,7 +35,10 @@ def move(tx: Transaction, item: Item, status: ItemStatus) -> Item:
 
 
 def _with_approval(tx: Transaction, item: Item, values: Mapping[str, Any], channel: str) -> Item:
-    """A note belongs to its verdict. It stays if that is given again, and goes if another one is."""
+    """The item with the approval fields among `values` applied.
+
+    A note belongs to its verdict. It stays if the same verdict is given again, and is dropped otherwise.
+    """
     earlier = item.approval
     if "approval_status" in values or values.get("approval_mode"):
         verdict = values.get("approval_status", "approved")
@@ -50,7 +53,10 @@ def _with_approval(tx: Transaction, item: Item, values: Mapping[str, Any], chann
 
 
 def _after_denial(tx: Transaction, item: Item, denial: Approval, values: Mapping[str, Any]) -> Item:
-    """A denial usually skips its item, with its note as the reason. Neither may outlast a correction."""
+    """Update the status and the skip reason of an item whose denial has been changed.
+
+    A denial usually skips its item and gives its note as the reason. Neither should outlive the denial.
+    """
     if item.status != "skipped" or item.approval is None:
         return item
     # oboe-mcp leaves the status alone, and programs rely on that. So only a person's approval reopens it.
@@ -62,7 +68,10 @@ def _after_denial(tx: Transaction, item: Item, denial: Approval, values: Mapping
 
 
 def set_fields(tx: Transaction, item: Item, values: Mapping[str, Any], channel: str = "") -> Item:
-    """Apply checked values. The status goes first, as it clears fields; the approval covers them all."""
+    """Apply values that have been checked.
+
+    The status is set first, since that clears other fields. The approval is set last, to cover them all.
+    """
     denial = item.approval if item.verdict == "denied" else None
     if "status" in values:
         item = move(tx, item, values["status"])
@@ -114,7 +123,7 @@ def cleared(changes: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _without_echo(tx: Transaction, item: Item, entry: Mapping[str, Any]) -> Mapping[str, Any]:
-    """Of an item that was read, edited and sent back whole, only the edits.
+    """Drop the unchanged values from an item that a caller has read, edited and sent back whole.
 
     Its old verdict must not count as a new one, or editing approved text would approve the edit.
     """

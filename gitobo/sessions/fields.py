@@ -1,4 +1,4 @@
-"""The item fields that a caller may give, as the model marks them, by the names that callers use."""
+"""The table of the item fields that callers can set, with each one's public name and check."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
@@ -45,9 +45,9 @@ CHECKS = {name: field.mark.check for name, field in FIELDS.items()}
 
 
 def flatten_oboe_key(entry: Mapping[str, Any]) -> dict[str, Any]:
-    """A caller's object with what is under `oboe` beside the rest, as `oboe.NAME`.
+    """A caller's object, with each value under `oboe` moved to the top level as `oboe.NAME`.
 
-    If `oboe` holds anything that is not gitobo's, the whole of it is a key of the caller's own.
+    If `oboe` holds any key that gitobo does not know, all of it is kept as a value of the caller's own.
     """
     ours = entry.get(OURS)
     if not (isinstance(ours, dict) and ours and isinstance(ours.get("extra", {}), dict)):
@@ -71,7 +71,10 @@ def check_field(label: str, field: str, value: object) -> Any:
 
 
 def check_spelling(label: str, given: Mapping[str, object]) -> None:
-    """Refuse "Title" without "title". As an extra key it would silently leave the field at its default."""
+    """Refuse a key that differs from a field's name only in spelling, such as "Title" without "title".
+
+    It would be kept as an extra key, and silently leave the field at its default.
+    """
     for name in given:
         meant = name.strip().lower()
         if meant != name and meant in CHECKS and meant not in given:

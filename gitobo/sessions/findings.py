@@ -1,4 +1,4 @@
-"""What later scans have said about a finding, as replies and screens show it."""
+"""The reply keys of an item that a scanner reported: since when it is absent, and any earlier denial."""
 
 from typing import TypedDict
 
@@ -9,7 +9,7 @@ from gitobo.store import Snapshot
 
 
 class EarlierDenialView(TypedDict):
-    """Read from the earlier item each time, so it says no more than that item does."""
+    """The denial of the same finding in an earlier session. It is read from that item on every call."""
 
     session_file: str
     id: int | str

@@ -55,7 +55,10 @@ def _keep_hold(tx: Transaction, session: Session, before: Item, after: Item) -> 
 
 
 def _keep_blocker(tx: Transaction, before: Item, after: Item) -> None:
-    """Whichever of a ticket and a child session ended first would free an item that the other still needs."""
+    """Refuse to block an item on a second ticket or child session.
+
+    Whichever of the two ended first would unblock the item while the other still needed it.
+    """
     if before.awaits and after.awaits not in (None, before.awaits):
         raise Refused(
             f"{before.label} is already waiting for {one_line(before.awaits, 80)}.",
@@ -64,7 +67,7 @@ def _keep_blocker(tx: Transaction, before: Item, after: Item) -> None:
 
 
 def _refuse_borrowed_approval(tx: Transaction, before: Item | None, after: Item) -> None:
-    """An approval counts as a person's only if a person gives it in this very write."""
+    """Refuse a new approval that claims a stronger channel than the caller's own."""
     is_new = after.verdict == "approved" != (before and before.verdict)
     if after.approval and is_new and strength(after.approval.channel) > strength(channel_of(tx)):
         raise Refused(
@@ -91,7 +94,7 @@ def _judge_work(tx: Transaction, session: Session, item: Item) -> None:
 
 
 def _warn_of_objections(tx: Transaction, before: Item | None, item: Item) -> None:
-    """Whoever works on an item without having asked about it must still hear what a person has said."""
+    """Warn a caller who starts or completes an item that was skipped, or on which changes were requested."""
     doing = f"{item.label} is {_DOING[item.status]}, although"
     if request := item.change_request:
         tx.warnings.append(f"{doing} {request.heading}: {one_line(request.text, 200)}")

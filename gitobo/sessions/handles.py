@@ -1,4 +1,6 @@
-"""Finding sessions by name and items by id. Neither is unique: two clones can each add an item 6.
+"""Finds sessions by name and items by id, and tells apart those that share a name or an id.
+
+Neither is unique, since two clones can each add an item 6.
 
 Nothing is renumbered. A record's handle is its name or id, followed by the start of its key where another
 record shares that, as in `6-a3f1`. The long form always works, and so does the key or any start of it
@@ -64,7 +66,10 @@ def _damage_note(view: Snapshot, folder: str) -> str:
 
 
 def _titled(view: Snapshot, title: str) -> list[Session]:
-    """Titles repeat, as every week's "Lint" does. So finished sessions count only if none is under way."""
+    """The sessions with this title.
+
+    Titles repeat, as a weekly "Lint" does, so finished sessions count only if none with it is under way.
+    """
     found = list(queries.sessions_titled(view, title))
     kept = (each for each in found if not each.trimmed_at)
     return [each for each in kept if summarize(view, each).status in ("active", "paused")] or found

@@ -1,7 +1,8 @@
 """Who holds an item or a ticket, so that parallel agents do not take each other's work.
 
-A holder is a name in a place. A running server is also a holder of its own, so two of them in one worktree
-do not share work even under one name. The command line, the hooks and Python go by name and place alone.
+A holder is an agent's name together with a place, which is a clone and a worktree. Each running server also
+counts as a separate holder, so two servers in one worktree do not share work even under one name. The command
+line, the hooks and the Python API are identified by name and place alone.
 """
 
 from datetime import UTC, datetime, timedelta
@@ -27,7 +28,10 @@ def other_process(view: Snapshot, hold: Hold | None) -> str | None:
 
 
 def is_anothers(view: Snapshot, hold: Hold | None) -> bool:
-    """The places differ, or both sides have names and those differ, or another running server has it."""
+    """Whether someone other than the caller has this hold.
+
+    That is so if the places differ, if both have names and those differ, or if another running server has it.
+    """
     if hold is None:
         return False
     name = view.caller.agent
@@ -37,12 +41,15 @@ def is_anothers(view: Snapshot, hold: Hold | None) -> bool:
 
 
 def is_resumable(view: Snapshot, hold: Hold | None) -> bool:
-    """A server of the caller's name and place took it, and has ended."""
+    """Whether the hold was taken under the caller's name and place, by a server that has since ended."""
     return hold is not None and _is_another_servers(view, hold) and not is_anothers(view, hold)
 
 
 def is_abandoned(view: Snapshot, hold: Hold | None) -> bool:
-    """Its server has ended. Where no server of this clone took it, all that can be said is that it is old."""
+    """Whether the server that took the hold has ended.
+
+    A hold that no server of this clone took counts as abandoned once it is a day old.
+    """
     if hold is None:
         return False
     if hold.server and clone_of(hold.place) == clone_of(view.place):
@@ -51,14 +58,17 @@ def is_abandoned(view: Snapshot, hold: Hold | None) -> bool:
 
 
 def take(tx: Transaction, hold: Hold | None) -> Hold:
-    """The caller's hold. A nameless one is replaced, or every named agent here would count it as theirs."""
+    """The hold that the caller has after starting the work: the existing one if it is theirs, or a new one.
+
+    A named agent replaces a hold that has no name, which every agent in this place would count as its own.
+    """
     if hold and not is_anothers(tx, hold) and (hold.agent or not tx.caller.agent):
         return resumed(tx, hold)
     return new_hold(tx, tx.caller.agent)
 
 
 def resumed(tx: Transaction, hold: Hold) -> Hold:
-    """The same hold, which from now on is this server's if the caller is one."""
+    """The same hold, moved to the caller's server if the call came through one."""
     if tx.caller.server is None:
         return hold
     live_servers.register(tx.local_dir, tx.caller.server)

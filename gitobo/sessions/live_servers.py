@@ -19,7 +19,7 @@ _turn = threading.Lock()
 
 
 def register(local_dir: Path, server: str) -> None:
-    """Show that this process is that server, until it ends. Repeating this is harmless."""
+    """Record that this process is the server with this id, until it ends. Repeating this is harmless."""
     file = local_dir / "servers" / server
     with _turn, suppress(OSError):
         if file not in _held or not file.exists():
@@ -36,7 +36,7 @@ def register(local_dir: Path, server: str) -> None:
 
 
 def process_of(local_dir: Path, server: str) -> str | None:
-    """Such as "process 4711", or None if the server has ended or ran in another clone."""
+    """Words for a server's process, such as "process 4711". None if it has ended or ran in another clone."""
     file = local_dir / "servers" / server
     with suppress(OSError):
         if re.fullmatch("[0-9a-f]+", server) and file.exists():

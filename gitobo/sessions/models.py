@@ -42,7 +42,10 @@ _NUMERIC_ID = re.compile(r"-?[0-9]{1,200}")
 
 
 def digest_of(text: dict[str, Any]) -> str:
-    """Of the text that a verdict covers. Digests are stored and signed, so these bytes can never change."""
+    """The digest of the text that a verdict covers.
+
+    Digests are stored and signed, so the way in which they are computed can never change.
+    """
     canonical = json.dumps(text, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
     return hashlib.sha256(canonical.encode()).hexdigest()
 
@@ -81,7 +84,7 @@ class Approval(Stored):
 
 
 class Comment(Stored):
-    """Words about an item. `digest` is of the item's text at the time.
+    """A comment on an item. `digest` is that of the item's text when the comment was written.
 
     Comments are never removed. Undo adds one with no text, which `withdraws` the earlier one by its id.
     """
@@ -102,7 +105,10 @@ class Comment(Stored):
 
 
 class Finding(Stored):
-    """A scanner's finding as a later scan recognises it. `clues` tell the members of one `group` apart."""
+    """What identifies a scanner's finding in a later scan.
+
+    Findings with the same tool, rule, file and message share a `group`, and `clues` tell them apart.
+    """
 
     group: str
     clues: dict[str, str] = empty(dict)
@@ -242,7 +248,7 @@ class Item(Anchored):
 
     @property
     def is_absent(self) -> bool:
-        """A finding that the latest scan no longer had."""
+        """Whether it is a finding that the latest scan no longer reported."""
         return self.finding is not None and self.finding.absent_since is not None
 
     @property
@@ -252,7 +258,10 @@ class Item(Anchored):
 
     @property
     def is_decided_finding(self) -> bool:
-        """A finding with a verdict that was given on this very item. Withdrawing a carried one counts too."""
+        """Whether it is a finding whose verdict was given on this item, and not carried from another session.
+
+        Withdrawing a carried denial counts as such a verdict.
+        """
         if self.finding is None or self.approval is None or self.approval.channel == CARRIED:
             return False
         return self.verdict != "unreviewed" or self.finding.earlier_denial is not None
@@ -277,12 +286,12 @@ class Item(Anchored):
 
     @property
     def digest(self) -> str:
-        """Of the text that an approval covers."""
+        """The digest of the text that an approval covers."""
         return digest_of(values_marked(self, Mark.COVERED))
 
     @property
     def is_stale(self) -> bool:
-        """Approved, but for other text than it has now."""
+        """Whether it is approved, and its text has changed since."""
         return (
             self.approval is not None and self.verdict == "approved" and self.approval.digest != self.digest
         )

@@ -94,7 +94,7 @@ def _number(tx: Transaction, session: Session, drafts: Sequence[ItemDraft]) -> l
 
 
 def _keys(tx: Transaction, session: Session, drafts: Sequence[ItemDraft]) -> Iterator[Key]:
-    """Drafts with one identity take its first key, its second and so on, as far as those are free."""
+    """A key for each draft. Drafts with the same identity take the free keys derived from it, in order."""
     numbers: dict[str, Iterator[int]] = defaultdict(itertools.count)
     for draft in drafts:
         if draft.identity is None:

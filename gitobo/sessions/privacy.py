@@ -1,4 +1,4 @@
-"""Whether a record of a snapshot is private, by the rule in `gitobo.privacy`."""
+"""`is_private` for a record of a snapshot. The rule itself is in `gitobo.privacy`."""
 
 from collections.abc import Mapping
 from typing import Any

@@ -37,7 +37,7 @@ class ItemCount(NamedTuple):
 
 
 def session_columns(view: Snapshot) -> Iterator[SessionColumns]:
-    """Of every session that is not trimmed, oldest first."""
+    """The indexed columns of every session that is not trimmed, oldest first."""
     sql = """SELECT key, parent, created, awaited, cancelled, closed,
             EXISTS (SELECT 1 FROM sessions child WHERE child.parent = s.key AND child.awaited),
             (SELECT ifnull(sum(n), 0) FROM item_counts WHERE session = s.key),
@@ -47,12 +47,12 @@ def session_columns(view: Snapshot) -> Iterator[SessionColumns]:
 
 
 def session_names(view: Snapshot) -> dict[Key, str]:
-    """Of the sessions that are not trimmed."""
+    """The names of the sessions that are not trimmed."""
     return dict(view.query("SELECT key, name FROM sessions WHERE NOT trimmed"))
 
 
 def session_keys(view: Snapshot, name: str) -> list[Key]:
-    """Of the sessions with this name that are not trimmed."""
+    """The keys of the sessions that have this name and are not trimmed."""
     rows = view.query("SELECT key, trimmed FROM sessions WHERE name = ?", name)
     return [key for key, trimmed in rows if not trimmed]
 
@@ -109,7 +109,7 @@ def highest_number(view: Snapshot, session: Session) -> int:
 
 
 def item_keys(view: Snapshot, session: Key, item_id: str) -> list[Key]:
-    """Of the items with this id. Only a merge makes more than one."""
+    """The keys of a session's items with this id. Only a merge can give two items one id."""
     rows = view.query("SELECT key FROM items WHERE session = ? AND id = ?", session, item_id)
     return [key for (key,) in rows]
 
@@ -119,14 +119,14 @@ def is_open(view: Snapshot, item: Key) -> bool:
 
 
 def dependency_graph(view: Snapshot, session: Session, *, only_open: bool) -> dict[Key, list[Key]]:
-    """Each item that has dependencies, and those."""
+    """The keys that each item depends on, for the items that have dependencies."""
     sql = "SELECT key, depends_on, status FROM items WHERE session = ? AND depends_on IS NOT NULL"
     rows = view.query(sql, session.key)
     return {key: needs.split() for key, needs, status in rows if not (only_open and status in CLOSED)}
 
 
 def keys_by_score(view: Snapshot, session: Session, status: str, after: Item | None) -> Iterator[Key]:
-    """Of a session's items in this status, highest score first."""
+    """The keys of a session's items in this status, highest score first."""
     start = after.position if after else ()
     beyond = f"AND ({ORDER}) > (?, ?, ?, ?)" if after else ""
     sql = f"SELECT key FROM items WHERE session = ? AND status = ? {beyond} ORDER BY {ORDER}"

@@ -33,6 +33,8 @@ _STALE_SECONDS = 60
 
 
 class Question(Stored):
+    """An agent's request for a verdict on an item, with the state that the item was in at the time."""
+
     digest: str
     status: str
     decided_at: str | None = None
@@ -57,7 +59,7 @@ class Question(Stored):
         )
 
     def new_comments(self, item: Item) -> list[Comment]:
-        """What others than the asker have written since."""
+        """The comments that others have written since the question was asked."""
         return [
             comment
             for comment in item.standing_comments
@@ -161,7 +163,7 @@ def questions_stamp(local_dir: Path) -> object:
 
 
 class AnswerWatch(Watch):
-    """Notices "next" as well as a move of the state."""
+    """Detects a move of the state ref, and also the answer "next", which changes only the question's file."""
 
     def __init__(self, common_dir: Path, question_file: QuestionFile) -> None:
         self._question_file = question_file

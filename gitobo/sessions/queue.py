@@ -15,7 +15,10 @@ EXPLAINED = 20
 
 
 def _keys_in_order(view: Snapshot, session: Session, after: Item | None) -> Iterator[Key]:
-    """In progress, then pending, then deferred. A closed or blocked `after` stands among the pending."""
+    """The keys in the order in which items are offered: in progress, then pending, then deferred.
+
+    If the item `after` is closed or blocked, it is placed among the pending ones.
+    """
     statuses = OFFERED
     if after:
         statuses = OFFERED[OFFERED.index(after.status if after.status in OFFERED else "pending") :]

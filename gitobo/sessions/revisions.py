@@ -1,4 +1,4 @@
-"""What has changed in an item's text since it was last judged, word by word. It is read from the history."""
+"""The word diff between an item's text now and its text at the last verdict or request for changes."""
 
 import re
 from collections.abc import Iterator
@@ -23,7 +23,10 @@ class Piece(NamedTuple):
 
 
 class TextRevision(NamedTuple):
-    """`since` is when the earlier text was judged. `fields` has only those that differ, by their labels."""
+    """The changes to an item's text since the time `since`, when it was last judged.
+
+    `fields` holds a word diff for each field that differs, by the field's label.
+    """
 
     since: str
     fields: dict[str, list[Piece]]

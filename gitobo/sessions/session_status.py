@@ -50,7 +50,7 @@ class SessionSummary(NamedTuple):
 
 
 def summarize(view: Snapshot, session: Session) -> SessionSummary:
-    """It includes whatever a transaction has put so far."""
+    """Work out a session's status and counts, including whatever a transaction has put so far."""
     counts = queries.status_counts(view, session)
     for item in view.staged(Item):
         if item.session == session.key:
@@ -96,7 +96,7 @@ def completed_at(view: Snapshot, summary: SessionSummary) -> str | None:
 
 
 def live_sessions(view: Snapshot) -> list[Session]:
-    """The sessions being worked on: active or paused, and not waiting for a child that is."""
+    """The sessions being worked on: active or paused, and not waiting for a child that is under way."""
     live = [each for each in session_rows(view) if each.status in ("active", "paused")]
     parents = {each.parent for each in live if each.awaited}
     return [session for each in live if each.key not in parents and (session := view.get(Session, each.key))]

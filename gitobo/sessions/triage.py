@@ -63,7 +63,10 @@ def require_unchanged(view: Snapshot, items: Sequence[Item], shown: str) -> None
 
 @dataclass(frozen=True)
 class Decision:
-    """`note` is the verdict's note, the reason for a skip, or what to change."""
+    """One decision to apply to many items.
+
+    `note` is a verdict's note, the reason for a skip, or the changes that are requested.
+    """
 
     action: Action
     note: str | None = None

@@ -1,7 +1,8 @@
-"""Which items still need a person's verdict. That depends on the policy, which the index does not know.
+"""Which items still need a person's verdict under the team's policy.
 
-So each item has a review level: the weakest policy under which it needs a verdict, counted as `strength`
-counts channels. The index holds that, and one comparison then answers for any policy.
+The index does not know the policy. So it stores a review level for each item: the weakest policy under which
+the item needs a verdict, on the scale that `strength` uses for channels. One comparison then gives the answer
+for any policy.
 """
 
 from typing import get_args
@@ -20,7 +21,10 @@ def policy_level(view: Snapshot) -> int:
 
 
 def review_level(item: Item) -> int:
-    """A completed item counts where the policy would have wanted more, since `check` will fail on it."""
+    """The weakest policy under which the item needs a verdict.
+
+    A completed item needs one too if its approval is too weak for the policy, since `check` will fail on it.
+    """
     if item.verdict == "denied" or item.status not in (*OFFERED, "completed") or item.change_request:
         return _NEVER
     if item.is_open and item.is_absent:
@@ -35,5 +39,5 @@ def is_undecided(view: Snapshot, item: Item) -> bool:
 
 
 def undecided(view: Snapshot, session: Session) -> list[Item]:
-    """Highest score first."""
+    """A session's items that need a verdict, highest score first."""
     return list(queries.up_to_review_level(view, session, policy_level(view)))

@@ -57,7 +57,10 @@ class ItemBrief(Reply, Obstacles):
 
 
 class ItemView(Reply, StampView, Obstacles):
-    """The caller's own keys stand beside these. A new field goes under `oboe`, so it needs no key here."""
+    """An item as a reply shows it, beside the caller's own keys.
+
+    A new field goes under `oboe`, and so needs no key here.
+    """
 
     id: int | str
     title: str
@@ -177,7 +180,10 @@ def item_view(view: Snapshot, item: Item) -> ItemView:
 
 
 def item_with_revision(view: Snapshot, item: Item) -> ItemView:
-    """With what has changed since the text was last judged. That reads the history, so lists go without."""
+    """The item's view, with what has changed since its text was last judged.
+
+    That takes a read of the history, so lists leave it out.
+    """
     shown, changes = item_view(view, item), revision(view, item)
     return with_ours(shown, revision=changes.marked()) if changes else shown
 
