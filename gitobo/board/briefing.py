@@ -53,7 +53,7 @@ _URGENT_PARTS = {"next steps": "Next steps", "warnings": "Warnings"}
 
 @dataclass(frozen=True)
 class BriefingOptions:
-    """What the caller has asked to add, and the limits on the length."""
+    """What the caller wants added to a briefing, and the limits on its length."""
 
     ticket_id: str | None = None
     focus: str | None = None
@@ -90,7 +90,10 @@ def _tickets(
 
 
 def _handoff(view: Snapshot, whole: bool) -> list[Section]:
-    """Next steps and warnings have shares of their own, so that a long summary cannot crowd them out."""
+    """The sections for the latest handoff.
+
+    Next steps and warnings each get a share of the budget, so that a long summary cannot crowd them out.
+    """
     memory = memories.latest_handoff(view)
     if memory is None:
         return []
@@ -229,7 +232,7 @@ def on_joining(view: Snapshot, me: Member, wanted: BriefingOptions, reserved: in
 def onboarding(
     view: Snapshot, me: Member, wanted: BriefingOptions, reserved: int, tickets: bool, health: bool
 ) -> str:
-    """`reserved` is the length of what the reply holds besides."""
+    """The text for `memory_onboard`. `reserved` is the length of everything else in the reply."""
     others = _others(view, me)
     ticket, related = _asked_for(view, wanted)
     sections = [_project(view), ticket, *_handoff(view, whole=False)]

@@ -73,7 +73,7 @@ class Section:
 
     @property
     def left_out(self) -> int:
-        """A number of entries, or for a text, of characters."""
+        """How much did not fit: a number of entries, or for a text a number of characters."""
         return len(self.text) - self._shown_chars if self.text else max(self.total - len(self._taken), 0)
 
 

@@ -37,7 +37,10 @@ def context_folders(root: Path) -> list[Path]:
 
 
 def _shown(folder: Path, name: str) -> Path | None:
-    """`inside`, but not a hidden file: `.env` and `.git` are no context, even when the folder is `.`."""
+    """Like `inside`, but None for a hidden file.
+
+    `.env` and `.git` are not shown, even if the folder is `.`.
+    """
     path = inside(folder, name)
     is_hidden = path and any(part.startswith(".") for part in path.relative_to(folder.resolve()).parts)
     return None if is_hidden else path

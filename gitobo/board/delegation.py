@@ -29,7 +29,10 @@ def hand_over(tx: Transaction, session: Session, item: Item, ticket: Ticket) -> 
 
 
 def hand_back(tx: Transaction, ticket: Ticket) -> Item | None:
-    """Complete a finished ticket's item, or make it pending. One that someone has moved since is left."""
+    """Complete the item that a finished ticket was made from, or make it pending again.
+
+    If someone has changed the item's status since it was handed over, it is left alone.
+    """
     item = tx.get(Item, ticket.from_item)
     session = tx.get(Session, item.session) if item else None
     if item is None or session is None or item.awaits != ticket.id:

@@ -73,7 +73,10 @@ def events_in(view: Snapshot, me: Member, logged: CommitRow) -> Iterator[BoardEv
 
 
 def stranded_events(view: Snapshot, me: Member) -> Iterator[tuple[str, BoardEvent]]:
-    """An event for each ticket whose holder has left, with the claim's time. No commit records these."""
+    """An event for each claimed ticket whose holder has left, dated at the claim.
+
+    These are worked out on each call, since no commit records them.
+    """
     for ticket in queue.stranded(view):
         if ticket.hold and ticket.hold.place != IMPORTED and ticket.holder != me.name:
             text = f"its holder {ticket.holder} has left, so it can be taken over or released"
@@ -100,7 +103,7 @@ def _about(ticket: Ticket, kind: str, change: str, text: str, is_mine: bool) -> 
 
 
 def _claim(ticket: Ticket) -> Hold | None:
-    """A restarted server that resumes a ticket makes no new claim."""
+    """The ticket's hold without its server, since a restarted server that resumes it makes no new claim."""
     return ticket.hold and ticket.hold.but(server=None)
 
 

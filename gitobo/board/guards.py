@@ -89,7 +89,7 @@ def _judge_claim(tx: Transaction, me: Member, ticket: Ticket) -> None:
 
 
 def _judge_undo(tx: Transaction, me: Member, now: Ticket, back: Ticket) -> None:
-    """Whoever may make a move may take it back, whatever the status is by now. So may a coordinator."""
+    """Check who may undo a move: a coordinator, or whoever may make it, whatever the ticket's status."""
     move: Move = "release"
     if now.review != back.review:
         move = "review"

@@ -148,12 +148,12 @@ def latest(view: Snapshot, kind: str) -> Memory | None:
 
 
 def latest_handoff(view: Snapshot) -> Memory | None:
-    """The latest that someone wrote, or failing that, the latest that a submission left."""
+    """The latest handoff that someone wrote, or failing that the latest that a submission generated."""
     return next(queries.newest_written_handoffs(view), None) or latest(view, "handoff")
 
 
 def with_term(view: Snapshot, term: str, archived: bool | None = False) -> Iterator[Memory]:
-    """The memories that have "tag NAME", "file PATH" or "ticket ID", newest first."""
+    """The memories indexed under a term, newest first. A term is "tag NAME", "file PATH" or "ticket ID"."""
     for key in queries.memory_keys_with_term(view, term):
         if (memory := view.get(Memory, key)) and archived in (None, memory.archived):
             yield memory

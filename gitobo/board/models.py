@@ -79,7 +79,10 @@ class Value(Record):
 
 
 class Memory(Anchored):
-    """Callers use its key as its id. A title's [RETRACTED] or [RESOLVED] prefix is derived, not stored."""
+    """A note that agents share. Callers use its key as its id.
+
+    The [RETRACTED] or [RESOLVED] prefix of its title is derived, and is not stored.
+    """
 
     folder: ClassVar[str] = "memories"
 

@@ -73,7 +73,7 @@ def _best(view: Snapshot, records: list[Agent]) -> Presence:
 
 
 def presence_of(view: Snapshot, name: str) -> Presence | None:
-    """A name is one agent, however many clones it has joined in."""
+    """The presence of the agent with this name, taken over all the clones in which it has joined."""
     asked = "presence", name, *(agent.handed_off_at for agent in view.staged(Agent))
     if asked not in view.known:
         records = list(queries.agents_named(view, name))
@@ -104,7 +104,10 @@ def is_absent(view: Snapshot, hold: Hold | None) -> bool:
 def join(
     tx: Transaction, name: AgentName, role: str | None, platform: str | None, focus: str | None
 ) -> Agent:
-    """Values that are not given stay as they were, so rejoining does not change the role."""
+    """Add an agent to the board, or bring it back.
+
+    Values that are not given stay as they were, so joining again does not change the role.
+    """
     key = key_here(tx, name)
     here = tx.get(Agent, key)
     earlier = here or next(queries.agents_named(tx, name), None)

@@ -103,7 +103,10 @@ def newest_of_type(view: Snapshot, kind: str, *, unpinned: bool = False) -> Iter
 
 
 def newest_written_handoffs(view: Snapshot) -> Iterator[Memory]:
-    """Without the automatic ones that a submission leaves, here or in On Board. Their titles tell them."""
+    """The newest handoffs, without those that a submission generated here or in On Board.
+
+    Generated ones are recognised by their titles.
+    """
     clause = f"""WHERE archived = 0 AND type = 'handoff' AND retracted_by IS NULL
         AND in_title NOT LIKE 'submitted tk %' AND in_title NOT LIKE 'auto handoff after submitting tk %'
         ORDER BY {NEWEST}"""
@@ -179,7 +182,7 @@ def live_memory_times(view: Snapshot) -> Iterator[tuple[Key, str]]:
 
 
 class Tickets(NamedTuple):
-    """How many tickets a query matches, and those from the offset on: critical first, then newest."""
+    """One page of the tickets that a query matches, critical first and then newest, with their total."""
 
     total: int
     rest: Iterator[Ticket]
@@ -223,7 +226,10 @@ def ticket_counts(view: Snapshot) -> dict[str, int]:
 
 
 def channels_not_accepted(view: Snapshot) -> list[str]:
-    """Those through which a ticket was closed, though the policy asks for more. Imports are history."""
+    """The channels through which tickets were closed although the policy asks for a stronger one.
+
+    Imported approvals are left out, since they are history.
+    """
     sql = "SELECT DISTINCT approved_through FROM tickets WHERE approved_through IS NOT NULL"
     return [each for (each,) in view.query(sql) if each != IMPORTED and not view.policy.accepts(each)]
 
@@ -234,10 +240,7 @@ COLUMNS = ("open", "in_progress", "to_review", "finished")
 def in_column(
     view: Snapshot, name: str, offset: int = 0, first: Iterable[Key] = (), among: list[Key] | None = None
 ) -> Tickets:
-    """A column of the board, or only the tickets `among` these. Those of `first` lead the others.
-
-    Finished tickets come in the order in which they finished, latest first.
-    """
+    """The tickets in one column of the board, limited to `among` if given, with those in `first` on top."""
     lacks_approval = f"approved_through {_IN_JSON}"
     condition = {
         "open": "status = 'open'",
@@ -316,7 +319,7 @@ def held_tickets(view: Snapshot) -> dict[AgentName | None, list[Key]]:
 
 
 def dependency_graph(view: Snapshot) -> dict[Key, list[Key]]:
-    """Each unfinished ticket that has dependencies, and those."""
+    """The keys that each unfinished ticket depends on, for the tickets that have dependencies."""
     sql = """SELECT key, needs FROM tickets INDEXED BY tickets_with_needs
         WHERE finished = 0 AND needs IS NOT NULL"""
     return {key: json.loads(needs) for key, needs in view.query(sql)}

@@ -1,4 +1,4 @@
-"""Finds tickets by id, and works out which are ready, waiting on others, or left by their holder."""
+"""Finds tickets by id, and works out which are ready, wait for other tickets, or have lost their holder."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
@@ -43,7 +43,10 @@ def is_on_cycle(ticket: Ticket, lookup: Lookup) -> bool:
 
 
 class TicketDependencies:
-    """Which tickets each ticket waits for now. Those on a cycle, which only a merge makes, wait for none."""
+    """Which tickets each ticket is still waiting for.
+
+    The tickets on a cycle, which only a merge can produce, wait for none.
+    """
 
     def __init__(self, view: Snapshot) -> None:
         self._view = view

@@ -46,7 +46,10 @@ class Member:
 
 
 def member(view: Snapshot) -> Member:
-    """The caller, who must be on the board if it is an agent. This counts as a sign of life."""
+    """The caller as a member of the board. Raises if it is an agent that is not active there.
+
+    For an agent, this also records a heartbeat.
+    """
     if Member not in view.known:  # the same answer holds for the whole write, even one that hands off
         view.known[Member] = _member(view)
     known: Member = view.known[Member]
@@ -75,7 +78,7 @@ def _member(view: Snapshot) -> Member:
 
 
 def script_of(user: str) -> AgentName:
-    """The name of a script that this user runs. It differs, so the script lacks the user's own rights."""
+    """The name under which this user's scripts act. It is not the user's own, so it lacks their rights."""
     return AgentName(f"{user} (script)")
 
 
@@ -89,7 +92,7 @@ def _is_claimant(view: Snapshot, me: Member, ticket: Ticket) -> bool:
 
 
 def is_holder(view: Snapshot, me: Member, ticket: Ticket) -> bool:
-    """Whether claiming it would only go on with the caller's own claim."""
+    """Whether the caller holds the ticket already, so that claiming it again only continues that claim."""
     hold = ticket.hold
     return (
         hold is not None
@@ -99,7 +102,10 @@ def is_holder(view: Snapshot, me: Member, ticket: Ticket) -> bool:
 
 
 def _is_submitter(view: Snapshot, me: Member, ticket: Ticket) -> bool:
-    """The holder may hand work in from another place, but not work that another running server is doing."""
+    """Whether the caller may submit the ticket as its holder.
+
+    The holder may do so from another place, but not while another running server has the work.
+    """
     return me.name == ticket.holder and not (
         ticket.status == "claimed" and holds.other_process(view, ticket.hold)
     )

@@ -46,7 +46,7 @@ def present_files(view: Snapshot, memory: Memory) -> list[str]:
 
 
 def confirm(tx: Transaction, memory: Memory, files: Sequence[str]) -> Memory:
-    """Say that it is true of the code as it is now, at `files` or else where its code has been found."""
+    """Mark a memory as true of today's code, at `files` or else wherever its code has been found."""
     confirmed = memory.but(related_files=tx.clean(list(files) or present_files(tx, memory)))
     return tx.put(anchored_anew(tx, confirmed, from_root=not files))
 
@@ -54,7 +54,7 @@ def confirm(tx: Transaction, memory: Memory, files: Sequence[str]) -> Memory:
 def replace(
     tx: Transaction, author: str, memory: Memory, title: str | None, content: str, files: Sequence[str]
 ) -> Memory:
-    """Retract it for a successor, which keeps its type, tags, tickets and priority."""
+    """Retract a memory, and write a successor with the same type, tags, tickets and priority."""
     kept = memory.model_dump(include={"tags", "related_tickets", "priority"})
     related = list(files) or present_files(tx, memory)
     successor = memories.draft(

@@ -21,7 +21,10 @@ _SETTLING = timedelta(minutes=2)
 
 
 class Submission(Stored):
-    """`base` is where the holder's HEAD stood at the claim, and `commit` where it stood at this point."""
+    """Work that was handed in for review.
+
+    `base` is the commit that the holder had checked out at the claim, and `commit` the one at the submission.
+    """
 
     id: str
     by: str
@@ -144,7 +147,7 @@ class Ticket(Anchored):
 
     @property
     def moved_status(self) -> str:
-        """The status by the moves that were made, whatever time has passed."""
+        """The status that follows from the moves alone, without the changes that come with time."""
         return "in_progress" if self.status == "claimed" and self.started else self.status
 
     @property
@@ -185,19 +188,19 @@ class Ticket(Anchored):
         return name in submitters or (submission is None and name == self.holder)
 
     def is_self_review(self, review: Review) -> bool:
-        """An imported review has no stamp that says so."""
+        """Whether the reviewer judged their own work. An imported review has no flag that says so."""
         return review.self_reviewed or bool(
             review.submission and self.is_work_of(review.by, review.submission)
         )
 
     def digest(self, submission: Submission | None) -> str:
-        """Of the text that a review of this submission covers."""
+        """The digest of the text that a review of this submission covers."""
         work = values_marked(submission, Mark.COVERED) if submission else {}
         return digest_of(values_marked(self, Mark.COVERED) | work)
 
 
 def settled_before() -> str:
-    """A claim made up to this time has turned `in_progress`."""
+    """The time up to which a claim is old enough for its ticket to be shown as `in_progress`."""
     return stamp(datetime.now(UTC) - _SETTLING)
 
 

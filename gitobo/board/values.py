@@ -1,4 +1,4 @@
-"""Named texts: the project's description and stack, the agents' shared state, and digests."""
+"""Reads and sets the board's key-value records: the project's description and stack, and shared state."""
 
 from gitobo.board import queries
 from gitobo.board.models import Value

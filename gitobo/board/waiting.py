@@ -52,7 +52,10 @@ class _Cursor(BaseModel):
 
 @dataclass
 class Wait:
-    """One call's progress. Nothing is kept until `save`, so a reply that is lost leaves the cursor alone."""
+    """One call that waits for events.
+
+    The cursor is written only by `save`, so if the reply is lost the same events are delivered again.
+    """
 
     kinds: Collection[str]
     only_mine: bool
@@ -67,7 +70,7 @@ class Wait:
     _file: Path | None = None
 
     def look(self, view: Snapshot, me: Member) -> bool:
-        """Move past whatever is new, keeping the wanted events. True once there are any."""
+        """Read the new commits, and collect the events that the agent wants. True once there are any."""
         view.need_history()
         told = view.in_history(self._load(view, me) if self._told is None else self._told) or _start(view, me)
         pending = view.beyond(told)
@@ -122,7 +125,7 @@ class Wait:
 
 
 def reset_idle_time(view: Snapshot, name: str) -> None:
-    """An agent that joins again has its whole idle budget, even after a stand-down."""
+    """Give an agent that joins again its whole idle budget, even if it had been told to stand down."""
     file = _cursor_file(view, name)
     if (cursor := _Cursor.load(file)).idle_seconds:
         cursor.model_copy(update={"idle_seconds": 0}).save(file)
@@ -142,7 +145,7 @@ def _mark(occasion: str, event: BoardEvent) -> str:
 
 
 def _first_synced(view: Snapshot, pending: list[CommitRow]) -> set[CommitId]:
-    """The remote's tips that this clone's first sync brought in. Their whole past is one event."""
+    """The remote's tips that this clone's first sync brought in. All their history counts as one event."""
     merges = ((logged, view.entry(logged.commit).event) for logged in pending if len(logged.parents) > 1)
     here = clone_of(view.place)
     return {

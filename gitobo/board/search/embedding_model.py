@@ -37,7 +37,11 @@ def _download(file: str) -> Path:
 
 
 class Model:
-    """A vector is a signed byte for each dimension: a quarter of the room, for a cosine within 0.01."""
+    """The embedding model.
+
+    It gives vectors of one signed byte per dimension. They take a quarter of the space of floats, and their
+    cosines differ by at most 0.01.
+    """
 
     def __init__(self, tokenizer: Path, network: Path) -> None:
         os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read on import
@@ -72,7 +76,10 @@ class Model:
             ) from error
 
     def embed(self, text: str) -> bytes:
-        """One text at a time: the network quantises by batch, so a batch's vectors affect each other."""
+        """Embed one text.
+
+        Texts are not batched: the network quantises by batch, so a batch's vectors would affect each other.
+        """
         cut = Truncation(max_length=_MOST_TOKENS)
         ids = np.array([self._tokenizer.encode(text, padding=None, truncation=cut).ids], np.int64)
         inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}

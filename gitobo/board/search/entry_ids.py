@@ -1,4 +1,4 @@
-"""An entry's id in the text index, which holds all that ranking needs to know about it.
+"""Packs a memory's age and ranking weight into its 64-bit rowid in the full-text index.
 
     1 bit archived | 32 bits age in seconds | 1 bit retracted | 4 bits points | 25 bits row of `memories`
 
@@ -35,12 +35,15 @@ def of(row: str) -> str:
 
 
 def tier(archived: bool) -> tuple[int, int]:
-    """Its first and last id."""
+    """The first and last id of the archived entries, or of the live ones."""
     return archived << _TIER, ((archived + 1) << _TIER) - 1
 
 
 def weight(entry: int, now: int) -> float:
-    """Age counts in calendar days, so that the order holds from one page to the next."""
+    """The factor by which an entry's score is multiplied, read from its id.
+
+    Age counts in calendar days, so that the order holds from one page of results to the next.
+    """
     days = now // _DAY - (~entry >> _AGE & _LAST_SECOND) // _DAY
     fresh = _FRESH_WEIGHT / (1 + days / 7) if days > 0 else _FRESH_WEIGHT
     whole = 1 + _POINT_WEIGHT * (entry >> _POINTS & 15) + fresh

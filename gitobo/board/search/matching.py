@@ -34,7 +34,7 @@ _LONGER_WORDS = 30
 
 
 def query_words(query: str) -> list[str]:
-    """A query of nothing but stop words keeps them."""
+    """The words of a query without its stop words, unless it has nothing else."""
     found = list(dict.fromkeys(split(query, for_query=True)))
     return ([word for word in found if word not in _STOP_WORDS] or found)[:_MOST_WORDS]
 
@@ -45,9 +45,10 @@ def _joined(operator: str, terms: Iterable[str]) -> str:
 
 
 class KeywordMatches:
-    """Scores by id (see `entry_ids`). `archived` None is both tiers.
+    """Scores the memories that match a query, by their ids in the text index (see `entry_ids`).
 
-    `depth` multiplies every bound, and `cut` says whether a greater depth could find more.
+    With `archived` None, both live and archived memories are searched. `depth` multiplies every bound on the
+    work, and `cut` says whether a greater depth could find more.
     """
 
     def __init__(self, view: Snapshot, query: str, archived: bool | None, depth: int) -> None:
@@ -57,13 +58,16 @@ class KeywordMatches:
         self.cut = False
 
     def of_words(self, *, stand_ins: bool) -> dict[int, float]:
-        """With `stand_ins`, a word that no entry holds is taken for the start of longer ones."""
+        """Score whole words. With `stand_ins`, a word that no entry has is treated as a prefix."""
         unknown = [word for word, count in self._counts.items() if stand_ins and not count and len(word) > 3]
         longer = (word for word in self._longer(unknown) if word.startswith(tuple(unknown)))
         return self._scored(self._counts | self._counted(longer))
 
     def of_fragments(self) -> dict[int, float]:
-        """Two letters are in too many words, unless nothing else can be meant."""
+        """Score the words that contain the query's fragments.
+
+        A fragment of two letters is in too many words, so it is used only if nothing else can be meant.
+        """
         counts = self._counts
         fragments = (word for word in counts if len(word) > 2 or len(counts) == 1 or not counts[word])
         return self._scored(self._counted(self._longer(fragments)))

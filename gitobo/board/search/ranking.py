@@ -20,7 +20,10 @@ _STALE_WEIGHT = 0.5
 
 
 def _best_first(scores: Mapping[int, float], now: int, is_stale: Callable[[int], bool]) -> Iterator[int]:
-    """By score times weight, then by id. An entry is weighed only when a weight could make it the next."""
+    """The entries ordered by score times weight, and then by id.
+
+    An entry's weight is computed only once the entry could be the next in that order.
+    """
     weighed: list[tuple[float, int, bool]] = []
 
     def above(bound: float) -> Iterator[int]:
@@ -47,7 +50,10 @@ class Hit(NamedTuple):
 
 
 def ranked(view: Snapshot, rounds: Iterable[Mapping[int, float]], archived: bool | None) -> Iterator[Hit]:
-    """Each once, round after round. A correction stands ahead of what it retracts, matched or not."""
+    """The hits of each round in turn, each memory once.
+
+    A correction comes ahead of the memory that it retracts, even if the correction did not match.
+    """
     now = int(time.time())
     seen = set[Hit]()
 
@@ -69,7 +75,7 @@ def ranked(view: Snapshot, rounds: Iterable[Mapping[int, float]], archived: bool
 def keyword_rounds(
     view: Snapshot, query: str, archived: bool | None, *, fragments: bool = True
 ) -> Iterator[dict[int, float]]:
-    """Whole words, then fragments, then both again within wider bounds, for as long as the caller reads on.
+    """Rounds of matches: whole words, then fragments, then both again with wider bounds, and so on.
 
     No round depends on the page that was asked for, so pages never overlap.
     """

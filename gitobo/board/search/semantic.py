@@ -53,7 +53,10 @@ def _start_loading(folder: str) -> "Future[SemanticSearch]":
 
 
 def in_latin_letters(text: str) -> bool:
-    """The model knows English. To it, any two texts in another script look alike."""
+    """Whether a text is in Latin letters.
+
+    The model knows only English, and any two texts in another script look alike to it.
+    """
     latin = [unicodedata.name(letter, "").startswith("LATIN") for letter in text if letter.isalpha()]
     return 2 * sum(latin) > len(latin)
 
@@ -84,7 +87,10 @@ class SemanticSearch:
         return future.result()
 
     def cosines(self, view: Snapshot, query: str) -> tuple[dict[int, float], int]:
-        """By search id; and how many live entries have no vector yet. The newest get theirs first."""
+        """Each live memory's cosine with the query by search id, and how many have no vector yet.
+
+        The newest memories are embedded first.
+        """
         live = queries.live_entries(view)
         cache = _cache(view.local_dir, self._model.identity)
         vectors = cache.read(fingerprint for *_, fingerprint in live)
@@ -103,9 +109,11 @@ class SemanticSearch:
 
 
 def fused_rounds(view: Snapshot, query: str, cosines: Mapping[int, float]) -> Iterator[dict[int, float]]:
-    """The entries above the floor, and every keyword match: the model is blind to names and ids.
+    """Rounds of results that combine meaning and keywords.
 
-    Only a lone word is taken for a fragment. In a question, fragments would bring the unrelated back in.
+    They hold the entries whose cosine is above the floor, and every keyword match, since the model does not
+    recognise names and ids. Fragments are matched only for a query of one word. In a longer query they would
+    bring in unrelated entries.
     """
     lone = len(query_words(query)) == 1
     near = {entry: cosine for entry, cosine in cosines.items() if cosine >= FLOOR}

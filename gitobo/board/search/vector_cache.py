@@ -24,7 +24,7 @@ class VectorCache:
 
     @contextmanager
     def _opened(self) -> Iterator[sqlite3.Connection]:
-        """For one transaction only, so that anyone may delete the file between calls."""
+        """Open the file for one transaction only, so that anyone may delete it between calls."""
         try:
             with (
                 permissions.creating(self._file),

@@ -1,4 +1,4 @@
-"""The columns in which the index holds a memory's words, one for each field that is searched."""
+"""The index columns that hold a memory's searchable words, one column for each searched field."""
 
 from gitobo.board.models import Memory
 from gitobo.store import Mark
