@@ -26,6 +26,8 @@ _WAITING_SECONDS, _IDLE_SECONDS, _LONGEST_PAUSE = 3.0, 60.0, 300.0
 
 
 class AutoSync:
+    """The thread that syncs one repository in the background."""
+
     def __init__(self, repo: Repo, via: str) -> None:
         self._common_dir, self._caller = repo.common_dir, Caller(via)
         self._worktree = repo.location
@@ -42,7 +44,7 @@ class AutoSync:
         self._worktree = repo.location
 
     def expect_news(self, seconds: float) -> None:
-        """Someone is waiting for this long."""
+        """Poll the remote more often for this many seconds, because an agent is waiting."""
         self._eager_until = max(self._eager_until, time.monotonic() + seconds)
 
     def stop(self) -> None:

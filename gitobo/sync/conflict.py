@@ -19,9 +19,10 @@ _SETTLED = FieldGroup("settled", lambda conflict, base: Weight(finished=bool(con
 
 
 class Conflict(Record):
-    """It does not say which value won, so two clones that each merge the other write the same bytes.
+    """The two values that two clones gave to one field group of a record.
 
-    Each of the two `sides` holds the group's fields as one side stored them.
+    Each of the two `sides` holds the group's fields as one clone stored them. The record does not say which
+    value won, so two clones that each merge the other write the same bytes.
     """
 
     folder: ClassVar[str] = "conflicts"

@@ -1,4 +1,4 @@
-"""Conflicts as people and agents meet them: both values with their authors."""
+"""Reads conflict records for display: both values, who wrote each, and which one the record has now."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -44,6 +44,8 @@ class ShownConflict(TypedDict):
 
 @dataclass(frozen=True)
 class Dispute:
+    """A conflict record together with a snapshot, from which its record and its authors are looked up."""
+
     view: Snapshot
     conflict: Conflict
 
@@ -110,7 +112,7 @@ class Dispute:
         }
 
     def loss_of(self, name: str, record: Record | None) -> str | None:
-        """What to tell this name, if the record holds the other side than the one that it wrote."""
+        """The message for the agent of this name, if the value that it wrote has lost to the other side."""
         if record is None or (kept := self.side_of(record)) is None:
             return None
         authors = self.authors()
@@ -136,7 +138,7 @@ def losses(view: Snapshot, name: str) -> Iterator[str]:
 
 
 def losses_in(view: Snapshot, me: Member, logged: CommitRow) -> Iterator[BoardEvent]:
-    """A merge, as the agent whose change it overruled hears of it."""
+    """The messages for an agent whose changes a merge has overruled."""
     for key in queries.conflicts_changed_in(view, logged.seq) if len(logged.parents) > 1 else ():
         conflict = view.at(logged.commit, Conflict, key)
         dispute = Dispute(view, conflict) if conflict and not conflict.settled else None

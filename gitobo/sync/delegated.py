@@ -1,4 +1,8 @@
-"""A ticket's move also writes the item that it was made from. Where the move loses, so must that write."""
+"""Keeps an item's status in step with the ticket that was made from it, when a merge decides the ticket.
+
+A change to the ticket's status also changes the item. If the ticket's change loses in a merge, the item's
+change must lose too.
+"""
 
 from typing import NamedTuple
 
@@ -23,9 +27,10 @@ class Versions(NamedTuple):
 
 
 def overruled(ticket: Versions, item: Versions, known: list[Conflict]) -> tuple[Document, Conflict] | None:
-    """The item with the status that it has beside the ticket's winning move, if the losing move set another.
+    """The item with the status from the side whose ticket won, and a conflict record for the other.
 
-    The state cannot tell a move's write from the same one made by hand, so it is kept as a conflict.
+    None if the item needs no such correction. The losing status is kept as a conflict because the state does
+    not show whether the ticket's move wrote it or a person did.
     """
     won = int(part(ticket.merged, _TICKET_STATUS) == part(ticket.sides[1], _TICKET_STATUS))
     kept, lost = (part(item.sides[side], _ITEM_STATUS) for side in (won, 1 - won))
@@ -43,7 +48,10 @@ def overruled(ticket: Versions, item: Versions, known: list[Conflict]) -> tuple[
 
 
 def move_item_with_ticket(tx: Transaction, before: Ticket, ticket: Ticket) -> None:
-    """Move the item of a ticket whose status was settled. One that someone has moved since is left."""
+    """Update the item of a ticket whose conflict of status has been settled.
+
+    If someone has changed the item's status in the meantime, it is left alone.
+    """
     item = tx.get(Item, ticket.from_item)
     session = tx.get(Session, item.session) if item else None
     if item is None or session is None or not delegation.follows(item, before):

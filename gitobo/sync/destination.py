@@ -1,4 +1,4 @@
-"""Where state that holds a private record may be pushed.
+"""Decides whether a state that holds private records may be pushed to a given remote.
 
 `[sync] url` in `.oboe.toml` only proposes a repository, since any pull request can edit that file. What
 counts is the URL that the user has confirmed into git config, or with no URL the remote that they chose.
@@ -27,7 +27,10 @@ def _confirm_command(url: str) -> str:
 
 
 def refusal_of_private(repo: Repo, remote: str, *, may_choose: bool) -> PushRefused | None:
-    """Why private records may not go to this remote. `may_choose` lets it be the first one chosen."""
+    """The error to raise if private records may not go to this remote, or None if they may.
+
+    With `may_choose`, any remote is allowed as long as the user has chosen none yet.
+    """
     holds = "Nothing was sent: the state holds private records"
     if confirmed := repo.setting("oboe.url"):
         others = [url for url in _push_urls(repo, remote) if url != confirmed]

@@ -1,7 +1,7 @@
-"""One sync: fetch, merge into our own ref, and push that.
+"""One sync: fetch the remote's state, merge it into our ref, and push the result.
 
-What was fetched stays, whether or not the push succeeds. Only a claim goes the other way round: it is
-pushed first, so that the remote decides it.
+The merge is kept whether or not the push succeeds. A claim takes the opposite order: it is pushed before our
+ref moves, so that the remote decides which of two clones gets the work.
 """
 
 import random
@@ -48,7 +48,7 @@ _TRIES = 40
 
 @dataclass
 class Transfer:
-    """What went one way: actions, and the paths of records."""
+    """What was sent or received: the number of actions, and the paths of the records that changed."""
 
     actions: int = 0
     paths: set[str] = field(default_factory=set)
@@ -75,7 +75,11 @@ class SyncResult:
 
 
 class ClaimResult(NamedTuple, Generic[T]):
-    """`offline` says why the remote could not be asked, and `unmerged` why our own ref does not show it."""
+    """The result of a claim.
+
+    `offline` says why the remote could not be asked. `unmerged` says why our own ref does not have the claim
+    although the remote has accepted it.
+    """
 
     receipt: Receipt[T]
     offline: str | None = None
@@ -99,6 +103,8 @@ def _attempts(remote: str) -> Iterator[None]:
 
 @dataclass
 class Exchange:
+    """Syncs with one remote, and makes the claims that this remote decides."""
+
     store: Store
     caller: Caller
     target: SyncTarget
@@ -122,7 +128,7 @@ class Exchange:
             return replace(self, store=scratch, _dry_run=True).sync(push=push)
 
     def sync(self, *, push: bool = True) -> SyncResult:
-        """Without `push`, `sent` is what is still to be sent."""
+        """Fetch, merge and push. Without `push`, the result's `sent` is what a push would send."""
         outcome = SyncResult()
         with self.store.using("sync"):
             remote = self._remote(push)
@@ -147,7 +153,10 @@ class Exchange:
         return outcome
 
     def follow_purges(self) -> None:
-        """Merge the remote's state if it has a purge that we lack, while we can still read its text."""
+        """Merge the remote's state if it has a purge that we lack.
+
+        This must come before a purge of our own, which could remove the text that the other one looks for.
+        """
         with self.store.using("sync"), suppress(Unreachable):
             repo, remote = self.store.repo, self._remote(pushing=True)
             if markers_at(repo, remote.fetch()).keys() - markers_at(repo, self.store.ref.read()).keys():
@@ -189,7 +198,10 @@ class Exchange:
         return _Fetched(tip, theirs, ours)
 
     def _is_level(self, ours: CommitId | None, theirs: CommitId | None) -> bool:
-        """Whether a merge would bring nothing but merges, and another remote would then lack it in turn."""
+        """Whether the tips differ only in merge commits, and some remote already has ours.
+
+        Merging them would then add nothing, and would leave that remote a commit behind.
+        """
         repo = self.store.repo
         return bool(
             ours
@@ -247,7 +259,7 @@ class Exchange:
             outcome.old_refs += cleanup.finish(self.store, self.target.branch)
 
     def _keep_private_records(self, change: Callable[[Transaction], object] = lambda tx: None) -> None:
-        """Refuse to push to a remote that is not the place for them, if the state or this change has any."""
+        """Raise if the state or this change has private records, and this remote may not receive them."""
 
         def has_any(tx: Transaction) -> bool:
             change(tx)
@@ -263,7 +275,10 @@ class Exchange:
             raise refusal
 
     def _push(self, remote: Remote, commit: CommitId, fetched: _Fetched) -> bool:
-        """False if someone else pushed first. It is forced only where the remote still holds purged text."""
+        """Push a commit. False if someone else pushed first.
+
+        The push is forced only if the remote still holds purged text.
+        """
         cancellation.check()
         if fetched.purged == fetched.tip:
             return remote.push(commit)
@@ -273,7 +288,10 @@ class Exchange:
         return is_pushed
 
     def claim(self, change: Callable[[Transaction], T]) -> ClaimResult[T]:
-        """A write that the remote decides. If the remote cannot be asked, the write is made here."""
+        """Make a write that counts only if the remote accepts its push.
+
+        If the remote cannot be reached, the write is made locally.
+        """
         in_doubt = False
         try:
             for _ in _attempts(self.target.remote):
@@ -300,7 +318,7 @@ class Exchange:
         raise AssertionError("the attempts end by raising")
 
     def _push_claim(self, remote: Remote, commit: CommitId, fetched: _Fetched) -> bool:
-        """A push may arrive although git reports that it failed, so the remote is then asked."""
+        """Push a claim. If git reports a failure, fetch to see whether the push arrived all the same."""
         try:
             return self._push(remote, commit, fetched) or self._has_arrived(remote, commit)
         except Unreachable:
@@ -313,7 +331,10 @@ class Exchange:
         return ancestry.is_ancestor(self.store.repo, commit, remote.fetch())
 
     def _keep_claim(self, remote: Remote, commit: CommitId) -> str | None:
-        """The claim stands once the remote has it. Returns what kept it out of our own ref, if anything."""
+        """Merge a claim that the remote has accepted into our ref.
+
+        Returns the error message if that fails.
+        """
         try:
             ours = self.store.ref.read()
             aligned = self.rewriter.align(ours, commit)

@@ -30,7 +30,11 @@ _MOST_VIRTUAL_BASES = 50
 
 @dataclass
 class Merged:
-    """`unmerged` are the paths changed on both sides that are no readable records; one side's was kept."""
+    """The result of a merge.
+
+    `unmerged` lists the paths that both sides changed and that are not readable records. One side's version
+    of each was kept.
+    """
 
     commit: CommitId | None
     conflicts: list[Conflict] = field(default_factory=list)
@@ -40,7 +44,7 @@ class Merged:
 def merge(
     store: Store, caller: Caller, ours: CommitId | None, theirs: CommitId | None, remote: str
 ) -> Merged:
-    """A commit that holds both. No ref moves."""
+    """Merge two tips, and return a commit that contains both. No ref moves."""
     if ours is None or theirs is None or ours == theirs:
         return Merged(ours or theirs)
     bases = ancestry.merge_bases(store.repo, ours, theirs)
@@ -94,7 +98,7 @@ class _Base:
         self.commits = sorted(commits)
 
     def blobs(self, path: str) -> set[str]:
-        """A base that lacks the record is older than it, and has no say."""
+        """A record's blobs in the merge bases. A base that lacks the record predates it, and is ignored."""
 
         def held_in(trees: Iterable[str | None]) -> set[str]:
             return {blob for tree in trees if (blob := self._repo.objects.find(tree, path))}

@@ -23,7 +23,7 @@ class WithSyncStatus(TypedDict, total=False):
 
 
 def sync_status(view: Snapshot) -> WithSyncStatus:
-    """The key `sync` for a reply, or nothing where there is nothing to say."""
+    """The `sync` key to add to a reply. Empty if no remote is chosen and there is nothing to report."""
     remote = view.setting("oboe.remote") or None
     conflicts = queries.count_open_conflicts(view)
     unsynced = view.unsynced(remote, _MOST_COUNTED) if remote else 0

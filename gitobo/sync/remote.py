@@ -32,7 +32,9 @@ def _reason(said: str) -> str:
 
 
 class Remote:
-    """`name` is a remote's name or URL. With a `timeout`, git runs unattended and never prompts.
+    """The state on one remote. `name` is the remote's name or URL.
+
+    With a `timeout`, git runs unattended and never prompts.
 
     With `pushing`, we read from where we write, because the fetch URL may be a mirror that lags.
     """
@@ -100,7 +102,11 @@ class Remote:
         raise self._unreachable(f"{self.ref} keeps changing there, or is damaged")
 
     def _has_all_objects(self, tip: CommitId, ours: list[CommitId]) -> bool:
-        """Git has checked that itself, except in a partial clone. The walk costs by the size of the state."""
+        """Whether every object of the fetched state is here.
+
+        Git has checked that itself except in a partial clone, and the walk takes time in proportion to the
+        state.
+        """
         if not self._repo.is_partial:
             return tip in self._repo.libgit2.odb
         try:

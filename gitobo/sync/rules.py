@@ -1,4 +1,6 @@
-"""The merge of one record: a pure function of its past, ours and theirs. Theirs is the published side.
+"""The rules for merging two versions of one record, as a pure function.
+
+"Theirs" is the published side: the one that the remote has.
 
 A record merges by group. A kind declares the fields that go together; every other field, and each key
 under `extra`, is a group of its own. The cases, in order:
@@ -34,7 +36,7 @@ class Past(NamedTuple):
 
 
 def canonical(value: object) -> str:
-    """For comparing: Python holds 1, 1.0 and True to be equal."""
+    """A value as JSON text, for comparing. `==` would treat 1, 1.0 and True as equal."""
     return json.dumps(value, sort_keys=True)
 
 
@@ -134,7 +136,7 @@ def _merge_changes(
 def merge_record(
     kind: Kind[Any] | None, folder: str, key: Key, past: Past, ours: Document, theirs: Document
 ) -> tuple[Document, list[Conflict]]:
-    """`kind` is None for a folder that a later version added."""
+    """Merge two versions of a record. `kind` is None for a folder that a later version of gitobo added."""
     mine, other = flatten(ours), flatten(theirs)
     earlier = [[flatten(version) for version in side] for side in past]
     merged: Document = {}

@@ -40,7 +40,10 @@ def state_branch(repo: Repo) -> str:
 
 
 def choose(repo: Repo, remote: str | None = None, branch: str | None = None) -> SyncTarget:
-    """The arguments come first, then git config, then `.oboe.toml` and `origin` or the only remote."""
+    """Choose the remote and the branch to sync with.
+
+    The arguments come first, then git config, then `.oboe.toml`, and then `origin` or the only remote.
+    """
     named = remote or chosen_remote(repo)
     if named is None or repo.setting(f"remote.{named}.url") is None:
         known = repo.run("remote").splitlines()

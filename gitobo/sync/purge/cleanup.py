@@ -1,4 +1,4 @@
-"""What else in a clone still holds purged text, or keeps git from dropping the old commits.
+"""Cleans a clone after a purge: the caches, reflogs and tracking refs that still hold the old text.
 
 The ref's move is the one step that decides a purge. `announce` comes before it and leaves a file behind,
 so that if the process is killed, the next sync or purge finishes the cleaning.
@@ -18,6 +18,7 @@ _CACHES = ("index-*.sqlite*", "vectors-*.sqlite*", "anchors-*.cache*", "offered"
 
 
 def announce(repo: Repo) -> None:
+    """Leave the file that tells `finish` to clean up. Call this before the ref moves."""
     touch(repo.local_dir / _UNFINISHED)
 
 

@@ -1,4 +1,4 @@
-"""The strings in a stored file, where each lies in it, and which of them a purge may replace."""
+"""Locates the strings in a stored JSON file, and tells which are free text that a purge may replace."""
 
 import json
 import re
@@ -22,7 +22,10 @@ _CHARACTER = re.compile(r"(?i)\\ud[89ab]..\\ud[c-f]..|\\u....|\\.|.", re.DOTALL)
 
 
 class String(NamedTuple):
-    """`name` is its place in the record, such as `notes.text`. `field` is empty unless it is free text."""
+    """One string in a stored file.
+
+    `name` is its place in the record, such as `notes.text`. `field` is empty unless it is free text.
+    """
 
     value: str
     start: int
@@ -68,14 +71,14 @@ def is_within(name: str, field: str) -> bool:
 
 
 def _field(model: type[Record] | None, name: str, is_key: bool) -> str:
-    """Of the keys, only those that a caller made up are free text."""
+    """The free-text field that a string belongs to. A key is free text only if a caller chose it."""
     if model is None or name in model.not_text or (is_key and not is_within(name, "extra")):
         return ""
     return next((field for field in text_fields(model) if is_within(name, field)), "")
 
 
 def strings(path: str, text: str) -> list[String]:
-    """A commit's message is one string, and so is a record that is not JSON at all."""
+    """The strings in a file. A commit message counts as one string, and so does a record that is not JSON."""
     if path == MESSAGE:
         return [String(text, 0, text, "subject", "subject")]
     model = MODELS.get(place[0]) if (place := split_path(path)) else None

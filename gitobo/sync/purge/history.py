@@ -1,4 +1,4 @@
-"""A part of the state's history as a purge sees it, and that part with the markers' spans replaced."""
+"""Reads a range of the state's commits for a purge, and rewrites them with the purged text replaced."""
 
 import hashlib
 import re
@@ -22,9 +22,10 @@ _UNDOES = re.compile(rb'(?<="undoes": ")[0-9a-f]{40}')
 
 
 def name_of(people: bytes, event: bytes) -> str:
-    """What a marker calls a commit: a hash of its author, committer and event, which no purge changes.
+    """The name by which a marker refers to a commit: a hash of its author, committer and event.
 
-    Its id would not do. That is a hash over the text, and on many hosts it still fetches the old commit.
+    No purge changes that name. The commit id is not used, because it is a hash over the purged text, and on
+    many hosts it can still be used to fetch the old commit.
     """
     return hashlib.sha256(people + _UNDOES.sub(b"", event)).hexdigest()[:16]
 
@@ -52,7 +53,10 @@ class NamedCommit(NamedTuple):
 
 
 class PurgeHistory:
-    """The commits that `tip` reaches and none of `known` does. They have had the markers at `tip`."""
+    """The commits that `tip` reaches and none of `known` does.
+
+    The markers that `tip` holds have been applied to them already.
+    """
 
     def __init__(
         self, repo: StateRepo, tip: CommitId, known: Iterable[CommitId], markers: Iterable[Marker]
@@ -73,7 +77,10 @@ class PurgeHistory:
         return self.repo.objects.read_blob(blob) if blob else b""
 
     def records(self, commit: NamedCommit) -> dict[str, str]:
-        """The blobs that a commit wrote, by path, even those that a purge has since made like the last."""
+        """The blobs that a commit wrote, by path.
+
+        This includes those that a purge has since made identical to the previous version.
+        """
         found = {path: new for path, _, new in commit.raw.changes if new and path != EVENT_FILE}
         for path in self.applied.of(commit.name).keys() - found.keys() - {MESSAGE}:
             if split_path(path) and (blob := self.repo.objects.find(commit.raw.tree, path)):
@@ -91,7 +98,10 @@ class PurgeHistory:
                 yield path, text, before, sizes[before.size]
 
     def rewrite(self, wanted: Spans, new_ids: dict[CommitId, CommitId]) -> None:
-        """Write the commits that change. `new_ids` gives the earlier ones that did, and gains these."""
+        """Write new versions of the commits that change.
+
+        `new_ids` maps the commits that were rewritten earlier to their new ids, and these are added to it.
+        """
         if not any(wanted.of(each.name) or new_ids.keys() & each.raw.parents for each in self.commits):
             return
         marks: dict[CommitId, str] = {}

@@ -15,11 +15,13 @@ MESSAGE = ""
 
 
 class Occurrence(Stored):
-    """A span of characters in a file that one commit wrote, counted as they were before any purge.
+    """A span of characters in a file that one commit wrote, with offsets as they were before any purge.
 
-    `commit` is a name from `history.name_of`, and `size` is the length of that file. A `source` held the
-    whole text, so a clone that still has it learns from there what to look for. An empty span names a file
-    that no longer differs from its previous version, so that a later purge still sees that it was written.
+    `commit` is a name from `history.name_of`, and `size` is the length of the file. If `source` is true, the
+    span held the whole text, so a clone that still has it can read there what to look for.
+
+    An empty span marks a file that no longer differs from its previous version, so that a later purge still
+    sees that the commit wrote it.
     """
 
     commit: str
@@ -32,7 +34,9 @@ class Occurrence(Stored):
 
 
 class Marker(Record):
-    """`record` and `field` are set if one field was purged, and not some text wherever it stood.
+    """The record of one purge, which lists where the text stood.
+
+    `record` and `field` are set if one field was purged, and not some text wherever it stood.
 
     A clone that finds the text in commits that a marker does not name adds one that `follows` it.
     """
@@ -53,7 +57,10 @@ class Marker(Record):
 
     @property
     def seal(self) -> Seal:
-        """What its signature covers. No approval has this verdict, so neither can pass for the other."""
+        """What the marker's signature covers.
+
+        No approval has this verdict, so neither can pass for the other.
+        """
         digest = digest_of(self.but(signature=None).document())
         return Seal(self.key, digest, "purged", self.at, self.signature or "")
 

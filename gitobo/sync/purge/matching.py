@@ -53,6 +53,8 @@ def _counts(value: str, start: int, end: int, where: Where) -> bool:
 
 
 class TextMatcher:
+    """Finds the texts that are to be purged, and shortened copies of them, in strings."""
+
     def __init__(self) -> None:
         # Each text on one line, and whether it is whole or only the first lines of one.
         self._texts: dict[str, bool] = {}
@@ -62,7 +64,10 @@ class TextMatcher:
         return bool(self._texts)
 
     def add(self, text: str, *, with_first_lines: bool) -> None:
-        """A title or a summary may be the first line or the first paragraphs of a field."""
+        """Add a text to look for.
+
+        A title or a summary may be the first line or the first paragraphs of a field.
+        """
         text, line = text.strip(), one_line(text)
         if line in ("", REPLACEMENT) or self._texts.get(line):
             return

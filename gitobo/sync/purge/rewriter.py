@@ -1,4 +1,6 @@
-"""Applying markers: a new one to our own history, or to each of two histories those that only the other has.
+"""Rewrites the history for a new purge, or during a sync for the purges that one side lacks.
+
+Each purge is described by a marker.
 
 Two histories that have had the same markers give the same ids to the commits that they share, and so merge
 as usual.
@@ -28,7 +30,10 @@ _ACCEPT = (
 
 
 class AlignedTips(NamedTuple):
-    """Two tips that have had the same markers, and those of the markers that were new to ours."""
+    """Our tip and theirs after the same markers have been applied to both.
+
+    `followed` lists the markers that were new to our side.
+    """
 
     ours: CommitId | None
     theirs: CommitId | None
@@ -41,7 +46,9 @@ class _Side(NamedTuple):
 
 
 class Rewriter:
-    """It remembers what it has rewritten, so that after a lost race it reads only the commits that are new.
+    """Applies purge markers to histories.
+
+    It remembers what it has rewritten, so that after a lost race it reads only the commits that are new.
 
     With `accepts_all`, another clone's marker needs no signature to take text out of our history.
     """
@@ -138,12 +145,15 @@ class Rewriter:
         )
 
     def _start(self, markers: dict[Key, Marker]) -> None:
-        """What was rewritten for other markers than these is of no use."""
+        """Forget what has been rewritten, unless that was done for these same markers."""
         if (keys := markers.keys() - self._own.keys()) != self._keys:
             self._keys, self._done, self.new_ids, self._announced = keys, [], {}, 0
 
     def _apply(self, sides: list[_Side], markers: dict[Key, Marker], doubted: Sequence[Marker] = ()) -> None:
-        """The first side is ours. A `doubted` marker may take nothing out of it that would stay otherwise."""
+        """Apply to each side the markers that it lacks. The first side is ours.
+
+        A marker in `doubted` is not allowed to remove any of our text that would otherwise stay.
+        """
         trusted = {key: each for key, each in markers.items() if key not in {m.key for m in doubted}}
         with self._store.repo.objects.reading_many():
             for history, lacks in sides:
@@ -158,7 +168,7 @@ class Rewriter:
         self._done += [history.tip for history, lacks in sides if lacks]
 
     def _follow(self, marker: Marker, history: PurgeHistory, known: Spans) -> None:
-        """Name the occurrences in commits that the marker's clone did not have, in a marker of our own."""
+        """Add a marker of our own for the occurrences in commits that the purging clone did not have."""
         search = self._searches.setdefault(marker.key, PurgeSearch(marker.record, marker.field))
         search.learn(marker, history)
         if found := search.run(history, known):

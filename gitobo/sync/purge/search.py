@@ -27,7 +27,10 @@ def key_in(path: str) -> str:
 
 
 class PurgeSearch:
-    """Text is sought everywhere. A field's values are sought in its `record`, and where gitobo copies them.
+    """Searches a history for what is to be purged.
+
+    A text is searched for everywhere. A field's values are searched for in its `record`, and in the places to
+    which gitobo copies them.
 
     `elsewhere` collects the path and the name of each place that holds the text and is left as it is.
     """
@@ -158,7 +161,10 @@ class PurgeSearch:
         return reached
 
     def _is_reached(self, history: PurgeHistory, commit: NamedCommit, path: str, reached: set[str]) -> bool:
-        """A subject quotes the records that its commit wrote, or their session."""
+        """Whether the field's text may have been copied to this file or commit subject.
+
+        A subject quotes the records that its commit wrote, or their session.
+        """
         if path != MESSAGE:
             return key_in(path) in reached
         return any(
@@ -185,7 +191,10 @@ class PurgeSearch:
                 self.elsewhere.add((path, "a number"))
 
     def _may_rename(self, key: String, strings: list[String]) -> bool:
-        """Not if it could become the same as a key beside it, since one of their values would be hidden."""
+        """Whether text may be replaced in a JSON key.
+
+        It may not if the key could become equal to another in the same object, which would hide one value.
+        """
         beside = {each.value for each in strings if each.is_key and each.name == key.name} - {key.value}
         return not self.record and not any(
             REPLACEMENT in other or self._find(other, Where.ANYWHERE) for other in beside

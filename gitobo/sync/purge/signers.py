@@ -1,4 +1,4 @@
-"""Whose purge may rewrite this clone's history unasked: anyone's, or where signers are listed only theirs."""
+"""Decides whether another clone's purge is trusted. If signers are listed, one must have signed it."""
 
 from gitobo.git.repo import Repo
 from gitobo.signing.seals import signer
@@ -7,7 +7,7 @@ from gitobo.sync.purge.marker import Marker
 
 
 def listed_signers(repo: Repo) -> list[Signers]:
-    """All worktrees share one state, so the main worktree's list counts as well as this one's."""
+    """The signers files of this worktree and of the main one, since all worktrees share one state."""
     return [found for root in repo.team_roots if (found := signers_here(root)[1])]
 
 

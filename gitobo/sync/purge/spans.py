@@ -1,4 +1,4 @@
-"""Where markers say that text stood, and the arithmetic between a file before and after its replacement.
+"""The character spans that a purge replaces, and how offsets convert before and after the replacement.
 
 Spans always count the characters of the original file, and spans that touch become one replacement. So a
 history depends only on which markers it has had, and not on the order in which they came.
@@ -91,6 +91,6 @@ class Spans:
         return self.of(commit).get(path, {}).get(size) or ReplacedSpans(size)
 
     def behind(self, commit: str, path: str, text: str) -> ReplacedSpans:
-        """What has been replaced in a file that has this text, in a history that has had these markers."""
+        """The spans that these markers have replaced in a file that now has this text."""
         versions = self.of(commit).get(path, {}).values()
         return next((each for each in versions if each.length == len(text)), ReplacedSpans(len(text)))
