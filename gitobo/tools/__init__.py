@@ -67,7 +67,10 @@ def all_tools(sets: Iterable[str] = TOOLSETS) -> dict[str, Tool[Any]]:
 
 
 def _modules() -> Iterator[str]:
-    """Those of the sets first. The rest hold tools for the command line, the page and Python alone."""
+    """The names of the modules that declare tools, with those in `TOOLSETS` first.
+
+    The others hold tools that only the command line, the web page and the Python API offer.
+    """
     yield from (module for each in TOOLSETS.values() for module in each)
     yield from (each.name.removeprefix(f"{__name__}.") for each in walk_packages(__path__, f"{__name__}."))
 
@@ -77,7 +80,7 @@ def every_tool() -> dict[str, Tool[Any]]:
 
 
 def find_tool(name: str, among: Mapping[str, Tool[Any]] | None = None) -> Tool[Any]:
-    """Before oboe-mcp 0.3, the names began `obo_`."""
+    """The tool with this name. The prefix `obo_`, which oboe-mcp used before 0.3, is accepted too."""
     current = "oboe_" + name.removeprefix("obo_") if name.startswith("obo_") else name
     likely = TOOLSETS["board"] if name.startswith("memory_") else ()
     for tools in [among] if among else map(_declared_in, chain(likely, _modules())):

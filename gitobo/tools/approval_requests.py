@@ -1,4 +1,7 @@
-"""Asking a person about an item. No argument carries an answer: it comes from a form or from the state."""
+"""The tool with which an agent asks a person for a verdict on an item, and waits for the answer.
+
+No argument of the tool can carry an answer. It comes from the client's form or from the state.
+"""
 
 from dataclasses import dataclass
 
@@ -111,7 +114,10 @@ def _cannot_ask(view: Snapshot, item: Item) -> ApprovalOutcome:
 
 
 def _undelivered(view: Snapshot, item: Item, question: Question | None) -> str | None:
-    """An answer that the agent has yet to act on. A request for changes counts even if it never asked."""
+    """An answer that the agent has yet to act on.
+
+    A request for changes counts even if it was not asked for.
+    """
     outcome = (question or Question.about(view, item)).outcome(view, item)
     return None if outcome == "edited" else outcome
 
@@ -163,7 +169,7 @@ def request_approval(context: Context, args: RequestApproval) -> WaitingCall[App
 
 @dataclass(frozen=True)
 class ApprovalForm:
-    """What a client's form shows, and the context of the call that is waiting for the answer."""
+    """A question that is shown in a client's form, with the context of the call that waits for its answer."""
 
     context: Context
     heading: str
@@ -183,7 +189,10 @@ def _conversation(view: Snapshot, item: Item) -> list[tuple[str, str]]:
 
 
 def prepare(context: Context, args: RequestApproval) -> ApprovalForm | None:
-    """The question for a client's form. None if an answer there would not count, or one is in already."""
+    """The form to show in the client.
+
+    None if the policy would not accept its answer, or one exists already.
+    """
     context = context.for_call(args.origin)
     # The watch starts before the state is read, so that no answer can fall between the two.
     file = context.read(lambda view: QuestionFile(view.local_dir, item_of(view, args)[1].key))

@@ -74,7 +74,7 @@ class Arguments(BaseModel):
 
     @property
     def caller_limits(self) -> Literal["entries", "length"] | None:
-        """What the caller has set a limit on. The server's own limit on a reply gives way to it."""
+        """What the caller has limited in the reply, if anything. That replaces the server's own limit."""
         return "entries" if "limit" in self.model_fields_set else None
 
     @classmethod

@@ -1,4 +1,4 @@
-"""The tool that gives all that the team knows about some files, or about a change."""
+"""The tool that lists the items, tickets and memories that concern some files or a diff."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -40,7 +40,10 @@ class ContextReply(Page):
 
 
 def _of_diff(view: Snapshot, given: str) -> tuple[list[Target], CommitId | None]:
-    """As for `git diff`, one revision alone is compared with the work tree."""
+    """The code that a range changes, and its head.
+
+    As in `git diff`, one revision is compared with the work tree.
+    """
     from gitobo.context.changes import changed_lines
     from gitobo.gate.commit_range import find_range
     from gitobo.git.ranges import Graph

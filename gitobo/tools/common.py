@@ -19,6 +19,6 @@ def item_of(view: Snapshot, args: OnItem) -> tuple[Session, Item]:
 
 
 def damage(view: Snapshot) -> Reply:
-    """The key with which a list admits that it may be incomplete."""
+    """The `unreadable` key for a list's reply, which names the damaged records that the list leaves out."""
     paths = list(view.damaged())
     return {"unreadable": paths[:_SHOWN_DAMAGE]} if paths else {}

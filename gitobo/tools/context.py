@@ -32,18 +32,18 @@ _MOST_OPEN_STORES = 16
 
 
 class CallOrigin(NamedTuple):
-    """Where one call comes from, as far as its arguments say."""
+    """The folder and the agent name that a call's arguments give."""
 
     base_dir: str | None = None
     agent_name: str | None = None
 
 
 class NeedsNetwork(Exception):
-    """A call has committed nothing, and must be run again where it may wait for a remote."""
+    """The call needs the network, and must be run again on a thread that may block. Nothing was committed."""
 
 
 class _TakesHold(Exception):
-    """A change turns out to take hold of work, so the remote must decide it."""
+    """Abandons a local write that turns out to claim work, so that the remote can decide it instead."""
 
 
 class OpenStores:
@@ -67,7 +67,7 @@ class OpenStores:
         return store
 
     def catch_up(self) -> None:
-        """Index what was written. A server leaves that until its reply is out."""
+        """Index what was written. A server puts this off until it has sent its reply."""
         for store in list(self._stores.values()):
             store.catch_up()
 
@@ -78,7 +78,7 @@ class OpenStores:
 
 @dataclass
 class Shared:
-    """What the calls of one front end change for each other."""
+    """The state that all calls of one front end share: lock policy, agents' folders, syncs and cut texts."""
 
     policy: LockPolicy = field(default_factory=LockPolicy.configured)
     # Where each caller works, by its name: the folder in which it joined, or None for the default folder.
@@ -90,7 +90,10 @@ class Shared:
 
 @dataclass(frozen=True)
 class Context:
-    """A front end makes one for its caller, and `for_call` derives from it the one that a tool is given."""
+    """The caller of a tool, and its access to the repository.
+
+    A front end makes one for its caller, and `for_call` derives from it the one that a tool is given.
+    """
 
     caller: Caller
     repo: Path | None = None
@@ -111,7 +114,10 @@ class Context:
     _homes: Mapping[str | None, Path | None] = field(default_factory=dict)
 
     def for_call(self, origin: CallOrigin = CallOrigin(), *, any_worktree: bool = False) -> Self:  # noqa: B008
-        """`any_worktree` says that every worktree of a repository would give this call the same answer."""
+        """The context for one call.
+
+        `any_worktree` says that every worktree of a repository would give this call the same answer.
+        """
         # The page is for a person, whatever name the shell that started it had.
         inherited: Mapping[str, str] = {} if self.caller.via == "web" else os.environ
         names = (origin.agent_name, self.caller.agent, inherited.get("OBOE_AGENT"))
@@ -145,16 +151,19 @@ class Context:
         return self.shared.cut_texts.fit(value, render, int(self.reply_chars * share))
 
     def bind(self) -> None:
-        """Send this agent's later calls where this one went."""
+        """Make this call's folder the default for the agent's later calls."""
         self.shared.homes[self.caller.agent] = self.folder() if self._base_dir else self._home()
 
     def note_caller(self) -> None:
-        """A caller that works in the default folder is not moved when another agent joins elsewhere."""
+        """Note that this caller works in the default folder, so it stays there if another joins elsewhere."""
         if not self._base_dir and not any(self._homes.values()):
             self.shared.homes.setdefault(self.caller.agent, None)
 
     def _home(self) -> Path | None:
-        """The caller's own folder. One that gives no known name can only be where all the others are."""
+        """The folder in which the caller joined, or None for the default folder.
+
+        An unknown caller gets the folder that all the others use. Raises Ambiguous if they use several.
+        """
         homes, agent = self._homes, self.caller.agent
         if agent and agent in homes:
             return homes[agent]
@@ -179,7 +188,7 @@ class Context:
         return self._folder(self._base_dir)
 
     def _folder(self, given: str | None) -> Path:
-        """oboe-mcp's sessions folder stands for its project."""
+        """Resolve a `base_dir`. oboe-mcp's sessions folder is taken to mean the project that contains it."""
         folder = as_path(os.path.expanduser((given or "").replace("\0", "\\0")))
         if not folder.is_absolute():
             start = self._home() or self._default_folder()
@@ -221,7 +230,7 @@ class Context:
         return self.store().read(self._caller_here(), look, history=history)
 
     def rehearse(self, change: Callable[[Transaction], T]) -> T:
-        """What a change would return. It is judged like any other, and nothing is written."""
+        """Run a change as a dry run, and return its value. The guards check it, and nothing is written."""
         return self.store().write(self._caller_here(), change, dry_run=True).value
 
     def write(
@@ -295,7 +304,7 @@ class Context:
 
 
 def _warning_of_others(change: Callable[[Transaction], R]) -> Callable[[Transaction], R]:
-    """Any change that takes hold of work also says whose work that touches."""
+    """Wrap a change so that, if it claims work, it warns of others' work on the same files."""
 
     def warned(tx: Transaction) -> R:
         reply = change(tx)

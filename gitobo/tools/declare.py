@@ -28,7 +28,10 @@ def as_text(reply: object) -> str:
 
 @dataclass(frozen=True)
 class Tool(Generic[R]):
-    """`run` gives a reply as an object, or waits until there is one. `render` gives the text for MCP."""
+    """A tool, as MCP, the command line and the Python API call it.
+
+    `run` gives a reply as an object, or waits until there is one. `render` gives the text for MCP.
+    """
 
     name: str
     description: str
@@ -61,7 +64,10 @@ class Tool(Generic[R]):
     def call(
         self, context: Context, given: Mapping[str, Any], deliver: Callable[[R], None] = lambda reply: None
     ) -> R:
-        """Run to the end. If `deliver` raises, a wait keeps its events for the next one."""
+        """Run the tool, blocking until it has a reply, and pass that to `deliver`.
+
+        If `deliver` raises, a tool that waits for events keeps them for its next call.
+        """
         started = self.start(context, *self.arguments.read(self.name, given))
         reply = started.block() if isinstance(started, WaitingCall) else started
         deliver(reply)

@@ -1,4 +1,4 @@
-"""Tools that hold a range of commits to the team's policy: check, report and adopt."""
+"""The tools `check`, `report` and `adopt`, which judge a range of commits by the team's policy."""
 
 from pydantic import Field
 

@@ -36,7 +36,7 @@ _USUAL_PAGE = 50
 
 
 class InboxEntry(TypedDict):
-    """`about` names the item, ticket, session or range, and `why` says why it waits."""
+    """One thing that waits for a person. `about` names it, and `why` says why it is waiting."""
 
     kind: EntryKind
     about: str
@@ -58,7 +58,7 @@ class InboxEntry(TypedDict):
 
 
 class _Section(NamedTuple):
-    """The entries are made only as far as a page reads them."""
+    """One kind of inbox entry. Its entries are built lazily, only as far as a page reads them."""
 
     total: int
     entries: Iterable[InboxEntry]
@@ -176,7 +176,7 @@ def _approvals(view: Snapshot, counts: dict[Key, int]) -> Iterator[InboxEntry]:
 
 
 def _sections(repo: Repo, view: Snapshot) -> dict[EntryKind, _Section]:
-    """What holds up an agent comes first."""
+    """The inbox's sections, beginning with those that block an agent."""
     questions, signoffs, abandoned = open_questions(view), [*_signoffs(repo, view)], [*_abandoned(view)]
     submitted = board_queries.in_column(view, "to_review")
     undecided = queries.counts_up_to_review_level(view, policy_level(view))

@@ -162,7 +162,7 @@ def next_item(context: Context, args: Next) -> NextItem | NoNextItem:
 
 
 def _with_abandoned(view: Snapshot, reply: R, passed: list[Item]) -> R:
-    """Name the half-done items that were passed over only because a holder who has gone still holds them."""
+    """Add to a reply the items in progress that were passed over only because their holder has gone."""
     left = [item for item in passed if item.verdict != "denied" and holds.is_abandoned(view, item.hold)]
     way = "`git oboe in-progress --take-over ID`"
     way = way if view.caller.via == "cli" else "oboe_mark_in_progress with take_over=true"
@@ -392,7 +392,7 @@ class UpdateField(MarkItem):
 
 
 def _typed(item: Item, field: str, value: Any) -> Any:
-    """Clients and shells send a value as text whatever it is, and some send text as a number."""
+    """Convert a value to its field's type. Clients and shells send numbers as text, and some the reverse."""
     is_list = field in ("depends_on", TAGS)
     is_text = not (is_list or field in FACTORS) if field in CHECKS else isinstance(item.extra.get(field), str)
     if is_text:

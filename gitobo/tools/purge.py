@@ -203,7 +203,7 @@ def _purge(context: Context, args: Purge, *, sign: bool) -> PurgeReply:
 
 
 def _has_value(store: Store, key: Key, name: str) -> bool:
-    """Read from git, because the index has just been deleted."""
+    """Whether the field has a value. It is read from git, because the purge has just deleted the index."""
     tree = store.repo.objects.tree_of(store.ref.read()) or ""
     return any(
         is_within(each.name, name) and not each.is_key and each.value.strip() not in ("", REPLACEMENT)

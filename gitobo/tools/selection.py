@@ -35,7 +35,10 @@ SETS = (*TOOLSETS, "core")
 
 @dataclass(frozen=True)
 class Selection:
-    """With no arguments, every tool. Only `tools` and single names make it import the tools."""
+    """The tools that a server offers, which by default is all of them.
+
+    The tools' modules are imported only to list `tools`, or to look up a tool that is named singly.
+    """
 
     sets: tuple[str, ...] = tuple(TOOLSETS)
     names: tuple[str, ...] = ()

@@ -1,4 +1,7 @@
-"""Verdicts on code from Python. No MCP server offers this, and no call of it counts as a person's."""
+"""The Python API's tool to reject a diff or withdraw a sign-off. It cannot give one.
+
+No MCP server offers it, and a call of it never counts as a person's.
+"""
 
 from typing import Annotated, Literal
 

@@ -1,4 +1,7 @@
-"""Calls that wait for the state to change. The server goes on meanwhile, and other front ends block."""
+"""`WaitingCall`, which a tool returns when it must wait for the state to change before it can reply.
+
+The MCP server serves other calls in the meantime. The other front ends block.
+"""
 
 import time
 from collections.abc import Callable, Iterator, Mapping
@@ -16,10 +19,11 @@ _RECHECK_SECONDS = 5.0
 
 @dataclass
 class WaitingCall(Generic[R]):
-    """`check` looks at the state and says whether to stop waiting. It must leave no trace.
+    """A call that waits up to `seconds`, and the functions with which a front end finishes it.
 
-    `settle` is given the seconds waited, and makes the reply. That must leave no trace either: only
-    `delivered`, which runs once the caller has the reply, may note what was told.
+    `check` reads the state and says whether to stop waiting. `settle` is given the seconds waited, and makes
+    the reply. Neither may have side effects, since the reply may be lost. Only `delivered`, which runs once
+    the caller has the reply, may record what the caller was told.
     """
 
     watch: Watch
@@ -43,7 +47,7 @@ class WaitingCall(Generic[R]):
         return time.monotonic() - self._began
 
     def ticks(self) -> Iterator[bool]:
-        """One value a poll, until the time is up: whether `check` is due."""
+        """Yield once for each poll until the time is up. The value says whether to call `check` now."""
         checked = -_RECHECK_SECONDS
         while True:
             now = self.waited

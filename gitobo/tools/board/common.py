@@ -78,7 +78,7 @@ class TextReply(Reply):
 
 
 def shown(render: Callable[[R], str]) -> Callable[[R], str]:
-    """A renderer that also gives a reply's advice and notices."""
+    """Wrap a function that renders a reply, so that the text also has the reply's advice and notices."""
 
     def with_notices(whole: R) -> str:
         reply: Reply = whole

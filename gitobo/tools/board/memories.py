@@ -111,7 +111,10 @@ class FoundMemories(Entries):
 def _entries(
     view: Snapshot, found: Iterable[Memory], args: MemoryPaging, limit: int, room: int | None = None
 ) -> Entries:
-    """`found` starts at the offset, and holds one more than the limit if there is one."""
+    """One page of memories for a reply.
+
+    `found` starts at the offset, and holds one more than the limit if there is one.
+    """
     entries: list[Entry] = []
     used = 0
     for memory in located_ahead(view, found):

@@ -1,4 +1,4 @@
-"""The verdicts in a batch of changes, for a person who runs it to read and make their own."""
+"""Finds the verdicts in a batch of item updates, so that the person who runs it can confirm them."""
 
 from typing import NamedTuple
 
@@ -19,14 +19,17 @@ class VerdictToConfirm(NamedTuple):
 
 
 class _Found(Exception):
-    """Leaves a rehearsal before the guards judge it, since they would judge the verdicts as an agent's."""
+    """Carries the verdicts out of a dry run before the guards run, which would judge them as an agent's."""
 
     def __init__(self, verdicts: list[VerdictToConfirm]) -> None:
         self.verdicts = verdicts
 
 
 def verdicts_in(context: Context, args: UpdateItems) -> list[VerdictToConfirm]:
-    """There are none to confirm if the caller is no person, or if the batch goes on to edit the text."""
+    """The verdicts that this batch would give, for the caller to confirm.
+
+    There are none if the caller is not a person. A verdict is left out if the batch then edits its text.
+    """
 
     def look(tx: Transaction) -> None:
         judged = (

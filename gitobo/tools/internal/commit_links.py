@@ -14,7 +14,7 @@ from gitobo.tools.context import Context
 
 @dataclass(frozen=True)
 class HookLinkReply:
-    """`problems` are the trailers that could not be followed."""
+    """What a hook has linked. `problems` describes the trailers that could not be followed."""
 
     completed: list[Item]
     problems: list[OboeError]
@@ -22,7 +22,7 @@ class HookLinkReply:
 
 
 def note_due_work(context: Context) -> None:
-    """Bring up to date the note from which the hooks learn, without Python, that no trailer is due."""
+    """Update the file from which the commit hooks can tell, without Python, that no trailer is needed."""
     DueNote(context.store().repo.location).refresh()
 
 
@@ -41,7 +41,10 @@ def _link(context: Context, find: Callable[[CommitReader], list[linking.NewCommi
 
 
 def link_head(context: Context, *, copied: bool) -> HookLinkReply:
-    """A `copied` commit is a cherry-pick, whose trailers close nothing."""
+    """Link the commit at HEAD to the work that it names.
+
+    A `copied` commit is a cherry-pick, whose trailers close nothing.
+    """
     return _link(context, lambda code: [linking.NewCommit(code.resolve("HEAD"), copied=copied)])
 
 

@@ -1,4 +1,4 @@
-"""What an agent is told, without asking, about the files that it reads or edits."""
+"""Builds the notice that the file hook gives an agent: the records about a file that it reads or edits."""
 
 import os
 from collections.abc import Sequence
@@ -32,7 +32,10 @@ def _entries(view: Snapshot, files: Sequence[str]) -> list[Entry]:
 
 
 def _fact(each: Entry) -> str:
-    """It is news when this differs. Place and state do not count, since the agent's own edits change them."""
+    """A hash of an entry, by which a chat is told of it only once.
+
+    The code's location and state are left out, since the agent's own edits change them.
+    """
     edited = each["path"] if each["tie"] == "uncommitted" else None
     return derive_key(
         *map(str, (each["key"], each["topic"], each["title"], each["by"], each["note"], edited))

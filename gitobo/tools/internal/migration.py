@@ -30,7 +30,7 @@ class _Imports(Reply):
 
 
 def read_worktrees(roots: Iterable[Path]) -> SourcesByWorktree:
-    """All is read before any is imported, so a damaged file stops everything."""
+    """Read every worktree's files before any is imported, so that a damaged file stops the whole import."""
     found = {}
     for root in roots:
         try:
@@ -64,7 +64,10 @@ def _import(found: SourcesByWorktree, tx: Transaction) -> _Imports:
 
 
 def import_worktrees(context: Context, found: SourcesByWorktree, *, dry_run: bool) -> list[WorktreeImport]:
-    """A commit for each worktree: to tell two sessions of one name apart, an import must see the last."""
+    """Import each worktree in a commit of its own.
+
+    An import must see the result of the one before it to tell two sessions of the same name apart.
+    """
     batches = [found] if dry_run and found else [{root: sources} for root, sources in found.items()]
     replies = [context.write(partial(_import, batch), dry_run=dry_run) for batch in batches]
     return [{**row, "redacted": reply.get("redacted", [])} for reply in replies for row in reply["rows"]]

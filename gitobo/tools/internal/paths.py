@@ -1,4 +1,4 @@
-"""Paths as a person types them in a subfolder, for the commands that store them."""
+"""Converts paths that a person types in a subfolder into paths from the repository's root."""
 
 import os
 from collections.abc import Sequence
@@ -11,7 +11,7 @@ from gitobo.tools.context import Context
 
 
 def from_root(context: Context, names: Sequence[str]) -> list[str]:
-    """Each as a path from the root. One that is that already, or that leads outside, stays as typed."""
+    """Each name as a path from the root. One that already is, or that leads outside, stays as typed."""
 
     def look(view: Snapshot) -> list[str]:
         return [_from_root(view, name) if name.strip() else name for name in names]

@@ -1,4 +1,4 @@
-"""The repository that a call is about, for the commands that set it up."""
+"""Gives the set-up commands the open repository, and the remote to suggest for syncing."""
 
 from gitobo.git.repo import Repo
 from gitobo.sync.target import chosen_remote

@@ -49,7 +49,7 @@ class Overview:
 
 @dataclass(frozen=True)
 class ItemScreen:
-    """One item at one moment. An answer is bound to `text`."""
+    """An item as it is shown for review. An answer is refused if its `text` has changed since."""
 
     item: Item
     # Why this item is shown now, or its place in the queue.
@@ -65,7 +65,7 @@ class ItemScreen:
 
 @dataclass(frozen=True)
 class GroupScreen:
-    """The undecided items that share a rule or a file. An answer is bound to `fingerprint`."""
+    """The undecided items that share a rule or a file. An answer is refused if `fingerprint` has changed."""
 
     by: GroupBy
     name: str
@@ -128,7 +128,7 @@ def _screen(tx: Transaction, key: Key, caption: str) -> ItemScreen:
 
 
 def spread(items: Sequence[Item], most: int) -> list[Item]:
-    """Some items from all over a group, since its first ones tend to be alike."""
+    """A sample of items from all over a group, since its first ones tend to be alike."""
     count = min(most, len(items))
     return [items[number * len(items) // count] for number in range(count)]
 
@@ -207,7 +207,7 @@ class InteractiveReview:
         }
 
     def next_screen(self) -> Screen | None:
-        """Others go on working, so this is worked out anew each time."""
+        """The item or group to show next. It is chosen anew each time, since others go on working."""
         picked = self._context.read(self._pick)
         if isinstance(picked, tuple):
             return self._context.rehearse(lambda tx: _screen(tx, *picked))
@@ -287,7 +287,7 @@ class InteractiveReview:
         return self._leave(_commit(context, triage.ANSWERS.get(action) or decision.outcome, change))
 
     def comment(self, item: Item, text: str) -> Step:
-        """The item stays on the screen."""
+        """Add a comment to the item, which stays on the screen."""
 
         def change(tx: Transaction) -> list[Item]:
             return [add_comment(tx, by_key(tx, item.key)[1], text)]
@@ -333,7 +333,7 @@ class InteractiveReview:
         return step
 
     def undo(self) -> Undone | None:
-        """Take back this review's own last step: the latest action in the state may well be an agent's."""
+        """Undo this review's own last step, since the latest action in the state may be an agent's."""
         if not self._steps:
             return None
         step = self._steps[-1]

@@ -42,7 +42,10 @@ def signing_key(context: Context) -> str:
 def _after_dry_run(
     context: Context, read: Callable[[Transaction], ToSign], change: Callable[[Transaction], object]
 ) -> ToSign:
-    """Try the change with an empty signature, so that nobody types a passphrase only to be refused."""
+    """Return what is to be signed, once a dry run with an empty signature has been accepted.
+
+    That way nobody types a passphrase only to be refused.
+    """
     signing_key(context)
     found = context.rehearse(read)
     context.with_caller(seals=seals.unsigned(found.digests, found.verdict)).rehearse(change)
@@ -99,7 +102,7 @@ def sign(context: Context, to_sign: ToSign) -> Context:
 
 
 def signer_problem(context: Context) -> OboeError | None:
-    """Why `check` would not count the caller's signature. The verdict stands all the same."""
+    """Why `check` would not count the caller's signature, if it would not. The verdict is recorded anyway."""
     if (seal := next(iter(context.caller.seals.values()), None)) is None:
         return None
     try:

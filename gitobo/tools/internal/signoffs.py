@@ -30,7 +30,7 @@ from gitobo.tools.context import Context
 
 
 class OpenedRange(NamedTuple):
-    """A range, and the judge that its base's rules make."""
+    """A range of commits, and a `Judge` for the policy and signers of its base."""
 
     range: CommitRange
     rules: Rules
@@ -55,7 +55,7 @@ def open_range(repo: Repo, view: Snapshot, given: str | None) -> Iterator[Opened
 
 
 def _reviewer(repo: Repo, view: Snapshot) -> Reviewer:
-    """Only the command line signs."""
+    """The git user as a reviewer. Only on the command line do they have a signing key."""
     name, email = repo.user()
     if not signatures.has_signing_key(repo):
         return Reviewer(name, email, has_key=False)
@@ -81,7 +81,10 @@ def lacking(landing: Landing) -> list[str]:
 
 @dataclass(frozen=True)
 class ShownDiff:
-    """What a person reads. `since` is the time of their own sign-off, if `files` leaves out what it holds."""
+    """The diff that a person reads.
+
+    If `files` leaves out what they have signed off already, `since` is the time of that sign-off.
+    """
 
     range: str
     verdicts: list[ReportedSignoff]
@@ -110,7 +113,7 @@ def work_named(context: Context, given: str) -> Report:
 
 
 class SignoffReply(Reply):
-    """`action` is `unchanged` if the caller's sign-off covered the diff already."""
+    """The reply to a verdict. `action` is `unchanged` if the caller's sign-off covered the diff already."""
 
     status: Literal["ok"]
     action: Literal["recorded", "unchanged"]
@@ -124,7 +127,7 @@ class SignoffReply(Reply):
 
 @dataclass(frozen=True)
 class PreparedSignoff:
-    """A verdict that is ready to be signed. It is bound to the diff as it was, wherever the branch goes."""
+    """A verdict that is ready to be signed. It applies to the diff as it was, even if the branch moves."""
 
     range: str
     draft: Signoff
@@ -140,7 +143,7 @@ class PreparedSignoff:
 
 
 def _require_key(found: OpenedRange, review: DiffReview, verdict: Verdict, repo: Repo) -> None:
-    """Before the reading, so that nobody reads a diff only to be refused."""
+    """Raise if a signing key is needed and missing. This comes first, so nobody reads a diff in vain."""
     policy = found.judge.policy
     if verdict == "overridden" and not policy.override:
         raise Refused(
@@ -253,7 +256,7 @@ Outcome = Literal["approved", "overridden", "rejected", "not_needed", "waiting"]
 
 
 class SignoffStatus(NamedTuple):
-    """How a range stands for whoever waits on it."""
+    """Whether a range has its sign-offs, for a caller who is waiting for them."""
 
     outcome: Outcome
     verdicts: list[JudgedSignoff]

@@ -21,7 +21,7 @@ _UNNAMED = ""
 
 
 class Held(NamedTuple):
-    """`kind` is item or ticket."""
+    """An item or a ticket that an agent holds. `kind` says which."""
 
     kind: str
     key: Key

@@ -1,4 +1,4 @@
-"""What all pages share: the summary of the state around them, and noticing that they are out of date."""
+"""What every web page needs: the counts and notices around its content, and a watch for changes."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

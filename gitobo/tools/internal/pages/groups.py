@@ -1,4 +1,4 @@
-"""Which of a session's items a page lists, in groups or singly, and a verdict on many of them at once."""
+"""Filters and groups the items on a session's web page, and applies one verdict to a whole group."""
 
 from dataclasses import dataclass
 from shlex import quote

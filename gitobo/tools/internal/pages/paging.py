@@ -19,7 +19,7 @@ LONGEST_FILTER = 1000
 
 @dataclass(frozen=True)
 class ListPage(Generic[T]):
-    """`total` is None where counting would cost more than the page."""
+    """One page of a list. `total` is None where counting would take longer than fetching the page."""
 
     entries: list[T]
     offset: int

@@ -70,7 +70,10 @@ class SessionPage:
 
 
 def _counts(view: Snapshot, now: SessionSummary, text: str) -> dict[str, int]:
-    """The session's running counts serve where there is no filter, and rule out a choice where there is."""
+    """The number of items behind each choice above the list.
+
+    Without a filter these are the session's stored counts. With one, a stored count of zero saves a query.
+    """
     known = {
         "open": now.open,
         "all": now.total,
@@ -85,7 +88,10 @@ def _counts(view: Snapshot, now: SessionSummary, text: str) -> dict[str, int]:
 
 
 def _items_page(view: Snapshot, query: PageQuery, found: ItemQuery, total: int) -> ListPage[Key]:
-    """The next page starts after this one's last item. By number, it would skip those that have moved up."""
+    """One page of a session's items.
+
+    The next page starts after this one's last item. A page number would skip items that have since moved up.
+    """
 
     def position(key: Key) -> tuple[int, float, str, str]:
         return by_key(view, key)[1].position
