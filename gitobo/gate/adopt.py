@@ -26,7 +26,7 @@ Given = TypeVar("Given", Approval, Review)
 
 
 class AdoptedWork(TypedDict):
-    """`command` approves it."""
+    """An item or a ticket that was copied from a fork. `command` approves it."""
 
     kind: str
     key: Key
@@ -45,7 +45,7 @@ class Adoption(Reply):
 
 @dataclass(frozen=True)
 class FetchedFork:
-    """What is fetched before the write, which may run more than once."""
+    """The fork's state and the range, fetched beforehand because the write may run more than once."""
 
     commit_range: CommitRange
     rules: Rules
@@ -63,7 +63,10 @@ class FetchedFork:
 
 
 def _imported(verdict: Given) -> Given:
-    """A stranger can write any channel. Once in our state, it would pass for one of our people."""
+    """A verdict with its channel set to `imported`, and without its signature.
+
+    A stranger can write any channel, and in our state it would pass for one of our own people's.
+    """
     return verdict.but(channel="imported", signature=None)
 
 

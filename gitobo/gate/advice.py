@@ -76,7 +76,10 @@ class Adviser:
         return _command("approve", *sign, "-s", *self._handles(work))
 
     def _handles(self, item: Item) -> list[str]:
-        """Its session's and its own. A key stands in for one that a shell or a comment could misread."""
+        """The handles of an item's session and of the item, for a command.
+
+        A key is used in place of a handle that a shell or a pull-request comment could misread.
+        """
         if is_private_in(self.sources, item):
             return [item.session, item.key]
         names = session_name(self.sources, item.session), str(item_handle(self.sources.ours, item))

@@ -67,7 +67,10 @@ def _refusal(work: Work, verdict: Verdict) -> str:
 
 
 def _has_text_of(ticket: Work, item: Work) -> bool:
-    """A ticket needs a description, so one made from an item that has none repeats the title."""
+    """Whether a ticket has the text of the item that it was made from.
+
+    A ticket needs a description, so one that was made from an item without any repeats the title.
+    """
     return (ticket.title, ticket.description) == (item.title, item.description or item.title)
 
 
@@ -185,7 +188,7 @@ class Checks:
             yield Problem(level, code, message, *advice, _about(commit), commit=commit.id)
 
     def on_revert(self, revert: Node, commit_range: CommitRange) -> Problem:
-        """For one that names no work, and has no sign-off."""
+        """The problem with a revert that names no work and has no sign-off."""
         message = "It is a revert. That can undo a fix, so it needs an approval of its own."
         advice = self._adviser.on_revert(commit_range)
         return Problem(self._unlinked_level, "revert", message, *advice, _about(revert), commit=revert.id)
@@ -211,7 +214,10 @@ class Checks:
             yield self._level, "missing", message, Advice(hint, link_command(traced.commit.id, "KEY"))
 
     def _withdrawn_work(self, traced: TracedCommit, found: Mapping[Key, LinkedWork]) -> _Found:
-        """Anyone can unlink, so a commit leaves denied work only by an approval that is given afterwards."""
+        """Check the work from which a commit has been unlinked.
+
+        Anyone can unlink, so a commit leaves denied work only by an approval that is given afterwards.
+        """
         for link in (link for link in traced.links if link.work in traced.withdrawn):
             unlinked = f"It was unlinked from {one_line(link.kind, 20)} {quoted(link.work)}"
             work = self.sources.work(link.kind, link.work)

@@ -1,4 +1,7 @@
-"""What a report says of a record. All stored text that a report, annotation or comment shows passes here."""
+"""The titles, names and notes of records as reports show them, with private records' text withheld.
+
+All stored text that a report, an annotation or a comment shows goes through this module.
+"""
 
 from typing import NamedTuple
 
@@ -17,7 +20,10 @@ _PRIVATE = "(private)"
 
 
 class WorkText(NamedTuple):
-    """`outcome` says how it was finished or why it was set aside, and `note` came with its verdict."""
+    """The stored text of an item or a ticket that a report may show.
+
+    `outcome` says how it was finished or why it was set aside, and `note` came with its verdict.
+    """
 
     title: str
     description: str
@@ -53,7 +59,10 @@ def session_name(sources: Sources, key: Key) -> str:
 
 
 def name_of(sources: Sources, work: Work, *, with_session: bool = False) -> str:
-    """Every session has an item 1, so a report on several sessions names each item `with_session`."""
+    """The name of an item or a ticket in a report.
+
+    Every session has an item 1, so a report on several sessions passes `with_session`.
+    """
     if isinstance(work, Ticket):
         return work.id
     if is_private_in(sources, work):  # its id is the caller's text too

@@ -1,4 +1,4 @@
-"""The keys of the report: what `check` and `report` reply with, and what the Markdown and HTML show."""
+"""The types of the JSON report that `check` and `report` return, and that the Markdown and HTML render."""
 
 from typing import Any, NotRequired, TypedDict
 
@@ -163,7 +163,10 @@ class ReportedLanding(TypedDict):
 
 
 class Knowledge(TypedDict):
-    """The first of the `total` records about the changed files, and by topic those that are only counted."""
+    """The first few of the `total` records about the changed files.
+
+    `withheld` counts, by topic, the records that only a full report lists.
+    """
 
     records: list[Entry]
     total: int

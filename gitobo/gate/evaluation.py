@@ -118,7 +118,10 @@ class Evaluation:
         self.problems += self._changed_rules(commit_range)
 
     def _missing_state(self) -> Iterator[Problem]:
-        """There is none yet when a team's first request adds the policy, and then nothing asks for it."""
+        """The problem to report if this clone has no state.
+
+        It is only a warning if nothing needs the state, as in the pull request that first adds the policy.
+        """
         policy = self.rules.policy
         names_work = any(traced.references or traced.unresolved_ids for traced in self.commits)
         if self.sources.ours.commit is None:
@@ -130,7 +133,7 @@ class Evaluation:
             yield Problem(level, "no_state", "This clone has no state.", hint, command)
 
     def _keys_sharing_approval(self, linked: LinkedWork) -> set[Key]:
-        """The keys that spend this work's approval: an item's is shared with the tickets made from it."""
+        """The keys of the work that uses this work's approval. An item shares its own with its tickets."""
         key = linked.work.key
         return {key, *(each for view in self.sources.views for each in queries.tickets_made_from(view, key))}
 
@@ -176,7 +179,7 @@ class Evaluation:
                 self.problems += self.checks.on_commit(traced, paths, exempt, self.work)
 
     def _judge_revert(self, revert: Node, commit_range: CommitRange) -> str | None:
-        """Its exemption from naming work, if it has been signed off."""
+        """The reason why a revert need not name work, if it has been signed off."""
         view = self.sources.ours
         if signoffs := reverts.signoffs_of(self.code, view, self.rules, commit_range, revert, self.landed_at):
             self.revert_signoffs += signoffs

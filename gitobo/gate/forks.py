@@ -24,7 +24,7 @@ def state_ref(rules: Rules) -> str:
 
 
 def without_login(url: str) -> str:
-    """A report is published, and CI puts tokens in its URLs."""
+    """A URL without its user name and password. Reports are published, and CI puts tokens in URLs."""
     return re.sub(r"(?i)^(https?://)[^/]*@", r"\1", url)
 
 

@@ -1,4 +1,4 @@
-"""What a report says of the code: where its work's code is now, and what else the team knows about it."""
+"""Adds to a report where each piece of work's code is now, and other records about the changed files."""
 
 from collections import Counter
 
@@ -20,7 +20,10 @@ _MOST_SHOWN = 50
 
 
 def with_code_context(view: Snapshot, report: Report, commit_range: CommitRange | None, full: bool) -> Report:
-    """Locations are those at the head of the range. Nothing is said of a private record's code."""
+    """The report with its work's locations, and for a range the records about its files.
+
+    Locations are those at the head of the range. Nothing is said of a private record's code.
+    """
     found = ((each, view.get(Item, each["key"]) or view.get(Ticket, each["key"])) for each in report["work"])
     shown = [(each, work) for each, work in found if work and not is_private(view, work)]
     head = commit_range.head.commit if commit_range else None

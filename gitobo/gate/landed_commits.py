@@ -1,4 +1,4 @@
-"""Commits whose changes the base holds already, so that merging them brings nothing new.
+"""Finds the commits of a range whose changes are already in the base, as after a squash or a backport.
 
 The upper branch of a stack still has the commits of the lower one after that was squashed into the base,
 and a release branch has its backports. Those commits do not use an approval a second time.

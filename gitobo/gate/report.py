@@ -45,7 +45,10 @@ def range_report(
     full: bool = False,
     code_too: bool = False,
 ) -> Report:
-    """`code_too` adds locations and what the team knows about the code, on which no verdict depends."""
+    """The report on a range of commits.
+
+    `code_too` adds locations and what the team knows about the code, on which no verdict depends.
+    """
     with store.using("read"):
         code = Graph(store.repo)
         commit_range = find_range(code, given)
@@ -205,7 +208,10 @@ def _work(evaluation: Evaluation, linked: LinkedWork) -> ReportedWork:
 
 
 def _session(sources: Sources, key: Key, shown: set[Key], full: bool) -> ReportedSession:
-    """Open and skipped findings may be vulnerabilities, so without `full` they are only counted."""
+    """A session's part of the report.
+
+    Open and skipped findings may be vulnerabilities, so without `full` they are only counted.
+    """
     counts = Counter[str]()
     for view in sources.views:
         counts.update(queries.item_counts(view, key))
@@ -236,7 +242,10 @@ def _other_item(sources: Sources, item: Item) -> OtherItem:
 
 
 def _commands(evaluation: Evaluation, commit_range: CommitRange | None, fork: Fork | None) -> list[str]:
-    """Each fetch names no destination, so it cannot overwrite the reader's own state."""
+    """The commands with which a reader can reproduce the report.
+
+    Each fetch names no destination, so it cannot overwrite the reader's own state.
+    """
     sources, ref = evaluation.sources, state_ref(evaluation.rules)
     remote = evaluation.code.setting("oboe.remote") or ""
     commands = [["fetch", remote if remote.isalnum() else "origin", ref]]

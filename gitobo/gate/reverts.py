@@ -1,4 +1,7 @@
-"""A revert is made for no item or ticket, and can undo a fix. So a sign-off of its diff approves it."""
+"""Finds the sign-offs that approve a revert commit.
+
+A revert is made for no item or ticket, and it can undo a fix. So what approves it is a sign-off of its diff.
+"""
 
 from contextlib import suppress
 from datetime import datetime

@@ -1,4 +1,4 @@
-"""The policy and the signers that a range is judged by. They come from its base, never from its head."""
+"""Reads the policy and the list of signers from a range's base, so that a branch cannot change its own."""
 
 import posixpath
 from copy import copy
@@ -45,7 +45,7 @@ class Rules:
             )
 
     def at(self, moment: datetime) -> Self:
-        """The same rules, with the dates in the signers file held against that moment."""
+        """The same rules, with the signers' validity dates checked against that moment."""
         rules = copy(self)
         rules.signers = self.signers and self.signers.at(moment)
         return rules

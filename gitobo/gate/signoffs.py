@@ -1,4 +1,4 @@
-"""Sign-offs in a check: the problems of a range's code, what an override waives, and the report's section."""
+"""The part of `check` that requires sign-offs on a range's diff, and that applies overrides."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace

@@ -1,4 +1,7 @@
-"""Our records and a fork's, read as one. A record is read from the fork only if we never had its key."""
+"""Looks records up in our state and then in a fork's, when checking a pull request from a fork.
+
+A record is read from the fork only if our state has never had its key.
+"""
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -23,7 +26,10 @@ class Sources:
         return [self.ours, self.theirs] if self.theirs else [self.ours]
 
     def is_ours(self, key: Key) -> bool:
-        """Whether our state ever had this key. So a fork cannot replace a record that is damaged or gone."""
+        """Whether our state has ever had this key.
+
+        A fork may not replace even a damaged or deleted record.
+        """
         return queries.was_ever_stored(self.ours, key)
 
     def get(self, model: type[R], key: Key | None) -> R | None:
@@ -41,7 +47,10 @@ class Sources:
         return session is not None and session.cancelled and work.status != "completed"
 
     def links(self, query: Callable[..., Iterable[Link]], *values: object) -> Iterator[Link]:
-        """A fork may link a commit to our work, as a trailer can. It may not unlink one from it."""
+        """The links that a query finds, in our state and in the fork's.
+
+        A fork may link a commit to our work, as a trailer can. It may not unlink a commit from our work.
+        """
         yield from query(self.ours, *values)
         for link in query(self.theirs, *values) if self.theirs else ():
             if not self.is_ours(link.key) and not (link.unlinked and self.is_ours(link.work)):

@@ -1,4 +1,4 @@
-"""Recognising a squash that has lost its trailers, by the files that its links record or by its branch."""
+"""Finds the work behind a squash commit that has lost its trailers, from its files or its branch."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -26,7 +26,10 @@ def _is_evidence(link: Link, changes: Mapping[str, str]) -> bool:
 
 @dataclass(frozen=True)
 class SquashFinder:
-    """Only the links for which `stands` is true are considered."""
+    """Finds the links and branches that were squashed into a commit.
+
+    It uses only links that `stands` accepts.
+    """
 
     code: Graph
     sources: Sources
@@ -48,7 +51,10 @@ class SquashFinder:
         return links
 
     def unmatched_paths(self, squash: Node, links: Sequence[Link]) -> set[str]:
-        """A file must be as some link left it, unless the base has changed it too since the branch began."""
+        """The paths in a squash that none of the links accounts for.
+
+        A file must be as some link left it, unless the base has changed it too since the branch began.
+        """
         left = {each for link in links for each in link.files.items()}
         changed = {path for path, _ in left}
         starts = {start for link in links if (start := self._branch_start(link, squash))}

@@ -1,4 +1,4 @@
-"""The commits that a ticket's submission records, and those that its reviewer cannot have seen."""
+"""Finds the commits that a ticket's submission covers, and those that were made after its review."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -38,7 +38,7 @@ def tickets_by_commit(code: Graph, sources: Sources, commits: Sequence[Node]) ->
 def made_after_review(
     code: Graph, sources: Sources, ticket: Ticket, commits: Sequence[Node]
 ) -> list[CommitId]:
-    """Those of a ticket's commits that are newer than its approval, and no rebase or squash of older ones."""
+    """A ticket's commits that are newer than its approval, apart from rebases and squashes of older ones."""
     review, submission = ticket.latest_review, ticket.latest_submission
     if review is None or review.verdict != "approved":
         return []

@@ -1,4 +1,7 @@
-"""What happened to one record, read from its versions, since a commit's subject may be about other work."""
+"""The history of one item or ticket for a report: when it was added, edited, approved and closed.
+
+It is read from the record's versions, since a commit's subject may be about other work.
+"""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,6 @@
-"""Which work a commit names. Each answer is a claim by the commit's author, and proves nothing.
+"""Traces each commit to the items and tickets that it was made for.
+
+The result is only what the commit's author claims, and proves nothing. It comes from:
 
 1. A trailer, anywhere in the message, since a squash leaves them in the middle.
 2. A stored link for the commit, or for its patch after a rebase. An `unlinked` one overrules all the rest.

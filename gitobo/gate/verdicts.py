@@ -1,4 +1,7 @@
-"""Verifying a record's approval. The stored channel is only a claim until it has been checked here."""
+"""Verifies the approval of an item or a ticket: its signature, its digest, and that it was not revoked.
+
+The channel that a record stores is only a claim until it has been checked here.
+"""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -21,7 +24,11 @@ from gitobo.times import sortable
 
 @dataclass(frozen=True)
 class Verdict:
-    """`status` is approved, unreviewed, denied, stale or void. `doubt` says why a channel counts for less."""
+    """The verdict on an item or a ticket, and the level that it `counts_as` once it has been verified.
+
+    `status` is approved, unreviewed, denied, stale or void. `doubt` says why it counts for less than its
+    channel claims.
+    """
 
     status: str = "unreviewed"
     by: str | None = None
@@ -47,7 +54,7 @@ class WorkChange(NamedTuple):
 
 
 def versions(view: Snapshot, work: Work) -> Iterator[WorkChange]:
-    """Parents first."""
+    """Each commit's change to an item or a ticket, parents first."""
 
     def read(blob: str | None) -> Work | None:
         with suppress(Damaged):
@@ -72,7 +79,10 @@ def stored_verdict(work: Work | None) -> Verdict:
 
 
 def _of_review(ticket: Ticket, review: Review) -> Verdict:
-    """A rejection holds until the next review, even if the work has been submitted again."""
+    """The verdict of a ticket's review.
+
+    A rejection lasts until the next review, even after a new submission.
+    """
     return Verdict(
         "denied" if review.verdict == "rejected" else "approved",
         *(review.by, review.at, review.channel, review.notes or None, review.digest, review.signature),
@@ -114,9 +124,9 @@ class ApprovalVerifier:
         return replace(verdict, counts_as="any", doubt="its key is not among the base branch's signers")
 
     def standing_rejection(self, ticket: Ticket, verdict: Verdict) -> Verdict | None:
-        """The latest rejection that is stronger than the ticket's present `verdict`, if that approves it.
+        """The latest rejection of an approved ticket that came through a stronger channel than its `verdict`.
 
-        An undo takes a rejection back, unless it is signed: only a signature can answer a signature.
+        An undo takes a rejection back unless it is signed. Only a signature can overrule a signature.
         """
         rounds = [review.id for review in ticket.reviews]
         reviews = ticket.reviews[: rounds.index(ticket.review) + 1] if ticket.review in rounds else []

@@ -97,7 +97,7 @@ def decision(approval: ReportedApproval, kind: str = "item") -> str:
 
 
 def unnamed(commit: ReportedCommit) -> str:
-    """What stands in a commit's row in place of work."""
+    """The text that a commit's row shows when the commit names no work."""
     return _EXEMPT.get(commit["exempt"] or "", "revert, no work" if commit["revert"] else "no work")
 
 
