@@ -1,1 +1,1 @@
-"""The history of the state, as people and programs ask about it."""
+"""Reading and checking the state's history: `log`, `undo`, `verify`, `audit`, `why` and `blame`."""

@@ -1,4 +1,4 @@
-"""The keys of an audit: what the tool replies with, and what the table, the HTML and the CSV show."""
+"""The types of the JSON that `audit` returns, and that its table, HTML and CSV render."""
 
 from typing import Literal, TypedDict
 
@@ -21,9 +21,10 @@ class AuditProblem(TypedDict):
 
 
 class LandingOutcome(TypedDict):
-    """How a change stood with the policy when it landed. `commit` is its last, and `at` that commit's time.
+    """Whether a change met the policy when it landed.
 
-    It was judged by the records before `judged_at`. That is later than `at` only after a fast-forward.
+    `commit` is the change's last commit, and `at` is that commit's time. The change was judged by the records
+    as they were at `judged_at`, which is later than `at` only after a fast-forward.
     """
 
     commit: CommitId
@@ -37,7 +38,7 @@ class LandingOutcome(TypedDict):
 
 
 class AuditedWork(TypedDict):
-    """As it was when the change landed. `problem` says why it did not count as approved."""
+    """An item or a ticket as it was when the change landed. `problem` says why it was not approved."""
 
     kind: str
     key: Key
@@ -64,7 +65,11 @@ class AuditedChange(LandingOutcome):
 
 
 class Audit(Reply):
-    """`counts` are by verdict. They cover all that passes the filters, even if only exceptions are listed."""
+    """The reply of `audit`.
+
+    `counts` gives the number of changes with each verdict. It covers all that pass the filters, even if only
+    the exceptions are listed.
+    """
 
     range: str
     head: CommitId

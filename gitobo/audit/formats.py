@@ -38,13 +38,13 @@ _COLUMNS: dict[str, Callable[[AuditedChange], str]] = {
 
 
 def _as_text(value: str) -> str:
-    """A leading apostrophe keeps a spreadsheet from evaluating or converting a cell."""
+    """A CSV cell, with a leading apostrophe if a spreadsheet would otherwise evaluate or convert it."""
     text = _FORMULA_INSIDE.sub(r";'\1", one_line(value, _CELL_WIDTH))
     return f"'{text}" if _NOT_TEXT.match(text) else text
 
 
 def to_csv(audit: Audit) -> str:
-    """It begins with a byte order mark, without which Excel does not read it as UTF-8."""
+    """The audit as CSV. It begins with a byte order mark, without which Excel does not read it as UTF-8."""
     out = io.StringIO()
     writer = csv.writer(out, quoting=csv.QUOTE_ALL)
     writer.writerow(_COLUMNS)

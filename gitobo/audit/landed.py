@@ -61,7 +61,10 @@ class Filters:
 
 
 def audit(store: Store, today: Snapshot, given: str | None, filters: Filters) -> Audit:
-    """`given` is as `git log` takes it: a branch, or START..BRANCH. By default, all of the default branch."""
+    """Judge each change that landed in a range.
+
+    `given` is as `git log` takes it: a branch, or START..BRANCH. By default, all of the default branch.
+    """
     code = Graph(store.repo)
     if code.is_shallow:
         raise Refused("The clone is shallow, so its past cannot be audited.", f"Run `{UNSHALLOW}`.")

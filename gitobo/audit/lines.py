@@ -1,4 +1,4 @@
-"""From a line that git blames to its work, and to the approvals that the work had when the line landed."""
+"""For `why` and `blame`: finds a blamed line's work, and the approvals it had when the line landed."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -86,11 +86,14 @@ class LineOrigins:
             self._origins[commit] = LineOrigin(traced, evaluation, judgement)
 
     def origin(self, line: BlamedLine) -> LineOrigin | None:
-        """None for a line that is not committed."""
+        """The origin of a line, or None if it is not committed."""
         return self._origins[line.commit] if line.commit else None
 
     def work(self, line: BlamedLine) -> list[WorkReference]:
-        """Of a squash, only the work that wrote this line where git can still tell, or else this file."""
+        """The work that a line was written for.
+
+        For a squash, that is only the work that wrote this line if git can still tell, or else this file.
+        """
         if (origin := self.origin(line)) is None:
             return []
         references = list(origin.traced.references.values())

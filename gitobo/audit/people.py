@@ -13,7 +13,7 @@ from gitobo.times import sortable, stamp
 
 
 class CommitAgent(TypedDict):
-    """What an agent said of itself when its commit was linked. Nothing proves it."""
+    """The agent behind a commit, as it described itself when the commit was linked. Nothing proves this."""
 
     agent: str | None
     client: str | None
@@ -21,7 +21,9 @@ class CommitAgent(TypedDict):
 
 
 class Approver(TypedDict):
-    """`name` comes from the signers file if `counts_as` is "signed", and is otherwise only a claim.
+    """Someone who approved a piece of work or signed off the code.
+
+    `name` comes from the signers file if `counts_as` is "signed", and is otherwise only a claim.
 
     `work` is the key of the item or ticket that was approved, and None for a sign-off on the code.
     """

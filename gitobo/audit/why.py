@@ -32,7 +32,10 @@ _MEMORIES = 5
 
 
 class WorkApproval(TypedDict):
-    """`by` and `channel` are what the record claims. `signer` and `counts_as` are what was verified."""
+    """The approval of a piece of work.
+
+    `by` and `channel` are what the record claims. `signer` and `counts_as` are what was verified.
+    """
 
     verdict: str
     note: str | None
@@ -47,7 +50,9 @@ class WorkApproval(TypedDict):
 
 
 class ExplainedWork(TypedDict):
-    """Only an item has `session_file`, and only a ticket `from_item`, which lacks `traced_by`.
+    """An item or a ticket that a line was written for.
+
+    Only an item has `session_file`, and only a ticket `from_item`, which lacks `traced_by`.
 
     `approval` is as it stood when the line landed. `approval_now` is there only if it has changed since.
     """

@@ -24,7 +24,7 @@ def agents(given: Iterable[CommitAgent]) -> str:
 
 
 def approvers(given: Iterable[Approver]) -> str:
-    """Only a name that a listed key vouches for is called signed."""
+    """The approvers in words. A name is called signed only if a listed key vouches for it."""
 
     def one(approver: Approver) -> str:
         is_unproven = approver["channel"] == "signed" and approver["counts_as"] != "signed"

@@ -1,4 +1,4 @@
-"""A branch's landed changes, each judged by the gate as `check` would have judged it when it landed."""
+"""Judges each change that has landed on a branch, as `check` would have judged it at the time."""
 
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing, contextmanager, nullcontext
@@ -41,7 +41,7 @@ _AT_ONCE = 100
 
 @dataclass(frozen=True)
 class Judgement:
-    """The gate's evaluation of a change by the records before the stored time `judged_at`.
+    """The gate's evaluation of a change, using the records as they were at the time `judged_at`.
 
     That is the time of the change's last commit, unless it `was_fast_forwarded` from another branch later.
     """
@@ -57,7 +57,7 @@ class Judgement:
 
     @property
     def signatures(self) -> set[str | None]:
-        """Those of the verdicts on the change's work and code, whether or not they counted."""
+        """The signatures of all verdicts on the change's work and code, whether or not they counted."""
         landings = self.evaluation.signoffs.landings if self.evaluation.signoffs else []
         given = [
             *(each for landing in landings for each in landing.verdicts),
@@ -77,7 +77,10 @@ def _revision(commit: CommitId) -> Revision:
 
 
 class Branch:
-    """The first parents of `tip`. `today` must have been read with its history."""
+    """The first-parent history of `tip`, divided into changes that can be judged.
+
+    The snapshot `today` must have been read with `history=True`.
+    """
 
     def __init__(self, store: Store, today: Snapshot, code: Graph, tip: Revision) -> None:
         self._store, self.today, self.code, self.tip = store, today, code, tip
@@ -93,7 +96,7 @@ class Branch:
 
     @cached_property
     def name(self) -> str | None:
-        """Without its remote, as events and links name a branch."""
+        """The branch's name without its remote, which is how events and links name it."""
         return self.code.branch_named(self.tip.name)
 
     @cached_property
@@ -160,11 +163,11 @@ class Branch:
         return self.code.arrival(commit, self.tip.commit).id if has_landed else None
 
     def commits_in(self, change: LandedChange) -> list[Node]:
-        """With those that a merge brought, oldest first."""
+        """A change's commits, including those that a merge brought in, oldest first."""
         return self.code.between(change.base, change.tip.id) if change.base else [change.tip]
 
     def trace(self, commits: Sequence[Node]) -> list[TracedCommit]:
-        """By today's links, since a commit may have been linked to its work after it landed."""
+        """Trace commits to their work by today's links, since a commit may be linked after it has landed."""
         if (ids := tuple(commit.id for commit in commits)) not in self._traces:
             self._traces[ids] = Tracer(self.code, Sources(self.today)).trace(commits)
         return self._traces[ids]
@@ -190,7 +193,7 @@ class Branch:
             yield each
 
     def _likely_signatures(self, change: LandedChange) -> list[tuple[Stamp, Signers]]:
-        """Those that the gate will probably ask about. A wrong guess costs only time."""
+        """The signatures that the gate will probably need verified. A wrong guess costs only time."""
         if change.base is None or not (rules := self.rules_at(change.base).at(change.tip.committed)).signers:
             return []
         sources = Sources(self.state_before(end_of_second(change.tip.committed)))

@@ -58,13 +58,16 @@ def was_made_on_landing(commit: Node) -> bool:
 
 
 def end_of_second(moment: datetime) -> str:
-    """A commit's time is rounded down to the second, so what came before it came before this."""
+    """The end of a commit's second. Git rounds times down, so whatever preceded the commit precedes this."""
     return stamp(moment + timedelta(seconds=1))
 
 
 @dataclass(frozen=True)
 class ChangeFinder:
-    """`rules_at` gives the rules that a commit holds, and `state_before` the records at a stored time."""
+    """Groups first-parent commits into the changes that landed together.
+
+    `rules_at` gives the rules that a commit holds, and `state_before` the records at a stored time.
+    """
 
     code: Graph
     today: Snapshot

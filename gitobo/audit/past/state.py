@@ -20,12 +20,14 @@ _FOLDERS = tuple(KIND_OF)
 
 
 class PastState(Snapshot):
-    """The records as the actions before a time left them, in whichever clone those actions were taken.
+    """The records as they were at an earlier time, counting the actions that any clone had taken by then.
 
-    No one commit of the state need hold that, since clones sync at other times. So each record is taken from
-    its own versions. A query sees only the commits and records that existed by then, but it tests a record's
-    indexed columns as they are today. It is therefore exact for columns that never change, such as the work
-    and commit of a link, and those are the ones by which the gate searches.
+    Clones sync at different times, so there may be no single commit that holds that state. Each record is
+    therefore taken from its own versions.
+
+    A query sees only the commits and records that existed at that time, but it tests a record's indexed
+    columns as they are today. It is exact for columns that never change, such as a link's work and commit,
+    and the gate searches only by those.
     """
 
     def __init__(self, store: Store, today: Snapshot, code: Graph, before: str) -> None:

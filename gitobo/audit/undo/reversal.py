@@ -1,4 +1,4 @@
-"""Taking one action back, in a new commit.
+"""Stages the changes that undo one action.
 
 The fields that it changed get their old values, and a record that it made is hidden or closed.
 An undo is a new action: the kinds' guards judge it like any other.

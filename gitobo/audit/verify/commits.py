@@ -1,4 +1,4 @@
-"""Checking the state's commits one by one, parents first, from git's own objects and not from the index."""
+"""The part of `verify` that checks each commit's format, records and event, read from git's objects."""
 
 from collections.abc import Iterable, Iterator, Sequence, Set
 from contextlib import closing
@@ -50,7 +50,10 @@ class CommitCheck:
         self._record = lru_cache(_CACHED_RECORDS)(self._read_record)
 
     def run(self, commits: Sequence[Commit], purged: Spans) -> None:
-        """Raises Damaged at an object that cannot be read. What was found until then is kept."""
+        """Check the commits, parents first.
+
+        Raises Damaged at an unreadable object, keeping what was found.
+        """
         self._purged = purged
         with (
             progress.stage("Verifying", len(commits)) as step,
@@ -168,7 +171,11 @@ class CommitCheck:
         return Edit(earlier[0], record)
 
     def _excuse_rebuilt(self) -> None:
-        """A rebuild replays what it can read, so before one, events may be missing or cover more."""
+        """Turn into notes the event problems of commits that a repair has rebuilt.
+
+        A repair replays only what it can read, so an event there may be missing or may not cover its whole
+        diff.
+        """
         rebuilt = set(self.rebuilds)
         for commit in reversed(self.parents):
             if commit in rebuilt:

@@ -1,7 +1,7 @@
-"""Whether a commit's event tells the truth about its diff.
+"""Checks that a commit changed only what the action in its event is allowed to change.
 
-The kinds declare what each action may change. That catches edits by hand, and a forger who is careless;
-only a signature stands against one who is not.
+The kinds declare what each action may change. This catches edits by hand and careless forgeries. Only a
+signature protects against a careful one.
 """
 
 from collections.abc import Iterator, Sequence
@@ -89,7 +89,10 @@ def _wrong_outcome(action: Action, event: Event, edits: Sequence[Edit]) -> Itera
 
 
 def values_from_neither_parent(sides: Sequence[Record | None], merged: Record) -> str | None:
-    """What a merge wrote that it can only have taken from a side. Lists and extra keys are joined."""
+    """What a merge wrote that neither parent had.
+
+    Lists and extra keys are exempt, since a merge joins them.
+    """
     known = [side for side in sides if side]
     if not known:
         return None if merged.folder == Conflict.folder else "the record"

@@ -1,4 +1,4 @@
-"""What `verify` finds."""
+"""`HistoryProblem`, the type of each failure or note that `verify` reports."""
 
 from dataclasses import dataclass, replace
 from typing import Literal, Self
@@ -21,5 +21,5 @@ class HistoryProblem:
     hint: str = ""
 
     def excused(self, why: str) -> Self:
-        """The same as a note, with the reason why it fails nothing."""
+        """This problem as a note instead of a failure, with the reason added to its message."""
         return replace(self, level="note", message=f"{self.message} {why}")

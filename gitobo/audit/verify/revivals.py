@@ -15,7 +15,9 @@ from gitobo.times import sortable
 
 
 class ItemVersion(NamedTuple):
-    """`earlier` are the blobs that it replaced. `signed_at` is set if it holds a signed approval.
+    """One version of an item.
+
+    `earlier` are the blobs that it replaced. `signed_at` is set if it holds a signed approval.
 
     An approval is identified by its signed time, since one signature can be encoded in many ways.
     """

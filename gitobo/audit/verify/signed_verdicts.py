@@ -27,7 +27,7 @@ from gitobo.times import stamp as stored_time
 
 
 def _accepts(signers: Signers | None, stamp: Stamp) -> bool:
-    """With no list, whether the signature is intact."""
+    """Whether these signers accept the signature, or without a list of signers whether it is intact."""
     return signer(stamp.payload, stamp.signature, signers) is not None
 
 
@@ -46,7 +46,7 @@ def _lists_over_time(code: Graph, tip: Revision) -> list[tuple[datetime, Signers
 
 @dataclass
 class SignatureCheck:
-    """`name` and `signers` are those of the work tree's signers file."""
+    """Checks the signatures in a history. `name` and `signers` describe the work tree's signers file."""
 
     store: Store
     caller: Caller
