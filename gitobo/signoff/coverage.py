@@ -1,4 +1,4 @@
-"""Judging a base and a head by a policy: which files the sign-offs cover, and who may cover the rest."""
+"""Works out which files of a diff have the sign-offs that the policy requires, and which lack them."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -24,7 +24,7 @@ LONGEST_QUEUE = 250
 
 
 class JudgedSignoff(NamedTuple):
-    """A verdict on a diff. `doubt` says why it does not count, and is empty if it does."""
+    """A sign-off with its verified identity. `doubt` says why it does not count, and is empty if it does."""
 
     signoff: Signoff
     identity: Identity
@@ -32,7 +32,7 @@ class JudgedSignoff(NamedTuple):
 
 
 class UncoveredPath(NamedTuple):
-    """A file that lacks sign-offs. `signed_by` are those that it has of the ones that it needs."""
+    """A file that lacks sign-offs. `signed_by` names the accepted approvers that it has so far."""
 
     path: str
     needs: Requirement
@@ -68,7 +68,7 @@ class Landing:
 
     @cached_property
     def uncovered(self) -> list[UncoveredPath]:
-        """An override covers every file."""
+        """The files that lack sign-offs. There are none if the diff has an override."""
         found = []
         for path in [] if self.override else self.diff.paths:
             needs = self.diff.policy.requirement(path)
@@ -108,10 +108,12 @@ class Coverage:
 
 @dataclass(frozen=True)
 class Judge:
-    """To judge many ranges, pass the same `code` and `view`, which keep what they have read.
+    """Judges ranges by the sign-off rules of a policy.
 
-    `landed_at` is for a change that has landed. Later verdicts are then ignored, and the committer, who is
-    whoever landed it, is not taken for one of its authors.
+    To judge many ranges, pass the same `code` and `view`, which cache what they have read.
+
+    Give `landed_at` for a change that has landed. Later verdicts are then ignored, and the committer, who is
+    whoever landed the change, does not count as one of its authors.
     """
 
     code: Graph
@@ -121,7 +123,7 @@ class Judge:
     landed_at: datetime | None = None
 
     def coverage(self, base: CommitId, head: CommitId) -> Coverage:
-        """Raises an OboeError if there is no one diff, or if the clone lacks an object."""
+        """The sign-offs that cover a range. Raises OboeError if it has no single diff or lacks an object."""
         with self.code.explaining_missing(base, head):
             whole = self.landing(base, head)
             if whole.uncovered and not whole.standing_rejections:
@@ -202,7 +204,10 @@ class Judge:
             yield f"{one_line(identity.name, 60)} wrote or committed some of it, and self_approval is false"
 
     def _has_written(self, diff: Diff, identity: Identity) -> bool:
-        """A clean merge is nobody's work, so whoever brings the base into a branch can still approve it."""
+        """Whether this person is an author of the diff.
+
+        A clean merge does not count, so whoever merges the base into a branch can still approve it.
+        """
         return any(
             any(map(identity.could_be, [commit.email, *([] if self.landed_at else [commit.committer_email])]))
             and (not commit.is_merge or self.code.changes(commit))
@@ -210,9 +215,9 @@ class Judge:
         )
 
     def _queue(self, base: CommitId, head: CommitId, whole: Landing) -> list[Landing] | None:
-        """The range as a merge queue would land it, if it can be read so.
+        """The range divided into the entries of a merge queue, if it can be read that way.
 
-        Several changes that could each land by themselves, one after the other, may land together.
+        Several changes may land together if each of them could land by itself, one after the other.
         """
         chain = self._first_parents(base, head)
         if len(chain) > 1 and all(commit.is_merge for commit in chain[1:]):

@@ -1,4 +1,4 @@
-"""Changed files as a person reads them. Nothing in a branch can keep one of its changes out of sight."""
+"""Renders a diff for the person who signs it off, so that no attribute or control code can hide a change."""
 
 import posixpath
 from collections import defaultdict
@@ -17,7 +17,10 @@ _MODES = {
 
 
 class FileDiff(NamedTuple):
-    """`notes` say what lines cannot. In `lines`, control codes and hidden marks are spelt out."""
+    """One file's diff. `notes` tell of changes that lines cannot show, such as a new mode.
+
+    In `lines`, control codes and invisible characters are spelt out.
+    """
 
     path: str
     notes: list[str]
@@ -33,7 +36,11 @@ def shown_path(path: str) -> str:
 
 
 def _readable(files: FileVersions, version: Version) -> bytes | None:
-    """Git calls a file binary for one NUL, which would let a script hide from its reviewer."""
+    """A file's content, or None if it is binary or too large.
+
+    Git calls a file binary for a single NUL, which would let a script hide from its reviewer. Here a tenth of
+    it must be NULs or invalid UTF-8.
+    """
     if version == ABSENT:
         return b""
     if version.is_submodule:
@@ -86,7 +93,7 @@ def _renames(changes: Mapping[str, FileChange]) -> dict[str, str]:
 
 
 def file_diffs(files: FileVersions, changes: Mapping[str, FileChange]) -> Iterator[FileDiff]:
-    """A renamed file shows only what else has changed in it."""
+    """The diff of each changed file. A renamed file shows only what else has changed in it."""
     renames = _renames(changes)
     new_names = {old: new for new, old in renames.items()}
     for path, change in changes.items():

@@ -1,4 +1,7 @@
-"""The verdicts on earlier versions of a change. They cover nothing, and tell a person what is new."""
+"""Finds the sign-offs of earlier versions of a branch, to show a person what has changed since.
+
+They do not cover the present diff.
+"""
 
 from collections.abc import Iterator
 from itertools import islice
@@ -37,7 +40,7 @@ def related(judge: Judge, diff: Diff, branch: str | None) -> list[Signoff]:
 
 
 def has_landed(diff: Diff, signoff: Signoff) -> bool:
-    """Whether a sign-off of some other diff is spent, as far as this clone has the blobs to tell."""
+    """Whether the change in a sign-off of another diff has landed, as far as this clone's blobs can show."""
     paths = [path for path in signoff.files if not diff.policy.exempts(path)]
     return diff.has_spent(signoff, paths)
 

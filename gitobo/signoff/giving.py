@@ -1,4 +1,4 @@
-"""Giving a verdict: drafting the record of what was shown, so that it can be signed, and then storing it."""
+"""Creates a sign-off record: `draft` builds it so that it can be signed, and `store` writes it."""
 
 from gitobo.errors import InvalidInput, NotFound, Refused
 from gitobo.limits import check_json
@@ -27,7 +27,7 @@ def require_signable(diff: Diff, range_name: str) -> None:
 
 
 def draft(tx: Transaction, review: DiffReview, verdict: Verdict, reason: str) -> Signoff:
-    """The record as it would be stored, but for its time and signature."""
+    """The record as it will be stored, apart from its time and signature."""
     require_reason(verdict, reason)
     if len(reason) > LONGEST_REASON:
         raise InvalidInput(
@@ -67,7 +67,7 @@ def draft(tx: Transaction, review: DiffReview, verdict: Verdict, reason: str) ->
 
 
 def store(tx: Transaction, drafted: Signoff) -> Signoff:
-    """With the caller's signature, if they have made one."""
+    """Stage the sign-off, with the caller's signature if they have made one."""
     seal = tx.caller.seals.get(drafted.key)
     stamp = {"at": seal.at, "signature": seal.signature} if seal else {"at": tx.now()}
     tx.describe(

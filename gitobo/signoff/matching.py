@@ -1,4 +1,4 @@
-"""Whether a sign-off is of the diff that a branch has now, and whether its change has landed already.
+"""Decides whether a sign-off applies to a branch's present diff, even after a rebase.
 
 A sign-off names each file's old and new blob. A rebase gives the file two other blobs, and a new clone may
 lack the signed one. The change is still the signed one if both of these hold:
@@ -120,7 +120,7 @@ class Diff:
 
     @property
     def bound_paths(self) -> list[str]:
-        """The paths that a verdict is bound to. Where all are exempt, one can still be given, on them all."""
+        """The paths that a verdict applies to: those that are not exempt, or all if every one is exempt."""
         return self.paths or list(self.changes)
 
     @cached_property
@@ -165,7 +165,10 @@ class Diff:
         ]
 
     def is_whole_of(self, signoff: Signoff) -> bool:
-        """Whether one verdict is of this whole diff. File by file, a branch could mix two, or drop a file."""
+        """Whether this one sign-off covers the whole diff.
+
+        If files were matched one by one, a branch could mix two sign-offs or drop a signed file.
+        """
         paths = self.bound_paths
         return (
             self.fingerprints <= {file.fingerprint for file in signoff.signed_files.values()}
@@ -174,13 +177,14 @@ class Diff:
         )
 
     def starts_on_base(self, signoff: Signoff) -> bool:
-        """If not, the person read the diff on top of code that the base branch has never had."""
+        """Whether the signed diff starts from code that the base branch has had."""
         return self.code.reaches(self.base, signoff.merge_base)
 
     def has_spent(self, signoff: Signoff, paths: Iterable[str]) -> bool:
-        """Whether the base holds the change to all these paths, or has held one's and lost it since.
+        """Whether the sign-off has been used already.
 
-        So a sign-off cannot bring back what was reverted, in whole or in part.
+        That is so if the base has the change to all these paths, or once had the change to one of them and
+        has lost it since. A sign-off therefore cannot bring back what was reverted, in whole or in part.
         """
         since = signoff.base if self.code.reaches(self.base, signoff.base) else signoff.merge_base
         signed, files = signoff.signed_files, self.code.files

@@ -86,7 +86,10 @@ class Signoff(Record):
 
     @property
     def seal(self) -> Seal:
-        """What its signature covers. No approval has such a verdict, so neither can pass for the other."""
+        """What the sign-off's signature covers.
+
+        No approval has such a verdict, so neither passes for the other.
+        """
         digest = digest_of(values_marked(self, Mark.COVERED))
         return Seal(self.key, digest, f"code {self.verdict}", self.at, self.signature or "")
 

@@ -22,7 +22,10 @@ def signoff_command(base: str, head: str) -> str:
 
 
 class Request(Stored):
-    """`base` and `head` are names, so that the request follows its branch. `commit` is where that stood."""
+    """An agent's request for a sign-off.
+
+    `base` and `head` are names, so that the request follows its branch. `commit` is where the branch stood.
+    """
 
     base: str
     head: str
@@ -40,7 +43,7 @@ class Request(Stored):
 
 
 class Requests:
-    """One clone's. Losing one only means that the agent asks again."""
+    """The requests of one clone. If one is lost, the agent only has to ask again."""
 
     def __init__(self, local_dir: Path) -> None:
         self._folder = local_dir / _FOLDER

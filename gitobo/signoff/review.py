@@ -1,4 +1,4 @@
-"""What a person reads before a verdict: the diff, or the part of it that they have not signed off yet."""
+"""Prepares a diff for one reviewer: the whole of it, or only what is new since their last sign-off."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -47,7 +47,10 @@ class DiffReview:
         return related(self.judge, self.diff, self.branch)
 
     def is_proven_own(self, signoff: Signoff) -> bool:
-        """Anyone can write a record in the reviewer's name, so where there is a key it must have signed."""
+        """Whether the reviewer gave this sign-off.
+
+        Anyone can write a record in the reviewer's name, so if they have a key, that key must have signed it.
+        """
         reviewer = self.reviewer
         if reviewer.has_key or self.judge.policy.code_approval == "signed":
             key = signatures.public_key_of(signoff.signature or "")
@@ -128,6 +131,6 @@ class DiffReview:
 
     @property
     def digest(self) -> str:
-        """Of what is shown, so that a page can tell that the branch has moved or has been rejected since."""
+        """A digest of what is shown, by which a page notices that the branch has moved or been rejected."""
         files = {path: str(file) for path, file in self.diff.files.items()}
         return digest_of({"from": self.diff.merge_base, "files": files, "follows": self.follows("approved")})

@@ -1,4 +1,7 @@
-"""Who gave a sign-off, and whether a later verdict has voided it. Its channel is only a claim until here."""
+"""Verifies who gave a sign-off, and finds the rejections and withdrawals that void one.
+
+The channel that a sign-off stores is only a claim until it has been checked here.
+"""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -17,9 +20,10 @@ from gitobo.times import sortable
 
 @dataclass(frozen=True)
 class Identity:
-    """`names` are the key's principals if it is listed, and otherwise the address that the record claims.
+    """Who gave a sign-off, as far as that could be verified.
 
-    `doubt` says why it counts for less than `signed`.
+    `names` are the key's principals if the key is listed, and otherwise the address that the record claims.
+    `doubt` says why the sign-off counts for less than `signed`.
     """
 
     names: tuple[str, ...]
@@ -38,7 +42,10 @@ class Identity:
         return not self._folded.isdisjoint(name.casefold() for name in names)
 
     def could_be(self, address: str) -> bool:
-        """A principal may be a pattern, such as `*@example.com`."""
+        """Whether this could be the person with that address.
+
+        A principal may be a pattern: `*@example.com`.
+        """
         return any(fnmatchcase(address.casefold(), name.replace("[", "[[]")) for name in self._folded)
 
 
