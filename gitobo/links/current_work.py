@@ -1,4 +1,4 @@
-"""Which of a worktree's held and finished work the commit that is being made should name.
+"""Chooses which of a worktree's items and tickets the trailers of the next commit should name.
 
 Like `due_note`, this runs before each commit, and so imports neither pygit2 nor pydantic.
 """
@@ -28,7 +28,7 @@ class _Target(NamedTuple):
 
 
 def _changed_at(path: Path) -> float:
-    """For a deleted file, when its folder last changed."""
+    """When a file last changed, or for a deleted file when its folder did."""
     for each in (path, *path.parents):
         with suppress(OSError):
             return each.lstat().st_mtime + _FILE_CLOCK_LAG
@@ -36,6 +36,8 @@ def _changed_at(path: Path) -> float:
 
 
 class NextCommit:
+    """The commit that is being made. `choose` picks the work that it is for."""
+
     def __init__(self, location: RepoLocation, note: DueNote, message: str, *, is_amend: bool) -> None:
         self._location, self._note, self._message, self._is_amend = location, note, message, is_amend
         self._git = location.git_in_work_tree()
@@ -61,18 +63,27 @@ class NextCommit:
         return _Target(CommitId(commit), int(committed_at), message)
 
     def _work_of(self, target: _Target, due: list[DueWork]) -> list[DueWork] | None:
-        """An amend or a fixup is for the work of its target, and no other. None if that has no work."""
+        """The work of the commit that is amended or fixed up, or None if it has none.
+
+        No other work is added.
+        """
         named = {trailer.key for trailer in trailers.parse(target.message)}
         if not named and not linked_commits.has(self._location.local_dir, target.id):
             return None
         return [work for work in due if work.key in named or target.id in work.commits.values()]
 
     def _is_for_finished(self, work: DueWork) -> bool:
-        """Finished work that has a commit gets another only for what it left uncommitted."""
+        """Whether the commit is for this finished work.
+
+        If the work has a commit already, it gets another only for changes that it left uncommitted.
+        """
         return not work.commits or any(at <= (work.finished_at or 0) for at in self._change_times)
 
     def _continues(self, work: DueWork) -> bool:
-        """Held work that has a commit goes on only on that commit's branch, or on top of it."""
+        """Whether the commit continues this held work.
+
+        If the work has a commit already, the new one must be on the same branch or on top of it.
+        """
         return (
             not work.commits
             or self._note.branch in work.commits
@@ -87,7 +98,10 @@ class NextCommit:
         return True
 
     def _done_by(self, finished: list[DueWork], target: _Target | None) -> float | None:
-        """A moment at which all of this commit is known to have been written, for other work or for none."""
+        """A time by which all of this commit is known to have been written.
+
+        Work started later is left out.
+        """
         if not finished and not target:
             return None
         if not self._change_times:

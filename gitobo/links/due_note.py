@@ -1,4 +1,4 @@
-"""The work that a worktree holds, or has finished and not yet linked, and the note that remembers it.
+"""Tracks a worktree's due work: the items and tickets that are held, or finished but not yet committed.
 
 Importing the store is slow, and post-commit must do that already. So this module reads the state with git's
 plumbing, and imports neither pygit2 nor pydantic. It keeps a note in `<git dir>/oboe/due`, from which
@@ -37,7 +37,10 @@ _CLOCK_SLACK = 24 * 3600
 
 
 class DueWork(NamedTuple):
-    """Held work has a `started_at`, and finished work a `finished_at`, both in seconds since 1970."""
+    """Work that the next commit may be for.
+
+    Held work has a `started_at`, and finished work a `finished_at`, both in seconds since 1970.
+    """
 
     kind: str
     key: Key

@@ -114,7 +114,7 @@ def _new_link(
 
 
 def _carried_over(link: Link, earlier: Link) -> Link:
-    """An amend or a rebase changes neither who did the work nor that it was unlinked."""
+    """The new link with the earlier link's agent and unlinked flag, which an amend or a rebase keeps."""
     if earlier.agent or earlier.client or earlier.model:
         link = link.but(agent=earlier.agent, client=earlier.client, model=earlier.model)
     return link.with_unlinked(earlier.unlinked, earlier.unlinked_at or earlier.at)
@@ -207,7 +207,7 @@ def record(tx: Transaction, code: CommitReader, made: Sequence[NewCommit], actio
 
 
 def _work_of_target(tx: Transaction, code: CommitReader, made: NewCommit) -> _WorkOfCommit:
-    """A fixup that names no work is for the work of the commit that it fixes."""
+    """The work of the commit that a fixup fixes, which a fixup that names no work is for."""
     commit = made.commit
     target = fixups.find_target(code.git, commit.message, commit.parent) if commit.parent else None
     links = queries.of_commit(tx, target) if target else []

@@ -23,7 +23,7 @@ _LINE_WIDTH = 100
 
 
 class Trailer(NamedTuple):
-    """`kind` is item, ticket or closes."""
+    """One of our trailers in a commit message. `kind` is item, ticket or closes."""
 
     kind: str
     value: str
@@ -82,13 +82,13 @@ class MessageFile(NamedTuple):
 
     @property
     def words(self) -> str:
-        """What counts when git asks whether the message is empty."""
+        """The text that git looks at when it decides whether the message is empty."""
         ignored = (self.comment, "Signed-off-by: ")
         return "\n".join(line.rstrip() for line in self.body if line.strip() and not line.startswith(ignored))
 
     @property
     def wants_trailers(self) -> bool:
-        """Not if it names its work already, or will be joined to a message that does."""
+        """False if the message names its work already, or will be joined to a message that does."""
         text = "\n".join(self.body)
         return not text.startswith("squash! ") and all(each.kind == "closes" for each in parse(text))
 
@@ -111,7 +111,10 @@ class MessageFile(NamedTuple):
         return self._replace(tail=[*tail[:at], *shown, *tail[at:]])
 
     def accept(self, trailers: Sequence[str], template: str) -> "MessageFile":
-        """Take the offer out, and add what is left of it, unless the message is still `template`."""
+        """Turn the offered comments that remain into trailers.
+
+        If the message is still `template`, add none.
+        """
         shown = {f"{self.comment} {line}": line for line in (_OFFER, *trailers)}
         left = {shown.get(line.rstrip()) for line in (*self.body, *self.tail)}
         rest = "\n".join(line for line in (*self.body, *self.tail) if line.rstrip() not in shown)
