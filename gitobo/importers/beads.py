@@ -51,7 +51,7 @@ def _key(beads_id: str) -> Key:
 
 
 def _priority(value: object) -> Priority:
-    """`bd` shows them as P0 to P4."""
+    """An issue's priority, which `bd` shows as P0 to P4."""
     with suppress(ValueError):
         level = whole_number(value.strip().upper().removeprefix("P") if isinstance(value, str) else value)
         if 0 <= level < len(_PRIORITIES):

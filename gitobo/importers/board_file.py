@@ -35,7 +35,7 @@ def board_document(view: Snapshot) -> RawObject | None:
 
 
 def with_our_rounds(tx: Transaction, ticket: Ticket) -> Ticket:
-    """Submissions, reviews and notes only grow, so an update must not take away those made here."""
+    """An imported ticket, keeping the submissions, reviews and notes that were added in this clone."""
     if (ours := tx.stored(Ticket, ticket.key)) is None:
         return ticket
     merged = {
@@ -46,7 +46,10 @@ def with_our_rounds(tx: Transaction, ticket: Ticket) -> Ticket:
 
 
 def _without_persons_channel(review: Review, ours: Ticket | None) -> Review:
-    """Anyone can write a file, so it cannot show that a person gave a verdict."""
+    """A review with a person's channel replaced by `imported`, unless we have that review already.
+
+    Anyone can write a file, so a file cannot show that a person gave a verdict.
+    """
     if review.channel in ("agent", IMPORTED) or (ours and review in ours.reviews):
         return review
     return review.but(channel=IMPORTED, imported_channel=review.channel)

@@ -102,7 +102,7 @@ def _pair(
     of_item: Callable[[Item], Hashable],
     of_task: Callable[[Task], Hashable],
 ) -> dict[int, Item]:
-    """Take the pairs that agree out of both sides. Equal ones pair in order."""
+    """Pair the tasks and items that agree, and remove them from both lists. Equal ones pair in order."""
     waiting = defaultdict(list)
     for item in reversed(items.values()):
         waiting[of_item(item)].append(item.key)
@@ -113,7 +113,7 @@ def _pair(
 
 
 def _reworded(items: dict[Key, Item], tasks: dict[int, Task]) -> dict[int, Item]:
-    """Take out the items whose entries were reworded. A new task never inherits an end or a denial."""
+    """Pair items with the tasks that reword them. A new task never inherits a closed status or a denial."""
     pairs = {}
     for number, task in tasks.items() if len(items) * len(tasks) <= _MOST_COMPARISONS else ():
         titles = {

@@ -24,7 +24,7 @@ NOBODY = "unknown"
 
 
 def prefixed(note: AddNote, name: str) -> AddNote:
-    """For the notes about one record."""
+    """A `note` function that puts one record's name before each note."""
     return lambda text: note(f"{name}: {text}")
 
 
@@ -79,7 +79,7 @@ def whole_number(value: object) -> int:
 
 
 class FieldReader:
-    """An object that is taken apart field by field. What is left at the end is its `extra`."""
+    """Reads a JSON object field by field. The fields that were never read become the record's `extra`."""
 
     def __init__(self, given: RawObject, note: AddNote) -> None:
         self.extra, self.note = dict(given), note

@@ -1,4 +1,4 @@
-"""Following a source that people go on editing, such as a checklist or an issue tracker.
+"""Merges a source's later edits into imported records, for a checklist or tracker that is imported again.
 
 Work happens on both sides between two imports, so a later import is a three-way merge. Its base is the
 record's `source_hashes`, which hold a hash of each field as the last import found it in the source:
@@ -22,7 +22,7 @@ W = TypeVar("W", Item, Ticket)
 
 
 def value_hash(value: object) -> str:
-    """Of a JSON value as it is stored, which is after redaction."""
+    """The hash of a JSON value as it is stored, which is after redaction."""
     return derive_key(json.dumps(value, sort_keys=True))
 
 
@@ -45,7 +45,7 @@ def _with_field(ours: W, theirs: W, name: str) -> W:
 
 
 class FollowedFields(NamedTuple):
-    """The fields that a source can give, and those of them that it says nothing of this time."""
+    """The fields that follow a source. `not_given` names those that the source has left out this time."""
 
     fields: Sequence[str]
     not_given: Collection[str] = ()

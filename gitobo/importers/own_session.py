@@ -1,4 +1,4 @@
-"""The session that holds the items of one checklist, or of one pull request's review."""
+"""Finds or creates the session into which a checklist or a pull request's review is imported."""
 
 import itertools
 from collections.abc import Iterator

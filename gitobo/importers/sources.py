@@ -1,4 +1,4 @@
-"""Recognising which sources a path holds. A project's root may hold the files of several programs."""
+"""Detects which importers apply to a file, a folder or standard input. A folder may need several."""
 
 import shlex
 from pathlib import Path
@@ -29,7 +29,7 @@ _JSON_SUFFIXES = (".json", ".jsonl")
 
 
 def _entries(values: list[Any]) -> list[Any]:
-    """`gh api` prints a list, a list for each page, a list of those, or with --jq each entry by itself."""
+    """The entries in `gh api`'s output, which may be a list, a list per page, a list of those, or loose."""
     for _ in range(2):
         values = [each for value in values for each in (value if isinstance(value, list) else [value])]
     return values

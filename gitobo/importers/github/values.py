@@ -1,10 +1,10 @@
-"""Checks of the values that GitHub gives as objects, and of which only a name is kept."""
+"""Reads the user and label objects in GitHub's JSON, keeping only their names."""
 
 from gitobo.importers.fields import NOBODY, prose
 
 
 def login(value: object) -> str:
-    """A deleted account has none."""
+    """A user's login. A deleted account has none, and gets a placeholder."""
     name = value.get("login") or "" if isinstance(value, dict) else value
     if not isinstance(name, str):
         raise ValueError('an object with a "login"')
@@ -12,7 +12,7 @@ def login(value: object) -> str:
 
 
 def names(value: object) -> list[str]:
-    """Of labels or of users."""
+    """The names in a list of labels or users."""
     if isinstance(value, list):
         given = [each.get("login") or each.get("name") if isinstance(each, dict) else each for each in value]
         if all(isinstance(each, str) for each in given):

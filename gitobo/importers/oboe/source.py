@@ -1,4 +1,4 @@
-"""oboe-mcp's sessions as a source: which of our records each session and item of a file is.
+"""The importer for oboe-mcp: matches each session and item in its files with one of our records.
 
 Keys are derived from names and ids, so that clones which import one file write the same records.
 A file that we exported holds no keys. Its session is known by name and time of creation, and its

@@ -1,4 +1,4 @@
-"""On Board's folder as a source.
+"""The importer for On Board: turns the files in its folder into memories, tickets, agents and values.
 
 What belongs to no memory, ticket or agent is kept as a value of the space `imported`, under its file's name.
 """

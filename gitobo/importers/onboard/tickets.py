@@ -33,7 +33,7 @@ _LOST = "(The imported board counted this rejection, but no longer held its text
 
 
 def _word(value: object) -> str:
-    """On Board sometimes writes an enum's name, as in TicketPriority.HIGH."""
+    """A status or priority as a plain word. On Board sometimes writes an enum, as in TicketPriority.HIGH."""
     return "_".join(str(value).rpartition(".")[2].lower().replace("-", " ").split())
 
 
@@ -100,7 +100,10 @@ def _rounds_without_files(
 def _with_rounds(
     tx: Transaction, ticket: Ticket, rounds: list[RoundFile], marked_self_reviewed: bool
 ) -> Ticket:
-    """A round's id comes from what it says, because its files move from folder to folder."""
+    """Add the submissions and reviews to a ticket.
+
+    A round's id comes from what it says, because its files move from folder to folder.
+    """
 
     def id_of(file: RoundFile) -> str:
         texts = [tx.clean(text, ticket) for text in (file.text, file.more)]

@@ -1,4 +1,7 @@
-"""The counts that a scan adds to a reply. They stand apart so that no other command loads the importer."""
+"""The reply keys that count a SARIF import's findings: known, reopened, denied before, and absent.
+
+They have a module of their own so that the tools can declare their replies without loading the importer.
+"""
 
 from gitobo.replies import Reply
 

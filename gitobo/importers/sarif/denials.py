@@ -1,4 +1,4 @@
-"""Carrying the denials of earlier sessions into a new scan.
+"""Marks a scan's new finding as denied if the same finding was denied in an earlier session.
 
 A carried denial is not a verdict of its own. It has the channel `carried`, which never counts as a person's,
 and it names nobody. Who denied the finding, and through which channel, is read from the earlier item that it
@@ -26,7 +26,10 @@ class EarlierDenial(NamedTuple):
 
 
 def _holds_for(known: KnownFinding, matcher: FindingMatcher, number: int) -> bool:
-    """An edit to a denied item's `file` or `line` would move its anchor, so its text must be as it was."""
+    """Whether an earlier denial applies to this finding: the code is the same, and the item was not edited.
+
+    An edit to a denied item's `file` or `line` would move its anchor to code that nobody has judged.
+    """
     item, scanned = known.item, matcher.findings[number].clues
     is_same = is_same_code(known.clues, scanned)
     if is_same is None:

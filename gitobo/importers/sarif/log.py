@@ -1,4 +1,4 @@
-"""The part of SARIF 2.1 that a finding is made from, and the references that a log makes to itself."""
+"""Pydantic models for the parts of a SARIF 2.1 log that we read. The classes have SARIF's own names."""
 
 import re
 from functools import cached_property

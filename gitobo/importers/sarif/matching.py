@@ -42,7 +42,7 @@ _MOST_TRIED = 50
 
 
 def is_same_code(known: Clues, scanned: Clues) -> bool | None:
-    """By the best evidence that both have. None if there is none."""
+    """Whether two findings are on the same code, by the best clue that both have. None if they share none."""
     for name in ("scope", "region", "snippet", "code"):
         if name in known and name in scanned:
             return known[name] == scanned[name]
@@ -62,12 +62,12 @@ class KnownFinding:
 
     @property
     def is_dismissed(self) -> bool:
-        """Someone decided against it, and that decision is only about the code that they saw."""
+        """Whether someone decided against it. That decision applies only to the code that they saw."""
         return self.item.verdict == "denied" or (self.item.status == "skipped" and not self.item.was_fixed)
 
 
 class FindingMatcher:
-    """Matches one scan's findings, which go by their places in the scan's lists, with any items."""
+    """Matches one scan's findings with items. A finding is identified by its index in the scan's lists."""
 
     def __init__(self, view: Snapshot, scan: Scan) -> None:
         self._view, self._scan = view, scan

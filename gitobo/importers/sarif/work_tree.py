@@ -1,4 +1,4 @@
-"""Where a scanner's file lies in the work tree, and what stands on its lines."""
+"""Resolves a SARIF file URI to a path in the work tree, and hashes the lines that a finding points at."""
 
 import os
 import posixpath
@@ -18,7 +18,7 @@ _ABSOLUTE = re.compile(r"/|[a-z]:/", re.IGNORECASE)
 
 
 def code_hash(text: str) -> str:
-    """Indentation and line ends do not count."""
+    """A hash of some code that ignores indentation and line ends."""
     return derive_key(*text.split())
 
 
@@ -54,7 +54,7 @@ def file_name(root: Path, uris: Sequence[str]) -> str:
 
 
 def _read_lines(root: Path, file: str) -> list[str]:
-    """A log is a stranger's text, so only ordinary files inside the work tree are read."""
+    """A file's lines. A log is untrusted input, so only regular files inside the work tree are read."""
     inside = _inside(root, file)
     try:
         if inside is None or not (root / inside).is_file() or (root / inside).stat().st_size > FILE_BYTES:
