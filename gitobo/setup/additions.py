@@ -39,7 +39,7 @@ class Addition(ABC):
 
     @property
     def key(self) -> tuple[Path, str]:
-        """Clients that have a addition in common give it the same key."""
+        """An identity that is the same for all clients that have this addition in common."""
         return self.path, self.what
 
     @abstractmethod
@@ -59,7 +59,7 @@ def _unless_empty(config: ConfigText) -> str:
 
 @dataclass(frozen=True)
 class ServerEntry(Addition):
-    """The server. An entry of ours is known by its command, so it may have any name."""
+    """The MCP server's entry in a client's config. Ours is recognised by its command, whatever its name."""
 
     what = "server"
     is_toml: bool
@@ -79,7 +79,7 @@ class ServerEntry(Addition):
         return bool(self.ours(text))
 
     def command(self, options: list[str]) -> dict[str, Any]:
-        """Our command with the user's options, of which ours take the place of any with the same name."""
+        """Our command line, with the user's own options kept unless we set one of the same name."""
         kept = list(options)
         for name, value in self.options.items():
             kept = [word for word in kept if not word.startswith(f"{name}=")]
@@ -110,7 +110,7 @@ class ServerEntry(Addition):
         return config.text
 
     def remove_from(self, text: str) -> str:
-        """An entry under another name than the one that set-up gives is the user's, and stays."""
+        """Remove our entry. One under another name than set-up gives it is the user's own, and stays."""
         if SERVER not in self.ours(text):
             return text
         config = ConfigText(text, self.is_toml)
@@ -246,7 +246,7 @@ class Plugin(_WholeFile):
 
 
 class ObsoleteFile(_WholeFile):
-    """One that an earlier gitobo wrote. Setting up removes it, as removal does."""
+    """A file that an earlier version of gitobo wrote. Both set-up and its removal delete it."""
 
     what = "no longer read"
 

@@ -119,7 +119,10 @@ def _places(plan: Plan, client: AgentClient, places: Sequence[Servers]) -> list[
 def additions_for(
     plan: Plan, client: AgentClient, uvx: str | None = None, *, real: bool = False
 ) -> list[Addition]:
-    """Unless they are `real`, they hold no usable command, and serve only to find or remove what is there."""
+    """The additions that a client gets.
+
+    Unless they are `real`, they hold no usable command, and serve only to find or remove what is there.
+    """
     scope, shared = plan.scope, plan.scope.repo is not None
     files = client.project if shared else client.user
 
@@ -157,7 +160,7 @@ def runs_git_oboe(addition: Addition) -> bool:
 
 
 def installed_clients(plan: Plan) -> list[AgentClient]:
-    """A client counts as set up when an addition that no other client has is in place."""
+    """The clients that are set up, which are those with an addition in place that no other client uses."""
     additions = {name: additions_for(plan, client) for name, client in CLIENTS.items()}
     keys = [addition.key for each in additions.values() for addition in each]
 

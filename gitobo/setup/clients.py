@@ -23,7 +23,7 @@ class Servers:
 
     @property
     def is_toml(self) -> bool:
-        """By the name that the client opens, which may be a link to any other."""
+        """Whether the file is TOML, judged by the name that the client opens and not by a link's target."""
         return self.file.endswith(".toml")
 
 
@@ -77,7 +77,10 @@ _CLINE_FILE = "settings/cline_mcp_settings.json"
 
 
 def _opencode(folder: str) -> tuple[Servers, ...]:
-    """Version 1 rejects the table `mcp.servers` of version 2, so that is used only where it exists."""
+    """The places for OpenCode's server entry.
+
+    Version 1 rejects version 2's table `mcp.servers`, so that is used only if it exists.
+    """
     json, jsonc, local = f"{folder}opencode.json", f"{folder}opencode.jsonc", {"type": "local"}
     with_timeout = local | {"timeout": 120_000}  # milliseconds
     return (

@@ -1,4 +1,4 @@
-"""The hook that a client runs when its agent reads or edits a file: which files, and what to answer."""
+"""The hook that runs when an agent reads or edits a file, and tells it of the records about that file."""
 
 import json
 import os
@@ -13,7 +13,7 @@ from gitobo.tools.internal.file_notices import notice_for
 
 
 class FileHook(NamedTuple):
-    """The client's event, and the pattern for its tools. Without one, the hook is run for every tool."""
+    """The client event that runs the hook, and a pattern for the tools. Without one, it runs for all."""
 
     event: str
     matcher: str = ""
@@ -40,7 +40,7 @@ _MOST_FILES, _MOST_WORDS_CHARS = 20, 4000
 
 
 def _decoded(value: Any) -> Any:
-    """Some clients put JSON inside a string."""
+    """A value, parsed if it is JSON inside a string, as some clients send it."""
     with suppress(ValueError, RecursionError):
         return json.loads(value) if isinstance(value, str) and value[:1] in ("[", "{") else value
     return value

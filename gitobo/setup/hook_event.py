@@ -17,7 +17,10 @@ _MOST_BYTES = 64 * MB
 
 
 def read_event() -> Event:
-    """Some clients never close the stream, so the read has a timeout. Anything but an object is empty."""
+    """The JSON object on standard input, or an empty one.
+
+    The read has a timeout, since some clients never close the stream.
+    """
     found: Event = {}
 
     def read() -> None:

@@ -72,7 +72,10 @@ def _note_instructions(plan: Plan, client: AgentClient, block: InstructionsBlock
 
 
 def _for_all_readers(entry: ServerEntry, entries: Sequence[ServerEntry], tools: str | None) -> ServerEntry:
-    """Clients may share an entry. It gets the shortest limit on replies, and core only if all need that."""
+    """Settings that suit all the clients that share an entry.
+
+    It gets the shortest limit on replies, and is restricted to the core tools only if all of them need that.
+    """
     readers, options = [each for each in entries if each.key == entry.key], dict(entry.options)
     if limits := [each.options["--reply-chars"] for each in readers if "--reply-chars" in each.options]:
         options["--reply-chars"] = min(limits, key=int)

@@ -50,7 +50,7 @@ def is_our_alias(value: str) -> bool:
 
 
 def start(*, shared: bool, uvx: str | None = None, folder: str = "") -> list[str]:
-    """The words before a gitobo command. A `shared` one holds nothing of this machine."""
+    """The words that come before a gitobo subcommand. If `shared`, they hold no path of this machine."""
     git = ["git", *(["-C", folder] if folder else [])]
     if uvx is None:
         return [*git, "oboe"] if shared else [program()]

@@ -65,7 +65,7 @@ class ChangeView(TypedDict):
 
 
 class SkippedFile(TypedDict):
-    """Why a file is left as it is. `paste` is the text that the user can add by hand, if there is one."""
+    """A file that is left unchanged, and why. `paste` is any text that the user can add by hand."""
 
     path: str
     message: str
@@ -126,7 +126,7 @@ class Plan:
 
     @contextmanager
     def trying(self, path: Path, paste: Callable[[], str] = str) -> Iterator[None]:
-        """A fault in one file is reported, and the rest of the plan goes ahead."""
+        """Record an error in one file as a problem, so that the rest of the plan goes ahead."""
         try:
             yield
         except OboeError as error:

@@ -59,7 +59,7 @@ def _remove(plan: Plan, addition: Addition) -> None:
 
 
 def plan_removal(scope: Scope, clients: Sequence[AgentClient]) -> Plan:
-    """What another client that is set up also needs stays."""
+    """Plan the removal of these clients' additions, apart from those that another client still needs."""
     require_work_tree(scope)
     plan = Plan(scope)
     staying = [client for client in installed_clients(plan) if client not in clients]

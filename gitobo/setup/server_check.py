@@ -38,7 +38,7 @@ _HELLO = {
 
 
 class _NoAnswer(Exception):
-    """The argument says what happened instead."""
+    """The server did not answer. The argument says what happened instead."""
 
 
 @dataclass(frozen=True)
@@ -56,14 +56,17 @@ class _Entry:
 
 
 def short_path() -> str:
-    """The system's folders, and git's."""
+    """A minimal PATH, like a desktop client's: the system's folders and git's."""
     git = shutil.which("git")
     folders = [folder for folder in os.defpath.split(os.pathsep) if os.path.isabs(folder)]
     return os.pathsep.join(dict.fromkeys(folders + ([os.path.dirname(git)] if git else [])))
 
 
 def _is_safe(found: _Entry) -> bool:
-    """A project's config may be a stranger's. From there, run nothing but the gitobo that is installed."""
+    """Whether an entry may be run.
+
+    A project's config is untrusted, so it may start only the installed gitobo.
+    """
     known = [["git-oboe"], ["gitobo"], launch.start(shared=True)]
     known.append(launch.start(shared=True, folder=found.client.workspace))
     with suppress(OboeError):

@@ -107,7 +107,7 @@ def _with_line(data: bytes, ours: bytes) -> bytes:
 
 
 def add_for_husky(plan: HookPlan, path: Path, name: str) -> None:
-    """Husky runs its files with `sh -e`, whatever their first line or mode."""
+    """Add our line to a husky hook. Husky runs its files with `sh -e`, whatever their first line or mode."""
     if path.is_symlink():
         raise Refused("It is a link, which other hooks may share.", "Replace it with a file that calls it.")
     _set(plan, path, _with_line(read(path) or b"", line(name, "sh", "-e")), f"call gitobo's {name}")

@@ -56,7 +56,7 @@ class HooksReport(TypedDict):
 
 
 def shipped(name: str) -> bytes:
-    """A script: inside the package in a wheel, and beside it in a checkout."""
+    """One of our hook scripts, which lie inside the package in a wheel and beside it in a checkout."""
     package = Path(gitobo.__file__).parent
     folder = package / "hooks" if (package / "hooks").is_dir() else package.parent / "hooks"
     return (folder / name).read_bytes().replace(b"\r\n", b"\n")
