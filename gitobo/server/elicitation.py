@@ -1,12 +1,12 @@
-"""Asking the person through the client's own form, on both generations of the protocol.
+"""Asks the person for a verdict through the MCP client's own form, which the protocol calls elicitation.
 
-On the old one the server sends a request and awaits the answer. If the person answers elsewhere first, the
-request is cancelled and the call returns.
+In the older protocol versions, the server sends a request and awaits the answer. If the person answers
+elsewhere first, the request is cancelled and the call returns.
 
-On the new one the call ends with the form, and the client repeats the call with the answer. The server
-cannot take such a form back, so an answer from elsewhere is delivered as soon as the form is closed. The SDK
-checks neither the answer nor the state that comes back with it, so the state is a random token, good once,
-for a question that is kept here.
+In the newer ones, the call ends by returning the form, and the client repeats the call with the answer. The
+server cannot withdraw such a form, so an answer from elsewhere is delivered as soon as the form is closed.
+The SDK checks neither the answer nor the state that comes back with it. That state is therefore a random
+token, valid once, for a question that is kept here.
 """
 
 import asyncio
@@ -133,7 +133,7 @@ class Elicitation:
         return await self._take(question, form.result())
 
     async def _start_waiting(self, question: ApprovalForm) -> ExitStack:
-        """The agent counts as waiting until the result is closed."""
+        """Mark the agent as waiting for an answer, until the returned object is closed."""
         waiting = ExitStack()
         await self._worker.read(lambda _: waiting.enter_context(question.file.waiting()))
         return waiting

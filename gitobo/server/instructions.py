@@ -48,7 +48,7 @@ submit, review. To wait for others, call memory_wait_for_event until it says STA
 
 
 def instructions(selection: Selection) -> str:
-    """They name no tool that the server lacks."""
+    """The instructions for a server with these tools. They name no tool that it lacks."""
     whole = selection.whole_sets
     if "core" in selection.sets and len(whole) < len(_BY_TOOLSET):
         return f"{_ALWAYS}\n\n{_CORE}"

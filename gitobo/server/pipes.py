@@ -15,7 +15,11 @@ _QUIET_SECONDS = 0.1
 
 
 class StdioPipes:
-    """The descriptors stay blocking, since others may share them. So each is used only when ready."""
+    """Standard input and output, used from the event loop.
+
+    The descriptors stay in blocking mode, since other processes may share them. So each is used only when it
+    is ready.
+    """
 
     def __init__(self) -> None:
         self._in, self._out = os.dup(0), os.dup(1)
@@ -65,7 +69,10 @@ class StdioPipes:
         self._after_result[request_id] = function
 
     async def write(self, text: str) -> None:
-        """Never wait here: at the end of input, the SDK drops the replies that it could not hand over."""
+        """Queue a message.
+
+        This must never wait: at the end of input, the SDK drops any reply not yet taken.
+        """
         self._outgoing.put_nowait(text)
         self._written += 1
 
@@ -94,4 +101,4 @@ class StdioPipes:
             loop.remove_writer(self._out)
 
     async def flush(self) -> None:
-        """`send_all` writes each message as soon as it can."""
+        """Do nothing, since `send_all` writes each message as soon as it can."""

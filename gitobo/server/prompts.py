@@ -12,7 +12,7 @@ from gitobo.tools.selection import Selection
 
 @dataclass(frozen=True)
 class Prompt:
-    """`text` has a field for each argument. `arguments` gives what stands there when one is left out."""
+    """An MCP prompt. `text` has a placeholder for each argument, and `arguments` gives their defaults."""
 
     toolset: str
     description: str

@@ -70,7 +70,7 @@ class Resources:
             self._streams -= 1
 
     async def _start_polling(self) -> None:
-        """The first look is taken before the client is answered, so that no later change is missed."""
+        """Start watching for changes. The first read precedes the reply to the client, so none is missed."""
         if self._poller is None or self._poller.done():
             watch = ResourceWatch()
             self._poller = asyncio.create_task(self._poll(watch))

@@ -40,7 +40,7 @@ def input_schema(tool: Tool[Any], options: Collection[str] | None) -> dict[str, 
 
 
 def listing(tool: Tool[Any], options: Collection[str] | None = None) -> types.Tool:
-    """With `options`, no other optional argument is shown."""
+    """A tool's entry in `tools/list`. With `options`, no other optional argument is shown."""
     if tool.read_only:
         hints = types.ToolAnnotations(read_only_hint=True)  # enough for a client to run it unasked
     else:

@@ -29,7 +29,7 @@ Request = ServerRequestContext[Any]
 
 
 async def _in_thread(thread: Executor | None, function: Callable[[], T]) -> T:
-    """Once this task is cancelled, the function cannot commit."""
+    """Run a function on a thread. If the awaiting task is cancelled, the function can no longer commit."""
     event, variables = Event(), copy_context()
     variables.run(cancellation.requested.set, event)
     try:
