@@ -40,7 +40,11 @@ def _same(given: str, secret: str) -> bool:
 
 @dataclass
 class Access:
-    """`invitation` leads to the token once. It goes on a browser's command line, which others can read."""
+    """The secrets that give access to the page.
+
+    `invitation` can be exchanged for the token once. It goes on the browser's command line in the token's
+    place, since other users can read that.
+    """
 
     read_only: bool
     token: str = field(default_factory=_secret)

@@ -1,4 +1,4 @@
-"""Which fields of a change or a conflict are worth showing."""
+"""Hides bookkeeping fields, such as digests and times, when a page shows a change or a conflict."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any

@@ -13,7 +13,9 @@ _ANYWAY_SECONDS = 15
 
 
 async def changes(repo: Repo, stopping: Callable[[], bool]) -> AsyncIterator[str]:
-    """The first event comes at once, for whatever happened while the page was not listening.
+    """The stream of events for one page.
+
+    The first event is sent at once, to cover whatever happened while the page was not listening.
 
     The stream ends by itself when the server stops, which would otherwise wait for every open page.
     """

@@ -16,7 +16,7 @@ _GRACE_SECONDS = 3
 
 
 def listen(port: int) -> socket.socket:
-    """Bound here and not by uvicorn, so that we can explain a failure and print the port that was free."""
+    """Bind the socket. Doing that here and not in uvicorn lets us explain a failure, and print the port."""
     try:
         return socket.create_server((HOST, port))
     except OSError as error:
