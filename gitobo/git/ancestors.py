@@ -1,4 +1,4 @@
-"""Searching all the commits that a tip reaches, by time or by the work that their trailers name."""
+"""Searches a commit's ancestors by their commit time, or by the items and tickets in their trailers."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator

@@ -1,4 +1,4 @@
-"""The user's commits as links need them: their messages, their patch ids, and blame."""
+"""Reads the user's commits for linking and `why`: their messages, their patch ids, and `git blame`."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

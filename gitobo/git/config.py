@@ -52,7 +52,10 @@ def _sharing(value: str) -> Sharing | None:
 
 
 class Config:
-    """A change to the repository's own config shows at once, and one to any other within a few seconds."""
+    """A repository's cached git config.
+
+    A change to the repository's own file is seen at once, and a change to any other within a few seconds.
+    """
 
     def __init__(self, location: RepoLocation) -> None:
         self._location = location

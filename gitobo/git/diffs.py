@@ -74,7 +74,10 @@ def _version(mode: bytes, raw_id: bytes) -> Version:
 
 
 class FileVersions:
-    """Any method raises MissingObject if the clone lacks what it needs."""
+    """Reads, compares and merges versions of files.
+
+    Any method raises MissingObject if the clone lacks one.
+    """
 
     def __init__(self, repo: Repo) -> None:
         self._repo = repo

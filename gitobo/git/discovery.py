@@ -57,7 +57,7 @@ class RepoLocation(NamedTuple):
         return [self.common_dir / "config", self.git_dir / "config.worktree"]
 
     def git(self) -> Git:
-        """It runs in the git directory, so no checked-out file, such as `.gitattributes`, sways an answer."""
+        """Git, run in the git directory so that no checked-out file, such as `.gitattributes`, affects it."""
         return Git(self.git_dir, {"GIT_DIR": os.fspath(self.git_dir)})
 
     def git_in_work_tree(self) -> Git:

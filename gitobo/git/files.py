@@ -59,7 +59,7 @@ def _text_file(blob: str, data: bytes) -> File:
 
 
 class Files:
-    """With a `commit`, that commit's files. Otherwise the work tree's, or in a bare repository HEAD's."""
+    """Reads the user's files: those of `commit`, or else of the work tree, or in a bare repository HEAD's."""
 
     def __init__(self, repo: Repo, commit: CommitId | None = None) -> None:
         self.repo = repo

@@ -16,14 +16,14 @@ _changing_settings = threading.Lock()
 
 
 def limit_memory() -> None:
-    """For a process that lives long. By default libgit2 maps whole packs, and caches 256 MB of objects."""
+    """Limit libgit2's memory in a long-lived process. By default it maps whole packs and caches 256 MB."""
     pygit2.settings.mwindow_size = 1 * MB
     pygit2.settings.mwindow_mapped_limit = 8 * MB
     pygit2.settings.cache_max_size(2 * MB)
 
 
 def open_repository(location: RepoLocation) -> pygit2.Repository | None:
-    """None if its refs are in a reftable, which libgit2 cannot read."""
+    """Open a repository. None if its refs are in a reftable, which libgit2 cannot read."""
     pygit2.settings.set_extensions(["partialclone"])
     try:
         return _open_whoever_owns(location.git_dir)
@@ -44,7 +44,9 @@ def open_objects(location: RepoLocation) -> pygit2.Repository:
 
 
 def _open_whoever_owns(git_dir: Path) -> pygit2.Repository:
-    """Git has accepted the owner, by forms of `safe.directory` that libgit2 may not know.
+    """Open a repository without libgit2's check of its owner.
+
+    Git has accepted the owner already, perhaps by a form of `safe.directory` that libgit2 does not know.
 
     A host program may rely on libgit2's own check, so that is lifted only where needed, and briefly.
     """

@@ -54,7 +54,7 @@ def _applied(lines: list[bytes], start: int, end: int, hunks: Iterable[_Hunk]) -
 
 
 def merge_text(ancestor: bytes, ours: bytes, theirs: bytes) -> bytes | None:
-    """None if there is a conflict: a region that both sides have changed, and not to the same text."""
+    """The merged text, or None if both sides have changed one region in different ways."""
     lines, merged = BytesIO(ancestor).readlines(), []
     for start, end, region in _regions([*_hunks(ancestor, ours, 0), *_hunks(ancestor, theirs, 1)]):
         sides = {hunk.side for hunk in region}

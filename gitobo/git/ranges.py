@@ -51,6 +51,8 @@ class Node:
 
 
 class Graph:
+    """Reads the history of the user's code: its commits, branches, ancestry and changed files."""
+
     def __init__(self, repo: Repo) -> None:
         self._repo = repo
         self.files = FileVersions(repo)

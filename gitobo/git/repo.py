@@ -16,7 +16,10 @@ from gitobo.ids import CommitId
 
 
 class Repo:
-    """With `scratch`, new objects go to that folder, which must name the repository's own as an alternate."""
+    """An open repository.
+
+    With `scratch`, new objects go to that folder, which must list the repository's own as an alternate.
+    """
 
     def __init__(self, location: RepoLocation, scratch: Path | None = None) -> None:
         self.location = location

@@ -30,7 +30,7 @@ class Unreachable(OboeError):
 
 
 def _end(process: Process) -> None:
-    """If it has a session of its own, ssh and remote helpers are ended with it."""
+    """End a git process, and also its ssh and remote helpers if it has a session of its own."""
     with suppress(OSError):
         if hasattr(os, "killpg"):
             os.killpg(process.pid, signal.SIGTERM)

@@ -10,7 +10,7 @@ from gitobo.git.repo import Repo
 
 
 class Worktree:
-    """By the name that git gave it. The main worktree has none. One that is gone answers nothing."""
+    """A worktree, by the name that git gave it, which the main one lacks. If it is gone, it has no files."""
 
     def __init__(self, repo: Repo, name: str) -> None:
         common, self._git = repo.common_dir, None
