@@ -1,4 +1,4 @@
-"""Helpers for keeping in memory what a long-lived process would otherwise work out on every call."""
+"""In-memory caches for a long-lived process: parsed git objects, and answers that expire."""
 
 import os
 import stat

@@ -1,4 +1,4 @@
-"""A cancelled call stops before it commits. A front end that can cancel sets `requested`."""
+"""Lets a front end cancel a running call before it commits, by setting the event in `requested`."""
 
 from contextvars import ContextVar
 from threading import Event

@@ -1,4 +1,4 @@
-"""The one reader of JSON from outside. It applies the limits, and early where that saves much work."""
+"""Parses all JSON that comes from users and other programs, and refuses input past the size limits."""
 
 import json
 import re

@@ -1,4 +1,4 @@
-"""Every kind of record. All processes share one index, so each opens the store with all of them."""
+"""The list of all kinds of record, with which every process opens the store, since they share one index."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""Ways to start faster that suit gitobo's own process, and not a program that uses the Python API."""
+"""Start-up optimisations that change process-wide state, and so are not used under the Python API."""
 
 import gc
 import importlib.util

@@ -1,4 +1,4 @@
-"""Long work says how far it is. The library never prints: a front end that can sets `display`."""
+"""Reports the progress of long operations to a callback, which a front end sets in `display`."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext

@@ -1,4 +1,4 @@
-"""What any reply may carry besides its own keys.
+"""The keys that any tool's reply may have, such as warnings, and the helpers that add them.
 
 An item's reply is flat, as oboe-mcp's is, so a new key there could hide one of the caller's own. New data
 therefore goes under the one key `oboe`, and so does a caller's value whose name is taken.
