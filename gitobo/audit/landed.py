@@ -23,7 +23,7 @@ from gitobo.store import Snapshot, Store
 from gitobo.text import one_line
 from gitobo.times import stamp
 
-# Where the policy asks for nothing, these would be said of nearly every commit.
+# Where the policy asks for nothing, nearly every commit would get these warnings.
 _ROUTINE_WARNINGS = ("unlinked", "merge_changes", "no_state")
 
 

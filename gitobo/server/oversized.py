@@ -11,7 +11,7 @@ from gitobo.limits import MB
 from gitobo.server.pipes import StdioPipes
 from gitobo.server.tool_calls import for_agent
 
-# Up to here, the tool's own checks are soon enough.
+# Up to this size, a message is parsed and left to the tool's own checks.
 _LARGE = 8 * MB
 _ENDS = 512
 _TEXT = r'"[^"\\\x00-\x1f]*"'

@@ -101,8 +101,8 @@ def decide(
     mode = (mode or "immediate") if verdict == "approved" else None
     digest = stored_digest(tx, item)
     stamp = stamp_of(tx, item, digest, verdict, channel)
-    # An agent that says the same again decides nothing, and no echo may replace a stronger stamp.
-    # A person who does is stamped anew: work that is merged needs a newer approval to go on.
+    # The same verdict keeps its earlier stamp if an agent repeats it, or if a weaker channel does.
+    # Otherwise it is stamped anew, since work that has been merged needs a newer approval to go on.
     if earlier and (earlier.status, earlier.mode, earlier.digest) == (verdict, mode, digest):
         given = strength(stamp["channel"])
         if given == strength("agent") or given < strength(earlier.channel):

@@ -116,7 +116,7 @@ class Finding(Stored):
     scanner: str = ""
     # When a scan first lacked it.
     absent_since: str | None = None
-    # The item as which it was denied before. If the denial still holds, this item's channel is `CARRIED`.
+    # The earlier item in which it was denied. If the denial still holds, this item's channel is `CARRIED`.
     earlier_denial: Key | None = None
 
 

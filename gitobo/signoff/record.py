@@ -14,7 +14,7 @@ from gitobo.store.marks import values_marked
 Verdict = Literal["approved", "overridden", "rejected", "withdrawn"]
 # The verdicts that can let a change land. The other two void earlier ones.
 ACCEPTING = ("approved", "overridden")
-# So many fit a record, unless their paths are unusually long.
+# This many files fit in a record, unless their paths are unusually long.
 MOST_FILES = 5000
 
 _Commit = Annotated[CommitId, StringConstraints(pattern="^[0-9a-f]{40}$")]

@@ -44,7 +44,7 @@ class Snapshot:
         self._repo, self._kinds, self._db = repo, kinds, db
         self.commit = commit
         self.caller = caller.shortened(self.redactor) if caller.has_long_name else caller
-        # For what is worked out from this snapshot, and asked for again.
+        # A cache for values that callers derive from this snapshot.
         self.known: dict[object, Any] = {}
         self._cursors = WeakSet[sqlite3.Cursor]()
         self._loaded: dict[tuple[str, Key], Record | None] = {}

@@ -80,7 +80,7 @@ class Store:
         self._queue = TimedAcquire[BinaryIO]() if queue else None
         self._turn = threading.RLock()
         self._depth = 0
-        # Whoever sets this calls `catch_up` once its reply is out.
+        # If true, a write leaves the index behind, and the caller calls `catch_up` after sending its reply.
         self.indexes_later = False
         self._is_behind = False
         with self._explained("open"):

@@ -192,7 +192,7 @@ class Exchange:
             ours = tip
         else:
             ours = self._join(ours, tip, aligned, outcome)
-        # A loss is reported until a push has made it good.
+        # If the remote has dropped commits, keep the old tracking ref until a push has restored them.
         if theirs and not self._dry_run and not (is_dropped and remote.pushing):
             remote.remember(theirs)
         return _Fetched(tip, theirs, ours)

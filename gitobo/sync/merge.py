@@ -24,7 +24,7 @@ from gitobo.sync.conflict import Conflict
 from gitobo.sync.rules import Document, Past, merge_record
 from gitobo.text import counted
 
-# A virtual base may need one of its own, and so on. Below this many, the merge bases count as they are.
+# A virtual base may need one of its own, and so on. Past this many, merge bases are used unmerged.
 _MOST_VIRTUAL_BASES = 50
 
 

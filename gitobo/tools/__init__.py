@@ -90,7 +90,7 @@ def find_tool(name: str, among: Mapping[str, Tool[Any]] | None = None) -> Tool[A
 
 
 def __getattr__(name: str) -> object:
-    # These load the store, for which the hook that adds trailers to each commit has no time.
+    # Imported lazily because they load the store, which is too slow for the hook that adds trailers.
     if module := {"Context": "context", "Tool": "declare"}.get(name):
         return getattr(import_module(f"{__name__}.{module}"), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -53,7 +53,7 @@ class InboxEntry(TypedDict):
     session_file: NotRequired[str]
     # How many of the session's items need a verdict.
     items: NotRequired[int]
-    # Of the text that a review of the submission covers.
+    # The digest of the text that a review of the submission covers.
     digest: NotRequired[str]
 
 

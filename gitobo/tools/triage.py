@@ -93,7 +93,7 @@ class Triaged(Done):
     matched: int
     changed: int
     closed_left_out: int
-    # Of the matched items, before the decision.
+    # Counts of the matched items, as they were before the decision.
     statuses: dict[str, int]
     approvals: dict[str, int]
     fingerprint: str

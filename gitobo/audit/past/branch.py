@@ -35,7 +35,7 @@ from gitobo.store import Record, Snapshot, Stamp, Store
 from gitobo.threads import in_threads
 from gitobo.times import now, parse_time
 
-# Git is asked about so many changes in one process.
+# How many changes one git process is asked about.
 _AT_ONCE = 100
 
 
@@ -218,7 +218,7 @@ class Branch:
     def _judge_at(
         self, change: LandedChange, landed: datetime, before: str, was_fast_forwarded: bool = False
     ) -> Judgement:
-        # Nothing ruled the branch's first commit, so it is judged as an empty range with no policy.
+        # No policy applied to the branch's first commit, so it is judged as an empty range.
         rules = self.rules_at(change.base).at(landed) if change.base else Rules(self.code, None)
         commit_range = CommitRange(_revision(change.base or change.tip.id), _revision(change.tip.id))
         sources = Sources(self.state_before(before))

@@ -37,7 +37,7 @@ _PASSES = (
     ("line",),
     (),
 )
-# So many items with equal clues are tried for one finding, which keeps the work linear.
+# The most items with equal clues that are tried for one finding, which keeps the work linear.
 _MOST_TRIED = 50
 
 

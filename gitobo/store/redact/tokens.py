@@ -11,7 +11,7 @@ from gitobo.store.redact.words import random_length, words
 _SK = r"sk-(?<![aeiou]sk-)"
 # A header has no "eyJ" inside it here, or a long run of them would be scanned once from each.
 _JWT = r"eyJ((?:(?!eyJ)[\w-]){10,}+\.(?:eyJ[\w-]{8,}(?:\.[\w-]+)?|[\w-]*+(?:\.[\w-]{16,}){1,3}))"
-# The `random_length` that is more than the hash in a file's name would have.
+# A `random_length` of this much or more is too long to be the hash in a file's name.
 _RANDOM_LENGTH = 12
 
 
