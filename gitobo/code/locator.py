@@ -110,7 +110,7 @@ class _Trail:
         """None if the tree must be searched."""
         anchor, wanted = self._anchor, self._wanted
         if not anchor.path:
-            return self._without_line("unknown", reason="it is outside the work tree")
+            return self._without_line("unknown", reason="the path is outside the work tree")
         if anchor.is_area:
             return self._of_area()
         try:
@@ -127,7 +127,7 @@ class _Trail:
             reason = f"line {anchor.line:,} could not be read when the record was written"
             is_short = text.line_count < anchor.line
             return self._without_line(
-                "unknown", reason=f"it ends at line {text.line_count:,}" if is_short else reason
+                "unknown", reason=f"the file ends at line {text.line_count:,}" if is_short else reason
             )
         if wanted is None:
             return self._of_file(anchor.path, text)
@@ -193,25 +193,28 @@ class _Trail:
             if (text := self._texts.get(path)) is None:
                 continue
             if self._old:
-                share = len(self._old.distinct & text.distinct) / len(self._old.distinct | text.distinct)
+                old = self._old.distinct
+                share = len(old & text.distinct) / len(old | text.distinct)
             else:
-                smallest = sorted(sample.union(text.sample))[:SAMPLE_SIZE]
+                old, smallest = sample, sorted(sample.union(text.sample))[:SAMPLE_SIZE]
                 share = len(sample.intersection(text.sample, smallest)) / len(smallest)
-            if share >= (_RENAMED if self._old else _RENAMED_BY_SAMPLE):
-                likeness[path] = (text.blob == self._anchor.blob, share, posixpath.basename(path) == name)
+            has_same_name = posixpath.basename(path) == name
+            # If only the folder differs, the lines that the file has gained since do not count against it.
+            evidence = len(old & text.distinct) / len(old) if has_same_name else share
+            if evidence >= (_RENAMED if self._old else _RENAMED_BY_SAMPLE):
+                likeness[path] = (text.blob == self._anchor.blob, share, has_same_name)
         return [path for path, each in likeness.items() if each == max(likeness.values())]
 
     def _elsewhere(self, wanted: Fingerprint, own: Text | None, paths: Sequence[str]) -> list[_Sighting]:
         """The lines of other files that may be this one, best first."""
         found: list[_Sighting] = []
+        extension = posixpath.splitext(self._anchor.path)[1]
         for path in paths:
             if (text := self._texts.get(path)) is None:
                 continue
             if self._old_tree and self._origin:
                 found += self._new_lines(wanted, self._origin, path, text)
-            elif (
-                posixpath.splitext(path)[1] == posixpath.splitext(self._anchor.path)[1]
-            ):  # not a manual's copy
+            elif posixpath.splitext(path)[1] == extension:  # a copy in the documentation does not count
                 found += _likely_lines(wanted, own, path, text)
         return sorted(found, key=lambda each: -each.match.score)
 

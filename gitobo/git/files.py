@@ -21,12 +21,12 @@ from gitobo.limits import MB, SOURCE_BYTES
 
 # Git, too, calls a file binary if it has a NUL this near its start.
 _SNIFFED_BYTES = 8000
-_OUTSIDE = "it is outside the work tree"
-_TOO_LARGE = f"it is larger than {SOURCE_BYTES // MB} MB"
+_OUTSIDE = "the path is outside the work tree"
+_TOO_LARGE = f"the file is larger than {SOURCE_BYTES // MB} MB"
 
 
 class Unreadable(Exception):
-    """A file is there, but not as text that may be read. The message says why, as in "it is not text"."""
+    """A file is there, but not as text that may be read. The message is a clause that says why."""
 
 
 class File(NamedTuple):
@@ -54,7 +54,7 @@ def hunks(old: bytes, new: bytes) -> list[Hunk]:
 
 def _text_file(blob: str, data: bytes) -> File:
     if b"\0" in data[:_SNIFFED_BYTES]:
-        raise Unreadable("it is not text")
+        raise Unreadable("the file is not text")
     return File(blob, data)
 
 
@@ -145,13 +145,13 @@ class Files:
             if status.st_size > SOURCE_BYTES:
                 raise Unreadable(_TOO_LARGE)
             if (real != path or not committed) and self._is_ignored(real):
-                raise Unreadable("git ignores it")  # such files are where secrets are kept
+                raise Unreadable("git ignores the file")  # such files are where secrets are kept
             with open(self._root + real, "rb") as file:
                 data = file.read(SOURCE_BYTES)
         except (FileNotFoundError, NotADirectoryError):
             return self.read_blob(committed) if committed and self._is_left_out(path) else None
         except OSError as error:
-            raise Unreadable("it cannot be read") from error
+            raise Unreadable("the file cannot be read") from error
         # Git may have changed the line ends on checkout.
         if committed and b"\r\n" in data and blob_id(data.replace(b"\r\n", b"\n")) == committed:
             return _text_file(committed, data)
@@ -169,7 +169,7 @@ class Files:
         try:
             data = self.repo.objects.read_blob(blob)
         except (Damaged, OSError, ValueError) as error:
-            raise Unreadable("this clone does not have it") from error
+            raise Unreadable("this clone does not have the file") from error
         if len(data) > SOURCE_BYTES:
             raise Unreadable(_TOO_LARGE)
         return _text_file(blob, data)

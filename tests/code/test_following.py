@@ -7,6 +7,7 @@ from support import REF, SESSION, Repository
 TAX = "        tax = amount * RATE\n"
 LOG = '        log.debug("taxed")\n'
 WITHOUT_REFUND = SHOP.replace(REFUND, "")
+SETTINGS = "".join(f"LIMIT_{number} = {number}\n" for number in range(100))
 
 EDITS = {
     "lines above": (TAX_LINE, {"shop.py": "# A\n# B\n" + SHOP}, "current shop.py:10"),
@@ -25,6 +26,11 @@ EDITS = {
         TAX_LINE,
         {"shop.py": None, "cart.py": SHOP.replace("* RATE", "* rate()")},
         "changed cart.py:8",
+    ),
+    "in another folder, grown and edited": (
+        TAX_LINE,
+        {"shop.py": None, "src/shop.py": SHOP.replace("* RATE", "* rate()") + SETTINGS},
+        "changed src/shop.py:8",
     ),
     "deleted": (TAX_LINE, {"shop.py": SHOP.replace(TAX, "")}, "gone shop.py"),
     "function deleted": (REVERSE_LINE, {"shop.py": WITHOUT_REFUND}, "gone shop.py"),
