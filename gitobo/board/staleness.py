@@ -8,6 +8,7 @@ from gitobo.code.anchor import CodeLocation, spelled
 from gitobo.code.anchoring import anchored_anew
 from gitobo.code.locations import is_stale, located_ahead, locations_of
 from gitobo.code.texts import Texts
+from gitobo.errors import Refused
 from gitobo.store import Snapshot, Transaction
 
 # A list shows only its start, so no more than this many stale memories are passed over to fill it.
@@ -45,8 +46,18 @@ def present_files(view: Snapshot, memory: Memory) -> list[str]:
     return list(dict.fromkeys(filter(None, (_as_it_is_now(view, each.name, now) for each, now in pairs))))
 
 
+def _check_not_retracted(memory: Memory) -> None:
+    if successor := memory.retracted_by:
+        raise Refused(
+            f"Memory {memory.key} has already been replaced by {successor}.",
+            f"Confirm or replace that one instead. `git oboe memory show {successor}` shows it.",
+            f'Confirm or replace that one instead. memory_read with memory_id="{successor}" shows it.',
+        )
+
+
 def confirm(tx: Transaction, memory: Memory, files: Sequence[str]) -> Memory:
     """Mark a memory as true of today's code, at `files` or else wherever its code has been found."""
+    _check_not_retracted(memory)
     confirmed = memory.but(related_files=tx.clean(list(files) or present_files(tx, memory)))
     return tx.put(anchored_anew(tx, confirmed, from_root=not files))
 
@@ -55,6 +66,7 @@ def replace(
     tx: Transaction, author: str, memory: Memory, title: str | None, content: str, files: Sequence[str]
 ) -> Memory:
     """Retract a memory, and write a successor with the same type, tags, tickets and priority."""
+    _check_not_retracted(memory)
     kept = memory.model_dump(include={"tags", "related_tickets", "priority"})
     related = list(files) or present_files(tx, memory)
     successor = memories.draft(

@@ -4,7 +4,7 @@ import pytest
 from code_support import REFUND, SHOP, commit
 from members import join
 
-from gitobo.errors import InvalidInput
+from gitobo.errors import InvalidInput, Refused
 
 
 @pytest.fixture
@@ -61,6 +61,13 @@ def test_a_successor_retracts_it_and_keeps_its_type_tags_and_place(ada):
     assert stale(ada) == {ada.gone}
     with pytest.raises(InvalidInput, match="goes with the action replace"):
         ada.revise(memory_id=ada.gone, action="confirm", content="Would be lost")
+
+
+@pytest.mark.parametrize("again", [{"action": "confirm"}, {"action": "replace", "content": "A rival"}])
+def test_one_that_was_replaced_points_to_its_successor(ada, again):
+    new = ada.revise(memory_id=ada.changed, action="replace", content="The rate is looked up")["id"]
+    with pytest.raises(Refused, match=f"replaced by {new}"):
+        ada.revise(memory_id=ada.changed, **again)
 
 
 def test_archiving_takes_just_that_one(ada, repo):
