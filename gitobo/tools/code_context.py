@@ -13,8 +13,10 @@ from gitobo.context.entries import Entry, entry
 from gitobo.context.gathering import Found, blamed, gather
 from gitobo.errors import InvalidInput, NotFound
 from gitobo.ids import CommitId
+from gitobo.replies import with_warnings
 from gitobo.sessions.models import Item
 from gitobo.store import Snapshot, Store
+from gitobo.text import listed
 from gitobo.tools.arguments import Count, InRepository, Paged
 from gitobo.tools.board.common import Texts, shown
 from gitobo.tools.common import damage
@@ -92,14 +94,18 @@ def code_context(context: Context, args: CodeContext) -> ContextReply:
         )
 
     def look(view: Snapshot) -> ContextReply:
+        missing = []
         if args.diff:
             known = gather(view, *_of_diff(view, args.diff))
         else:
             targets = [target_named(view, name) for name in args.paths]
             known = gather(view, targets, also=_behind_lines(context.store(), view, targets))
+            missing = [each.path for each in targets if not each.exists]
         end = None if args.limit is not None else args.offset + _USUAL_LIMIT
         entries = (entry(view, each) for each in known[args.offset : end])
         head, records = page(context, Paged(limit=args.limit, offset=args.offset), len(known), entries)
-        return {**head, **damage(view), "records": records}
+        reply: ContextReply = {**head, **damage(view), "records": records}
+        # A misspelt path must not pass for a file about which nothing is known.
+        return with_warnings(reply, [f"The work tree has no {listed(missing, 5)}."] if missing else [])
 
     return context.read(look)

@@ -95,6 +95,7 @@ def test_a_diff_stands_for_its_files(team):
         (["../other.py"], 1, "not a path in the work tree"),
         (["--diff", "nowhere"], 1, "not a commit"),
         (["unwritten.py"], 0, "no records"),
+        (["unwritten.py:3", "src/"], 0, "warning: The work tree has no unwritten.py"),
     ],
 )
 def test_what_cannot_be_answered_says_why(repo, arguments, code, said):
