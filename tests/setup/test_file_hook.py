@@ -138,6 +138,17 @@ def test_a_file_in_another_worktree_is_located_there(shop, hook):
     assert "pay.py:3" in text_of(hook(reading(other.path / "pay.py")))
 
 
+def test_a_file_in_a_submodule_has_the_records_of_both_repositories(shop, hook):
+    library = Repository.create(shop.path / "library")
+    commit(library, {"pay.py": REFUND})
+    shop.git("submodule", "add", "-q", "./library")
+    shop.oboe("add", "Seen from the shop", "--file", "library/pay.py:3")
+    assert "Seen from the shop" in text_of(hook(reading("library/pay.py")))
+    library.oboe("add", "Seen from the library", "--file", "pay.py:3")
+    text = text_of(hook(reading("library/pay.py", "another chat")))
+    assert "Seen from the shop" in text and "Seen from the library" in text
+
+
 def test_whatever_is_wrong_the_hook_is_silent_and_succeeds(shop, hook, tmp_path):
     stateless = Repository.create(tmp_path / "stateless")
     odd = [b"", b"\xff", b"[1]", b"[" * 5000, {"tool_name": 1, "tool_input": 2}, {"postToolUse": 3}]

@@ -1,7 +1,7 @@
 """Builds the notice that the file hook gives an agent: the records about a file that it reads or edits."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
@@ -42,23 +42,28 @@ def _fact(each: Entry) -> str:
     )
 
 
+def _repositories(context: Context, folder: str, file: str) -> Iterator[Context]:
+    """The file's own, which may be another worktree or a submodule, and then the one that the agent is in."""
+    asked = set()
+    for start in (next(filter(os.path.isdir, Path(file).parents), folder), folder):
+        with suppress(NotFound):
+            there = context.for_call(CallOrigin(str(start)))
+            repo = there.store().repo
+            if repo.common_dir not in asked and repo.read_ref(REF):
+                asked.add(repo.common_dir)
+                yield there
+
+
 def notice_for(
     context: Context, folder: str, files: Sequence[str], chat: object, agent: object = None
 ) -> str:
-    """The records about these files that this chat has not been given yet. Empty if there are none.
-
-    The file's own repository is asked first, since it may be in another worktree or in a submodule.
-    """
-    nearest = [next(filter(os.path.isdir, Path(file).parents), folder) for file in files[:1]]
-    for start in dict.fromkeys([*map(str, nearest), folder] if files else []):
-        with suppress(NotFound):
-            there = context.for_call(CallOrigin(start))
-            repo = there.store().repo
-            if repo.read_ref(REF):
-                entries = there.read(lambda view: _entries(view, files))
-                new = told.untold(repo.local_dir, chat, agent, map(_fact, entries)) if entries else set()
-                return wording.notice([each for each in entries if _fact(each) in new])
-    return ""
+    """The records about these files that this chat has not been given yet. Empty if there are none."""
+    untold = []
+    for there in _repositories(context, folder, files[0]) if files else ():
+        if entries := there.read(lambda view: _entries(view, files)):
+            new = told.untold(there.store().repo.local_dir, chat, agent, map(_fact, entries))
+            untold += [each for each in entries if _fact(each) in new]
+    return wording.notice(untold)
 
 
 def forget_chat(context: Context, chat: object) -> None:
