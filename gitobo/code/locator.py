@@ -64,9 +64,11 @@ class _Sighting(NamedTuple):
     is_sure: bool
 
 
-def _likely_lines(wanted: Fingerprint, own: Text | None, path: str, text: Text) -> Iterator[_Sighting]:
-    """Without the old commit, any line may be an old twin."""
-    for match in matching.scored(wanted, text):
+def _likely_lines(
+    wanted: Fingerprint, own: Text | None, path: str, text: Text, matches: Sequence[Match]
+) -> Iterator[_Sighting]:
+    """Without the old file to compare with, any line may be an old twin."""
+    for match in matches:
         is_enclosed = text.enclosing[match.at] == wanted.enclosing != 0
         # While the line's own file still has its function, one of that name elsewhere is a copy.
         is_copy = is_enclosed and own is not None and own.inside(wanted.enclosing)
@@ -212,19 +214,14 @@ class _Trail:
         for path in paths:
             if (text := self._texts.get(path)) is None:
                 continue
+            matches = matching.arrivals(wanted, text, self._texts.claims(path, self._anchor.commit))
             if self._old_tree and self._origin:
-                found += self._new_lines(wanted, self._origin, path, text)
+                # Every old twin has been ruled out, so a low score will do.
+                matches = list(matching.unclaimed(wanted, self._origin, text, matches, same_file=False))
+                found += [_Sighting(match, path, text, is_sure=True) for match in matches]
             elif posixpath.splitext(path)[1] == extension:  # a copy in the documentation does not count
-                found += _likely_lines(wanted, own, path, text)
+                found += _likely_lines(wanted, own, path, text, matches)
         return sorted(found, key=lambda each: -each.match.score)
-
-    def _new_lines(self, wanted: Fingerprint, origin: Origin, path: str, text: Text) -> Iterator[_Sighting]:
-        """With the old commit, a twin that this file always had is ruled out, so a lower score will do."""
-        earlier = self._texts.of_blob(self._files.blob_in(self._old_tree, path))
-        for match in matching.unclaimed(wanted, origin, text, same_file=False):
-            claim = matching.best_claim(earlier, text, match.at) if earlier else -1
-            if match.score > claim and match.score >= SURE_SCORE - 1:
-                yield _Sighting(match, path, text, is_sure=True)
 
     def _edited(self, wanted: Fingerprint, path: str, text: Text) -> CodeLocation:
         """For a line that is nowhere to be found as it was."""

@@ -16,8 +16,10 @@ from gitobo.code.anchoring import anchors_of
 from gitobo.code.cache_file import with_cache
 from gitobo.code.locations import locate_anchors
 from gitobo.code.locator import searches_for
+from gitobo.code.matching import arrivals
 from gitobo.code.paths import Target, resolve
 from gitobo.code.queries import Listed
+from gitobo.code.text import Fingerprint
 from gitobo.code.texts import Texts
 from gitobo.errors import InvalidInput
 from gitobo.git.objects import Damaged
@@ -107,12 +109,16 @@ def _moved_into(db: Connection, texts: Texts, path: str) -> Iterator[int]:
         return
     files = texts.files
     blob_at = cache(lambda commit: files.blob_in(files.tree_of(commit), path))
+    claims = cache(lambda commit: texts.claims(path, commit))
     for each in queries.with_terms(db, [*text.distinct, *text.by_clue]):
         if each.is_by_sample:
             if blob_at(each.commit) is None and not files.exists(each.path):
                 yield each.id
         elif blob_at(each.commit) != text.blob:
-            yield each.id
+            # A common line brings up hundreds of anchors, and locating one means reading its own file.
+            wanted = Fingerprint.decoded(each.fingerprint)
+            if wanted and arrivals(wanted, text, claims(each.commit)):
+                yield each.id
 
 
 def _terms(anchor: Anchor) -> dict[int, int]:

@@ -4,15 +4,17 @@ A wrong match is the costly error, so each rule asks for evidence that a twin of
 """
 
 from bisect import bisect_right
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from gitobo.code.text import NEIGHBOURS, Fingerprint, Text
+from gitobo.code.text import BEST_SCORE, NEIGHBOURS, Fingerprint, Text
 from gitobo.git.files import Hunk
 
 # Three neighbours, or the enclosing lines.
 SURE_SCORE = 3
+# In another file, one shared neighbour proves nothing.
+_CHANCE_SCORE = 1
 _HEAD_SCORE = 2
 # A line this long, without its white space, is rarely written twice by chance.
 _DISTINCTIVE_BYTES = 20
@@ -59,9 +61,21 @@ def best_claim(old: Text, new: Text, at: int, counts: Callable[[int], bool] = la
     return max((old.score(found, twin) for twin in old.candidates(found) if counts(twin)), default=-1)
 
 
-def unclaimed(wanted: Fingerprint, origin: Origin, new: Text, *, same_file: bool) -> Iterator[Match]:
-    """The candidates, best first, without those that one of the line's old twins explains better."""
-    for match in scored(wanted, new):
+def arrivals(wanted: Fingerprint, new: Text, claim: Callable[[int], int]) -> list[Match]:
+    """The lines of another file that the wanted line may have become, best first.
+
+    `claim` gives, for an index, the best score of a twin which that file always had.
+    """
+    unexplained = (at for at in new.candidates(wanted) if claim(at) < BEST_SCORE)
+    matches = (Match(new.score(wanted, at), at) for at in unexplained)
+    return sorted((each for each in matches if each.score > max(claim(each.at), _CHANCE_SCORE)), reverse=True)
+
+
+def unclaimed(
+    wanted: Fingerprint, origin: Origin, new: Text, matches: Iterable[Match], *, same_file: bool
+) -> Iterator[Match]:
+    """The matches, without those that one of the line's old twins explains better."""
+    for match in matches:
 
         def is_rival(twin: int, at: int = match.at) -> bool:
             return twin != origin.at and (not same_file or origin.mapped(new, twin) in (at, None))
@@ -84,7 +98,7 @@ def follow(wanted: Fingerprint, origin: Origin | None, new: Text) -> Match | Non
     same = new.indexes_of(wanted.line)
     is_unique = not wanted.twins and len(same) == 1
     if origin:
-        matches = unclaimed(wanted, origin, new, same_file=True)
+        matches = unclaimed(wanted, origin, new, scored(wanted, new), same_file=True)
         best, second = next(matches, None), next(matches, None)
         if best and best.score >= SURE_SCORE and (second is None or second.score < best.score):
             return best
@@ -125,9 +139,10 @@ def _is_kept(wanted: Fingerprint, origin: Origin, new: Text, mapped: Match) -> b
 
 def has_doubtful_twin(wanted: Fingerprint, origin: Origin | None, new: Text) -> bool:
     """Whether a line is left that might be the wanted one, though `follow` would not vouch for it."""
+    matches = scored(wanted, new)
     if origin:
-        return any(match.score for match in unclaimed(wanted, origin, new, same_file=True))
-    return any(match.score >= SURE_SCORE for match in scored(wanted, new))
+        return any(match.score for match in unclaimed(wanted, origin, new, matches, same_file=True))
+    return any(match.score >= SURE_SCORE for match in matches)
 
 
 def _similarity(old: bytes, new: bytes) -> float:

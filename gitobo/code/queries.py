@@ -47,6 +47,7 @@ class Candidate(NamedTuple):
     path: str
     commit: CommitId | None
     is_by_sample: bool
+    fingerprint: str
 
 
 def versions(view: Snapshot, record: Record) -> list[tuple[CommitId, str | None, str | None]]:
@@ -120,7 +121,8 @@ def with_ids(db: Connection, ids: Iterable[int]) -> list[Listed]:
 
 
 def with_terms(db: Connection, terms: Iterable[int]) -> list[Candidate]:
-    sql = """SELECT id, path, written_at, is_by_sample FROM anchors JOIN (
+    sql = """SELECT id, path, written_at, is_by_sample, json_extract(anchor, '$.fingerprint')
+        FROM anchors JOIN (
         SELECT id, term < 4294967296 AS is_by_sample FROM terms WHERE term IN (SELECT value FROM json_each(?))
         GROUP BY id, is_by_sample HAVING count(*) >= max(needed)) USING (id)"""
     return list(map(Candidate._make, db.execute(sql, (json.dumps(list(terms)),))))

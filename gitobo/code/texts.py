@@ -2,8 +2,9 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from functools import lru_cache
+from functools import cache, lru_cache
 
+from gitobo.code.matching import best_claim
 from gitobo.code.text import Text
 from gitobo.git.files import File, Files, Hunk, Unreadable, hunks
 from gitobo.ids import CommitId
@@ -28,12 +29,17 @@ def _diff(old: Text, new: Text) -> list[Hunk]:
     return hunks(*(b"\n".join([*text.lines, b""]) for text in (old, new)))
 
 
+def _claims(old: Text | None, new: Text | None) -> Callable[[int], int]:
+    return cache(lambda at: best_claim(old, new, at) if old and new else -1)
+
+
 class Texts:
     def __init__(self, files: Files) -> None:
         self.files = files
         self._by_path, self._by_blob = _parsed(files.read), _parsed(files.read_blob)
         # How two texts differ, by index.
         self.diff = lru_cache(_MOST_KEPT)(_diff)
+        self._claims = lru_cache(_MOST_KEPT)(_claims)
 
     @classmethod
     def of(cls, view: Snapshot, commit: CommitId | None = None) -> "Texts":
@@ -58,3 +64,8 @@ class Texts:
     def of_blob(self, blob: str | None) -> Text | None:
         found = self._by_blob(blob) if blob else None
         return found if isinstance(found, Text) else None
+
+    def claims(self, path: str, commit: CommitId | None) -> Callable[[int], int]:
+        """For each index of a file, `best_claim` of the file as it was in a commit."""
+        old = self.of_blob(self.files.blob_in(self.files.tree_of(commit), path))
+        return self._claims(old, self.get(path))
