@@ -86,7 +86,7 @@ class Anchored(Record):
 
     def anchor_of(self, reference: Reference) -> Anchor | None:
         """None if a version of gitobo without anchors wrote the reference, or an import did."""
-        source = reference.source
+        source = reference.source if self.anchors else None
         return next((anchor for anchor in self.anchors if anchor.source == source), None)
 
 

@@ -1,6 +1,6 @@
 """Making anchors: when a record is written, and afterwards for one that was written without them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import TypeVar
 
 from gitobo.code import queries
@@ -21,6 +21,20 @@ def make_anchor(view: Snapshot, reference: Reference, commit: CommitId | None = 
 
     This never fails. If the code cannot be read, the anchor has no hashes, and its state is `unknown`.
     """
+    key = make_anchor, reference, commit
+    if key not in view.known:
+        view.known[key] = _read_anchor(view, reference, commit)
+    anchor: Anchor = view.known[key]
+    return anchor
+
+
+def anchor_ahead(view: Snapshot, references: Iterable[Reference]) -> None:
+    """Prepare the anchors of many new records in the order of their paths, so that each file is read once."""
+    for reference in sorted(references):
+        make_anchor(view, reference)
+
+
+def _read_anchor(view: Snapshot, reference: Reference, commit: CommitId | None) -> Anchor:
     texts = Texts.of(view, commit)
     files = texts.files
     target = resolve(files, reference, "" if commit else view.caller.folder)

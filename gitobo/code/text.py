@@ -5,13 +5,14 @@ quote, a last comma and a comment at the end. Those do count in judging whether 
 An *index* here is a position among the lines that are not blank.
 """
 
-import heapq
 import re
-from bisect import bisect_left
+import struct
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from itertools import compress
+from itertools import compress, count
+from operator import sub
 from typing import NamedTuple
 from zlib import crc32
 
@@ -27,7 +28,7 @@ _MOST_TWINS = 64
 _BOM = b"\xef\xbb\xbf"
 _WHITE_SPACE = b" \t\r\f\v"
 _ONE_QUOTE = bytes.maketrans(b"'", b'"')
-_COMMENT_AT_END = re.compile(rb" (?<=\S ) *+(?:#|//) .*")
+_COMMENT_AT_END = re.compile(rb" (?:#|//) .*")
 # The statements that many languages open a block with. They come and go around a line, and name nothing.
 _CONTROL_FLOW = re.compile(
     rb"\s*(?:async )?(?:if|else|elif|elsif|unless|for|foreach|while|do|loop|try|except|catch|finally|with"
@@ -41,15 +42,15 @@ _OPENS_NOTHING = (b")", b"]", b"}", b"{", b"#", b"//", b"/*", b"*", b"public:", 
 _FUNCTION_NAME = re.compile(rb"""\b\w++(?=(?:<[^<>()]*>)?\((?!["'`]))""")
 
 
-def to_hex(hashes: Iterable[int]) -> str:
-    return "".join(f"{each:08x}" for each in hashes)
+def to_hex(hashes: Sequence[int]) -> str:
+    return struct.pack(f">{len(hashes)}I", *hashes).hex()
 
 
 def from_hex(text: str) -> tuple[int, ...]:
     """A damaged text gives nothing."""
     try:
-        return tuple(int(text[at : at + 8], 16) for at in range(0, len(text), 8))
-    except ValueError:
+        return struct.unpack(f">{len(text) // 8}I", bytes.fromhex(text))
+    except (ValueError, struct.error):
         return ()
 
 
@@ -119,18 +120,21 @@ class Fingerprint(NamedTuple):
 class Text:
     def __init__(self, file: File) -> None:
         self.blob = file.blob
-        self._data = file.data.removeprefix(_BOM)
-        squeezed = self._data.translate(None, _WHITE_SPACE).split(b"\n")
-        self.line_count = len(squeezed) - (self._data[-1:] in (b"\n", b""))
+        data = file.data.removeprefix(_BOM)
+        squeezed = data.translate(None, _WHITE_SPACE).split(b"\n")
+        self.line_count = len(squeezed) - (data[-1:] in (b"\n", b""))
         self._all = squeezed
-        loose = _COMMENT_AT_END.sub(b"", self._data).translate(_ONE_QUOTE, _WHITE_SPACE)
+        self._written = data.split(b"\n")
+        self._unindented = list(map(bytes.lstrip, self._written))
+        loose = _COMMENT_AT_END.sub(b"", b"\n".join(self._unindented)).translate(_ONE_QUOTE, _WHITE_SPACE)
         self.lines = list(compress(loose.replace(b",\n", b"\n").split(b"\n"), squeezed))
         self.hashes = list(map(crc32, self.lines))
+        self._indexes: dict[int, list[int]] = {}
 
     @cached_property
     def numbers(self) -> list[int]:
         """The line number of each index."""
-        return [number for number, line in enumerate(self._all, 1) if line]
+        return list(compress(count(1), self._all))
 
     @cached_property
     def distinct(self) -> set[int]:
@@ -139,14 +143,19 @@ class Text:
     @cached_property
     def sample(self) -> tuple[int, ...]:
         """The smallest hashes. Two files share about as large a part of these as they do of their lines."""
-        return tuple(heapq.nsmallest(SAMPLE_SIZE, self.distinct))
+        return tuple(sorted(self.distinct)[:SAMPLE_SIZE])
 
     @cached_property
-    def _indexes(self) -> dict[int, list[int]]:
-        return _indexes_by_value(self.hashes)
+    def _by_hash(self) -> list[int]:
+        return sorted(range(len(self.hashes)), key=self.hashes.__getitem__)
 
     def indexes_of(self, line: int) -> list[int]:
-        return self._indexes.get(line, [])
+        """Most files are asked for a line or two, so this searches a sorted list and builds no table."""
+        if line not in self._indexes:
+            order, hash_at = self._by_hash, self.hashes.__getitem__
+            first = bisect_left(order, line, key=hash_at)
+            self._indexes[line] = order[first : bisect_right(order, line, first, key=hash_at)]
+        return self._indexes[line]
 
     @cached_property
     def enclosing(self) -> list[int]:
@@ -154,25 +163,28 @@ class Text:
 
         A line that opens a block counts as inside it.
         """
-        written = self._data.split(b"\n")
-        found = [0] * len(self.lines)
+        lines, indents = self.lines, map(sub, map(len, self._written), map(len, self._unindented))
+        found: list[int] = []
         blocks: list[tuple[int, int]] = []  # the indentation and the hash of each open block, two at most
-        last_index, last_indent = -1, 0
-        for index, number in enumerate(self.numbers):
-            if not self.lines[index].startswith(_OPENS_NOTHING):
-                line = written[number - 1]
-                indent = len(line) - len(line.lstrip())
-                is_deeper = indent > last_indent and last_index >= 0 and len(blocks) < 2
-                if is_deeper and not _CONTROL_FLOW.match(opener := written[self.numbers[last_index] - 1]):
-                    name = _name_of(opener)
-                    blocks.append((last_indent, crc32(name, blocks[-1][1] if blocks else 0)))
-                    found[last_index:index] = [blocks[-1][1]] * (index - last_index)
+        last_indent, inside = 0, 0
+        for index, indent in enumerate(compress(indents, self._all)):
+            if indent == last_indent or lines[index].startswith(_OPENS_NOTHING):
+                continue
+            if indent < last_indent:
+                found += [inside] * (index - len(found))
                 while blocks and blocks[-1][0] >= indent:
                     blocks.pop()
-                last_index, last_indent = index, indent
-            if blocks:
-                found[index] = blocks[-1][1]
-        return found
+                inside = blocks[-1][1] if blocks else 0
+            elif len(blocks) < 2:
+                opener = index - 1
+                while opener >= 0 and lines[opener].startswith(_OPENS_NOTHING):
+                    opener -= 1
+                if opener >= 0 and not _CONTROL_FLOW.match(text := self._written[self.numbers[opener] - 1]):
+                    found += [inside] * (opener - len(found))
+                    inside = crc32(_name_of(text), inside)
+                    blocks.append((last_indent, inside))
+            last_indent = indent
+        return found + [inside] * (len(lines) - len(found))
 
     @cached_property
     def _blocks(self) -> dict[int, list[int]]:
@@ -184,7 +196,7 @@ class Text:
 
     def written(self, first: int, last: int) -> list[bytes]:
         """These lines as they are in the file, by their numbers."""
-        return self._data.split(b"\n", last)[first - 1 : last]
+        return self._written[first - 1 : last]
 
     def above(self, index: int) -> tuple[int, ...]:
         return tuple(self.hashes[max(index - NEIGHBOURS, 0) : index][::-1])

@@ -8,7 +8,7 @@ import posixpath
 import stat
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import pygit2
@@ -66,6 +66,8 @@ class Files:
         self.on_disk = commit is None and repo.location.work_tree is not None
         self.commit = commit or repo.head()[1]
         self._trees: dict[CommitId | None, str | None] = {}
+        self._real_folder = cache(os.path.realpath)
+        self._reals: dict[str, str] = {}
 
     @cached_property
     def _root(self) -> str:
@@ -83,6 +85,15 @@ class Files:
                 self._trees[commit] = self.repo.objects.tree_of(commit)
         return self._trees[commit]
 
+    def _real(self, path: str) -> str:
+        """`realpath`, which looks at each file and folder only once."""
+        if path not in self._reals:
+            folder, name = os.path.split(path)
+            is_plain = name not in ("", ".", "..") and not os.path.islink(path)
+            real = os.path.join(self._real_folder(folder), name) if is_plain else os.path.realpath(path)
+            self._reals[path] = real
+        return self._reals[path]
+
     def from_root(self, name: str, folder: str = "") -> str | None:
         """The path from the root that a name leads to, after symbolic links. None if it leads outside.
 
@@ -90,7 +101,7 @@ class Files:
         """
         try:
             whole = os.path.join(self._root, folder, name)
-            real = os.path.realpath(whole) if self.on_disk else os.path.normpath(whole)
+            real = self._real(whole) if self.on_disk else os.path.normpath(whole)
             real.encode()  # a path that is not UTF-8 could not be stored
         except (OSError, ValueError):
             return None
@@ -147,7 +158,7 @@ class Files:
             if (real != path or not committed) and self._is_ignored(real):
                 raise Unreadable("git ignores the file")  # such files are where secrets are kept
             with open(self._root + real, "rb") as file:
-                data = file.read(SOURCE_BYTES)
+                data = file.read(status.st_size)
         except (FileNotFoundError, NotADirectoryError):
             return self.read_blob(committed) if committed and self._is_left_out(path) else None
         except OSError as error:

@@ -128,6 +128,12 @@ _APPROVAL = FieldGroup(
 )
 
 
+def references_of(extra: dict[str, Any], finding: Finding | None) -> list[Reference]:
+    """The code that an item names. A scanner's finding names it from the root."""
+    reference = Reference.of_fields(*map(extra.get, ("file", "line", "end_line")))
+    return [reference._replace(is_from_root=finding is not None)] if reference else []
+
+
 class Session(Record):
     folder: ClassVar[str] = "sessions"
 
@@ -231,8 +237,7 @@ class Item(Anchored):
         return f"Item {one_line(str(self.id))}"
 
     def references(self) -> list[Reference]:
-        reference = Reference.of_fields(*map(self.extra.get, ("file", "line", "end_line")))
-        return [reference._replace(is_from_root=self.finding is not None)] if reference else []
+        return references_of(self.extra, self.finding)
 
     def takes_hold(self, before: "Item | None") -> bool:
         return before is not None and self.hold not in (None, before.hold)

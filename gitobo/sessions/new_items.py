@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from gitobo.code.anchoring import anchor_ahead
 from gitobo.errors import InvalidInput, Refused
 from gitobo.ids import Key
 from gitobo.limits import check_batch
@@ -21,7 +22,7 @@ from gitobo.sessions.fields import (
     flatten_oboe_key,
 )
 from gitobo.sessions.handles import id_in_use
-from gitobo.sessions.models import DEFAULT_CATEGORY, FACTORS, Finding, Item, Session
+from gitobo.sessions.models import DEFAULT_CATEGORY, FACTORS, Finding, Item, Session, references_of
 from gitobo.store import Transaction, derive_key
 from gitobo.text import listed, quoted
 
@@ -107,6 +108,7 @@ def _keys(tx: Transaction, session: Session, drafts: Sequence[ItemDraft]) -> Ite
 def add_items(tx: Transaction, session: Session, drafts: Sequence[ItemDraft]) -> list[Item]:
     ids = _number(tx, session, drafts)
     keys = dict(zip(map(str, ids), _keys(tx, session, drafts), strict=True))
+    anchor_ahead(tx, (each for draft in drafts for each in references_of(draft.extra, draft.finding)))
     added = []
     for item_id, draft in zip(ids, drafts, strict=True):
         values = {name: value for name, value in draft.values.items() if name != "id"}
