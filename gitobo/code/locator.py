@@ -147,7 +147,7 @@ class _Trail:
             return self._without_line("current")
         if self._anchor.was_missing:
             return self._without_line("unknown", reason="there is no such folder here")
-        return self._without_line("gone")
+        return self._not_in_tree(self._anchor.path)
 
     def _of_file(self, path: str, text: Text) -> CodeLocation:
         """Files are edited all the time, so a whole file has `changed` only once it is half rewritten."""
@@ -166,7 +166,7 @@ class _Trail:
         if wanted is None:
             if text:
                 return self._of_file(path, text)
-            return self._in_doubt(path) if renames else self._without_line("gone")
+            return self._in_doubt(path) if renames else self._not_in_tree(path)
         near = matching.follow(wanted, self._origin, text) if text else None
         if text and near and near.score >= SURE_SCORE:
             return self._at(wanted, path, text, near.at)
@@ -176,8 +176,15 @@ class _Trail:
             return self._at(wanted, best.path, best.text, best.match.at)
         if text and near:
             return self._at(wanted, path, text, near.at)
-        edited = self._edited(wanted, path, text) if text else self._without_line("gone")
-        return self._in_doubt(path) if edited.state == "gone" and (far or len(renames) > 1) else edited
+        if text and (edited := self._edited(wanted, path, text)).state != "gone":
+            return edited
+        return self._in_doubt(path) if far or len(renames) > 1 else self._not_in_tree(path)
+
+    def _not_in_tree(self, path: str) -> CodeLocation:
+        """A submodule's files are not searched, and it may not even be checked out."""
+        if self._files.is_in_submodule(path):
+            return self._without_line("unknown", path, "the code is not at its old place in the submodule")
+        return self._without_line("gone", path)
 
     def _in_doubt(self, path: str) -> CodeLocation:
         return self._without_line("unknown", path, "there is code like it, which may or may not be the same")

@@ -129,6 +129,10 @@ class Files:
         entry = self._entry(self.tree, path) or b""
         return path == "." or entry.startswith(SUBMODULE_MODE) or bool(self._entry(self.tree, f"{path}/"))
 
+    def is_in_submodule(self, path: str) -> bool:
+        entries = (self._entry(self.tree, path[:at]) for at, char in enumerate(path) if char == "/")
+        return any(entry and entry.startswith(SUBMODULE_MODE) for entry in entries)
+
     def exists(self, path: str) -> bool:
         if self.on_disk:
             return os.path.lexists(self._root + path) or self._is_left_out(path)

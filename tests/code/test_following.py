@@ -138,6 +138,17 @@ def test_a_file_that_a_sparse_checkout_leaves_out_is_not_gone(repo):
     assert located(repo) == {"1": "current api/shop.py:8"}
 
 
+def test_code_in_a_submodule_is_followed_and_is_not_gone_where_that_is_not_checked_out(repo):
+    library = Repository.create(repo.path / "library")
+    commit(library, {"src/shop.py": SHOP})
+    repo.git("submodule", "add", "-q", "./library")
+    commit(repo, {})
+    findings(repo, ("library/src/shop.py", TAX_LINE), ("library/src/shop.py",), ("library/src/",))
+    write(library, {"src/shop.py": "\n" + SHOP})
+    assert located(repo)["1"] == "current library/src/shop.py:9"
+    assert [each.split()[0] for each in located(repo.worktree("topic")).values()] == ["unknown"] * 3
+
+
 def test_a_damaged_cache_is_replaced(shop):
     findings(shop, ("shop.py", TAX_LINE))
     located(shop)
