@@ -26,7 +26,7 @@ def options(doc):
 
 
 def examples(doc):
-    return "\n".join(["```sh", *doc.help.examples, "```"]) if doc.help.examples else ""
+    return "\n".join(["```sh", *doc.help.examples, "```"])
 
 
 def commands():
@@ -34,16 +34,18 @@ def commands():
     parts = [
         MADE,
         "# Commands",
-        "Every command takes these options, before or after its name; `-s` only where a session is meant. "
-        "Exit codes: 0 done, 1 refused or a check failed, 2 bad usage, 3 a bug in gitobo.",
+        top.help.text,
+        examples(top),
+        "The exit code is 0 on success, 1 for a refusal or a failed check, 2 for bad usage, and 3 for a bug "
+        "in gitobo.",
+        "These are the common options. `-s` is only for commands that act on a session, and `--version` "
+        "takes no command.",
         options(top),
     ]
     for section, found in groupby(rest, lambda each: each.section):
         parts.append(f"## {section}")
         for each in found:
-            parts += (
-                [] if each.verbs else [f"### `{each.usage}`", each.help.text, examples(each), options(each)]
-            )
+            parts += [f"### `{each.usage}`", each.help.text, examples(each), options(each)]
     return parts
 
 

@@ -9,10 +9,10 @@ F = TypeVar("F", bound=Callable[..., None])
 
 @dataclass
 class Declared:
-    """A command, or with a `summary` a group of subcommands."""
+    """A command, or with a `group_help` a group of subcommands."""
 
     name: str
-    summary: str = ""
+    group_help: str = ""
     # By name: the function, and whether it takes -s.
     functions: dict[str, tuple[Callable[..., None], bool]] = field(default_factory=dict)
 
@@ -20,9 +20,9 @@ class Declared:
 REGISTRY: dict[str, Declared] = {}
 
 
-def group(name: str, summary: str) -> None:
-    """Declare a group, such as `ticket`, ahead of its subcommands."""
-    REGISTRY[name] = Declared(name, summary)
+def group(name: str, help_text: str) -> None:
+    """Declare a group, such as `ticket`, ahead of its subcommands. Its help is written like a command's."""
+    REGISTRY[name] = Declared(name, help_text)
 
 
 def command(words: str, *, session: bool = False) -> Callable[[F], F]:

@@ -45,7 +45,7 @@ def _definition(option: Any) -> tuple[str, str]:
     names = ", ".join([*sorted(option.opts, key=lambda name: name.startswith("--")), *option.secondary_opts])
     if option.is_flag:
         return names, option.help or ""
-    default = f" Default: {option.default}." if option.show_default and option.default else ""
+    default = f" Default: {option.default}." if option.default else ""
     return f"{names} {option.metavar or option.name.upper()}", (option.help or "") + default
 
 
@@ -59,7 +59,7 @@ def help_of(command: Any) -> Help:
         "COMMAND" if hasattr(command, "commands") else " ".join(map(_operand, arguments)),
         text.strip(),
         [line.strip() for block in examples for line in block.splitlines() if line.strip()],
-        [(argument.metavar, argument.help) for argument in arguments if argument.help],
+        [(argument.metavar, argument.help) for argument in arguments],
         [_definition(option) for option in options if option.name not in shared],
         [_definition(option) for option in options if option.name in shared],
     )

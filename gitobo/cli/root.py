@@ -79,11 +79,11 @@ class _Group(_PlainHelp, TyperGroup):
 
 
 def _build(each: Declared) -> Any:
-    as_group = {"cls": _Group, "name": each.name, "help": each.summary, "no_args_is_help": True}
-    app = _new_app(**as_group) if each.summary else _new_app()
+    as_group = {"cls": _Group, "name": each.name, "help": each.group_help, "no_args_is_help": True}
+    app = _new_app(**as_group) if each.group_help else _new_app()
     for name, (function, session) in each.functions.items():
         app.command(name, cls=_Command)(_as_callback(function, session))
-    return typer.main.get_group(app) if each.summary else typer.main.get_command(app)
+    return typer.main.get_group(app) if each.group_help else typer.main.get_command(app)
 
 
 class _LazyGroup(_PlainHelp, TyperGroup):
@@ -105,10 +105,22 @@ class _LazyGroup(_PlainHelp, TyperGroup):
         }
 
 
-def _root(run: Run, version: Annotated[bool, flag("Show the version.", "--version")] = False) -> None:
-    """Review queues, tickets and memory for coding agents and people, kept on refs/oboe/state.
+def _root(run: Run, version: Annotated[bool, flag("Show gitobo's version.", "--version")] = False) -> None:
+    """Keep coding agents' review queues, tickets and memory in git.
 
-    Options go before or after the command. See `git oboe COMMAND -h`, or try `git oboe demo`.
+    A session is a queue of items, such as the findings of a code review, that a person approves or denies and
+    an agent works through. The board holds the tickets that agents hand to each other, and the memories that
+    they leave. All of this is called the state. It is stored as commits on refs/oboe/state, apart from your
+    branches.
+
+    `git oboe COMMAND -h` explains a command and gives examples. The common options can stand before or after
+    the command.
+
+    Examples:
+        git oboe demo     # watch a short review in a temporary repository
+        git oboe init     # connect your agents to this repository
+        git oboe inbox    # see what waits for your decision
+        git oboe review   # go through it, with one key for each decision
     """
     if version:
         typer.echo(f"gitobo {__version__}")

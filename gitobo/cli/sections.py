@@ -6,31 +6,31 @@ from gitobo.cli.declare import REGISTRY, Declared
 
 # Each section of the help is a folder. Below it are that folder's modules, and each module's commands.
 SECTIONS = {
-    "Sessions": {
+    "Review sessions": {
         "sessions.inbox": "inbox",
         "sessions.commands": "sessions create merge status create-child complete-child complete-session "
         "cancel-session trim-sessions",
     },
-    "Items": {
+    "Items in a session": {
         "items.commands": "add list next show in-progress complete defer block update update-items",
         "items.search": "search",
         "items.triage": "approve deny skip tag",
         "items.comments": "comment request-changes",
         "items.review": "review",
     },
-    "Board": {
+    "The board": {
         "board.brief": "brief",
         "board.ticket": "ticket",
         "board.memory": "memory",
         "board.agent": "agent",
     },
-    "Moving data": {
+    "Importing and sharing": {
         "data.import_export": "import export",
         "data.migrate": "migrate",
         "data.sync": "sync",
         "data.conflicts": "conflicts",
     },
-    "Audit": {
+    "History and audit": {
         "audit.log": "log",
         "audit.context": "context",
         "audit.why": "why",
@@ -46,7 +46,7 @@ SECTIONS = {
         "audit.adopt": "adopt",
         "audit.verify": "verify",
     },
-    "Set-up": {
+    "Setting up": {
         "setup.demo": "demo",
         "setup.init": "init",
         "setup.clients": "setup",

@@ -32,9 +32,16 @@ def _show(reply: gate_tools.AdoptReply) -> None:
 @command("adopt")
 def adopt(
     run: Run,
-    url: Annotated[str, text_option("The fork: a remote's name or a URL.", "--from", metavar="URL")],
+    url: Annotated[str, text_option("The fork, as a URL or the name of a remote.", "--from", metavar="URL")],
     span: Range = None,
     dry_run: DryRun = False,
 ) -> None:
-    """Copy the records that a fork's commits name, to approve them here."""
+    """Copy in the items and tickets of a fork's pull request.
+
+    This copies the records that the commits of the range name, so that you can approve them here. The fork's
+    own approvals count only as imported, and nothing that you already have is replaced.
+
+    Example:
+        git oboe adopt --from https://example.com/contributor/app.git main..pr-7
+    """
     run.show(run.call(gate_tools.adopt, fork=url, range=span, dry_run=dry_run), _show)

@@ -93,26 +93,53 @@ def _print_as_utf8(text: str) -> None:
 def audit(
     run: Run,
     span: Annotated[
-        str | None, argument("RANGE", "BRANCH or START..BRANCH; by default all of the default branch.")
+        str | None, argument("RANGE", "BRANCH or START..BRANCH. By default, the whole of the default branch.")
     ] = None,
-    since: Annotated[str | None, text_option("Landed at or after this.", metavar="ISO_DATE")] = None,
-    until: Annotated[str | None, text_option("Landed before this.", metavar="ISO_DATE")] = None,
+    since: Annotated[
+        str | None,
+        text_option("Keep only changes that landed at or after this date or time.", metavar="DATE"),
+    ] = None,
+    until: Annotated[
+        str | None, text_option("Keep only changes that landed before this date or time.", metavar="DATE")
+    ] = None,
     path: Annotated[
-        list[str] | None, text_option("Changed this file, folder or pattern. Repeatable.", metavar="PATH")
+        list[str] | None,
+        text_option("Keep only changes to this file, folder or pattern. Can be repeated.", metavar="PATH"),
     ] = None,
-    approver: Annotated[str | None, text_option("Approved or overridden by them.", metavar="NAME")] = None,
-    only_exceptions: Annotated[bool, flag("List only failures and overrides.", "--exceptions")] = False,
+    approver: Annotated[
+        str | None,
+        text_option("Keep only changes that this person approved, signed off or overrode.", metavar="NAME"),
+    ] = None,
+    only_exceptions: Annotated[
+        bool, flag("List only the changes that failed or were overridden.", "--exceptions")
+    ] = False,
     form: Annotated[
-        Format | None, Option("--format", help="By default the file's own, or table.", case_sensitive=False)
+        Format | None,
+        Option(
+            "--format",
+            metavar="FORMAT",
+            help="One of table, json, html and csv. By default, the one that the suffix of the -o file "
+            "implies, or else table.",
+            case_sensitive=False,
+        ),
     ] = None,
     output: Annotated[
-        Path | None, text_option("Write to this file.", "--output", "-o", metavar="FILE")
+        Path | None, text_option("Write the audit to this file.", "--output", "-o", metavar="FILE")
     ] = None,
 ) -> None:
-    """Judge what has landed, by the policy and keys of its time.
+    """Check past changes against the policy of their time.
 
-    Exceptions come first: changes that failed the policy, and those for which someone overrode it. Exits 1
-    if there are any. Here --agent is a filter, on an agent's name, client or model.
+    Each change that has landed on the branch is judged by the policy, keys and approvals that applied when it
+    landed. Exceptions come first: changes that failed the policy, and those for which someone overrode it.
+    The exit code is 1 if there are any.
+
+    Here --agent is a filter: it keeps the changes that were written by an agent with that name, client or
+    model.
+
+    Examples:
+        git oboe audit
+        git oboe audit v1.0..v2.0 --exceptions
+        git oboe audit --since 2027-01-01 --until 2027-04-01 -o q1.html
     """
     if output and (form := form or _SUFFIXES.get(output.suffix.lower())) in (None, Format.table):
         raise BadUsage(f"{output} needs a format for a file.", "End its name in .csv, .html or .json.")

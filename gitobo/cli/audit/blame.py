@@ -70,15 +70,22 @@ def _show_table(reply: Blame) -> None:
 @command("blame")
 def blame(
     run: Run,
-    file: Annotated[str, argument("FILE")],
+    file: Annotated[str, argument("FILE", "The file to explain.")],
     lines: Annotated[
-        str | None, text_option("Only these lines.", "--lines", "-L", metavar="FIRST,LAST")
+        str | None, text_option("Show only these lines.", "--lines", "-L", metavar="FIRST,LAST")
     ] = None,
-    brief: Annotated[bool, flag("One row for each run, without the code.", "--oneline", "--brief")] = False,
+    brief: Annotated[
+        bool, flag("Print one row for each group of lines, without the code.", "--oneline", "--brief")
+    ] = False,
 ) -> None:
-    """Show the work, agent and approver for each run of lines.
+    """Show the work, agent and approver behind a file's lines.
 
-    The approvers are those of the moment at which the lines landed.
+    This is like `git blame`, but shows each group of lines with the item or ticket that it was written for.
+    The approvals are those that stood when the lines landed on the default branch.
+
+    Examples:
+        git oboe blame src/app.py
+        git oboe blame src/app.py -L 10,40 --oneline
     """
     if (span := _SPAN.fullmatch(lines or "")) is None:
         raise BadUsage(f"{quoted(lines)} is not a range of lines.", "Write it as -L 10,20; lines start at 1.")

@@ -55,9 +55,15 @@ def _show(document: Report) -> None:
 
 @command("check")
 def check(run: Run, commit_range: Range = None, fork: From = None) -> None:
-    """Hold some commits to the base branch's .oboe.toml.
+    """Check that a branch has the approvals that it needs.
 
-    Exits 1 if they fall short. In GitHub Actions it also writes annotations and the step summary.
+    The policy is read from .oboe.toml on the base branch, so a pull request cannot loosen its own rules. The
+    exit code is 1 if the commits do not meet it. In GitHub Actions, this also writes annotations and the step
+    summary.
+
+    Examples:
+        git oboe check
+        git oboe check origin/main..origin/fix
     """
     try:
         document = run.call(gate_tools.check, range=commit_range, fork=fork)

@@ -59,23 +59,36 @@ def context(
     run: Run,
     paths: Annotated[
         list[str] | None,
-        argument("[PATH[:LINE]]...", "Files, folders or globs. A line puts what is near it first."),
+        argument(
+            "[PATH[:LINE]]...",
+            "Files, folders or globs. With a line number, the records nearest to that line come first.",
+        ),
     ] = None,
     diff: Annotated[
         str | None,
-        text_option("The files that BASE..HEAD changes; BASE alone adds your edits.", metavar="RANGE"),
+        text_option(
+            "Use the files that BASE..HEAD changes. With BASE alone, uncommitted edits count too.",
+            metavar="RANGE",
+        ),
     ] = None,
     limit: Limit = None,
     offset: Offset = 0,
     hook: Annotated[
         str | None,
-        text_option("Answer this client's file hook with what is new, or nothing.", metavar="CLIENT"),
+        text_option(
+            "Answer this client's file hook with the records that its agent has not seen yet. `git "
+            "oboe setup` installs that hook.",
+            metavar="CLIENT",
+        ),
     ] = None,
 ) -> None:
-    """Show what the team knows about some code: who holds it, denials, decisions and findings.
+    """Show what the team has recorded about some code.
+
+    Use this before you edit. It shows who is working on the code, which changes to it were denied, and the
+    decisions, warnings and open findings about it.
 
     Examples:
-        git oboe context src/billing/tax.py:42
+        git oboe context src/tax.py:12
         git oboe context --diff main
     """
     if hook is not None:

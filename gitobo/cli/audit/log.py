@@ -80,17 +80,26 @@ def _log(reply: HistoryReply) -> None:
 @command("log", session=True)
 def log(
     run: Run,
-    item: Annotated[str | None, text_option("Only this item.", metavar="ID")] = None,
-    ticket: Annotated[str | None, text_option("Only this ticket.", metavar="ID")] = None,
-    since: Annotated[str | None, text_option("From this date or time.", metavar="DATE")] = None,
-    until: Annotated[str | None, text_option("Before this date or time.", metavar="DATE")] = None,
+    item: Annotated[str | None, text_option("Show only changes to this item.", metavar="ID")] = None,
+    ticket: Annotated[str | None, text_option("Show only changes to this ticket.", metavar="ID")] = None,
+    since: Annotated[
+        str | None, text_option("Show only changes made at or after this date or time.", metavar="DATE")
+    ] = None,
+    until: Annotated[
+        str | None, text_option("Show only changes made before this date or time.", metavar="DATE")
+    ] = None,
     limit: Limit = None,
     offset: Offset = 0,
-    brief: Annotated[bool, flag("One line a change.", "--oneline", "--brief")] = False,
+    brief: Annotated[bool, flag("Print one line for each change.", "--oneline", "--brief")] = False,
 ) -> None:
-    """Show who changed what, newest first.
+    """Show who changed what in the state, newest first.
 
-    Here -s and --agent are filters. On a terminal the latest 20 are shown, and otherwise all.
+    Here -s and --agent are filters: they keep the changes to that session, or by that agent. A terminal shows
+    the latest 20 changes unless you give -n, and a pipe gets them all.
+
+    Examples:
+        git oboe log --item 3
+        git oboe log --oneline --since "2 days ago" --agent coder
     """
     if limit is None and terminal.width() and not run.as_json:
         limit = _ON_A_TERMINAL

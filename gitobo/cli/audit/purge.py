@@ -93,19 +93,35 @@ def _show_outcome(reply: PurgeReply) -> None:
 def purge(
     run: Run,
     key: Annotated[
-        str | None, argument("[KEY]", "A record's key, a ticket, an item's id or a session.")
+        str | None, argument("[KEY]", "An item's id, a ticket's id, a session's name, or any record's key.")
     ] = None,
-    field: Annotated[str | None, text_option("Take every version of this field.", metavar="FIELD")] = None,
-    text: Annotated[str | None, text_option("Take the text on standard input.", metavar="-")] = None,
-    yes: Annotated[bool, flag("Do not ask.", "--yes", "-y")] = False,
+    field: Annotated[
+        str | None, text_option("Remove every version of this field of that record.", metavar="FIELD")
+    ] = None,
+    text: Annotated[
+        str | None,
+        text_option(
+            "Read the secret from standard input, and remove it from all free text. A terminal asks "
+            "for it and does not show it.",
+            metavar="-",
+        ),
+    ] = None,
+    yes: Annotated[bool, flag("Go ahead without asking.", "--yes", "-y")] = False,
     sign: Annotated[
-        bool, flag("Sign with oboe.signingKey, even if no signers are listed.", "--sign")
+        bool, flag("Sign the purge with oboe.signingKey, even if the repository lists no signers.", "--sign")
     ] = False,
     dry_run: DryRun = False,
 ) -> None:
-    """Take a secret out of the state's whole history, in every clone.
+    """Remove a secret from the state's whole history.
 
-    Give KEY and --field, or --text - with the text on standard input.
+    Either name a record and one of its fields, or give the secret itself with `--text -`. This shows what
+    would change and asks. It then rewrites the history here and on the remote, and other clones follow when
+    they next sync. A purge cannot be undone.
+
+    Examples:
+        git oboe purge 3 --field description
+        git oboe purge --text -
+        git oboe purge --text - --yes < secret.txt
     """
     if text not in (None, "-"):
         raise BadUsage(

@@ -19,9 +19,19 @@ from gitobo.gate.page import to_html
 from gitobo.tools import gate as gate_tools
 
 Range = Annotated[
-    str | None, argument("RANGE", "BASE..HEAD or BASE; by default this branch against the default one.")
+    str | None,
+    argument(
+        "RANGE",
+        "The commits, as BASE..HEAD, or BASE for short. By default, what this branch adds to the "
+        "default branch.",
+    ),
 ]
-From = Annotated[str | None, text_option("Also read this fork's records.", "--from", metavar="URL")]
+From = Annotated[
+    str | None,
+    text_option(
+        "Also read the records in this fork, for a pull request that comes from it.", "--from", metavar="URL"
+    ),
+]
 
 
 class Format(StrEnum):
@@ -56,22 +66,34 @@ def report(
         Option(
             "--format",
             metavar="FORMAT",
-            help="markdown, html or json; by default as the file's name says.",
+            help="One of markdown, html and json. By default, the one that the suffix of the -o file "
+            "implies, or else markdown.",
             case_sensitive=False,
         ),
     ] = None,
     output: Annotated[
-        Path | None, text_option("Write to this file.", "--output", "-o", metavar="FILE")
+        Path | None, text_option("Write the report to this file.", "--output", "-o", metavar="FILE")
     ] = None,
-    full: Annotated[bool, flag("List skipped and open items too.", "--full")] = False,
+    full: Annotated[
+        bool, flag("Also list the skipped and open items, which are otherwise only counted.", "--full")
+    ] = False,
     fork: From = None,
     session: Annotated[
-        str | None, text_option("Show this session's work, not a range's.", "--session", "-s", metavar="NAME")
+        str | None,
+        text_option(
+            "Report on this session instead of a range of commits.", "--session", "-s", metavar="NAME"
+        ),
     ] = None,
 ) -> None:
-    """Show the work behind some commits, and who approved it.
+    """Report the work behind a branch, and who approved it.
 
-    The exit code is 0 whatever the verdict; see `git oboe check`.
+    The report lists the items and tickets that the commits were made for. The exit code is 0 even if they do
+    not meet the policy; use `git oboe check` to enforce that.
+
+    Examples:
+        git oboe report
+        git oboe report v1.0..main -o report.html
+        git oboe report --session Security --full
     """
     session = run.session if session is None else session  # -s may also stand before the command
     if session and (span or fork):

@@ -84,20 +84,33 @@ def _show(reply: signoffs.SignoffReply) -> None:
 def signoff(
     run: Run,
     commit_range: Range = None,
-    yes: Annotated[bool, flag("Sign without reading or being asked.", "--yes", "-y")] = False,
-    whole: Annotated[bool, flag("Also show what you have signed off before.", "--all")] = False,
+    yes: Annotated[bool, flag("Sign off without showing the diff or asking.", "--yes", "-y")] = False,
+    whole: Annotated[
+        bool, flag("Show the whole diff, including what you have signed off before.", "--all")
+    ] = False,
     withdraw: Annotated[bool, flag("Take your sign-off back.", "--withdraw")] = False,
     reject: Annotated[
-        str | None, text_option("Reject the diff, and void its sign-offs.", "--reject", metavar="REASON")
+        str | None,
+        text_option(
+            "Reject the diff for this reason. Everyone's sign-offs on it stop counting.",
+            "--reject",
+            metavar="REASON",
+        ),
     ] = None,
     override: Annotated[
-        str | None, text_option("Let the diff pass in an emergency.", "--override", metavar="REASON")
+        str | None,
+        text_option(
+            "Let the diff pass in an emergency, for this reason. The policy says who may.",
+            "--override",
+            metavar="REASON",
+        ),
     ] = None,
 ) -> None:
-    """Read a branch's diff in your pager, and sign it off.
+    """Read a branch's diff, and record that you approve it.
 
-    The sign-off is signed with oboe.signingKey, if that is set. It lasts through a clean rebase, squash or
-    merge of the base. After any other change, this shows only what is new.
+    This shows the diff in git's pager and then asks. Your sign-off is signed with the ssh key in the git
+    setting oboe.signingKey, if there is one. It stays valid after a clean rebase, a squash or a merge of the
+    base. After any other change you must sign off again, and are shown only what is new.
 
     Examples:
         git oboe signoff

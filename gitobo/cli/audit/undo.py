@@ -29,9 +29,21 @@ def _show(reply: UndoReply) -> None:
 def undo(
     run: Run,
     commit: Annotated[
-        str | None, argument("[COMMIT]", "From `git oboe log`; by default the latest action.")
+        str | None,
+        argument(
+            "[COMMIT]",
+            "The change to undo, from `git oboe log`. By default, the latest in this clone, whoever made it.",
+        ),
     ] = None,
     dry_run: DryRun = False,
 ) -> None:
-    """Reverse one action in a new commit. Run it again to go further back."""
+    """Undo the latest change to the state, or an earlier one.
+
+    The undo is a new commit, so the history keeps both. Run it again to go further back. It is refused if
+    later work has changed the same fields.
+
+    Examples:
+        git oboe undo
+        git oboe undo 3f9c1a0b --dry-run
+    """
     run.show(run.call(undo_action, commit=commit, dry_run=dry_run), _show)

@@ -54,10 +54,21 @@ def _summary(reply: Verification) -> None:
 def verify(
     run: Run,
     since: Annotated[
-        str | None, text_option("Check only what is new since this state commit.", metavar="COMMIT")
+        str | None,
+        text_option(
+            "Check only what is newer than this commit of the state, and trust the rest.", metavar="COMMIT"
+        ),
     ] = None,
 ) -> None:
-    """Check the whole history: its format, records, events and signatures."""
+    """Check the state's history for damage and improper edits.
+
+    This reads every commit of the state, and checks its format, records, events and signatures. The exit code
+    is 1 if a check fails.
+
+    Examples:
+        git oboe verify
+        git oboe verify --since 3f9c1a0b
+    """
     reply = run.call(verify_history, since=since)
     run.show(reply, _summary)
     if not reply["ok"]:

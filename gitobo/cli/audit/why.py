@@ -115,8 +115,15 @@ def _render(reply: Explanation) -> None:
 
 
 @command("why")
-def why(run: Run, place: Annotated[str, argument("FILE:LINE")]) -> None:
-    """Show the work that a line was written for, its approval and related memories."""
+def why(run: Run, place: Annotated[str, argument("FILE:LINE", "A file, and a line number in it.")]) -> None:
+    """Show why a line of code was written, and who approved it.
+
+    This finds the line's commit, and shows the item or ticket that it was made for, the approval and any
+    related memories.
+
+    Example:
+        git oboe why src/app.py:42
+    """
     found = _PLACE.fullmatch(place)
     if not found:
         raise BadUsage(

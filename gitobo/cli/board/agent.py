@@ -18,13 +18,33 @@ from gitobo.tools.board import lookups
 from gitobo.tools.board import project as project_tools
 from gitobo.tools.board import waiting as waiting_tools
 
-group("agent", "See who is on the board; join, wait and hand off.")
+group(
+    "agent",
+    """List the agents, or join, wait and hand off as one.
 
-Name = Annotated[str | None, argument("[NAME]", "By default, that of --agent.")]
-Role = Annotated[str | None, text_option("main, lead, reviewer, worker, …", metavar="WORD")]
-Platform = Annotated[str | None, text_option("The agent's client.")]
-Task = Annotated[str | None, text_option("What it is working on.")]
-Summary = Annotated[list[str], argument("SUMMARY...")]
+    An agent joins the board under a name, and gives that name with --agent in later commands. A person does
+    not need to join.
+
+    Examples:
+        git oboe agent list
+        git oboe agent join coder --role worker
+    """,
+)
+
+Name = Annotated[
+    str | None, argument("[NAME]", "The agent's name. By default, the one that --agent or OBOE_AGENT gives.")
+]
+Role = Annotated[
+    str | None,
+    text_option(
+        "Such as worker, planner or tester. The roles main, lead and reviewer may manage anyone's "
+        "tickets. A new agent is main by default.",
+        metavar="WORD",
+    ),
+]
+Platform = Annotated[str | None, text_option("The client that the agent runs in, such as cursor.")]
+Task = Annotated[str | None, text_option("What the agent is working on.")]
+Summary = Annotated[list[str], argument("SUMMARY...", "What has been done so far.")]
 
 
 def _table(agents: list[AgentView]) -> None:
@@ -40,7 +60,11 @@ def _table(agents: list[AgentView]) -> None:
 
 @command("agent list")
 def list_agents(run: Run) -> None:
-    """List agents, the most recently seen first."""
+    """List the agents, the most recently seen first.
+
+    Example:
+        git oboe agent list
+    """
     agents = run.call(project_tools.status)["agents"]
     run.show({"agents": agents}, lambda _: _table(agents))
 
@@ -66,8 +90,14 @@ def _page(agent: lookups.AgentReply) -> None:
 
 
 @command("agent show")
-def show(run: Run, name: Annotated[str, argument("NAME")]) -> None:
-    """Show an agent and its unfinished tickets."""
+def show(
+    run: Run, name: Annotated[str, argument("NAME", "The agent's name, as `git oboe agent list` shows it.")]
+) -> None:
+    """Show an agent and its unfinished tickets.
+
+    Example:
+        git oboe agent show coder
+    """
     run.show(run.call(lookups.get_agent, name=name), _page)
 
 
@@ -83,7 +113,14 @@ def _named(run: Run) -> str:
 def join(
     run: Run, name: Name = None, role: Role = None, platform: Platform = None, task: Task = None
 ) -> None:
-    """Put an agent on the board. A person need not join."""
+    """Register an agent, so that it can work on the board.
+
+    An agent that has handed off or gone silent joins again in the same way, and keeps its tickets. A person
+    does not need to join.
+
+    Example:
+        git oboe agent join coder --role worker --task "Fix the login"
+    """
     who = {"agent_role": role, "agent_platform": platform, "task_focus": task}
     call_and_print(run, agent_tools.agent_join, agent_name=name or _named(run), **who)
 
@@ -95,10 +132,17 @@ def onboard(
     role: Role = None,
     platform: Platform = None,
     task: Task = None,
-    ticket: Annotated[str | None, text_option("Add this ticket in full.", metavar="ID")] = None,
-    focus: Annotated[str | None, text_option("Add memories on this topic.")] = None,
+    ticket: Annotated[str | None, text_option("Also show this ticket in full.", metavar="ID")] = None,
+    focus: Annotated[str | None, text_option("Also show memories on this topic.")] = None,
 ) -> None:
-    """Join, and get the agent's whole context."""
+    """Join the board, and print what an agent needs to start.
+
+    That is the latest handoff, the agent's tickets, the unfinished sessions, the pinned memories and the
+    other agents.
+
+    Example:
+        git oboe agent onboard coder --role worker --focus billing
+    """
     who = {"agent_role": role, "agent_platform": platform, "task_focus": task}
     call_and_print(
         run, agent_tools.onboard, agent_name=name or _named(run), ticket_id=ticket, focus_area=focus, **who
@@ -109,11 +153,20 @@ def onboard(
 def checkpoint(
     run: Run,
     summary: Summary,
-    remaining: Annotated[list[str] | None, repeated("A task that is left", "--remaining")] = None,
-    blockers: Annotated[list[str] | None, repeated("What is in the way", "--blocker")] = None,
-    branch: Annotated[str | None, text_option("By default, the current one.", metavar="NAME")] = None,
+    remaining: Annotated[list[str] | None, repeated("A task that is still to do", "--remaining")] = None,
+    blockers: Annotated[list[str] | None, repeated("Something that is in the way", "--blocker")] = None,
+    branch: Annotated[
+        str | None,
+        text_option("The branch that the work is on. By default, the current one.", metavar="NAME"),
+    ] = None,
 ) -> None:
-    """Pin where the work stands."""
+    """Save an agent's progress, in case it is cut off.
+
+    The checkpoint is a memory. Each agent's latest one is pinned, so that briefings show it.
+
+    Example:
+        git oboe agent checkpoint "The parser is done" --remaining "Add tests" --agent coder
+    """
     lists = {"remaining_tasks": remaining, "blockers": blockers}
     call_and_print(run, agent_tools.checkpoint, summary=" ".join(summary), active_branch=branch, **lists)
 
@@ -122,12 +175,20 @@ def checkpoint(
 def handoff(
     run: Run,
     summary: Summary,
-    steps: Annotated[list[str], repeated("A next step", "--next")],
-    warnings: Annotated[list[str] | None, repeated("A trap", "--warning")] = None,
-    modified: Annotated[list[str] | None, repeated("A changed file", "--modified", "PATH")] = None,
-    created: Annotated[list[str] | None, repeated("A new file", "--created", "PATH")] = None,
+    steps: Annotated[list[str], repeated("A step that the next agent should take", "--next")],
+    warnings: Annotated[
+        list[str] | None, repeated("Something that the next agent should beware of", "--warning")
+    ] = None,
+    modified: Annotated[list[str] | None, repeated("A file that was changed", "--modified", "PATH")] = None,
+    created: Annotated[list[str] | None, repeated("A file that was added", "--created", "PATH")] = None,
 ) -> None:
-    """Leave the board, with what the next agent needs."""
+    """Leave the board, with notes for the next agent.
+
+    Give at least one next step. Every briefing shows the latest handoff.
+
+    Example:
+        git oboe agent handoff "The parser is done" --next "Add tests" --agent coder
+    """
     lists = {"next_steps": steps, "warnings": warnings, "files_modified": modified, "files_created": created}
     call_and_print(run, agent_tools.handoff, summary=" ".join(summary), **lists)
 
@@ -136,13 +197,35 @@ def handoff(
 def wait(
     run: Run,
     kinds: Annotated[
-        list[str] | None, repeated("A kind of event, such as memory_written", "--kind", "KIND")
+        list[str] | None,
+        repeated(
+            "Wait for this kind of event: ticket_created, ticket_status_changed, ticket_assigned or "
+            "memory_written. By default, the first three",
+            "--kind",
+            "KIND",
+        ),
     ] = None,
-    timeout: Annotated[float, text_option("Up to 3600 [50].", metavar="SECONDS")] = 50,
-    everything: Annotated[bool, flag("Others' tickets too.", "--all")] = False,
-    idle_budget: Annotated[float, text_option("Stand down after this long [15].", metavar="MINUTES")] = 15,
+    timeout: Annotated[float, text_option("How long to wait, up to 3600.", metavar="SECONDS")] = 50,
+    everything: Annotated[
+        bool, flag("Also report events on tickets that are assigned to others.", "--all")
+    ] = False,
+    idle_budget: Annotated[
+        float,
+        text_option(
+            "Tell the agent to stop once its waits have brought no event for this long; 0 for never.",
+            metavar="MINUTES",
+        ),
+    ] = 15,
 ) -> None:
-    """Sleep until someone else acts on a ticket."""
+    """Wait until someone else creates or changes a ticket.
+
+    This prints the events since the agent's last wait. If there are none, it waits for the next one, or until
+    the timeout.
+
+    Examples:
+        git oboe agent wait --timeout 600 --agent coder
+        git oboe agent wait --kind memory_written --agent coder
+    """
     for kind in kinds or ():
         if kind.strip().lower() not in KINDS:
             raise BadUsage(f"There is no kind {quoted(kind)}.", f"Use one of: {', '.join(KINDS)}.")

@@ -33,17 +33,42 @@ def _as_hook(run: Run, client: str) -> None:
 def brief(
     run: Run,
     mode: Annotated[
-        str, text_option("handoff-only, brief, normal or deep.", "--mode", metavar="MODE")
+        str,
+        text_option(
+            "How much to include, from least to most: handoff-only, brief, normal or deep.",
+            "--mode",
+            metavar="MODE",
+        ),
     ] = "normal",
-    ticket: Annotated[str | None, text_option("Add this ticket in full.", metavar="ID")] = None,
-    focus: Annotated[str | None, text_option("Add memories on this topic.")] = None,
-    full_history: Annotated[bool, flag("Add every live memory.", "--full-history")] = False,
-    tokens: Annotated[int | None, text_option("The budget, 500 to 50000.", metavar="N")] = None,
+    ticket: Annotated[str | None, text_option("Also show this ticket in full.", metavar="ID")] = None,
+    focus: Annotated[str | None, text_option("Also show memories on this topic.")] = None,
+    full_history: Annotated[
+        bool, flag("Also list every memory that is not archived.", "--full-history")
+    ] = False,
+    tokens: Annotated[
+        int | None,
+        text_option(
+            "The budget in tokens, from 500 to 50000. By default, it depends on the mode.", metavar="N"
+        ),
+    ] = None,
     hook: Annotated[
-        str | None, text_option("Print 2 KB for this client's start-up hook, or nothing.", metavar="CLIENT")
+        str | None,
+        text_option(
+            "Print a short briefing in the form that this client's start-up hook expects. `git oboe "
+            "setup` installs that hook.",
+            metavar="CLIENT",
+        ),
     ] = None,
 ) -> None:
-    """Show where the project stands: handoff, tickets, sessions, agents and memory."""
+    """Summarize the project for someone who is starting work.
+
+    The briefing has the latest handoff, the unfinished tickets and sessions, the agents and the most
+    important memories. It is cut to fit a budget of tokens.
+
+    Examples:
+        git oboe brief
+        git oboe brief --mode deep --focus billing
+    """
     if hook is not None:
         _as_hook(run, hook.lower())
         return

@@ -15,15 +15,17 @@ M = TypeVar("M", bound=TextReply)
 
 _BULLET = re.compile(" *- ")
 
-Tags = Annotated[list[str] | None, text_option("A tag; repeat for more.", "--tag", metavar="TAG")]
+Tags = Annotated[list[str] | None, text_option("A tag. Can be repeated.", "--tag", metavar="TAG")]
 Files = Annotated[
     list[str] | None,
-    text_option("A related file, FILE:10-20, folder or glob; repeat for more.", "--file", metavar="PATH"),
+    text_option(
+        "A related file, folder or glob, or lines as FILE:10-20. Can be repeated.", "--file", metavar="PATH"
+    ),
 ]
 
 
 def repeated(help_text: str, name: str, metavar: str = "TEXT") -> Any:
-    return text_option(f"{help_text}; repeat for more.", name, metavar=metavar)
+    return text_option(f"{help_text}. Can be repeated.", name, metavar=metavar)
 
 
 def _hanging(line: str, indent: int) -> None:

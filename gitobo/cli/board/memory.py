@@ -15,13 +15,23 @@ from gitobo.tools.board import lookups, stale_memories
 from gitobo.tools.board import memories as memory_tools
 from gitobo.tools.board import project as project_tools
 
-group("memory", "Write, find and tidy what the agents know.")
+group(
+    "memory",
+    """Write, find and archive the agents' shared notes.
 
-Id = Annotated[str, argument("ID")]
-Most = Annotated[int | None, text_option("At most N.", "--limit", "-n", metavar="N")]
-Author = Annotated[str | None, text_option("Only this author's.", metavar="NAME")]
-Archive = Annotated[bool, flag("Look in the archive.", "--archive")]
-Stack = Annotated[str | None, text_option("Languages and frameworks.")]
+    A memory is a note that agents will need later, such as a decision or a warning. It is live until it is
+    archived. Briefings draw on the live memories, and give the pinned ones a section of their own.
+
+    Examples:
+        git oboe memory create "Tax is rounded for each line" --type decision
+        git oboe memory search tax rounding
+    """,
+)
+
+Id = Annotated[str, argument("ID", "The memory's id, as `git oboe memory list` shows it.")]
+Most = Annotated[int | None, text_option("Show at most N.", "--limit", "-n", metavar="N")]
+Author = Annotated[str | None, text_option("Show only what this agent or person wrote.", metavar="NAME")]
+Stack = Annotated[str | None, text_option("The languages and frameworks that the project uses.")]
 
 
 def _table(reply: memory_tools.MemoryList | memory_tools.FoundMemories, empty: str = "No memories.") -> None:
@@ -49,22 +59,38 @@ def _table(reply: memory_tools.MemoryList | memory_tools.FoundMemories, empty: s
 @command("memory list")
 def list_memories(
     run: Run,
-    kind: Annotated[str | None, text_option("Only this type.", "--type", metavar="WORD")] = None,
-    tag: Annotated[str | None, text_option("Only with this tag.")] = None,
+    kind: Annotated[
+        str | None,
+        text_option(
+            "List only memories of this type, such as decision or warning.", "--type", metavar="WORD"
+        ),
+    ] = None,
+    tag: Annotated[str | None, text_option("List only memories with this tag.", metavar="TAG")] = None,
     author: Author = None,
-    since_minutes: Annotated[int | None, text_option("Only this recent.", metavar="N")] = None,
-    pinned: Annotated[bool, flag("Only pinned ones.", "--pinned")] = False,
+    since_minutes: Annotated[
+        int | None, text_option("List only memories from the last N minutes.", metavar="N")
+    ] = None,
+    pinned: Annotated[bool, flag("List only pinned memories.", "--pinned")] = False,
     limit: Most = None,
     offset: Offset = 0,
 ) -> None:
-    """List live memories, newest first."""
+    """List the live memories, newest first.
+
+    Examples:
+        git oboe memory list
+        git oboe memory list --type decision --tag billing
+    """
     filters = {"memory_type": kind, "tag": tag, "agent_name": author, "since_minutes": since_minutes}
     run.show(run.call(memory_tools.read, pinned_only=pinned, limit=limit, offset=offset, **filters), _table)
 
 
 @command("memory show")
 def show(run: Run, memory_id: Id) -> None:
-    """Show one memory, live or archived."""
+    """Show one memory in full, even if it is archived.
+
+    Example:
+        git oboe memory show 3f9c1a0b77de
+    """
     memory = run.call(lookups.get_memory, memory_id=memory_id)
     run.show(memory, lambda reply: show_markdown(markdown.memory_page(reply)))
 
@@ -72,19 +98,42 @@ def show(run: Run, memory_id: Id) -> None:
 @command("memory create")
 def create(
     run: Run,
-    title: Annotated[list[str], argument("TITLE...")],
-    content: Annotated[str | None, text_option("By default, the title.")] = None,
+    title: Annotated[list[str], argument("TITLE...", "The memory in one line.")],
+    content: Annotated[str | None, text_option("The full text. By default, the title.")] = None,
     kind: Annotated[
-        str, text_option("decision, warning, todo, … [context]", "--type", metavar="WORD")
+        str,
+        text_option(
+            "One of decision, warning, discovery, todo, blocker, progress, context, file_change, "
+            "checkpoint and handoff.",
+            "--type",
+            metavar="WORD",
+        ),
     ] = "context",
-    priority: Annotated[int | None, text_option("3 pins it.", metavar="0-3")] = None,
-    summary: Annotated[str | None, text_option("What briefings show of a pin.")] = None,
-    retracts: Annotated[str | None, text_option("The memory that this corrects.", metavar="ID")] = None,
+    priority: Annotated[
+        int | None, text_option("How much it matters. 3 pins it, so that briefings show it.", metavar="0-3")
+    ] = None,
+    summary: Annotated[
+        str | None, text_option("The short text that briefings show if the memory is pinned.")
+    ] = None,
+    retracts: Annotated[
+        str | None,
+        text_option(
+            "An earlier memory that this one corrects. That one is marked as retracted.", metavar="ID"
+        ),
+    ] = None,
     tags: Tags = None,
     files: Files = None,
     tickets: Annotated[list[str] | None, repeated("A related ticket", "--ticket", "ID")] = None,
 ) -> None:
-    """Write a memory."""
+    """Write a memory for agents to find later.
+
+    With --file, the memory is tied to that code: `git oboe context` shows it there, and `git oboe memory
+    stale` lists it once the code has changed.
+
+    Examples:
+        git oboe memory create "Tax is rounded for each line" --type decision --file src/tax.py:10-20
+        git oboe memory create "Never edit a released migration" --type warning --priority 3
+    """
     said = {"title": " ".join(title), "content": content or " ".join(title), "pinned_summary": summary}
     files = run.from_root(files)
     links = {"tags": tags, "related_files": files, "related_tickets": tickets, "retracts": retracts}
@@ -94,13 +143,27 @@ def create(
 @command("memory search")
 def search(
     run: Run,
-    query: Annotated[list[str], argument("QUERY...")],
-    archive: Archive = False,
-    semantic: Annotated[bool, flag("By meaning too.", "--semantic")] = False,
+    query: Annotated[list[str], argument("QUERY...", "Words, a question, a path or part of a word.")],
+    archive: Annotated[
+        bool, flag("Search the archived memories instead of the live ones.", "--archive")
+    ] = False,
+    semantic: Annotated[
+        bool,
+        flag(
+            "Also match by meaning. This needs gitobo's `semantic` extra, and downloads a model on "
+            "first use.",
+            "--semantic",
+        ),
+    ] = False,
     limit: Most = None,
     offset: Offset = 0,
 ) -> None:
-    """Find memories by words, a question, a path or part of a word."""
+    """Search the memories, best match first.
+
+    Examples:
+        git oboe memory search tax rounding
+        git oboe memory search --semantic why do people get signed out
+    """
     if archive and semantic:
         raise BadUsage("The archive is searched by keyword only.", "Leave out --semantic.")
     tool = (
@@ -117,9 +180,19 @@ def search(
 
 @command("memory unpin")
 def unpin(
-    run: Run, memory_id: Id, reason: Annotated[list[str] | None, argument("[REASON]...")] = None
+    run: Run,
+    memory_id: Id,
+    reason: Annotated[
+        list[str] | None, argument("[REASON]...", "Why it no longer needs to be pinned.")
+    ] = None,
 ) -> None:
-    """Take a memory out of briefings' pins."""
+    """Unpin a memory that not every agent needs to see.
+
+    Briefings no longer show it among the pinned memories. It can still be listed and found.
+
+    Example:
+        git oboe memory unpin 3f9c1a0b77de "The migration has shipped"
+    """
     call_and_print(run, memory_tools.unpin, memory_id=memory_id, reason=" ".join(reason or []))
 
 
@@ -140,6 +213,8 @@ def _stale_list(reply: stale_memories.StaleList) -> None:
 def stale(run: Run, limit: Limit = None, offset: Offset = 0) -> None:
     """List the memories whose code has changed or gone.
 
+    Deal with each by `git oboe memory confirm`, `replace` or `archive`.
+
     Example:
         git oboe memory stale
     """
@@ -148,11 +223,13 @@ def stale(run: Run, limit: Limit = None, offset: Offset = 0) -> None:
 
 @command("memory confirm")
 def confirm(run: Run, memory_id: Id, files: Files = None) -> None:
-    """Say that a memory is true of the code as it is now.
+    """Confirm that a stale memory is still true.
 
-    It is anchored anew where its code has been found, or at --file.
+    The memory is tied to the current version of its code, and so is no longer stale. If that code is now
+    somewhere else, say where with --file.
 
-    Example:
+    Examples:
+        git oboe memory confirm 3f9c1a0b77de
         git oboe memory confirm 3f9c1a0b77de --file src/tax.py:10-20
     """
     related = run.from_root(files)
@@ -163,14 +240,17 @@ def confirm(run: Run, memory_id: Id, files: Files = None) -> None:
 def replace(
     run: Run,
     memory_id: Id,
-    title: Annotated[list[str], argument("TITLE...")],
-    content: Annotated[str | None, text_option("By default, the title.")] = None,
+    title: Annotated[list[str], argument("TITLE...", "The new memory in one line.")],
+    content: Annotated[str | None, text_option("The full text. By default, the title.")] = None,
     files: Files = None,
 ) -> None:
-    """Retract a memory for a successor with the same type, tags and files.
+    """Replace a memory with a corrected one.
+
+    The old memory is marked as retracted. The new one keeps its type and tags, and its files unless you give
+    --file.
 
     Example:
-        git oboe memory replace 3f9c1a0b77de Tax is rounded once for each invoice
+        git oboe memory replace 3f9c1a0b77de "Tax is rounded once for each invoice"
     """
     said = {"title": " ".join(title), "content": content, "related_files": run.from_root(files)}
     call_and_print(run, stale_memories.revise, memory_id=memory_id, action="replace", **said)
@@ -178,7 +258,9 @@ def replace(
 
 @command("memory archive")
 def archive(run: Run, memory_id: Id) -> None:
-    """Archive one memory.
+    """Archive a memory that is no longer useful.
+
+    `git oboe memory search --archive` still finds it.
 
     Example:
         git oboe memory archive 3f9c1a0b77de
@@ -189,13 +271,21 @@ def archive(run: Run, memory_id: Id) -> None:
 @command("memory links")
 def links(
     run: Run,
-    ticket: Annotated[str | None, text_option("Around this ticket.", metavar="ID")] = None,
-    file: Annotated[str | None, text_option("Any part of a path.", metavar="PATH")] = None,
+    ticket: Annotated[str | None, text_option("Show what is related to this ticket.", metavar="ID")] = None,
+    file: Annotated[
+        str | None,
+        text_option("Show what is related to files whose path contains this text.", metavar="PATH"),
+    ] = None,
     author: Author = None,
-    archive: Archive = False,
+    archive: Annotated[bool, flag("Include archived memories.", "--archive")] = False,
     limit: Most = None,
 ) -> None:
-    """Show the tickets, memories, files and tags that belong together."""
+    """Show related tickets, memories, files and tags.
+
+    Examples:
+        git oboe memory links --ticket TK-3f9c1a0b77de
+        git oboe memory links --file src/tax.py
+    """
     filters = {"ticket_id": ticket, "file": file, "agent_name": author, "include_archive": archive}
     run.show(
         run.call(memory_tools.linked, limit=limit, **filters), lambda r: show_markdown(markdown.links_page(r))
@@ -212,10 +302,19 @@ def _values(reply: lookups.StateReply) -> None:
 @command("memory state")
 def state(
     run: Run,
-    key: Annotated[str | None, argument("[KEY]")] = None,
-    value: Annotated[str | None, argument("[VALUE]")] = None,
+    key: Annotated[
+        str | None, argument("[KEY]", "The value's name. Without it, all values are shown.")
+    ] = None,
+    value: Annotated[str | None, argument("[VALUE]", "Set the key to this text.")] = None,
 ) -> None:
-    """Show the shared values, or set one."""
+    """Show or set the named values that all agents share.
+
+    Briefings show these values, except those whose key starts with an underscore.
+
+    Examples:
+        git oboe memory state
+        git oboe memory state release_branch release/2.4
+    """
     if value is not None:
         call_and_print(run, project_tools.update_state, key=key, value=value)
         return
@@ -224,35 +323,70 @@ def state(
 
 @command("memory compact")
 def compact(run: Run, dry_run: DryRun = False) -> None:
-    """Archive old and surplus memories."""
+    """Archive old memories, to keep briefings short.
+
+    This does nothing until there are more than 50 live memories; the variable AGENT_MEM_MAX_HOT changes that
+    number. Pinned memories and the latest handoff always stay, and nothing is deleted.
+
+    Examples:
+        git oboe memory compact --dry-run
+        git oboe memory compact
+    """
     call_and_print(run, project_tools.prepare_compaction if dry_run else project_tools.compact)
 
 
 @command("memory usage")
 def usage(run: Run) -> None:
-    """Estimate the tokens that memory and briefings take."""
+    """Estimate how many tokens the memories and briefings take.
+
+    Example:
+        git oboe memory usage
+    """
     call_and_print(run, project_tools.token_usage)
 
 
 @command("memory status")
 def status(run: Run) -> None:
-    """Count agents, memories and tickets."""
+    """Count the agents, memories and tickets on the board.
+
+    Example:
+        git oboe memory status
+    """
     call_and_print(run, project_tools.status)
 
 
 @command("memory doctor")
 def doctor(run: Run) -> None:
-    """Check the board, and name tickets whose holder has left."""
+    """Check the board, and name tickets whose holder has left.
+
+    To check the stored state, the hooks and the clients, use `git oboe doctor`.
+
+    Example:
+        git oboe memory doctor
+    """
     call_and_print(run, project_tools.doctor)
 
 
 @command("memory context")
 def context(
     run: Run,
-    name: Annotated[str | None, argument("[FILE]")] = None,
+    name: Annotated[
+        str | None,
+        argument(
+            "[FILE]",
+            "The file to read, by its name or its path in the folder. Without it, the files are listed.",
+        ),
+    ] = None,
     max_chars: Annotated[int, text_option("Read at most N characters.", metavar="N")] = 50_000,
 ) -> None:
-    """List the files in AGENT_MEM_CONTEXT_DIRS, or read one."""
+    """List or read the reference files that agents may open.
+
+    These are the files in the folders that the variable AGENT_MEM_CONTEXT_DIRS lists.
+
+    Examples:
+        git oboe memory context
+        git oboe memory context style.md
+    """
     if name is None:
         call_and_print(run, project_tools.context_dirs)
         return
@@ -264,26 +398,45 @@ def context(
 
 @command("memory init")
 def init(
-    run: Run, description: Annotated[list[str], argument("DESCRIPTION...")], stack: Stack = None
+    run: Run,
+    description: Annotated[list[str], argument("DESCRIPTION...", "What the project is.")],
+    stack: Stack = None,
 ) -> None:
-    """Describe the project, once."""
+    """Record the project's description, which briefings show.
+
+    This is done once. `git oboe memory bootstrap` also writes the first memories.
+
+    Example:
+        git oboe memory init "A billing service" --stack "Python, PostgreSQL"
+    """
     call_and_print(run, project_tools.init, description=" ".join(description), tech_stack=stack)
 
 
 @command("memory bootstrap")
 def bootstrap(
     run: Run,
-    description: Annotated[list[str], argument("DESCRIPTION...")],
+    description: Annotated[list[str], argument("DESCRIPTION...", "What the project is.")],
     stack: Stack = None,
-    background: Annotated[str | None, text_option("More that agents should know.")] = None,
-    task: Annotated[str | None, text_option("What is to be done now.")] = None,
-    warnings: Annotated[list[str] | None, repeated("A known trap", "--warning")] = None,
-    readme: Annotated[bool, Option(help="Read the README.")] = True,
-    git: Annotated[bool, Option(help="Read recent commits.")] = True,
-    structure: Annotated[bool, Option(help="List the files.")] = True,
-    config: Annotated[bool, Option(help="Read the manifests.")] = True,
+    background: Annotated[str | None, text_option("Anything else that agents should know.")] = None,
+    task: Annotated[str | None, text_option("The work that is to be done now.")] = None,
+    warnings: Annotated[
+        list[str] | None, repeated("Something that agents should beware of", "--warning")
+    ] = None,
+    readme: Annotated[bool, Option(help="Read the README, unless this is turned off.")] = True,
+    git: Annotated[bool, Option(help="Read the recent commits, unless this is turned off.")] = True,
+    structure: Annotated[bool, Option(help="List the files, unless this is turned off.")] = True,
+    config: Annotated[
+        bool, Option(help="Read manifests such as package.json, unless this is turned off.")
+    ] = True,
 ) -> None:
-    """Describe the project and seed an empty board from the repository."""
+    """Fill an empty board with first memories of the project.
+
+    This records the project's description, and writes memories from the README, the manifests, the list of
+    files and the recent commits.
+
+    Example:
+        git oboe memory bootstrap "A billing service" --task "Add EU tax rates"
+    """
     said = {
         "tech_stack": stack,
         "extra_context": background,

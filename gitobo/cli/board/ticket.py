@@ -16,25 +16,51 @@ from gitobo.json_input import read_json, read_json_stream
 from gitobo.tools.board import tickets as ticket_tools
 from gitobo.tools.board.ticket_fields import DEFAULTS
 
-group("ticket", "Delegate, claim, submit and review work.")
+group(
+    "ticket",
+    """Create, claim, submit and review tickets.
 
-Id = Annotated[str, argument("ID")]
-Reason = Annotated[list[str] | None, argument("[REASON]...")]
+    A ticket is a piece of work for an agent. Someone creates it, an agent claims it and submits the result,
+    and a reviewer closes it or sends it back.
+
+    Examples:
+        git oboe ticket create "Fix the login" --assign coder
+        git oboe ticket list
+    """,
+)
+
+Id = Annotated[str, argument("ID", "The ticket's id, as `git oboe ticket list` shows it.")]
+Reason = Annotated[list[str] | None, argument("[REASON]...", "Why the ticket is ended.")]
 # The options of both `create` and `update`, by the names that the tools give them.
 _FIELDS = {
     "description": Annotated[str | None, text_option("What is to be done.")],
-    "target_url": Annotated[str | None, text_option("A URL or path.", "--target", metavar="WHERE")],
+    "target_url": Annotated[
+        str | None, text_option("The URL or path that the work is about.", "--target", metavar="WHERE")
+    ],
     "scope": Annotated[
-        str | None, text_option("READ-ONLY, interactive-no-send or interactive.", metavar="WORD")
+        str | None,
+        text_option(
+            "What the agent may do there: READ-ONLY, interactive-no-send or interactive. This is not "
+            "enforced.",
+            metavar="WORD",
+        ),
     ],
-    "priority": Annotated[str | None, text_option("low, medium, high or critical.", metavar="WORD")],
+    "priority": Annotated[str | None, text_option("One of low, medium, high and critical.", metavar="WORD")],
     "assigned_to": Annotated[
-        str | None, text_option("An agent's exact name; empty for anyone.", "--assign", metavar="NAME")
+        str | None,
+        text_option(
+            "The exact name of the agent that is to do it, or '' for anyone.", "--assign", metavar="NAME"
+        ),
     ],
-    "depends_on": Annotated[list[str] | None, repeated("A ticket to finish first", "--depends-on", "ID")],
-    "required_fields": Annotated[list[str] | None, repeated("What the submission must hold", "--require")],
-    "forbidden": Annotated[list[str] | None, repeated("What must not be done", "--forbid")],
-    "selector_hints": Annotated[list[str] | None, repeated("Where to look", "--hint")],
+    "depends_on": Annotated[
+        list[str] | None,
+        repeated("A ticket that must be finished before this one can be claimed", "--depends-on", "ID"),
+    ],
+    "required_fields": Annotated[
+        list[str] | None, repeated("Something that the submission must include", "--require")
+    ],
+    "forbidden": Annotated[list[str] | None, repeated("Something that the agent must not do", "--forbid")],
+    "selector_hints": Annotated[list[str] | None, repeated("A hint on where to look", "--hint")],
     "tags": Tags,
     "related_files": Files,
 }
@@ -71,20 +97,38 @@ def _table(reply: ticket_tools.TicketList) -> None:
 @command("ticket list")
 def list_tickets(
     run: Run,
-    status: Annotated[str | None, text_option("Only tickets in this status.", metavar="WORD")] = None,
-    assigned_to: Annotated[str | None, text_option("Part of the assignee's or holder's name.")] = None,
-    everything: Annotated[bool, flag("Finished ones too.", "--all")] = False,
+    status: Annotated[
+        str | None,
+        text_option(
+            "List only tickets in this status, such as open, claimed, in_progress, submitted, closed "
+            "or canceled.",
+            metavar="WORD",
+        ),
+    ] = None,
+    assigned_to: Annotated[
+        str | None, text_option("List only tickets whose assignee or holder has this text in their name.")
+    ] = None,
+    everything: Annotated[bool, flag("Also list finished tickets.", "--all")] = False,
     limit: Limit = None,
     offset: Offset = 0,
 ) -> None:
-    """List unfinished tickets: critical first, then newest."""
+    """List unfinished tickets: critical first, then newest.
+
+    Examples:
+        git oboe ticket list
+        git oboe ticket list --status submitted
+    """
     filters = {"status": status, "assigned_to": assigned_to, "include_closed": everything}
     run.show(run.call(ticket_tools.list_tickets, limit=limit, offset=offset, **filters), _table)
 
 
 @command("ticket show")
 def show(run: Run, ticket_id: Id) -> None:
-    """Show a ticket with every round of review."""
+    """Show a ticket with its notes, submissions and reviews.
+
+    Example:
+        git oboe ticket show TK-3f9c1a0b77de
+    """
     run.show(
         run.call(ticket_tools.get_ticket, ticket_id=ticket_id),
         lambda t: show_markdown(markdown.ticket_page(t)),
@@ -95,15 +139,33 @@ def show(run: Run, ticket_id: Id) -> None:
 @_with_fields
 def create(
     run: Run,
-    title: Annotated[list[str] | None, argument("[TITLE]...")] = None,
-    from_item: Annotated[str | None, text_option("Hand over this session item.", metavar="ID")] = None,
+    title: Annotated[
+        list[str] | None, argument("[TITLE]...", "The ticket's title. Not needed with --from-item or --plan.")
+    ] = None,
+    from_item: Annotated[
+        str | None,
+        text_option(
+            "Make the ticket from this item of a session. The item is blocked until the ticket ends.",
+            metavar="ID",
+        ),
+    ] = None,
     private: Private = False,
     plan: Annotated[
-        Path | None, text_option("A JSON list of tickets to create; - reads standard input.", metavar="FILE")
+        Path | None,
+        text_option("Create every ticket in this JSON file. `-` reads standard input.", metavar="FILE"),
     ] = None,
     **fields: Any,
 ) -> None:
-    """Create a ticket, or a plan of several. A title is enough."""
+    """Create a ticket, or several from a plan.
+
+    A title is enough. A plan is a JSON array of tickets, each with at least a title. In it, depends_on can
+    name another entry by its position, counted from 1.
+
+    Examples:
+        git oboe ticket create "Fix the login" --assign coder --priority high
+        git oboe ticket create --from-item 3
+        git oboe ticket create --plan plan.json
+    """
     words = " ".join(title) if title else None
     fields["related_files"] = run.from_root(fields["related_files"])
     if plan is not None:
@@ -134,12 +196,23 @@ def create(
 def update(
     run: Run,
     ticket_id: Id,
-    note: Annotated[str | None, text_option("Add a note.")] = None,
-    release: Annotated[bool, flag("Give up the claim.", "--release")] = False,
+    note: Annotated[str | None, text_option("Add this note to the ticket.")] = None,
+    release: Annotated[
+        bool, flag("Give up the claim, so that the ticket is open again.", "--release")
+    ] = False,
     title: Annotated[str | None, text_option("A new title.")] = None,
     **fields: Any,
 ) -> None:
-    """Add a note, release, reassign or edit. A list is replaced, and '' empties it."""
+    """Edit, reassign or release a ticket, or add a note.
+
+    An option that can be repeated replaces the ticket's whole list. To empty a list, give its option once
+    with ''.
+
+    Examples:
+        git oboe ticket update TK-3f9c1a0b77de --note "It fails only with SSO"
+        git oboe ticket update TK-3f9c1a0b77de --priority critical --assign coder
+        git oboe ticket update TK-3f9c1a0b77de --release
+    """
     fields["related_files"] = run.from_root(fields["related_files"])
     call_and_print(
         run,
@@ -155,10 +228,25 @@ def update(
 @command("ticket claim")
 def claim(
     run: Run,
-    ticket_id: Annotated[str | None, argument("[ID]", "By default, the best ready ticket.")] = None,
-    take_over: Annotated[bool, flag("From an absent holder.", "--take-over")] = False,
+    ticket_id: Annotated[str | None, argument("[ID]", "The ticket to take.")] = None,
+    take_over: Annotated[
+        bool,
+        flag(
+            "Take it from its holder. The holder must have left, unless you are a person at a "
+            "terminal or have the role main, lead or reviewer.",
+            "--take-over",
+        ),
+    ] = False,
 ) -> None:
-    """Take a ticket."""
+    """Take a ticket to work on, and show it.
+
+    Without an id, you get a ticket that is ready for you: first your own rejected ones, then the one with the
+    highest priority.
+
+    Examples:
+        git oboe ticket claim --agent coder
+        git oboe ticket claim TK-3f9c1a0b77de --take-over --agent coder
+    """
     call_and_print(run, ticket_tools.claim_ticket, ticket_id=ticket_id, take_over=take_over)
 
 
@@ -166,12 +254,24 @@ def claim(
 def submit(
     run: Run,
     ticket_id: Id,
-    summary: Annotated[list[str], argument("SUMMARY...")],
-    notes: Annotated[str | None, text_option("For the reviewer.")] = None,
-    files: Files = None,
-    stay: Annotated[bool, flag("An agent stays on the board.", "--stay-active")] = False,
+    summary: Annotated[list[str], argument("SUMMARY...", "What was done.")],
+    notes: Annotated[str | None, text_option("Anything else that the reviewer should know.")] = None,
+    files: Annotated[list[str] | None, repeated("A file that was changed", "--file", "PATH")] = None,
+    stay: Annotated[
+        bool,
+        flag(
+            "Keep the agent on the board. Otherwise it leaves, unless it has a ticket to review.",
+            "--stay-active",
+        ),
+    ] = False,
 ) -> None:
-    """Hand in a ticket for review, with the current branch and commit."""
+    """Hand in a claimed ticket for review.
+
+    Commit your work first, because the current branch and commit are recorded for the reviewer.
+
+    Example:
+        git oboe ticket submit TK-3f9c1a0b77de "The login now retries once" --agent coder
+    """
     said = {"summary": " ".join(summary), "notes": notes, "files_changed": run.from_root(files)}
     call_and_print(run, ticket_tools.submit_ticket, ticket_id=ticket_id, stay_active=stay, **said)
 
@@ -180,13 +280,27 @@ def submit(
 def review(
     run: Run,
     ticket_id: Id,
-    verdict: Annotated[str, argument("approve|reject")],
-    notes: Annotated[list[str], argument("NOTES...")],
-    fix: Annotated[str | None, text_option("How to put it right.")] = None,
-    own: Annotated[bool, flag("Though you submitted it.", "--allow-self-review")] = False,
+    verdict: Annotated[str, argument("approve|reject", "Your verdict.")],
+    notes: Annotated[list[str], argument("NOTES...", "The reasons for it.")],
+    fix: Annotated[str | None, text_option("With reject, what must be changed.")] = None,
+    own: Annotated[
+        bool,
+        flag(
+            "Review a ticket that you submitted yourself. It is marked as self-reviewed.",
+            "--allow-self-review",
+        ),
+    ] = False,
     sign: Sign = False,
 ) -> None:
-    """Close a submitted ticket, or send it back."""
+    """Approve a submitted ticket, or send it back.
+
+    Approving closes the ticket, and rejecting opens it again. A ticket can be reviewed by its creator, a
+    person at a terminal, or an agent with the role main, lead or reviewer.
+
+    Examples:
+        git oboe ticket review TK-3f9c1a0b77de approve "Tested with SSO"
+        git oboe ticket review TK-3f9c1a0b77de reject "No test" --fix "Test the retry"
+    """
     said = {"verdict": verdict, "review_notes": " ".join(notes), "fix_instructions": fix}
     given = {"ticket_id": ticket_id, "allow_self_review": own, **said}
     if sign:
@@ -202,11 +316,25 @@ def review(
 
 @command("ticket cancel")
 def cancel(run: Run, ticket_id: Id, reason: Reason = None) -> None:
-    """End a ticket that is not needed."""
+    """End a ticket that is no longer needed.
+
+    A canceled ticket is finished, and cannot be claimed again. Its holder may cancel it, as may anyone who
+    could review it.
+
+    Example:
+        git oboe ticket cancel TK-3f9c1a0b77de "Fixed upstream"
+    """
     call_and_print(run, ticket_tools.cancel_ticket, ticket_id=ticket_id, reason=" ".join(reason or []))
 
 
 @command("ticket terminate")
 def terminate(run: Run, ticket_id: Id, reason: Reason = None) -> None:
-    """Stop work on a ticket for good."""
+    """Stop the work on a ticket for good.
+
+    This ends the ticket as `git oboe ticket cancel` does, but records it as terminated. Only someone who
+    could review the ticket may do it.
+
+    Example:
+        git oboe ticket terminate TK-3f9c1a0b77de "This approach loses data"
+    """
     call_and_print(run, ticket_tools.terminate_ticket, ticket_id=ticket_id, reason=" ".join(reason or []))

@@ -60,10 +60,23 @@ def _conflicts(reply: ConflictsReply) -> None:
 @command("conflicts")
 def conflicts(
     run: Run,
-    conflict_id: Annotated[str | None, argument("[ID]", "The start of an id is enough.")] = None,
-    keep: Annotated[str | None, text_option("Settle it: 1, 2 or current.", metavar="SIDE")] = None,
+    conflict_id: Annotated[str | None, argument("[ID]", "A conflict's id, or the start of it.")] = None,
+    keep: Annotated[
+        str | None,
+        text_option(
+            "Settle the conflict by keeping side `1`, side `2`, or the `current` value.", metavar="SIDE"
+        ),
+    ] = None,
 ) -> None:
-    """Show what two clones changed differently, or settle it."""
+    """List or settle the conflicts that a sync has left.
+
+    When two clones change the same thing differently, a sync applies one value and keeps both. This shows the
+    two as side 1 and side 2, with who wrote each.
+
+    Examples:
+        git oboe conflicts
+        git oboe conflicts 5be0 --keep 2
+    """
     if keep is not None and (conflict_id is None or keep not in ("1", "2", "current")):
         raise BadUsage(
             "--keep takes 1, 2 or current, and one conflict.", "List them with `git oboe conflicts`."

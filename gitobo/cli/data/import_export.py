@@ -65,15 +65,23 @@ def import_(
     run: Run,
     path: Annotated[
         str,
-        argument("PATH", "A file, a project root, or an oboe-mcp or On Board folder. - is standard input."),
+        argument(
+            "PATH",
+            "A file, a tool's data folder, or a project that has such a folder. `-` reads standard input.",
+        ),
     ],
     dry_run: DryRun = False,
-    update: Annotated[bool, flag("Where a record differs from ours, take the source's.", "--update")] = False,
+    update: Annotated[
+        bool, flag("Where a record here differs from the source, take the source's version.", "--update")
+    ] = False,
 ) -> None:
-    """Bring in a checklist, issues from beads or gh, review comments, or oboe-mcp's and On Board's data.
+    """Import a checklist, issues, or another tool's data.
 
-    Importing again never doubles a record. It takes the changes to a checklist, an issue or a review,
-    and keeps the work that was done here.
+    This reads Markdown checklists, beads' issues, GitHub issues and review comments as `gh` prints them, and
+    the data of oboe-mcp and On Board.
+
+    Importing a source again creates no duplicates. It brings in what has changed in a checklist, an issue or
+    a review, and keeps the work that was done here.
 
     Examples:
         git oboe import TODO.md
@@ -112,7 +120,17 @@ def _exported(reply: ExportReply) -> None:
 
 @command("export")
 def export(
-    run: Run, folder: Annotated[str, argument("DIR", "oboe-mcp looks in .github/oboe_sessions.")]
+    run: Run,
+    folder: Annotated[
+        str, argument("DIR", "The folder to write to. oboe-mcp looks in .github/oboe_sessions.")
+    ],
 ) -> None:
-    """Write every session as a file that oboe-mcp opens, and the board as JSON."""
+    """Write the sessions and the board to JSON files.
+
+    Each session becomes a file that oboe-mcp can open.
+
+    Examples:
+        git oboe export ../backup
+        git oboe export .github/oboe_sessions
+    """
     run.show(run.call(export_files, path=folder), _exported)

@@ -84,7 +84,15 @@ def _render(reply: MigrateReply) -> None:
 
 @command("migrate")
 def migrate(run: Run, dry_run: DryRunDiff = False) -> None:
-    """Move this project off oboe-mcp and On Board: data, server entries and tool names."""
+    """Switch a project from oboe-mcp or On Board to gitobo.
+
+    This imports their data from every worktree, points the clients' server entries at gitobo, and updates the
+    tool names in the agents' instructions. The old data folders are left as they are.
+
+    Examples:
+        git oboe migrate --dry-run
+        git oboe migrate
+    """
     scope = Scope(repository(run.context))
     data = read_worktrees(old_data_folders.worktrees_with_data(scope))
     plan, servers = migration.plan_migration(scope, has_data=bool(data))

@@ -55,23 +55,50 @@ def show_sync(reply: sync_tools.SyncReply) -> None:
 @command("sync")
 def sync(
     run: Run,
-    remote: Annotated[str | None, text_option("The remote; it is remembered.", metavar="NAME")] = None,
+    remote: Annotated[
+        str | None, text_option("Sync with this remote, and remember it for next time.", metavar="NAME")
+    ] = None,
     url: Annotated[
         str | None,
-        text_option("Confirm the one repository that private records go to.", "--url", metavar="URL"),
+        text_option(
+            "Sync with this repository, and confirm it as the only one that private records may go to.",
+            "--url",
+            metavar="URL",
+        ),
     ] = None,
-    branch: Annotated[str | None, text_option("Keep the remote's copy on a branch.", metavar="NAME")] = None,
-    fetch_only: Annotated[bool, flag("Send nothing, and remember nothing.", "--fetch-only")] = False,
+    branch: Annotated[
+        str | None,
+        text_option(
+            "Keep the remote's copy on this branch, which a host can protect. The choice is remembered.",
+            metavar="NAME",
+        ),
+    ] = None,
+    fetch_only: Annotated[
+        bool, flag("Fetch and merge, but send nothing and remember no remote.", "--fetch-only")
+    ] = False,
     dry_run: DryRun = False,
-    accept_purge: Annotated[bool, flag("Follow a purge that sync has refused.", "--accept-purge")] = False,
+    accept_purge: Annotated[
+        bool, flag("Accept another clone's purge that an earlier sync refused.", "--accept-purge")
+    ] = False,
     timeout: Annotated[
         float | None,
-        Option(min=0.1, max=86_400, metavar="SECONDS", help="Limit git's time, and never prompt."),
+        Option(
+            min=0.1,
+            max=86_400,
+            metavar="SECONDS",
+            help="Give each git command this long, and never let git prompt.",
+        ),
     ] = None,
 ) -> None:
-    """Exchange the state with a remote: fetch, merge and push.
+    """Share the state with a remote: fetch, merge and push.
 
-    Nothing is sent until a remote has been named with --remote or --url.
+    By themselves, `git push` and `git pull` do not carry the state. Nothing is sent until you have named a
+    remote once, with --remote or --url. Anyone who can read that remote can read all the state.
+
+    Examples:
+        git oboe sync --remote origin
+        git oboe sync
+        git oboe sync --fetch-only --remote origin
     """
     run.context = replace(run.context, git_timeout=timeout, accept_purge=accept_purge)
     if url:

@@ -4,7 +4,8 @@ import shlex
 import sys
 from collections.abc import Callable, Mapping
 from contextlib import redirect_stdout
-from typing import Annotated
+from pathlib import Path
+from typing import Annotated, Any
 
 from gitobo.cli import terminal
 from gitobo.cli.declare import command
@@ -12,8 +13,6 @@ from gitobo.cli.items.display import item_page, item_table, plain
 from gitobo.cli.params import Limit, Offset, Private, Where, argument, flag, text_option
 from gitobo.cli.run import BadUsage, Run, show_warnings
 from gitobo.cli.sessions.options import (
-    InputFile,
-    Items,
     given_items,
     one_of,
     only_session,
@@ -29,10 +28,13 @@ from gitobo.text import comma_list, counted, listed, one_line, operand, quoted
 from gitobo.tools import Context
 from gitobo.tools import items as item_tools
 
-Id = Annotated[str, argument("ID")]
-Reason = Annotated[list[str] | None, argument("[REASON]...")]
-Factor = Annotated[int | None, text_option("A factor of the score.", metavar="0-5")]
-TakeOver = Annotated[bool, flag("Even if another agent or worktree holds it.", "--take-over")]
+Id = Annotated[str, argument("ID", "The item's id, as `git oboe list` shows it, or its key.")]
+Reason = Annotated[list[str] | None, argument("[REASON]...", "Why the item can wait.")]
+TakeOver = Annotated[bool, flag("Go ahead even if another agent or worktree holds an item.", "--take-over")]
+
+
+def _factor(help_text: str) -> Any:
+    return text_option(help_text, metavar="0-5")
 
 
 def _words(words: list[str] | None) -> str | None:
@@ -65,22 +67,38 @@ def _code(run: Run, typed: str) -> dict[str, object]:
 @command("add", session=True)
 def add(
     run: Run,
-    title: Annotated[list[str], argument("TITLE...")],
-    description: Annotated[str | None, text_option("The details.")] = None,
-    category: Annotated[str | None, text_option("Any word.")] = None,
-    file: Annotated[
-        str | None, text_option("The code that it is about.", metavar="PATH[:LINE[-LINE]]")
+    title: Annotated[list[str], argument("TITLE...", "The item's title.")],
+    description: Annotated[str | None, text_option("What is wrong, or what is to be done.")] = None,
+    category: Annotated[
+        str | None, text_option("A label of your choice, such as Security. By default, General.")
     ] = None,
-    urgency: Factor = None,
-    importance: Factor = None,
-    effort: Factor = None,
-    dependencies: Factor = None,
-    depends_on: Annotated[str | None, text_option("Items to close first.", metavar="ID,ID")] = None,
-    item_id: Annotated[str | None, text_option("By default, the next number.", "--id", metavar="ID")] = None,
-    tags: Annotated[list[str] | None, text_option("A tag; repeat for more.", "--tag", metavar="TAG")] = None,
+    file: Annotated[
+        str | None, text_option("The code that the item is about.", metavar="PATH[:LINE[-LINE]]")
+    ] = None,
+    urgency: Annotated[int | None, _factor("How soon it must be done. By default, 3.")] = None,
+    importance: Annotated[int | None, _factor("How much it matters. By default, 3.")] = None,
+    effort: Annotated[int | None, _factor("How much work it is. By default, 3.")] = None,
+    dependencies: Annotated[int | None, _factor("How much other work depends on it. By default, 1.")] = None,
+    depends_on: Annotated[
+        str | None, text_option("Items that must be closed before `next` offers this one.", metavar="ID,ID")
+    ] = None,
+    item_id: Annotated[
+        str | None, text_option("The new item's id. By default, the next number.", "--id", metavar="ID")
+    ] = None,
+    tags: Annotated[
+        list[str] | None, text_option("Add this tag. Can be repeated.", "--tag", metavar="TAG")
+    ] = None,
     private: Private = False,
 ) -> None:
-    """Add one item. With no session under way, this starts one."""
+    """Add one item to a session.
+
+    If no session is under way, this starts one. Items are ordered by their score, which is urgency +
+    importance + (6 - effort) + dependencies.
+
+    Examples:
+        git oboe add "Search builds SQL from user input" --urgency 5 --file src/app.py:42
+        git oboe add "Test hostile search text" --depends-on 1 --tag security
+    """
     from gitobo.tools import sessions as session_tools  # no other command here needs it
 
     given: dict[str, object] = {
@@ -107,13 +125,25 @@ def add(
 @command("list", session=True)
 def list_items(
     run: Run,
-    status: Annotated[str | None, text_option("Only items in this status.", metavar="STATUS")] = None,
+    status: Annotated[
+        str | None,
+        text_option(
+            "List only items that are pending, in_progress, deferred, blocked, completed or skipped.",
+            metavar="STATUS",
+        ),
+    ] = None,
     where: Where = None,
     limit: Limit = None,
     offset: Offset = 0,
-    brief: Annotated[bool, flag("With --json, only the main fields.", "--brief")] = False,
+    brief: Annotated[bool, flag("With --json, print only each item's main fields.", "--brief")] = False,
 ) -> None:
-    """List a session's items, highest score first."""
+    """List a session's items, highest score first.
+
+    Examples:
+        git oboe list
+        git oboe list -s Security --status pending -n 10
+        git oboe list --where 'tag:security approval:needed'
+    """
 
     def render(reply: item_tools.ItemList) -> None:
         if reply["items"]:
@@ -132,10 +162,21 @@ def list_items(
 @command("next", session=True)
 def next_item(
     run: Run,
-    mark_in_progress: Annotated[bool, flag("Also start it.", "--mark-in-progress")] = False,
+    mark_in_progress: Annotated[
+        bool, flag("Also start the item, so that no other agent is offered it.", "--mark-in-progress")
+    ] = False,
     after: Annotated[str | None, text_option("Show the item after this one.", metavar="ID")] = None,
 ) -> None:
-    """Show the item to work on next."""
+    """Show the item to work on next.
+
+    That is the item that you have in progress, or else the pending item with the highest score, or else a
+    deferred one. Items that are blocked, denied, held by someone else or waiting for other items are passed
+    over.
+
+    Examples:
+        git oboe next
+        git oboe next --mark-in-progress --agent coder
+    """
     session = session_of(run)
 
     def render_item(item: item_tools.NextItem) -> None:
@@ -168,9 +209,14 @@ def next_item(
 def show(
     run: Run,
     item_id: Id,
-    fields: Annotated[str | None, text_option("Only these fields.", metavar="NAME,NAME")] = None,
+    fields: Annotated[str | None, text_option("Show only these fields.", metavar="NAME,NAME")] = None,
 ) -> None:
-    """Show one item."""
+    """Show one item in full.
+
+    Examples:
+        git oboe show 3
+        git oboe show 3 --fields title,status --json
+    """
     item = run.call(item_tools.get_item, session_file=session_with(run, item_id), item_id=item_id)
     if not fields:
         _show_item(run, item, item_page)
@@ -187,7 +233,13 @@ def show(
 
 @command("in-progress", session=True)
 def in_progress(run: Run, item_id: Id, take_over: TakeOver = False) -> None:
-    """Start an item and hold it."""
+    """Start work on an item, so that no one else takes it.
+
+    The item is held for this agent and worktree until its status changes.
+
+    Example:
+        git oboe in-progress 3 --agent coder
+    """
     reply = run.call(
         item_tools.mark_in_progress,
         session_file=session_with(run, item_id),
@@ -204,10 +256,16 @@ def in_progress(run: Run, item_id: Id, take_over: TakeOver = False) -> None:
 def complete(
     run: Run,
     item_id: Id,
-    text: Annotated[list[str] | None, argument("[RESOLUTION]...")] = None,
-    resolution: Annotated[str | None, text_option("What was done.")] = None,
+    text: Annotated[
+        list[str] | None, argument("[RESOLUTION]...", "What was done. Give it here or with --resolution.")
+    ] = None,
+    resolution: Annotated[str | None, text_option("What was done, if it does not follow the id.")] = None,
 ) -> None:
-    """Close an item as done."""
+    """Close an item as done, and say what was done.
+
+    Example:
+        git oboe complete 3 "Bound the query as a parameter"
+    """
     if (resolution is None) == (not text):
         named = f"-s {shlex.quote(run.session)} " if run.session else ""
         line = f'git oboe complete {named}--resolution "TEXT" {operand(item_id)}'
@@ -224,9 +282,18 @@ def defer(
     run: Run,
     item_id: Id,
     reason: Reason = None,
-    until: Annotated[str | None, text_option("A hint; it orders nothing.", metavar="DATE")] = None,
+    until: Annotated[
+        str | None,
+        text_option(
+            "Note when to come back to it. The date does not affect the order of the queue.", metavar="DATE"
+        ),
+    ] = None,
 ) -> None:
-    """Put an item behind the pending ones."""
+    """Put an item off until the pending ones are done.
+
+    Example:
+        git oboe defer 3 "Wait for the release" --until 2027-03-01
+    """
     given = {"reason": _words(reason), "deferred_until": until}
     reply = run.call(
         item_tools.mark_deferred, session_file=session_with(run, item_id), item_id=item_id, **given
@@ -235,8 +302,16 @@ def defer(
 
 
 @command("block", session=True)
-def block(run: Run, item_id: Id, blocker: Annotated[list[str], argument("BLOCKER...")]) -> None:
-    """Take an item out of the queue until its status is changed."""
+def block(
+    run: Run, item_id: Id, blocker: Annotated[list[str], argument("BLOCKER...", "What is in the way.")]
+) -> None:
+    """Mark an item as blocked, and say what blocks it.
+
+    `git oboe next` passes over the item until you unblock it with `git oboe update ID status pending`.
+
+    Example:
+        git oboe block 3 "Needs a decision on the new schema"
+    """
     reply = run.call(
         item_tools.mark_blocked,
         session_file=session_with(run, item_id),
@@ -248,9 +323,27 @@ def block(run: Run, item_id: Id, blocker: Annotated[list[str], argument("BLOCKER
 
 @command("update", session=True)
 def update(
-    run: Run, item_id: Id, field: Annotated[str, argument("FIELD")], value: Annotated[str, argument("VALUE")]
+    run: Run,
+    item_id: Id,
+    field: Annotated[
+        str,
+        argument(
+            "FIELD",
+            "Such as title, description, category, status, urgency, importance, effort or depends_on.",
+        ),
+    ],
+    value: Annotated[str, argument("VALUE", "The new value.")],
 ) -> None:
-    """Change one field of an item. Status pending reopens or unblocks it."""
+    """Change one field of an item.
+
+    Setting the status to pending reopens or unblocks the item. Changing its title or description makes an
+    approval stale, so that it must be given again.
+
+    Examples:
+        git oboe update 3 urgency 5
+        git oboe update 3 status pending
+        git oboe update 3 depends_on 1,2
+    """
     reply = run.call(
         item_tools.update_field,
         session_file=session_with(run, item_id),
@@ -280,9 +373,25 @@ def _with_own_verdicts(run: Run, arguments: Mapping[str, object]) -> Context:
 
 @command("update-items", session=True)
 def update_items(
-    run: Run, items: Items = None, input_file: InputFile = None, take_over: TakeOver = False
+    run: Run,
+    items: Annotated[
+        str | None,
+        text_option("The changes as a JSON array. `-` reads standard input.", "--items", metavar="JSON"),
+    ] = None,
+    input_file: Annotated[
+        Path | None, text_option("Read the changes from this file.", "--input-file", "-i", metavar="FILE")
+    ] = None,
+    take_over: TakeOver = False,
 ) -> None:
-    """Change many items in one commit. Each entry is an id and new values."""
+    """Change many items in one commit.
+
+    Give a JSON array in which each object has an item's id and its new values. If any change is refused, none
+    is made.
+
+    Examples:
+        git oboe update-items --items '[{"id": 3, "urgency": 5}, {"id": 4, "effort": 1}]'
+        git oboe update-items -i changes.json
+    """
     given = given_items(items, input_file)
     batch = read_json(input_file) if input_file else given["items"]
     arguments = {"session_file": session_of(run), "items": batch, "take_over": take_over}

@@ -9,8 +9,8 @@ from gitobo.cli.sessions.options import session_with
 from gitobo.text import one_line
 from gitobo.tools import comments as comment_tools
 
-Id = Annotated[str, argument("ID")]
-Text = Annotated[list[str], argument("TEXT...")]
+Id = Annotated[str, argument("ID", "The item's id, as `git oboe list` shows it, or its key.")]
+Text = Annotated[list[str], argument("TEXT...", "What you want to tell the agent.")]
 
 
 def _comment(run: Run, item_id: str, text: list[str], outcome: str, *, request_changes: bool = False) -> None:
@@ -21,7 +21,9 @@ def _comment(run: Run, item_id: str, text: list[str], outcome: str, *, request_c
 
 @command("comment", session=True)
 def comment(run: Run, item_id: Id, text: Text) -> None:
-    """Comment on an item. An agent that is waiting on it gets the words.
+    """Comment on an item.
+
+    An agent that is waiting for your answer on this item receives the comment.
 
     Example:
         git oboe comment 3 "Does this need a migration?"
@@ -33,7 +35,8 @@ def comment(run: Run, item_id: Id, text: Text) -> None:
 def request_changes(run: Run, item_id: Id, text: Text) -> None:
     """Send an item back to the agent, saying what to change.
 
-    Any verdict is withdrawn. The item comes back to you once it is revised, showing what has changed.
+    Any approval or denial is withdrawn. Once the agent has revised the item, it returns to your inbox and
+    shows what has changed.
 
     Example:
         git oboe request-changes 3 "Index only the open orders"

@@ -188,13 +188,16 @@ def review_items(
     run: Run,
     where: Where = None,
     by: Annotated[
-        str, text_option("Group findings by rule (the default) or file, or item.", metavar="WHAT")
+        str,
+        text_option(
+            "Group findings by `rule` or by `file`. `item` shows them one at a time.", metavar="WHAT"
+        ),
     ] = "rule",
 ) -> None:
-    """Go through what waits for you, with one key for each decision.
+    """Go through your inbox, with one key for each decision.
 
-    With no session and no filter, that is the whole inbox. Findings that share a rule or a file are shown
-    together, and can be decided at once.
+    With -s or --where, you see only those items. A scan's findings that share a rule or a file are shown
+    together, and can be decided at once. This needs a terminal.
 
     Examples:
         git oboe review

@@ -65,16 +65,23 @@ def _show_groups(reply: Groups, by: str) -> None:
 @command("search", session=True)
 def search(
     run: Run,
-    terms: Annotated[list[str] | None, argument("[FILTER]...")] = None,
-    by: Annotated[str | None, text_option("Only count the items, by rule or file.", metavar="WHAT")] = None,
+    terms: Annotated[list[str] | None, argument("[FILTER]...", "The terms to match.")] = None,
+    by: Annotated[
+        str | None,
+        text_option(
+            "Count the matching items for each `rule` or each `file`, instead of listing them.",
+            metavar="WHAT",
+        ),
+    ] = None,
     limit: Limit = None,
     offset: Offset = 0,
 ) -> None:
-    """Find items, tickets and memories.
+    """Find items, tickets and memories with a filter.
 
-    A record must match every term of the filter. A term is a word, a "quoted phrase", or one of status:,
-    approval:, tag:, rule:, path:, agent:, since:, category:, session:, type: and kind: with a value. Commas
-    give several values. NOT, or a dash before a field, negates a term.
+    A record must match every term of the filter. A term is a word, a "quoted phrase", or a field with a
+    value, such as tag:security. The fields are status, approval, tag, rule, path, agent, since, category,
+    session, type and kind. Put commas between values to match any of them. To exclude matches, put NOT before
+    a term, or a dash before a field.
 
     Examples:
         git oboe search retry since:2.weeks.ago

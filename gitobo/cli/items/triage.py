@@ -19,9 +19,11 @@ from gitobo.tools import items as item_tools
 from gitobo.tools.internal.session_choice import names_an_item, session_by_item_key
 from gitobo.tools.triage import Triaged, triage_items
 
-Ids = Annotated[list[str] | None, argument("[ID]...")]
-Yes = Annotated[bool, flag("With --where, do not show the items and ask first.", "--yes", "-y")]
-Note = Annotated[str | None, text_option("Why.", "--note")]
+Ids = Annotated[list[str] | None, argument("[ID]...", "The items' ids or keys. Give these or --where.")]
+Yes = Annotated[
+    bool, flag("With --where, go ahead without showing the items and asking first.", "--yes", "-y")
+]
+Note = Annotated[str | None, text_option("The reason for your decision.", "--note")]
 
 
 def _counts(counts: Mapping[str, int]) -> str:
@@ -130,24 +132,40 @@ def _is_an_id(run: Run, text: str, first_id: str) -> bool:
 def approve(
     run: Run,
     words: Annotated[
-        list[str] | None, argument("[ID]...", "The last word may be denied or unreviewed.")
+        list[str] | None,
+        argument(
+            "[ID]...",
+            "The items' ids or keys. Give these or --where. A last word of `denied` or `unreviewed` "
+            "records that verdict instead.",
+        ),
     ] = None,
     where: Where = None,
     approval_mode: Annotated[
         str | None,
-        text_option("immediate, or delayed to defer it too.", "--approval-mode", "--mode", metavar="MODE"),
+        text_option(
+            "`immediate` approves the work for now. `delayed` approves it for later, and defers the item.",
+            "--approval-mode",
+            "--mode",
+            metavar="MODE",
+        ),
     ] = None,
-    approval_note: Annotated[str | None, text_option("Why.", "--approval-note", "--note")] = None,
+    approval_note: Annotated[
+        str | None, text_option("The reason for your decision.", "--approval-note", "--note")
+    ] = None,
     lifecycle_status: Annotated[
-        str | None, text_option("Also move the one item to this status.", metavar="STATUS")
+        str | None,
+        text_option(
+            "Also give the item this status, such as skipped. Only with a single id.", metavar="STATUS"
+        ),
     ] = None,
     sign: Sign = False,
     yes: Yes = False,
     dry_run: DryRun = False,
 ) -> None:
-    """Approve items, or withdraw a verdict.
+    """Approve items, so that an agent may work on them.
 
-    Several items are decided in one commit, which one undo takes back.
+    To withdraw a verdict, put `unreviewed` after the ids. Several items are decided in one commit, which `git
+    oboe undo` takes back as a whole.
 
     Examples:
         git oboe approve 3 4 7
@@ -196,7 +214,9 @@ def deny(
     yes: Yes = False,
     dry_run: DryRun = False,
 ) -> None:
-    """Deny items, and skip those that are open. The note reaches the agent.
+    """Deny items, so that no agent works on them.
+
+    Those that are open are also closed as skipped. The agent is shown your note.
 
     Examples:
         git oboe deny 3 --note "Too risky"
@@ -209,17 +229,23 @@ def deny(
 def skip(
     run: Run,
     words: Annotated[
-        list[str] | None, argument("[ID]...", "After a single id, the reason may follow.")
+        list[str] | None,
+        argument(
+            "[ID]...",
+            "The items' ids or keys. Give these or --where. After a single id, the reason may follow.",
+        ),
     ] = None,
     where: Where = None,
     note: Note = None,
     yes: Yes = False,
     dry_run: DryRun = False,
 ) -> None:
-    """Close items without doing them, and with no verdict.
+    """Close items without doing them.
+
+    Unlike `git oboe deny`, this records no verdict.
 
     Examples:
-        git oboe skip 3 The table goes away in March
+        git oboe skip 3 "The table goes away in March"
         git oboe skip 3 4 7 --note "Out of scope"
     """
     ids = list(words or [])
@@ -243,18 +269,21 @@ def skip(
 @command("tag", session=True)
 def tag(
     run: Run,
-    tags: Annotated[str, argument("TAG", "Or several, with commas between them.")],
+    tags: Annotated[str, argument("TAG", "A tag, or several with commas between them.")],
     ids: Ids = None,
     where: Where = None,
-    remove: Annotated[bool, flag("Take the tags off.", "--remove", "-d")] = False,
+    remove: Annotated[bool, flag("Remove the tags instead of adding them.", "--remove", "-d")] = False,
     yes: Yes = False,
     dry_run: DryRun = False,
 ) -> None:
-    """Tag items. A tag is no part of the text that an approval covers.
+    """Add tags to items, or remove them.
+
+    Changing an item's tags does not make its approval stale.
 
     Examples:
         git oboe tag security 3 4
         git oboe tag later --where 'path:tests/ status:open'
+        git oboe tag --remove security 4
     """
     _decide(
         run, "untag" if remove else "tag", ids or [], where, yes=yes, dry_run=dry_run, tags=comma_list(tags)

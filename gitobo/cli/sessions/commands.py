@@ -25,7 +25,7 @@ from gitobo.tools import sessions as session_tools
 from gitobo.tools.internal.session_choice import awaited_children, live_sessions
 from gitobo.tools.status import OpenSessions, open_sessions
 
-Title = Annotated[str, text_option("By default, the session's name.", "--title")]
+Title = Annotated[str, text_option("The new session's title. By default, its name.", "--title")]
 Description = Annotated[str, text_option("What the session is for.", "--description")]
 
 
@@ -33,13 +33,23 @@ Description = Annotated[str, text_option("What the session is for.", "--descript
 def sessions(
     run: Run,
     status: Annotated[
-        str | None, text_option("active, paused, completed, cancelled or incomplete.", metavar="STATUS")
+        str | None,
+        text_option(
+            "List only sessions that are active, paused, completed or cancelled. `incomplete` means "
+            "active or paused, with an open item.",
+            metavar="STATUS",
+        ),
     ] = None,
     active: Annotated[bool, flag("The same as --status active.", "--active")] = False,
     limit: Limit = None,
     offset: Offset = 0,
 ) -> None:
-    """List sessions, oldest first."""
+    """List the review sessions, oldest first.
+
+    Examples:
+        git oboe sessions
+        git oboe sessions --status incomplete
+    """
     status = "active" if active else one_of("--status", status, (*SESSION_STATUSES, "incomplete"))
 
     def render(reply: session_tools.SessionList) -> None:
@@ -96,7 +106,16 @@ def create(
     description: Description = "",
     private: Private = False,
 ) -> None:
-    """Start a session from JSON items or a SARIF scan."""
+    """Start a session from a list of items or a SARIF scan.
+
+    Each item is a JSON object. Its usual keys are title, description, category, file, line, urgency,
+    importance, effort and depends_on, and all are optional. Here -s names the new session, in the form
+    session_YYYYMMDD_HHMMSS.json; by default the name comes from the clock.
+
+    Examples:
+        git oboe create --title "Login review" --items '[{"title": "Limit retries"}]'
+        git oboe create --title Lint -i scan.sarif
+    """
     batch = given_items(items, input_file)
     reply = run.call(
         session_tools.create,
@@ -121,12 +140,13 @@ def merge(
     items: Items = None,
     input_file: InputFile = None,
     close_fixed: Annotated[
-        bool, flag("Close the findings that the scan no longer has.", "--close-fixed")
+        bool, flag("Close the findings that the scan no longer reports.", "--close-fixed")
     ] = False,
 ) -> None:
-    """Add JSON items to a session, or bring it up to date with a later scan.
+    """Add items to a session, or update it from a later scan.
 
-    A scan adds its new findings, marks those that it no longer has, and reopens those that are back.
+    A later scan adds its new findings, marks those that it no longer reports, and reopens those that have
+    come back.
 
     Examples:
         git oboe merge -i more.json
@@ -172,11 +192,14 @@ def _status(reply: StatusView, categories: bool = True) -> None:
 
 
 @command("status", session=True)
-def status(run: Run, compact: Annotated[bool, flag("One line.", "--compact")] = False) -> None:
+def status(
+    run: Run, compact: Annotated[bool, flag("Print one line for each session.", "--compact")] = False
+) -> None:
     """Show the progress of every open session, or of one.
 
-    Example:
-        git oboe status -s Security
+    Examples:
+        git oboe status
+        git oboe status -s Security --compact
     """
     if run.session or len(live_sessions(run.context)) < 2:
         reply = run.call(session_tools.session_status, session_file=session_of(run))
@@ -202,10 +225,26 @@ def create_child(
     input_file: InputFile = None,
     title: Title = "",
     description: Description = "",
-    parent_item_id: Annotated[str | None, text_option("Block this item meanwhile.", metavar="ID")] = None,
-    child_session: Annotated[str | None, text_option("The child's name.", metavar="NAME")] = None,
+    parent_item_id: Annotated[
+        str | None, text_option("Block this item of the parent until the child ends.", metavar="ID")
+    ] = None,
+    child_session: Annotated[
+        str | None,
+        text_option(
+            "The child's name, in the form session_YYYYMMDD_HHMMSS.json. By default, it comes from "
+            "the clock.",
+            metavar="NAME",
+        ),
+    ] = None,
 ) -> None:
-    """Pause a session for a detour in a child session."""
+    """Pause a session and start a child session for a side task.
+
+    The items are given as for `git oboe create`. Commands then act on the child, until `git oboe
+    complete-child` resumes the parent.
+
+    Example:
+        git oboe create-child --title "Upload limits" --parent-item-id 2 -i more.json
+    """
     batch = given_items(items, input_file)
     reply = run.call(
         session_tools.create_child_session,
@@ -224,11 +263,21 @@ def create_child(
 def complete_child(
     run: Run,
     resolution: Annotated[
-        list[str] | None, argument("[RESOLUTION]...", "Noted on the parent's item.")
+        list[str] | None, argument("[RESOLUTION]...", "The outcome, which is noted on the parent's item.")
     ] = None,
-    disposition: Annotated[str, text_option("completed, or cancelled.", metavar="WORD")] = "completed",
+    disposition: Annotated[
+        str, text_option("How the child ends: completed or cancelled.", metavar="WORD")
+    ] = "completed",
 ) -> None:
-    """End a child session and resume its parent."""
+    """End a child session and resume its parent.
+
+    Every item of the child must be closed first, unless you cancel it. The parent's item that waited for the
+    child becomes pending again.
+
+    Examples:
+        git oboe complete-child "Limits are now read from the settings"
+        git oboe complete-child --disposition cancelled "No longer needed"
+    """
     child = only_session(run, awaited_children)
     if child is None:
         raise BadUsage("No session is waiting for a child.", "See them all with `git oboe sessions`.")
@@ -244,15 +293,31 @@ def complete_child(
 
 @command("complete-session", session=True)
 def complete_session(run: Run) -> None:
-    """Confirm that a session is finished."""
+    """Confirm that every item of a session is closed.
+
+    This is refused while an item is open. A session stops being under way when its last item closes, so name
+    it with -s.
+
+    Example:
+        git oboe complete-session -s Security
+    """
     reply = run.call(session_tools.complete_session, session_file=session_of(run))
     counts = f": {reply['completed']:,} completed, {reply['skipped']:,} skipped."
     run.show_line(reply, f"{reply['session_file']} is ", word("completed"), counts)
 
 
 @command("cancel-session", session=True)
-def cancel_session(run: Run, reason: Annotated[list[str] | None, argument("[REASON]...")] = None) -> None:
-    """Abandon a session, leaving its items as they are."""
+def cancel_session(
+    run: Run,
+    reason: Annotated[list[str] | None, argument("[REASON]...", "Why the session is abandoned.")] = None,
+) -> None:
+    """Abandon a session for good.
+
+    Its items stay as they are. If it is a child session, its parent resumes.
+
+    Example:
+        git oboe cancel-session -s Security "The branch was dropped"
+    """
     reply = run.call(
         session_tools.cancel_session, session_file=session_of(run), cancel_reason=" ".join(reason or [])
     )
@@ -263,11 +328,27 @@ def cancel_session(run: Run, reason: Annotated[list[str] | None, argument("[REAS
 @command("trim-sessions")
 def trim_sessions(
     run: Run,
-    before: Annotated[str | None, text_option("Only those created earlier.", metavar="DATE")] = None,
-    status: Annotated[str, text_option("A status, or any [completed].", metavar="STATUS")] = "completed",
+    before: Annotated[
+        str | None,
+        text_option("Trim only sessions that were created before this date or time.", metavar="DATE"),
+    ] = None,
+    status: Annotated[
+        str,
+        text_option(
+            "Trim sessions in this status: active, paused, completed, cancelled or any.", metavar="STATUS"
+        ),
+    ] = "completed",
     dry_run: DryRun = False,
 ) -> None:
-    """Remove old sessions from every list. They stay in the history."""
+    """Hide old sessions from every list.
+
+    Nothing is deleted, so this frees no space, and `git oboe log` still shows the sessions. With no options,
+    every completed session is trimmed.
+
+    Examples:
+        git oboe trim-sessions --before "30 days ago" --dry-run
+        git oboe trim-sessions --status cancelled
+    """
     one_of("--status", status, (*SESSION_STATUSES, "any"))
     reply = run.call(session_tools.trim_sessions, before=before, status_filter=status, dry_run=dry_run)
     names = f": {listed(reply['deleted'], 50)}" if reply["deleted"] else ""

@@ -44,10 +44,11 @@ def show_inbox(reply: InboxReply) -> None:
 
 @command("inbox")
 def inbox(run: Run, limit: Limit = None, offset: Offset = 0) -> None:
-    """Show everything that waits for you, each with its command.
+    """Show everything that waits for your decision.
 
-    That is questions, sign-offs, submissions, conflicts, abandoned claims and items to review, across all
-    sessions and tickets. What blocks an agent comes first.
+    This lists agents' questions, requests for a sign-off, submitted tickets, sync conflicts, abandoned work
+    and items to review, across all sessions and tickets. Each entry comes with the command that deals with
+    it. Whatever keeps an agent waiting comes first.
 
     Example:
         git oboe inbox

@@ -21,8 +21,16 @@ from gitobo.tools.internal.session_choice import (
     why_none_is_live,
 )
 
-Items = Annotated[str | None, text_option("A JSON array; - reads standard input.", "--items", metavar="JSON")]
-InputFile = Annotated[Path | None, text_option("A file that holds it.", "--input-file", "-i", metavar="FILE")]
+Items = Annotated[
+    str | None,
+    text_option(
+        "The items as a JSON array, or a SARIF scan. `-` reads standard input.", "--items", metavar="JSON"
+    ),
+]
+InputFile = Annotated[
+    Path | None,
+    text_option("Read the items or the scan from this file.", "--input-file", "-i", metavar="FILE"),
+]
 
 
 def one_of(name: str, given: str | None, words: Sequence[str]) -> str | None:

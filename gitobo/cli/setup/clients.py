@@ -51,16 +51,32 @@ def _render(reply: SetupReply) -> None:
 @command("setup")
 def setup(
     run: Run,
-    names: Annotated[list[str], argument("CLIENT...", f"{', '.join(CLIENTS)}, or all.")],
-    user: Annotated[bool, flag("For all your projects, not for this one.", "--user")] = False,
+    names: Annotated[list[str], argument("CLIENT...", f"The clients: {', '.join(CLIENTS)}, or all.")],
+    user: Annotated[
+        bool, flag("Set the client up for all your projects, instead of this one.", "--user")
+    ] = False,
     uvx: Annotated[
-        str | None, text_option("Start gitobo with `uvx --from SOURCE`: no install.", metavar="SOURCE")
+        str | None,
+        text_option(
+            "Have the client start gitobo with `uvx --from SOURCE`, so that it need not be installed.",
+            metavar="SOURCE",
+        ),
     ] = None,
     tools: Annotated[str | None, text_option(TOOLS_HELP, metavar="LIST")] = None,
     dry_run: DryRunDiff = False,
-    remove: Annotated[bool, flag("Take out what set-up put in.", "--remove")] = False,
+    remove: Annotated[bool, flag("Remove what this command added.", "--remove")] = False,
 ) -> None:
-    """Give an agent client the server, the workflow and a briefing at start-up."""
+    """Connect an agent client, such as Claude Code or Cursor.
+
+    This registers gitobo's MCP server with the client, and writes the instructions that teach its agent the
+    workflow. Where the client has hooks, it adds one that briefs the agent at start-up. Restart the client
+    afterwards.
+
+    Examples:
+        git oboe setup claude
+        git oboe setup cursor codex --tools core --dry-run
+        git oboe setup claude --remove
+    """
     try:
         clients = named(names)
     except InvalidInput as error:

@@ -107,7 +107,13 @@ def _play(line: str) -> None:
 
 @command("demo")
 def demo(run: Run) -> None:
-    """Play a short review in a temporary repository."""
+    """Watch a short review in a temporary repository.
+
+    This runs real commands and prints their output. It touches none of your repositories.
+
+    Example:
+        git oboe demo
+    """
     for variable in [name for name in os.environ if name.startswith("OBOE_")] + ["GIT_DIR", "GIT_WORK_TREE"]:
         os.environ.pop(variable, None)
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder, chdir(folder):

@@ -36,8 +36,25 @@ def _render(reply: doctor_tools.DoctorReply) -> None:
 
 
 @command("doctor")
-def doctor(run: Run, fix: Annotated[bool, flag("Repair what can be repaired.", "--fix")] = False) -> None:
-    """Check the state, the git hooks and each client's server entry; exit 1 on a problem."""
+def doctor(
+    run: Run,
+    fix: Annotated[
+        bool,
+        flag(
+            "Repair the state where possible. For hooks and clients, run `hooks install` or `setup` again.",
+            "--fix",
+        ),
+    ] = False,
+) -> None:
+    """Find problems in the state, the hooks and the clients.
+
+    This checks the stored state and the git hooks, and starts the MCP server as each client would. The exit
+    code is 1 if there is a problem.
+
+    Examples:
+        git oboe doctor
+        git oboe doctor --fix
+    """
     reply, repo = run.call(doctor_tools.doctor, fix=fix), repository(run.context)
     # --fix repairs none of these: only `hooks install` and `setup` write those files.
     reply = doctor_tools.with_results(

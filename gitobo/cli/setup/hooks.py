@@ -22,9 +22,17 @@ from gitobo.setup.plan import Plan
 from gitobo.tools.internal.commit_links import note_due_work
 from gitobo.tools.internal.repository import repository
 
-group("hooks", "Link commits to work, and sync on push, through git hooks.")
+group(
+    "hooks",
+    """Manage the git hooks that link commits to their work.
 
-Server = Annotated[bool, flag("The pre-receive hook, in a server's repository.", "--server")]
+    The hooks add a trailer to each commit message that names the item or ticket in progress. Once you have
+    chosen a remote for the state, they also sync it when you push, and fetch it when you merge.
+
+    Example:
+        git oboe hooks install
+    """,
+)
 
 
 def _render(reply: PlanReply) -> None:
@@ -44,8 +52,26 @@ def _finish(run: Run, plan: Plan, action: str, dry_run: bool) -> None:
 
 
 @command("hooks install")
-def install(run: Run, server: Server = False, dry_run: DryRunDiff = False) -> None:
-    """Install the hooks, beside any that are there."""
+def install(
+    run: Run,
+    server: Annotated[
+        bool,
+        flag(
+            "Install only the pre-receive hook, which makes a server's repository refuse a push that "
+            "rewrites or deletes the state.",
+            "--server",
+        ),
+    ] = False,
+    dry_run: DryRunDiff = False,
+) -> None:
+    """Install the git hooks, and keep any that you have.
+
+    Run this in each clone, and again after you upgrade gitobo.
+
+    Examples:
+        git oboe hooks install
+        git oboe hooks install --server
+    """
     repo = repository(run.context)
     plan = installation.plan_install(repo, server=server)
     if not server and not dry_run:
@@ -55,13 +81,26 @@ def install(run: Run, server: Server = False, dry_run: DryRunDiff = False) -> No
 
 @command("hooks uninstall")
 def uninstall(run: Run, dry_run: DryRunDiff = False) -> None:
-    """Remove the hooks, and put back what was there."""
+    """Remove gitobo's hooks, and restore what was there.
+
+    Example:
+        git oboe hooks uninstall
+    """
     _finish(run, installation.plan_uninstall(repository(run.context)), "removed", dry_run)
 
 
 @command("hooks status")
-def status(run: Run, server: Server = False) -> None:
-    """Show which hooks git would run in this worktree."""
+def status(
+    run: Run,
+    server: Annotated[
+        bool, flag("Show the pre-receive hook of a server's repository instead.", "--server")
+    ] = False,
+) -> None:
+    """Show which of the hooks git would run in this worktree.
+
+    Example:
+        git oboe hooks status
+    """
 
     def render(reply: installation.HooksReport) -> None:
         words = {True: Styled("installed", "green"), False: Styled("missing", "red")}

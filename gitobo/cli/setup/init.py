@@ -133,24 +133,60 @@ def init(
     run: Run,
     clients: Annotated[
         list[str] | None,
-        text_option("Set up this client; found means all in use.", "--client", metavar="NAME"),
+        text_option(
+            "Connect this client, as `git oboe setup` does. `found` means every client that is in "
+            "use. Can be repeated.",
+            "--client",
+            metavar="NAME",
+        ),
     ] = None,
-    with_hooks: Annotated[bool, flag("Install the git hooks.", "--hooks")] = False,
-    remote: Annotated[str | None, text_option("Sync the state with this remote.", metavar="NAME")] = None,
+    with_hooks: Annotated[
+        bool, flag("Install the git hooks that link commits to their work.", "--hooks")
+    ] = False,
+    remote: Annotated[
+        str | None,
+        text_option(
+            "Sync the state with this remote, whose readers can then read all of it.", metavar="NAME"
+        ),
+    ] = None,
     host_name: Annotated[
-        str | None, text_option("Write a workflow: github or gitlab.", "--ci", metavar="HOST")
+        str | None,
+        text_option(
+            "Write a CI workflow that checks pull requests, for github or gitlab.", "--ci", metavar="HOST"
+        ),
     ] = None,
-    approval: Annotated[str | None, text_option("The policy: any, human or signed.", metavar="LEVEL")] = None,
+    approval: Annotated[
+        str | None,
+        text_option(
+            "The approval that the policy requires of items and tickets: none, any (an agent's counts "
+            "too), human or signed.",
+            metavar="LEVEL",
+        ),
+    ] = None,
     code_approval: Annotated[
-        str | None, text_option("Ask for a sign-off on code: human or signed.", metavar="LEVEL")
+        str | None,
+        text_option(
+            "The sign-off that the policy requires of each branch's diff: human or signed.", metavar="LEVEL"
+        ),
     ] = None,
-    signing_key: Annotated[str | None, text_option("List this ssh key as a signer.", metavar="FILE")] = None,
-    source: Annotated[str | None, text_option("Where CI installs gitobo from.", metavar="URL")] = None,
+    signing_key: Annotated[
+        str | None,
+        text_option(
+            "Sign your approvals with this ssh key, and add it to the allowed signers.", metavar="FILE"
+        ),
+    ] = None,
+    source: Annotated[str | None, text_option("The URL that CI installs gitobo from.", metavar="URL")] = None,
     dry_run: DryRunDiff = False,
 ) -> None:
-    """Set a repository up: agent clients, hooks, a remote and CI.
+    """Set up a repository: agent clients, hooks, sync and CI.
 
-    At a terminal and with no options, it asks. Nothing else needs it: the first write creates the state.
+    At a terminal and with no options, this asks about each step before it changes anything. It is optional:
+    the other commands work without it.
+
+    Examples:
+        git oboe init
+        git oboe init --client found --hooks
+        git oboe init --remote origin --ci github --approval human --dry-run
     """
     repo = repository(run.context)
     scope = Scope(repo)

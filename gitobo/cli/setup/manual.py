@@ -33,25 +33,33 @@ def _definitions(pairs: list[tuple[str, str]]) -> Iterator[str]:
     return (f".TP\n\\fB{_roff(name)}\\fR\n{_roff(text)}" for name, text in pairs)
 
 
+def _examples(doc: CommandDoc) -> list[str]:
+    return [".sp", ".nf", *map(_roff, doc.help.examples), ".fi"]
+
+
 def man_page() -> str:
     top, *commands = command_docs()
     lines = [f'.TH GIT-OBOE 1 "" "gitobo {__version__}" "Git Manual"', ".nh", ".ad l", ".SH NAME"]
     lines += ["git\\-oboe \\- review queues, tickets and memory for coding agents, kept in git"]
     lines += [".SH SYNOPSIS", _roff(top.usage), ".SH DESCRIPTION", _paragraphs(top.help.text)]
-    lines += [".SH OPTIONS", *_definitions(top.parameters)]
+    lines += [*_examples(top), ".SH OPTIONS", *_definitions(top.parameters)]
     for section, found in groupby(commands, lambda each: each.section):
         lines.append(f".SH {section.upper()}")
         for each in found:
-            if not each.verbs:
-                lines += [".TP 4", f"\\fB{_roff(each.usage)}\\fR", _paragraphs(each.help.text)]
-                lines += [".sp", ".nf", *map(_roff, each.help.examples), ".fi"] if each.help.examples else []
-                lines += [".RS", *_definitions(each.parameters), ".RE"] if each.parameters else []
+            lines += [".TP 4", f"\\fB{_roff(each.usage)}\\fR", _paragraphs(each.help.text), *_examples(each)]
+            lines += [".RS", *_definitions(each.parameters), ".RE"] if each.parameters else []
     return "\n".join([*lines, ".SH EXIT STATUS", *_definitions(list(_EXIT_CODES.items())), ""])
 
 
 @command("manual")
 def manual(run: Run) -> None:
-    """Print the man page, for an installer that has not put it in place."""
+    """Print the man page, so that you can install it.
+
+    `git oboe --help` opens the man page. pipx installs it for you, but uv does not.
+
+    Example:
+        mkdir -p ~/.local/share/man/man1 && git oboe manual > ~/.local/share/man/man1/git-oboe.1
+    """
     page = man_page()
     run.show({"man_page": page}, lambda _: sys.stdout.write(page))
 
@@ -109,8 +117,16 @@ _SHELLS: dict[str, Callable[[], str]] = {"bash": _bash, "zsh": _zsh, "fish": _fi
 
 
 @command("completion")
-def completion(run: Run, shell: Annotated[str, argument("bash|zsh|fish")]) -> None:
-    """Print a script that completes commands and options."""
+def completion(run: Run, shell: Annotated[str, argument("bash|zsh|fish", "The shell that you use.")]) -> None:
+    """Print a tab completion script for bash, zsh or fish.
+
+    Save the script, and source it in ~/.bashrc, or in ~/.zshrc after compinit. fish loads it by itself from
+    its completions folder.
+
+    Examples:
+        git oboe completion bash > ~/.git-oboe.bash
+        git oboe completion fish > ~/.config/fish/completions/git-oboe.fish
+    """
     if shell not in _SHELLS:
         raise BadUsage(f"There is no completion for {quoted(shell)}.", f"Give one of {listed(_SHELLS)}.")
     script = _SHELLS[shell]()

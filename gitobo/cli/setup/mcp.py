@@ -13,7 +13,10 @@ from gitobo.cli.run import BadUsage, Run
 from gitobo.errors import InvalidInput
 from gitobo.tools.selection import Selection
 
-TOOLS_HELP = "Sets (sessions, board, core) and single tools, with commas between."
+TOOLS_HELP = (
+    "The tools that the server offers, with commas between them: the sets sessions, board and core, "
+    "or single tools by name. core is a small set that is enough for the usual workflow."
+)
 
 
 def parse_tools(text: str) -> Selection:
@@ -37,10 +40,23 @@ def mcp(
     run: Run,
     tools: Annotated[str, text_option(TOOLS_HELP, metavar="LIST")] = "sessions,board",
     reply_chars: Annotated[
-        int, Option(min=1000, metavar="N", help="Cut lists and long texts to fit a reply of this length.")
+        int,
+        Option(
+            min=1000,
+            metavar="N",
+            help="Shorten lists and long texts to fit a reply of N characters. N is 1000 or more.",
+        ),
     ] = 40_000,
 ) -> None:
-    """Serve the tools to an MCP client, on standard input and output."""
+    """Run the MCP server that agent clients connect to.
+
+    The server talks on standard input and output. A client starts it for you, once `git oboe setup` has
+    registered it.
+
+    Examples:
+        git oboe mcp
+        git oboe mcp --tools core
+    """
     selection = parse_tools(tools)
     _restore_ssh_agent()
     gc.disable()  # until the server is loaded

@@ -13,7 +13,7 @@ from gitobo.setup.hooks.hook_file import SCRIPTS
 from gitobo.setup.plan import ChangeView, Plan, PlanView
 from gitobo.text import printable
 
-DryRunDiff = Annotated[bool, flag("Show a diff and change nothing.", "--dry-run")]
+DryRunDiff = Annotated[bool, flag("Show the changes as a diff, and change nothing.", "--dry-run")]
 
 DRY_RUN_NOTE = "Nothing was changed. Run this again without --dry-run."
 _STYLES = {"create": "green", "update": "yellow", "delete": "red", "+": "green", "-": "red", "@": "cyan"}

@@ -12,9 +12,16 @@ from gitobo.tools import maintenance
 @command("reindex")
 def reindex(
     run: Run,
-    check: Annotated[bool, flag("Only look; exit 1 if it is stale.", "--check")] = False,
+    check: Annotated[bool, flag("Do not rebuild the index. Exit with 1 if it is wrong.", "--check")] = False,
 ) -> None:
-    """Compare the local index with git, and rebuild it if they differ."""
+    """Check the local index, and rebuild it if it is wrong.
+
+    The index is a cache of the state that keeps reads fast. It is updated automatically, so you will rarely
+    need this.
+
+    Example:
+        git oboe reindex --check
+    """
     reply = run.call(maintenance.reindex, write=not check)
     names = listed([*reply["added"], *reply["removed"], *reply["updated"]]) or "some records"
     if not reply["changed"]:

@@ -36,14 +36,21 @@ def _open(url: str) -> None:
 def web(
     run: Run,
     port: Annotated[
-        int, Option(min=0, max=65535, metavar="N", help="By default a free one.", show_default=False)
+        int, Option(min=0, max=65535, metavar="N", help="The port to listen on. By default, any free one.")
     ] = 0,
-    read_only: Annotated[bool, flag("Refuse every verdict.", "--read-only")] = False,
+    read_only: Annotated[
+        bool, flag("Show the state, but allow no changes from the page.", "--read-only")
+    ] = False,
     open_browser: Annotated[bool, flag("Open the page in your browser.", "--open")] = False,
 ) -> None:
-    """Serve a live page of the state, on this machine only.
+    """Serve a live web page for watching and approving work.
 
-    On it you can approve items and review tickets. The address that is printed holds the token.
+    On the page you can approve items and review tickets. It can be reached only from this machine. The
+    address that is printed contains a secret token, and anyone here who has it can act in your name.
+
+    Examples:
+        git oboe web --open
+        git oboe web --port 8080 --read-only
     """
     from gitobo.store import Caller
     from gitobo.tools import Context
