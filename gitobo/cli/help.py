@@ -1,6 +1,6 @@
 """Builds a command's help from its definition, for `-h`, the man page and the reference.
 
-A command's docstring is its help: a summary line, any further paragraphs, and then its examples.
+A command's docstring is its help: one short sentence, any further paragraphs, and then its examples.
 
     Show one item in full.
 

@@ -26,7 +26,10 @@ def _show(reply: gate_tools.AdoptReply) -> None:
     if reply["adopted"] and not reply["dry_run"]:
         say("The fork's approvals count as imported. Read and approve each, then run `git oboe sync`.")
     if reply["missing"]:
-        terminal.complain("warning", f"Nobody has a record for {listed(map(quoted, reply['missing']))}.")
+        terminal.complain(
+            "warning",
+            f"Neither this clone nor the fork has a record for {listed(map(quoted, reply['missing']))}.",
+        )
 
 
 @command("adopt")

@@ -142,9 +142,14 @@ def audit(
         git oboe audit --since 2027-01-01 --until 2027-04-01 -o q1.html
     """
     if output and (form := form or _SUFFIXES.get(output.suffix.lower())) in (None, Format.table):
-        raise BadUsage(f"{output} needs a format for a file.", "End its name in .csv, .html or .json.")
+        raise BadUsage(
+            f"Cannot write {output}: an audit is saved only as CSV, HTML or JSON.",
+            "End its name in .csv, .html or .json.",
+        )
     if run.as_json and not output and form not in (None, Format.json):
-        raise BadUsage(f"--json and --format {form} both want standard output.", "Add -o FILE, or drop one.")
+        raise BadUsage(
+            f"--json and --format {form} cannot both be printed.", "Add -o FILE, or leave one out."
+        )
     filters = {"since": since, "until": until, "paths": path or [], "agent": run.agent, "approver": approver}
     document = run.call(audit_range, range=span, only_exceptions=only_exceptions, **filters)
     if output and form:

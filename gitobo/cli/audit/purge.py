@@ -21,7 +21,8 @@ _SHOWN = 30
 _AFTERWARDS = (
     "Rotate the secret: whoever has read it still knows it.",
     "While no agent writes, run `git gc --prune=now` here, on the remote and in each clone that has synced.",
-    "Out of reach: trailers in code commits, forks, the host's caches, and digests, which confirm a guess.",
+    "A purge does not reach trailers in code commits, forks or the host's caches. Stored digests also stay, "
+    "and can confirm a correct guess at the text.",
 )
 
 
@@ -60,7 +61,7 @@ def _show_plan(reply: PurgeReply) -> None:
         say("This clone's history holds none of that text. If only another clone's does, sync first.")
     if reply["elsewhere"]:
         say()
-        say("It also stands here, and stays. `--text -` takes it out of all free text, but not out of names.")
+        say("It also occurs here, and will stay. `--text -` removes it from all free text, but not names.")
         _table(reply["elsewhere"], ["Record", "Field"])
     if reply["changes"] and is_plan and reply["remote"]:
         say(f"The history would be rewritten here and, by a forced push, on {reply['remote']}.")

@@ -97,9 +97,11 @@ def report(
     """
     session = run.session if session is None else session  # -s may also stand before the command
     if session and (span or fork):
-        raise BadUsage("--session goes with neither a range nor --from.", "Give one or the other.")
+        raise BadUsage("--session cannot be combined with a range or --from.", "Give one or the other.")
     if run.as_json and not output and form not in (None, Format.json):
-        raise BadUsage(f"--json and --format {form} both want standard output.", "Add -o FILE, or drop one.")
+        raise BadUsage(
+            f"--json and --format {form} cannot both be printed.", "Add -o FILE, or leave one out."
+        )
     document = run.call(gate_tools.report, range=span, fork=fork, session_file=session, full=full)
     if output:
         write(output, _rendered(document, form or _SUFFIXES.get(output.suffix.lower(), Format.markdown)))

@@ -206,7 +206,7 @@ def update(
     """Edit, reassign or release a ticket, or add a note.
 
     An option that can be repeated replaces the ticket's whole list. To empty a list, give its option once
-    with ''.
+    with ''. The list of --require cannot be empty.
 
     Examples:
         git oboe ticket update TK-3f9c1a0b77de --note "It fails only with SSO"

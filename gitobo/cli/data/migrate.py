@@ -64,7 +64,7 @@ def _render(reply: MigrateReply) -> None:
         show_changes(reply["changes"], reply["backups"], diffs=dry_run)
         say()
     if scripts := reply["scripts"]:
-        say(bold("Yours to change:"), " `git oboe` takes the commands and options of oboe-cli.")
+        say(bold("Change these by hand:"), " `git oboe` takes the commands and options of oboe-cli.")
         for each in scripts[:_SHOWN]:
             say(f"  {each['path']}:{each['line']}  ", dim(each["text"]))
         if len(scripts) > _SHOWN:

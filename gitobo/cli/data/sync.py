@@ -45,8 +45,8 @@ def show_sync(reply: sync_tools.SyncReply) -> None:
         names = listed(reply["unmerged"], 3)
         terminal.complain(
             "warning",
-            f"These changed on both sides and are not records on both: {names}.",
-            "One side's was kept, and the history has the other.",
+            f"These files changed on both sides, and at least one version is not a valid record: {names}.",
+            "One version was kept, and the history has the other.",
         )
     for note in reply["notes"]:
         terminal.complain("note", note)
@@ -104,7 +104,7 @@ def sync(
     if url:
         if remote or fetch_only or dry_run:
             raise BadUsage(
-                "--url chooses the remote, and is remembered.", "Give it with no option but --branch."
+                "--url cannot be combined with --remote, --fetch-only or --dry-run.", "Run it without them."
             )
         remote = confirm_url(run.context, url)
     reply = run.call(sync_tools.sync, remote=remote, branch=branch, fetch_only=fetch_only, dry_run=dry_run)

@@ -269,7 +269,7 @@ def complete(
     if (resolution is None) == (not text):
         named = f"-s {shlex.quote(run.session)} " if run.session else ""
         line = f'git oboe complete {named}--resolution "TEXT" {operand(item_id)}'
-        raise BadUsage("Say once what was done.", f"Run `{line}`.")
+        raise BadUsage("Say what was done, either after the id or with --resolution.", f"Run `{line}`.")
     said = _words(text) or resolution
     reply = run.call(
         item_tools.mark_complete, session_file=session_with(run, item_id), item_id=item_id, resolution=said

@@ -33,7 +33,7 @@ def _counts(counts: Mapping[str, int]) -> str:
 def _show_left_out(reply: Triaged) -> None:
     if number := reply["closed_left_out"]:
         closed = counted(number, "closed item matches", "closed items match")
-        say(dim(f"{closed} too. To take closed items, add status:closed to the filter."))
+        say(dim(f"{closed} too. To include closed items, add status:closed to the filter."))
 
 
 def _show_matches(reply: Triaged) -> None:
@@ -100,7 +100,7 @@ def _decide(
     **details: Any,
 ) -> None:
     if (where is None) == (not ids):
-        raise BadUsage("Give either ids or --where.", "As in `3 4 7`, or `--where rule:E501`.")
+        raise BadUsage("Give either ids or --where.", "For example, `3 4 7` or `--where rule:E501`.")
     given = {
         "action": action,
         "item_ids": list(ids),
@@ -184,7 +184,7 @@ def approve(
         _set_approval(run, ids[0], {"approval_status": verdict, **fields}, sign)
         return
     if status or (mode and verdict != "approved"):
-        option = "--lifecycle-status goes only with one id" if status else "--mode goes only with approved"
+        option = "--lifecycle-status needs a single id" if status else "--mode applies only to an approval"
         raise BadUsage(f"{option}.", "Leave it out.")
     actions: dict[str, Action] = {"approved": "approve", "denied": "deny", "unreviewed": "withdraw"}
     action: Action = "approve_for_later" if mode == "delayed" else actions[verdict]
@@ -254,9 +254,7 @@ def skip(
         ids, note = ids[:1], " ".join(ids[1:])
         if are_ids[0]:
             hint = "To skip several items, give the reason with --note."
-            terminal.complain(
-                "warning", f"All that follows {one_line(ids[0])} is taken for the reason.", hint
-            )
+            terminal.complain("warning", f"All that follows {one_line(ids[0])} is read as the reason.", hint)
     if len(ids) == 1 and where is None and not dry_run:
         reply = run.call(
             item_tools.mark_skip, session_file=session_with(run, ids[0]), item_id=ids[0], reason=note
