@@ -11,7 +11,7 @@ from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from itertools import compress, count
+from itertools import compress, count, groupby, islice
 from operator import sub
 from typing import NamedTuple
 from zlib import crc32
@@ -143,7 +143,8 @@ class Text:
     @cached_property
     def sample(self) -> tuple[int, ...]:
         """The smallest hashes. Two files share about as large a part of these as they do of their lines."""
-        return tuple(sorted(self.distinct)[:SAMPLE_SIZE])
+        runs = groupby(self._by_hash, self.hashes.__getitem__)
+        return tuple(each for each, _ in islice(runs, SAMPLE_SIZE))
 
     @cached_property
     def _by_hash(self) -> list[int]:
