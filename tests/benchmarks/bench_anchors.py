@@ -99,6 +99,17 @@ def finding(paths, keys=("file", "line")):
     return {"title": name(), **dict(zip(keys, place, strict=True))}
 
 
+def large_command(repo, paths):
+    """The ratio for a large write by `git oboe create`."""
+    times = []
+    for keys in ("place", "row"), ("file", "line"):
+        git(repo, "update-ref", "-d", "refs/oboe/state")
+        command(repo, "sessions")
+        items = json.dumps([finding(paths, keys) for _ in range(2 * len(paths))])
+        times.append(timed(command, repo, "create", "--title", "Scan", "--items", "-", stdin=items))
+    return [b / a for a, b in zip(*times, strict=True)]
+
+
 def writes(repo, paths):
     """The ratio for a large write, and the added milliseconds for a small one."""
     large, small = [], {("place", "row"): [], ("file", "line"): []}
@@ -148,6 +159,7 @@ def main(size=5000):
         new_repository(repo)
         files = {f"src/p{n % 250}/m{n}.py": [function() for _ in range(FUNCTIONS)] for n in range(size)}
         check_out(repo, commit(files, files))
+        by_command = large_command(repo, sorted(files))
         large, small = writes(repo, sorted(files))
         check_out(repo, b"".join(commit(files, edit(files), not n) for n in range(COMMITS)))
         replies = []
@@ -155,7 +167,8 @@ def main(size=5000):
         print(dict(Counter(each["state"] for each in json.loads(replies[0])["records"])))
         one_file, slowest = served(repo, rng.sample(sorted(files), min(ASKED, size)))
         rows = {
-            "a large write, times as long": (large, 2),
+            "a large write by command, times as long": (by_command, 2),
+            "a large write by Client, times as long": (large, 2),
             "an anchor adds to one write, ms": (small, 20),
             "context . with no cache, s": ([each / 1000 for each in cold], 10),
             "context for one file through a server, ms": (one_file, 30),
@@ -164,7 +177,7 @@ def main(size=5000):
     print(f"{'':44}{'wall':>8}{'processor':>11}{'bound':>7}")
     for label, ((wall, cpu), bound) in rows.items():
         print(f"{label:44}{wall:8.2f}{cpu:11.2f}{bound:7}")
-    print(f"One file in twenty takes over {slowest:.1f} ms through the server.")
+    print(f"One file in twenty takes over {slowest:.1f} ms of wall time through the server.")
     return any(wall > bound for (wall, _), bound in rows.values())
 
 
