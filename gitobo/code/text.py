@@ -121,20 +121,18 @@ class Text:
     def __init__(self, file: File) -> None:
         self.blob = file.blob
         data = file.data.removeprefix(_BOM)
-        squeezed = data.translate(None, _WHITE_SPACE).split(b"\n")
-        self.line_count = len(squeezed) - (data[-1:] in (b"\n", b""))
-        self._all = squeezed
         self._written = data.split(b"\n")
+        self.line_count = len(self._written) - (not self._written[-1])
         self._unindented = list(map(bytes.lstrip, self._written))
         loose = _COMMENT_AT_END.sub(b"", b"\n".join(self._unindented)).translate(_ONE_QUOTE, _WHITE_SPACE)
-        self.lines = list(compress(loose.replace(b",\n", b"\n").split(b"\n"), squeezed))
+        self.lines = list(compress(loose.replace(b",\n", b"\n").split(b"\n"), self._unindented))
         self.hashes = list(map(crc32, self.lines))
         self._indexes: dict[int, list[int]] = {}
 
     @cached_property
     def numbers(self) -> list[int]:
         """The line number of each index."""
-        return list(compress(count(1), self._all))
+        return list(compress(count(1), self._unindented))
 
     @cached_property
     def distinct(self) -> set[int]:
@@ -168,7 +166,7 @@ class Text:
         found: list[int] = []
         blocks: list[tuple[int, int]] = []  # the indentation and the hash of each open block, two at most
         last_indent, inside = 0, 0
-        for index, indent in enumerate(compress(indents, self._all)):
+        for index, indent in enumerate(compress(indents, self._unindented)):
             if indent == last_indent or lines[index].startswith(_OPENS_NOTHING):
                 continue
             if indent < last_indent:
@@ -210,7 +208,8 @@ class Text:
         return Fingerprint(self.hashes[index], self.above(index), self.below(index), self.enclosing[index])
 
     def hash_of_range(self, index: int, length: int) -> int:
-        return crc32(b"\n".join(self._all[number - 1] for number in self.numbers[index : index + length]))
+        lines = (self._written[number - 1] for number in self.numbers[index : index + length])
+        return crc32(b"\n".join(lines).translate(None, _WHITE_SPACE))
 
     def head(self, index: int) -> int:
         found = _HEAD.match(self.lines[index])
