@@ -6,6 +6,7 @@ import os
 import secrets
 import signal
 import threading
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -73,9 +74,9 @@ def serve(context: Context, selection: Selection) -> None:
         context.stop_syncing()
         transport.stop_git(*threading.enumerate())
 
-    def terminated(number: int, _: object) -> None:
+    def terminated() -> None:
         stop()
-        os._exit(128 + number)
+        os._exit(128 + signal.SIGTERM)
 
     async def run(lines: Any = None, pipes: Any = None) -> None:
         try:
@@ -85,6 +86,9 @@ def serve(context: Context, selection: Selection) -> None:
             stop()
 
     async def main() -> None:
+        # A plain handler would wait for the next request if the signal came just as the loop fell asleep.
+        with suppress(NotImplementedError):  # Windows ends a process without a signal
+            asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, terminated)
         if not StdioPipes.is_possible():
             await run()  # on the SDK's own streams
             return
@@ -99,5 +103,4 @@ def serve(context: Context, selection: Selection) -> None:
     gc.freeze()
     gc.set_threshold(_GC_THRESHOLD)
     gc.enable()
-    signal.signal(signal.SIGTERM, terminated)
     asyncio.run(main())

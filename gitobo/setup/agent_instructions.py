@@ -106,8 +106,8 @@ A server may offer only its core set. Then use these instead:
 - For `oboe_cancel_session`: skip its open items.
 - For `oboe_create_child_session` and `oboe_complete_child_session`: add the detour's steps with
   `oboe_merge_items`, and name them in the `depends_on` of the item that waits.
-- For `oboe_context`, `memory_stale` and `memory_revise`: the commands `git oboe context PATH` and
-  `git oboe memory stale`.
+- For `oboe_request_signoff`: ask the user to run `git oboe signoff`.
+- For `memory_stale` and `memory_revise`: the commands under `git oboe memory`.
 - For `memory_checkpoint`: `memory_write`, with the type `checkpoint`.
 """
 

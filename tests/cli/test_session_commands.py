@@ -57,7 +57,7 @@ def test_a_session_is_assumed_only_when_one_is_under_way(repo):
     child.hand_back()
     assert repo.oboe("status", "--json").json["session_file"] == SESSION
     child.merge_items(items=[{}])  # it has returned, so it no longer stands in for its parent
-    done = repo.oboe("status")
+    done = repo.oboe("list")
     assert done.code == 2
     assert SESSION in done.err and CHILD in done.err
 

@@ -8,7 +8,7 @@ import pytest
 from support import Repository
 
 import gitobo
-from gitobo.git.discovery import discover, locate
+from gitobo.git.discovery import RepoLocation, discover, locate
 
 POLICY = '[policy]\napproval = "any"\n'
 pytestmark = pytest.mark.usefixtures("each_git")
@@ -34,23 +34,23 @@ def test_every_folder_of_a_repository_leads_to_its_work_tree(repo, tmp_path):
     (tmp_path / "link").symlink_to(repo.path / "a/b")
     common, own = repo.path / ".git", repo.path / ".git/worktrees/linked"
     for folder in (repo.path, repo.path / "a/b", tmp_path / "link", common, common / "refs"):
-        assert discover(folder) == locate(common) == (common, common, repo.path)
+        assert discover(folder) == locate(common) == RepoLocation(common, common, repo.path)
     for folder in (linked.path, own):
-        assert discover(folder) == locate(own) == (own, common, linked.path)
+        assert discover(folder) == locate(own) == RepoLocation(own, common, linked.path)
 
 
 def test_a_bare_repository_has_no_work_tree_but_its_worktrees_do(repo, tmp_path):
     bare, inner = tmp_path / "bare.git", tmp_path / "bare.git/inner"
     repo.git("clone", "-q", "--bare", ".", bare)
     Repository(bare).git("worktree", "add", "-q", inner)
-    assert discover(bare) == locate(bare) == (bare, bare, None)
+    assert discover(bare) == locate(bare) == RepoLocation(bare, bare, None)
     own = bare / "worktrees/inner"
-    assert discover(inner) == locate(own) == (own, bare, inner)
+    assert discover(inner) == locate(own) == RepoLocation(own, bare, inner)
 
 
 def test_a_path_may_hold_a_newline(tmp_path):
     odd = Repository.create(tmp_path / "two\nlines")
-    assert discover(odd.path) == (odd.path / ".git", odd.path / ".git", odd.path)
+    assert discover(odd.path) == RepoLocation(odd.path / ".git", odd.path / ".git", odd.path)
 
 
 def test_no_repository_is_found_above_a_ceiling(repo, monkeypatch):

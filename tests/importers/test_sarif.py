@@ -241,11 +241,12 @@ def test_only_files_inside_the_work_tree_are_read(repo):
 def test_moved_findings_are_known_and_skipped_ones_stay_skipped(repo):
     create(repo, scan_of(repo, "bad(1)", "bad(2)"))
     repo.call("oboe_mark_skip", session_file=SESSION, item_id=1)
-    before, tip = items(repo), repo.tip
+    before, tip = repo.records("items"), repo.tip
     assert merge(repo, scan_of(repo, "import os", "if os:", "    bad(2)", "", "    bad(1)")) == []
     assert repo.tip == tip
     assert merge(repo, scan_of(repo, "bad(3)", "bad(1)", "bad(2)")) == [1]
-    assert items(repo)[:2] == before
+    assert [item for item in repo.records("items") if item["id"] != 3] == before
+    assert [item["oboe"]["location"]["line"] for item in items(repo)] == [2, 3, 1]
 
 
 def test_a_new_copy_of_known_code_is_told_by_its_neighbours(repo):

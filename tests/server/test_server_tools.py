@@ -14,7 +14,8 @@ from gitobo.tools import all_tools
 _LINES = (Path(__file__).parent / "peer_arguments.txt").read_text().splitlines()[1:]
 PEERS = {tool: set(arguments) for tool, *arguments in map(str.split, _LINES)}
 OURS = {"oboe_read_more", "oboe_update_items", "oboe_history", "memory_get_ticket", "memory_update_ticket"}
-OURS |= {"oboe_comment", "oboe_inbox", "oboe_search", "oboe_triage"}
+OURS |= {"oboe_comment", "oboe_inbox", "oboe_search", "oboe_triage", "oboe_context"}
+OURS |= {"memory_stale", "memory_revise"}
 # Room is kept for these, whether or not they are listed.
 RESERVED = {"oboe_request_approval": 1000, "oboe_request_signoff": 500, "oboe_sync": 500}
 MEMORY = {"agent_name": "ada", "memory_type": "todo", "title": "Port it", "content": "Soon"}

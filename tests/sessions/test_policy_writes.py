@@ -129,8 +129,8 @@ def test_a_tickets_approval_completes_its_item_only_if_the_policy_allows(repo, a
 
 def test_a_policy_that_cannot_be_read_stops_the_write(repo):
     new_session(repo, {})
-    (repo.path / ".oboe.toml").write_text('[policy]\naproval = "signed"\n')
-    assert "policy.approval" in refused(repo, OLD_ITEMS["complete"], repo).hint
+    (repo.path / ".oboe.toml").write_text('[policy]\napproval = "singed"\n')
+    assert "policy.approval must be" in refused(repo, OLD_ITEMS["complete"], repo).message
 
 
 def test_a_policy_in_other_letter_case_as_saved_on_windows_is_obeyed(repo):

@@ -16,9 +16,10 @@ from gitobo.replies import Reply
 from gitobo.tools import all_tools, every_tool, find_tool
 
 # Whatever `Client` can name is public for ever, so a name joins this list on purpose.
-PUBLIC = """memory_get memory_get_agent memory_get_state oboe_adopt oboe_check oboe_conflicts oboe_doctor
-oboe_export oboe_group_items oboe_import oboe_link oboe_purge oboe_report oboe_set_private
-oboe_settle_conflict oboe_status oboe_undo oboe_unlink oboe_verify oboe_void_signoff oboe_why"""
+PUBLIC = """memory_get memory_get_agent memory_get_state oboe_adopt oboe_audit oboe_blame oboe_check
+oboe_conflicts oboe_doctor oboe_export oboe_group_items oboe_import oboe_link oboe_purge oboe_report
+oboe_set_private oboe_settle_conflict oboe_status oboe_undo oboe_unlink oboe_verify oboe_void_signoff
+oboe_why"""
 AS_A_PERSON = {
     "via": "web",
     "channel": "terminal",
@@ -27,6 +28,13 @@ AS_A_PERSON = {
     "seal": "x",
     "sign": 1,
 }
+
+
+def outer_type(kind):
+    kind = getattr(kind, "__supertype__", kind)
+    if get_origin(kind) is Literal:
+        return type(get_args(kind)[0])
+    return dict if is_typeddict(kind) else get_origin(kind) or kind
 
 
 def assert_fits(value, kind, where="reply"):
@@ -39,7 +47,7 @@ def assert_fits(value, kind, where="reply"):
         for name, inner in value.items():
             assert_fits(inner, hints[name], f"{where}.{name}")
     elif origin in (Union, UnionType):
-        matching = [each for each in parts if isinstance(value, dict if is_typeddict(each) else each)]
+        matching = [each for each in parts if isinstance(value, outer_type(each))]
         assert matching, where
         assert_fits(value, matching[0], where)
     elif origin is Literal:

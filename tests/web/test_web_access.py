@@ -57,7 +57,8 @@ def test_read_only_shows_no_form_and_refuses_one(repo):
         tip = repo.tip
         assert site.get(writable.root).status == 403
         for page, path, answer in ((session, f"items/{key}", "approved"), (ticket, ticket, "approve")):
-            assert "<form" not in site.get(page).html
+            assert 'method="post"' in writable.get(page).html
+            assert 'method="post"' not in site.get(page).html
             refusal = site.post(f"{path}/verdict", {"answer": answer, "digest": writable.get(page).digest})
             assert (refusal.status, "read-only" in refusal.text) == (403, True)
         assert repo.tip == tip
