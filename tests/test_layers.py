@@ -128,6 +128,7 @@ def ours(names):
     return [name if name in FILES else name.rpartition(".")[0] for name in own]
 
 
+@pytest.mark.slow
 def test_no_module_imports_from_a_layer_above_its_own():
     assert set(map(part_of, FILES)) == RANK.keys()
     pairs = [(module, imported) for module, name in imports() for imported in ours([name])]
@@ -164,6 +165,7 @@ def starts_a_process(node):
     return isinstance(node, ast.Call) and STARTERS.fullmatch(ast.unparse(node.func))
 
 
+@pytest.mark.slow
 def test_git_is_started_in_one_place():
     started = {
         (file.relative_to(PACKAGE).as_posix(), ast.unparse(node.args[0]))

@@ -4,6 +4,7 @@ import pytest
 from soak import Soak
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(os.name != "posix", reason="it pauses processes with signals")
 def test_a_short_soak_loses_nothing(repo, tmp_path):
     soak = Soak(tmp_path.resolve() / "soak", seed=1)

@@ -57,6 +57,7 @@ def full(repo):
     return made
 
 
+@pytest.mark.slow
 def test_any_budget_is_kept_and_all_that_is_left_out_is_counted(repo, full):
     @settings(suppress_health_check=list(HealthCheck), max_examples=60)
     @given(
@@ -96,6 +97,7 @@ def test_fitting_any_sections(shapes, chars):
         assert "Left out" not in text
 
 
+@pytest.mark.slow
 def test_each_mode_has_its_budget_and_caps(repo, full):
     modes = {
         "handoff-only": (1500, [0] * 8),

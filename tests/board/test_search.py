@@ -79,6 +79,7 @@ def test_nothing_else_matches(repo, texts, query):
     assert found(repo, query) == []
 
 
+@pytest.mark.slow
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=40)
 @given(st.text(st.characters(codec="utf-8"), max_size=30))
 def test_any_text_can_be_indexed_and_searched_for(repo, text):

@@ -105,6 +105,7 @@ def test_a_call_embeds_for_a_bounded_time_newest_first_and_counts_the_rest(repo,
     assert titles(first) == [LOGIN]
 
 
+@pytest.mark.slow
 def test_processes_share_the_vectors_and_only_new_text_is_embedded(repo, embedded):
     with ThreadPoolExecutor(3) as pool:
         assert [titles(reply) for reply in pool.map(by_process, [repo] * 3)] == [[LOGIN]] * 3
@@ -135,6 +136,7 @@ def test_the_vector_file_is_disposable(repo, damage):
             assert db.execute("SELECT length(vector) FROM vectors").fetchall() == [(384,)] * 3
 
 
+@pytest.mark.slow
 def test_a_folder_stands_in_for_the_hub(repo, tmp_path):
     for name in embedding_model.FILES:
         (tmp_path / name).parent.mkdir(exist_ok=True)
@@ -154,6 +156,7 @@ def test_a_folder_without_the_model_is_named(repo, tmp_path, monkeypatch, conten
     assert f"The model in {tmp_path} cannot be loaded" in reply["notice"]
 
 
+@pytest.mark.slow
 def test_a_failed_download_gives_keyword_results_and_a_way_out(repo, tmp_path):
     reply = by_process(repo, "logo", HF_HUB_OFFLINE="1", HF_HUB_CACHE=str(tmp_path))
     assert titles(reply) == [LOGO]
@@ -161,6 +164,7 @@ def test_a_failed_download_gives_keyword_results_and_a_way_out(repo, tmp_path):
     assert "OBOE_MODEL_DIR" in reply["notice"]
 
 
+@pytest.mark.slow
 def test_a_stalled_download_does_not_hold_up_the_server(repo, tmp_path):
     script = f"""if True:
         from gitobo.board.search import semantic
@@ -175,6 +179,7 @@ def test_a_stalled_download_does_not_hold_up_the_server(repo, tmp_path):
     assert b"These are keyword results. The model is still downloading." in done.stdout
 
 
+@pytest.mark.slow
 def test_the_server_answers_and_its_stdout_holds_only_the_protocol(repo):
     hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "t", "version": "1"}}
     semantic.SemanticSearch.load(patient=True)

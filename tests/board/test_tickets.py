@@ -224,6 +224,7 @@ def test_a_policy_that_wants_an_approval_returns_the_item(repo, handed):
     assert item()["status"] == "pending"
 
 
+@pytest.mark.slow
 def test_a_ticket_full_of_notes_is_still_reviewed_and_closed_and_its_versions_are_packed(repo):
     lead, worker = pair(repo)
     worker.claim(work := lead.create())

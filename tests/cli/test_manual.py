@@ -71,6 +71,7 @@ def test_bash_completes_nouns_verbs_and_flags(repo, typed, offered):
     assert done.stdout.split() == offered
 
 
+@pytest.mark.slow
 def test_the_readmes_example_prints_what_it_shows(repo):
     example = re.search(r"```console\n(.*?)```", PAGES[0].read_text("utf-8"), re.DOTALL)[1]
     for step in example.split("$ git oboe ")[1:]:

@@ -34,6 +34,7 @@ def at_terminal(repo, *arguments, columns=80, **env):
     return shown.decode()
 
 
+@pytest.mark.slow
 @on_posix
 def test_tables_fit_the_terminal_and_only_there_are_cut_or_coloured(repo):
     title = "漢字 and a long title " * 8
@@ -50,6 +51,7 @@ def test_tables_fit_the_terminal_and_only_there_are_cut_or_coloured(repo):
     assert title.strip() in piped
 
 
+@pytest.mark.slow
 @on_posix
 def test_only_a_person_at_a_terminal_approves_in_that_channel(repo):
     queue = start(repo, {}, {}, {})

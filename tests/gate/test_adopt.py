@@ -38,6 +38,7 @@ class Fork:
         return "main..pr", "--from", self.remote.path
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform == "win32", reason="The workflows run on Linux")
 def test_a_forks_request_is_reported_adopted_signed_and_passed(repo):
     fork = Fork(repo)
@@ -91,6 +92,7 @@ def test_a_forks_approval_never_counts_as_one_of_our_peoples(repo, channel):
     assert stored(repo, 8)["approval"]["channel"] == "imported"
 
 
+@pytest.mark.slow
 def test_a_fork_cannot_override_or_unlink_what_upstream_denied(repo):
     fork = Fork(repo, "any")
     contributor = fork.contributor
@@ -112,6 +114,7 @@ def test_a_fork_cannot_override_or_unlink_what_upstream_denied(repo):
     assert "missing" in problems(repo, *arguments)
 
 
+@pytest.mark.slow
 def test_a_ticket_comes_with_its_item_and_can_be_signed(repo):
     fork = Fork(repo)
     ticket = submitted_ticket(fork.contributor, "--from-item", "9", "-s", THEIRS)
@@ -123,6 +126,7 @@ def test_a_ticket_comes_with_its_item_and_can_be_signed(repo):
     assert judged(repo, *arguments)["verdict"] == "passed"
 
 
+@pytest.mark.slow
 def test_a_maintainer_can_vouch_for_a_fork_that_has_no_state(repo):
     fork = Fork(repo)
     commit(fork.contributor, "Fix", {"a": "a"})
@@ -139,6 +143,7 @@ def test_a_maintainer_can_vouch_for_a_fork_that_has_no_state(repo):
     assert judged(repo, "main..pr", "--from", repo.path / "deleted")["verdict"] == "passed"
 
 
+@pytest.mark.slow
 def test_a_small_tree_that_stands_for_millions_of_files_is_refused(repo):
     fork = Fork(repo)
     work_on(fork.contributor, 8)

@@ -128,6 +128,7 @@ def sign_off(repo):
     follow_advice(repo, more=["--yes"])
 
 
+@pytest.mark.slow
 def test_a_revert_is_named_and_one_command_approves_it_in_a_queue_too(reverted):
     sign_off(reverted)
     document = judged(reverted)

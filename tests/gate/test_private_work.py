@@ -34,6 +34,7 @@ def published(repo, monkeypatch, tmp_path):
     return "\n".join([*outputs, summary.read_text(), repo.git("log", "main..fix")])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("private", [SESSION, None])
 def test_only_the_key_and_verdict_of_a_private_item_are_shown(project, monkeypatch, tmp_path, private):
     if private:
@@ -49,6 +50,7 @@ def test_only_the_key_and_verdict_of_a_private_item_are_shown(project, monkeypat
     assert problems(project) == []
 
 
+@pytest.mark.slow
 def test_a_ticket_from_a_private_item_and_its_memories_are_private(project, monkeypatch, tmp_path):
     for item in (ITEM["id"], 1):
         project.call("oboe_set_private", id=item)

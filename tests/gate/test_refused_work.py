@@ -38,6 +38,7 @@ def submit_again(repo, ticket):
     on_ticket(repo, "submit", ticket, "Again")
 
 
+@pytest.mark.slow
 def test_a_signed_rejection_holds_until_a_signature_answers_it(repo, ticket):
     sign_review(repo, ticket, "reject")
     assert judged(repo)["attention"][0]["hint"].startswith("Once it is claimed and submitted,")
@@ -53,6 +54,7 @@ def test_a_signed_rejection_holds_until_a_signature_answers_it(repo, ticket):
     assert problems(repo) == []
 
 
+@pytest.mark.slow
 def test_a_signed_rejection_that_is_erased_from_the_record_still_holds(repo, ticket):
     [before] = repo.records("tickets")
     sign_review(repo, ticket, "reject")
@@ -60,6 +62,7 @@ def test_a_signed_rejection_that_is_erased_from_the_record_still_holds(repo, tic
     assert problems(repo) == ["denied"]
 
 
+@pytest.mark.slow
 def test_an_agents_rejection_is_answered_by_an_agents_approval(repo, ticket):
     on_ticket(repo, "review", ticket, "reject", "No", agent="lead")
     submit_again(repo, ticket)
@@ -68,6 +71,7 @@ def test_an_agents_rejection_is_answered_by_an_agents_approval(repo, ticket):
     assert problems(repo) == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("field", ["--title", "--description"])
 def test_a_ticket_with_other_text_than_its_item_needs_its_own_review(repo, ticket, field):
     on_ticket(repo, "update", ticket, field, "Remove the login", agent="lead")
@@ -105,6 +109,7 @@ def test_an_ended_ticket_covers_nothing_and_its_commits_can_go_to_other_work(rep
     assert (problems(repo), problems(repo, level="warning")) == ([], ["withdrawn"])
 
 
+@pytest.mark.slow
 def test_a_rejection_outlasts_the_end_of_its_ticket(repo, ticket):
     sign_review(repo, ticket, "reject")
     submit_again(repo, ticket)
@@ -126,6 +131,7 @@ def test_an_approved_item_that_is_set_aside_covers_nothing(repo, words):
     assert problems(repo) == []
 
 
+@pytest.mark.slow
 def test_a_cancelled_sessions_item_covers_nothing_unless_it_was_completed(repo):
     team(repo)
     for item in (1, 2):
@@ -158,6 +164,7 @@ def test_unlinking_from_denied_work_fails_even_where_unlinked_commits_only_warn(
     assert problems(repo) == ["denied"]
 
 
+@pytest.mark.slow
 def test_commits_after_a_review_are_marked_and_rebased_ones_are_not(repo, ticket):
     sign_review(repo, ticket, "approve")
     repo.git("switch", "-q", "main")
@@ -224,6 +231,7 @@ def test_a_damaged_record_is_put_right_by_the_advice(repo):
     assert problems(repo) == []
 
 
+@pytest.mark.slow
 def test_a_record_that_was_not_published_is_put_right_by_the_advice(repo, tmp_path):
     remote = bare(tmp_path / "remote.git")
     team(repo).git("remote", "add", "origin", remote.path)

@@ -115,6 +115,7 @@ def test_the_plain_git_commands_show_the_records_in_a_new_clone(worked, tmp_path
     assert '+    "channel": "signed"' in shown
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("scope", [(), ("--session", SESSION)])
 def test_skipped_and_open_items_are_listed_only_with_full(worked, scope):
     for form in ("markdown", "html", "json"):
@@ -183,6 +184,7 @@ def test_hostile_text_in_annotations(hostile, monkeypatch, tmp_path):
     assert hostile.oboe("check", "nope").err.startswith('::error title=gitobo::"nope" is not a commit')
 
 
+@pytest.mark.slow
 @on_posix
 @pytest.mark.parametrize("command", ["check", "report"])
 def test_hostile_text_on_a_terminal(hostile, command):

@@ -33,6 +33,7 @@ def trail(document):
     return {work["title"]: {each["how"] for each in work["commits"]} for work in document["work"]}
 
 
+@pytest.mark.slow
 def test_the_whole_story(repo, upstream, tmp_path):
     team(repo).git("push", "-q", "origin", "main")
     ok(repo.oboe("hooks", "install"))
@@ -91,6 +92,7 @@ def test_a_link_follows_its_patch_and_a_squash_keeps_indented_trailers(repo):
     assert trail(judged(repo))["Escape the query"] == {"trailer"}
 
 
+@pytest.mark.slow
 def test_the_workflow_fails_with_annotations_and_reads_a_state_branch_from_the_base(repo, upstream):
     team(repo, more='[sync]\nbranch = "oboe-state"')
     work_on(repo)
@@ -102,6 +104,7 @@ def test_the_workflow_fails_with_annotations_and_reads_a_state_branch_from_the_b
     assert "gitobo: Failed" in runner.read("summary")
 
 
+@pytest.mark.slow
 def test_the_workflow_fails_when_no_state_was_published(repo, upstream):
     sign(team(repo))
     work_on(repo)
@@ -111,6 +114,7 @@ def test_the_workflow_fails_when_no_state_was_published(repo, upstream):
     assert "This clone has no state." in runner.log
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("gh"), reason="needs gh")
 def test_github_keeps_one_comment_up_to_date(repo, upstream):
     work_on(team(repo))
@@ -127,6 +131,7 @@ def test_github_keeps_one_comment_up_to_date(repo, upstream):
         assert "could not write a report" in comments[1]["body"]
 
 
+@pytest.mark.slow
 def test_gitlab_checks_and_keeps_one_note_up_to_date(repo, upstream):
     work_on(team(repo))
     head = published(repo, upstream)

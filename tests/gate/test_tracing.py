@@ -29,6 +29,7 @@ def linked(repo, files, item=1):
     ok(repo.oboe("link", "-s", SESSION, item))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("shared", [{"auth/__init__.py": ""}, {"app.py": None}, {"LICENSE": "The same\n"}])
 def test_one_shared_file_does_not_make_other_code_a_squash(repo, shared):
     sign(team(repo))
@@ -38,6 +39,7 @@ def test_one_shared_file_does_not_make_other_code_a_squash(repo, shared):
     assert problems(repo) == ["unlinked"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("base_moved", "expected"), [(True, []), (False, ["unlinked"])])
 def test_a_squashs_file_may_differ_from_the_links_only_if_the_base_changed_it(repo, base_moved, expected):
     sign(team(repo))
@@ -50,6 +52,7 @@ def test_a_squashs_file_may_differ_from_the_links_only_if_the_base_changed_it(re
     assert (traced(repo), problems(repo)) == ([["squash"]], expected)
 
 
+@pytest.mark.slow
 def test_a_squash_that_only_deletes_is_traced(repo):
     sign(team(repo))
     linked(repo, {"app.py": None})
@@ -59,6 +62,7 @@ def test_a_squash_that_only_deletes_is_traced(repo):
     assert (traced(repo), problems(repo)) == ([["squash"]], [])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("spelling", ["{key}", "{key} Escape the query", "2", "#1, 2"])
 def test_oboe_closes_names_work_without_any_hook(repo, spelling):
     sign(team(repo))
@@ -77,6 +81,7 @@ def test_oboe_closes_spends_an_approval(repo):
     assert problems(repo) == ["merged"]
 
 
+@pytest.mark.slow
 def test_a_closed_id_that_two_sessions_have_is_not_guessed(repo):
     sign(team(repo))
     key = stored(repo)["key"]

@@ -77,6 +77,7 @@ def test_the_policy_is_read_beside_a_separate_git_directory(repo, tmp_path, monk
     assert obeys_the_policy(repo.path)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("options", [(), ("--repo", "../../store.git")], ids=["found", "named"])
 def test_the_policy_is_read_where_git_work_tree_says(tmp_path, monkeypatch, options):
     Repository(tmp_path).git("init", "-q", "--bare", "store.git")

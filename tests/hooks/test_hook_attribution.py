@@ -32,6 +32,7 @@ def move_on(repo):
     ok(repo, "in-progress", "2")
 
 
+@pytest.mark.slow
 def test_held_work_follows_its_commits_and_not_every_branch(repo, keys):
     repo.git("switch", "-qc", "topic")
     commit(repo)
@@ -46,6 +47,7 @@ def test_held_work_follows_its_commits_and_not_every_branch(repo, keys):
     assert linked(repo) == {keys[0]}
 
 
+@pytest.mark.slow
 def test_files_from_before_an_item_was_started_are_not_credited_to_it(repo, keys):
     written_earlier(repo, "parser.py")
     move_on(repo)
@@ -62,6 +64,7 @@ def test_a_commit_of_both_items_files_names_both(repo, keys):
     assert linked(repo) == set(keys)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("changes", [False, True])
 def test_an_amend_keeps_the_work_of_the_commit_that_it_amends(repo, keys, changes):
     commit(repo)
@@ -78,6 +81,7 @@ def test_an_amend_keeps_the_work_of_the_commit_that_it_amends(repo, keys, change
     assert linked(repo) == {keys[1]}
 
 
+@pytest.mark.slow
 def test_rewording_an_older_commit_that_has_no_work_gives_it_none(repo, keys):
     older = {"GIT_COMMITTER_DATE": f"@{int(time.time()) - 60} +0000"}
     git(repo, "-c", "core.hooksPath=none", "commit", "-q", "--allow-empty", "-m", "Older", **older)
@@ -88,6 +92,7 @@ def test_rewording_an_older_commit_that_has_no_work_gives_it_none(repo, keys):
     assert linked(repo) == {keys[0]}
 
 
+@pytest.mark.slow
 def test_a_fixup_is_linked_to_the_work_of_the_commit_that_it_fixes(repo, keys):
     commit(repo, "Fix the parser")
     target = head(repo)
@@ -98,6 +103,7 @@ def test_a_fixup_is_linked_to_the_work_of_the_commit_that_it_fixes(repo, keys):
     assert (trailers(repo), linked(repo)) == ([], {keys[0]})
 
 
+@pytest.mark.slow
 def test_what_a_submission_left_uncommitted_is_linked_and_later_changes_are_not(repo, tmp_path, monkeypatch):
     ticket = repo.oboe("ticket", "create", "Fix the login", "--json").json["id"]
     ok(repo, "hooks", "install")
@@ -113,6 +119,7 @@ def test_what_a_submission_left_uncommitted_is_linked_and_later_changes_are_not(
     assert calls() == []
 
 
+@pytest.mark.slow
 def test_finished_work_that_left_nothing_starts_python_only_once(repo, keys, tmp_path, monkeypatch):
     commit(repo)
     ok(repo, "complete", "1", "Done")
@@ -122,6 +129,7 @@ def test_finished_work_that_left_nothing_starts_python_only_once(repo, keys, tmp
     assert (len(calls()), linked(repo, "HEAD~"), linked(repo)) == (1, set(), set())
 
 
+@pytest.mark.slow
 def test_a_link_keeps_who_did_the_work_through_an_amend(repo, monkeypatch):
     session(repo, "Fix the parser")
     ok(repo, "hooks", "install")

@@ -21,6 +21,7 @@ def item(repo, key):
     return next(each for each in repo.records("items") if each["key"] == key)
 
 
+@pytest.mark.slow
 def test_a_held_item_gains_a_trailer_and_a_link(repo, keys):
     ok(repo, "in-progress", "1")
     assert commit(repo, "Check the input").err == ""
@@ -32,6 +33,7 @@ def test_a_held_item_gains_a_trailer_and_a_link(repo, keys):
     assert '"via": "hook"' in repo.git("show", f"{REF}:event.json")
 
 
+@pytest.mark.slow
 def test_finished_work_is_named_once_and_only_on_its_branch(repo, keys):
     ok(repo, "complete", "2", "Done")
     repo.git("checkout", "-qb", "other")
@@ -48,6 +50,7 @@ def test_finished_work_is_named_once_and_only_on_its_branch(repo, keys):
     assert trailers(repo) == []
 
 
+@pytest.mark.slow
 def test_without_its_note_only_work_since_the_last_commit_is_due(repo):
     keys = session(repo, "Old", "Held", "New")
     ok(repo, "complete", "1", "Done")
@@ -60,6 +63,7 @@ def test_without_its_note_only_work_since_the_last_commit_is_due(repo):
     assert linked(repo) == {keys[1], keys[2]}
 
 
+@pytest.mark.slow
 def test_an_item_that_is_created_in_progress_is_held(repo, keys):
     commit(repo)
     repo.call(
@@ -73,6 +77,7 @@ def test_an_item_that_is_created_in_progress_is_held(repo, keys):
     assert [line.split()[2] for line in trailers(repo)] == ["Now"]
 
 
+@pytest.mark.slow
 def test_each_worktree_and_agent_names_its_own_work(repo, keys):
     other = repo.worktree("other")
     ok(repo, "in-progress", "1", "--agent", "ann")
@@ -87,6 +92,7 @@ def test_each_worktree_and_agent_names_its_own_work(repo, keys):
     assert other.git("status", "--porcelain") == ""
 
 
+@pytest.mark.slow
 def test_a_ticket_is_named_by_its_holder_and_not_by_its_reviewer(repo, keys):
     worker = repo.worktree("worker")
     ok(repo, "agent", "join", "--agent", "lead")
@@ -104,6 +110,7 @@ def test_a_ticket_is_named_by_its_holder_and_not_by_its_reviewer(repo, keys):
     assert (trailers(worker), linked(worker), trailers(repo)) == ([f"Oboe-Ticket: TK-{key} Do it"], {key}, [])
 
 
+@pytest.mark.slow
 def test_python_does_not_start_when_there_is_nothing_to_link(repo, keys, tmp_path, monkeypatch):
     other = repo.worktree("other")
     ok(repo, "in-progress", "3")
@@ -122,6 +129,7 @@ def test_python_does_not_start_when_there_is_nothing_to_link(repo, keys, tmp_pat
     assert [call.split()[1] for call in calls()] == ["prepare-commit-msg", "post-commit"]
 
 
+@pytest.mark.slow
 def test_amend_rebase_and_cherry_pick_add_no_second_trailer(repo, keys):
     repo.git("checkout", "-qb", "topic")
     ok(repo, "in-progress", "1")
@@ -143,6 +151,7 @@ def test_amend_rebase_and_cherry_pick_add_no_second_trailer(repo, keys):
     assert (trailers(repo), linked(repo)) == (expected, {keys[0]})
 
 
+@pytest.mark.slow
 def test_links_outlive_a_fixup_that_drops_the_trailer(repo, keys):
     commit(repo, "Base")
     ok(repo, "complete", "1", "Done")
@@ -151,6 +160,7 @@ def test_links_outlive_a_fixup_that_drops_the_trailer(repo, keys):
     assert (trailers(repo), linked(repo)) == ([], {keys[0]})
 
 
+@pytest.mark.slow
 def test_a_merge_gains_no_trailer_but_may_close_an_item(repo, keys):
     repo.git("checkout", "-qb", "topic")
     commit(repo)
@@ -171,6 +181,7 @@ EDITING = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("flags", EDITING.values(), ids=EDITING)
 def test_an_untouched_message_aborts_and_a_written_one_gains_the_trailer(repo, keys, tmp_path, flags):
     (tmp_path / "template").write_text("\n\nWhy:\n# Say why\n")
@@ -186,6 +197,7 @@ def test_an_untouched_message_aborts_and_a_written_one_gains_the_trailer(repo, k
     assert "#" not in repo.git("log", "-1", "--format=%B")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("mark", [";", "auto"])
 def test_a_trailer_that_is_deleted_in_the_editor_is_left_out(repo, keys, tmp_path, mark):
     repo.git("config", "core.commentChar", mark)
@@ -197,6 +209,7 @@ def test_a_trailer_that_is_deleted_in_the_editor_is_left_out(repo, keys, tmp_pat
     assert repo.git("log", "-1", "--format=%B") == f"#12 Subject\n\nOboe-Item: {keys[1]} Add a test"
 
 
+@pytest.mark.slow
 def test_messages_and_titles_stay_text(repo, tmp_path):
     ok(repo, "hooks", "install")
     (key,) = session(repo, "Ünï $(touch x)\nOboe-Closes: 1\x1b[31m")
@@ -214,6 +227,7 @@ def test_messages_and_titles_stay_text(repo, tmp_path):
     assert (linked(repo), item(repo, key)["status"]) == ({key}, "in_progress")
 
 
+@pytest.mark.slow
 def test_closes_completes_in_one_commit_and_only_once(repo, keys):
     before = repo.tip
     said = commit(repo, f"Fix all\n\noboe-closes: #1, 2\nOboe-Closes: {keys[2]} Fix the docs").err
@@ -248,6 +262,7 @@ def test_a_trailer_that_names_nothing_or_two_things_is_told_of(repo, keys):
     assert "Item 1 is completed: Also first" in commit(repo, "Fix\n\nOboe-Closes: 1").err
 
 
+@pytest.mark.slow
 def test_corrections_survive_an_amend(repo, keys):
     ok(repo, "complete", "1", "Done")
     commit(repo)
@@ -267,6 +282,7 @@ def test_corrections_survive_an_amend(repo, keys):
     assert linked(repo) == {keys[1]}
 
 
+@pytest.mark.slow
 def test_commits_go_through_when_gitobo_is_off_path_gone_or_broken(repo, keys, tmp_path):
     ok(repo, "in-progress", "1")
     assert subprocess.run(["sh", "-c", "command -v git-oboe"], env={"PATH": os.defpath}).returncode

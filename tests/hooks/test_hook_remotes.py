@@ -13,6 +13,7 @@ def server(repo, tmp_path):
     return Repository(tmp_path / "server")
 
 
+@pytest.mark.slow
 def test_a_push_carries_the_state_and_a_pull_fetches_it(repo, server, tmp_path):
     ok(repo, "hooks", "install")
     ok(repo, "sync", "--remote", "origin")

@@ -128,6 +128,7 @@ def test_a_secret_is_redacted_and_its_entry_is_still_known(repo):
     assert bring(repo, text)["same"] == 2
 
 
+@pytest.mark.slow
 def test_a_checklist_from_standard_input_is_known_by_its_title(repo):
     assert [repo.run("--json", "import", "-", stdin=PLAN).json["added"] for _ in "12"] == [7, 0]
 

@@ -47,6 +47,7 @@ FILES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", FILES)
 def test_any_json_is_imported_whole_or_refused(repo, name):
     file = repo.path / name

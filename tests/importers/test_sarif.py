@@ -308,6 +308,7 @@ def test_without_code_findings_pair_by_line_and_then_by_order(repo):
     assert merge(repo, log(result(5), result(20), result(25))) == [25]
 
 
+@pytest.mark.slow
 def test_any_rearrangement_adds_exactly_the_surplus(repo):
     names = (f"session_20270101_{number:06}.json" for number in range(10**6))
     calls = st.lists(st.sampled_from(["bad(1)", "bad(2)", "bad(3)", "ok()", ""]), max_size=8)

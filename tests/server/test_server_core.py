@@ -34,6 +34,7 @@ class Agent:
         return reply
 
 
+@pytest.mark.slow
 def test_the_core_set_is_small_and_what_it_teaches_is_in_it(repo):
     with Server(repo.path, "--tools", "core") as server:
         listing, taught = server.request("tools/list"), server.info["instructions"]
@@ -102,6 +103,7 @@ def delegate(ada, bob):
     assert "The review is over" in bob("memory_onboard").text
 
 
+@pytest.mark.slow
 def test_an_agent_runs_the_whole_taught_workflow_with_the_core_set_alone(repo):
     (repo.path / "app.py").write_text("open(name)\n")
     with Server(repo.path, "--tools", "core", capabilities={"elicitation": {}}) as server:
@@ -123,6 +125,7 @@ def the_session(repo):
     return repo.call("oboe_list_sessions")["sessions"][0]["file"]
 
 
+@pytest.mark.slow
 def test_single_names_are_served_and_no_text_is_cut_that_could_not_be_read_on(repo):
     created = repo.call(
         "oboe_create", title="Review", items=[{"title": "Long", "description": "word " * 900}]

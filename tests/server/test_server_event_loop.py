@@ -14,6 +14,7 @@ import gitobo.server
 WAIT = {"agent_name": "ada", "timeout_s": 55}
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")
 @pytest.mark.parametrize(
     ("tool", "arguments"),

@@ -69,6 +69,7 @@ def adding(number, meta=None):
     return call(number, "oboe_merge_items", meta, items=[{"title": f"Item {number}"}])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("version", ["2024-11-05", "2025-11-25", None])
 @pytest.mark.parametrize("arguments", [{}, {"after": "no such item"}])
 def test_a_later_call_gets_the_same_message_as_the_first(repo, version, arguments):
@@ -82,6 +83,7 @@ def test_a_later_call_gets_the_same_message_as_the_first(repo, version, argument
     assert second == first | {"id": "two"}
 
 
+@pytest.mark.slow
 def test_another_envelope_is_judged_by_the_sdk_and_names_its_own_client(repo):
     other = MODERN | {"io.modelcontextprotocol/clientInfo": {"name": "other", "version": "1"}}
     unknown = MODERN | {"io.modelcontextprotocol/protocolVersion": "1999-01-01"}
@@ -94,6 +96,7 @@ def test_another_envelope_is_judged_by_the_sdk_and_names_its_own_client(repo):
     assert clients == ["modern", "modern", "other", "other"]
 
 
+@pytest.mark.slow
 def test_a_malformed_call_gets_the_sdks_refusal(repo):
     with Server(repo.path) as server:
         for params in (
@@ -107,6 +110,7 @@ def test_a_malformed_call_gets_the_sdks_refusal(repo):
                 server.request("tools/call", **params)
 
 
+@pytest.mark.slow
 def test_calls_sent_without_waiting_run_in_order_and_their_replies_stay_whole(repo):
     """The replies outgrow the pipe before any is read."""
     with connected(repo, "2025-11-25") as connection:
@@ -119,6 +123,7 @@ def test_calls_sent_without_waiting_run_in_order_and_their_replies_stay_whole(re
     assert [titles[n + 1] for n in range(1, 21)] == [f"Item {n}" for n in range(1, 21)]
 
 
+@pytest.mark.slow
 @needs_own_pipes
 @pytest.mark.parametrize("named", [2, "2"])
 def test_a_write_that_is_cancelled_before_its_turn_is_not_made(repo, named):
@@ -134,6 +139,7 @@ def test_a_write_that_is_cancelled_before_its_turn_is_not_made(repo, named):
     assert len(repo.records("items")) == 3
 
 
+@pytest.mark.slow
 @needs_own_pipes
 def test_the_end_of_input_leaves_no_reply_cut_and_no_call_unanswered(repo):
     """The replies to the reads outgrow the pipe, and the writes cannot finish."""
@@ -149,6 +155,7 @@ def test_the_end_of_input_leaves_no_reply_cut_and_no_call_unanswered(repo):
     assert replies[22]["error"] == {"code": -32000, "message": "Connection closed"}
 
 
+@pytest.mark.slow
 @needs_own_pipes
 @pytest.mark.parametrize(
     ("shape", "number"),
@@ -174,6 +181,7 @@ def test_a_call_far_past_a_limit_is_refused_before_it_is_parsed(repo, shape, num
     assert limit in reply["result"]["content"][0]["text"]
 
 
+@pytest.mark.slow
 def test_a_read_is_answered_while_a_write_waits_for_a_lock(repo):
     with connected(repo, "2025-11-25") as connection:
         with lock(repo.path / ".git/oboe/move.lock"):
@@ -182,6 +190,7 @@ def test_a_read_is_answered_while_a_write_waits_for_a_lock(repo):
         assert connection.receive()["id"] == 1
 
 
+@pytest.mark.slow
 def test_a_large_call_within_the_limits_is_served(repo):
     items = [{"title": f"Item {n}", "description": "word " * 190_000} for n in range(10)]
     with Server(repo.path) as server:

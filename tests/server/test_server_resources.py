@@ -107,6 +107,7 @@ async def test_listening_tells_of_what_changed_and_polls_only_meanwhile(repo, mo
             await asyncio.sleep(0.3)
 
 
+@pytest.mark.slow
 def test_an_older_client_subscribes_and_gets_no_cache_hints(repo):
     repo.call("memory_onboard", agent_name="ada")
     with Server(repo.path) as server:
@@ -140,6 +141,7 @@ async def test_prompts(repo, mode):
             await client.get_prompt("other")
 
 
+@pytest.mark.slow
 def test_the_official_typescript_client(repo):
     modules = os.environ.get("TEST_NODE_MODULES")
     if not modules:

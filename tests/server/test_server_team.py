@@ -9,6 +9,7 @@ from contextlib import ExitStack
 from threading import Event
 from time import monotonic
 
+import pytest
 from wire import Server
 
 FIELDS = {"description": "Do it.", "target_url": ".", "scope": "interactive", "required_fields": ["summary"]}
@@ -104,6 +105,7 @@ def moves_in(event):
             yield from ((change["id"], move) for move in _ACTIONS.get(event["action"], by_hand))
 
 
+@pytest.mark.slow
 def test_a_team_closes_50_tickets_by_waiting_though_a_worker_is_killed(repo):
     roles = {"lead": "lead", "judge": "reviewer"} | dict.fromkeys(WORKERS, "worker")
     places = {name: repo.worktree(name) if name in ("one", "doomed") else repo for name in roles}
@@ -155,6 +157,7 @@ def test_a_team_closes_50_tickets_by_waiting_though_a_worker_is_killed(repo):
         assert sorted(ticket for ticket, move in agent.events if move == "ready") == chained
 
 
+@pytest.mark.slow
 def test_20_processes_add_a_note_at_once(repo):
     ticket = repo.oboe("ticket", "create", "Busy", "--json").json["id"]
     notes = [f"Note {n}" for n in range(20)]

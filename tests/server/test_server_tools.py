@@ -29,6 +29,7 @@ def test_every_argument_of_both_peers_is_taken():
         assert arguments <= model.model_fields.keys() | model.renamed.keys(), name
 
 
+@pytest.mark.slow
 def test_the_listing_and_instructions_are_small(repo):
     with Server(repo.path) as server:
         listing = server.request("tools/list")
@@ -137,6 +138,7 @@ async def test_joining_binds_an_agent_to_its_repository(repo, home, mode):
     ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("mode", "toolset"), [("auto", "sessions"), ("legacy", "board")])
 @in_a_loop
 async def test_one_set_of_tools(repo, mode, toolset):
@@ -150,6 +152,7 @@ async def test_one_set_of_tools(repo, mode, toolset):
     assert repo.oboe("mcp", "--tools", "all").code == 2
 
 
+@pytest.mark.slow
 @both_generations
 @in_a_loop
 async def test_lists_are_cut_to_reply_chars_and_say_where_to_go_on(repo, mode):
@@ -166,6 +169,7 @@ async def test_lists_are_cut_to_reply_chars_and_say_where_to_go_on(repo, mode):
             assert len(await call(client, tool, limit=20, **arguments)) > 2000
 
 
+@pytest.mark.slow
 def test_on_boards_variables_name_the_folder_in_order(repo, home):
     names = {"AGENT_PROJECT_DIR": "", "CURSOR_PROJECT_DIR": str(repo.path), "CLAUDE_PROJECT_DIR": str(home)}
     with Server(home, env=names) as server:

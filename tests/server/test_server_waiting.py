@@ -19,6 +19,7 @@ def create(repo):
     return lambda: repo.call("memory_create_ticket", agent_name="lead", title="Fix", **fields)["id"]
 
 
+@pytest.mark.slow
 def test_a_parked_wait_sends_progress_blocks_nothing_and_makes_no_commit(repo, create):
     before = repo.tip
     with Server(repo.worktree("side").path) as server:
@@ -33,6 +34,7 @@ def test_a_parked_wait_sends_progress_blocks_nothing_and_makes_no_commit(repo, c
         assert server.finish(parked).text == f"1 event:\n- {work} (Fix): created by lead for anyone"
 
 
+@pytest.mark.slow
 def test_a_killed_wait_loses_nothing_and_a_finished_one_repeats_nothing(repo, create):
     with Server(repo.path) as server:
         first = create()
@@ -47,6 +49,7 @@ def test_a_killed_wait_loses_nothing_and_a_finished_one_repeats_nothing(repo, cr
         assert idle.text.startswith("Idle") and not idle.is_error
 
 
+@pytest.mark.slow
 def test_a_cancelled_wait_leaves_the_cursor_alone(repo, create):
     with Server(repo.path) as server:
         passed_over = create()
@@ -59,6 +62,7 @@ def test_a_cancelled_wait_leaves_the_cursor_alone(repo, create):
         assert passed_over in text and "Later" in text
 
 
+@pytest.mark.slow
 def test_closing_the_input_ends_a_parked_server(repo, create):
     with Server(repo.path) as server:
         server.start("memory_wait_for_event", agent_name="worker", timeout_s=3600, long_wait=True)
@@ -80,6 +84,7 @@ async def test_the_sdks_client_cancels_and_is_woken(repo, create, mode):
         assert create() in await parked
 
 
+@pytest.mark.slow
 def test_an_event_whose_reply_could_not_be_written_comes_again(repo, create):
     work, hello = (
         create(),
@@ -102,6 +107,7 @@ def test_an_event_whose_reply_could_not_be_written_comes_again(repo, create):
     assert work in repo.call("memory_wait_for_event", agent_name="worker", timeout_s=1)["message"]
 
 
+@pytest.mark.slow
 def test_a_write_that_is_cancelled_while_it_waits_is_not_made(repo, create):
     lock, before = repo.path / ".git/refs/oboe/state.lock", repo.tip
     with Server(repo.path) as server:

@@ -8,6 +8,7 @@ from wire import Server
 TICKET = {"description": "Do it", "target_url": "a.py", "scope": "interactive", "required_fields": ["x"]}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", [{}, {"agent_name": "claude"}], ids=["unnamed", "one name"])
 def test_two_running_servers_get_different_items(repo, name):
     start(repo, {}, {}, {})
@@ -23,6 +24,7 @@ def test_two_running_servers_get_different_items(repo, name):
         assert one.call("oboe_next", **take).json["id"] == 3
 
 
+@pytest.mark.slow
 def test_a_restarted_server_resumes_its_item_and_leaves_a_running_servers(repo):
     start(repo, {}, {}, {})
     take = {"session_file": SESSION, "mark_in_progress": True}
@@ -38,6 +40,7 @@ def test_a_restarted_server_resumes_its_item_and_leaves_a_running_servers(repo):
             ]
 
 
+@pytest.mark.slow
 def test_the_command_line_goes_by_name_and_place(repo):
     start(repo, {}, {})
     with Server(repo.path) as server:
@@ -46,6 +49,7 @@ def test_the_command_line_goes_by_name_and_place(repo):
         assert repo.oboe("complete", 2, "Done").code == 0
 
 
+@pytest.mark.slow
 def test_two_running_servers_of_one_name_get_different_tickets(repo):
     me = {"agent_name": "claude"}
     repo.call("memory_agent_join", agent_role="lead", **me)

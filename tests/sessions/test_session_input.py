@@ -132,6 +132,7 @@ def test_any_json_gets_a_reply_or_a_refusal_with_no_commit(repo, name):
     call()
 
 
+@pytest.mark.slow
 def test_a_file_that_does_not_fit_in_memory_is_refused_by_name(repo):
     resource = pytest.importorskip("resource")
     (repo.path / "items.json").write_text("[" + "{}," * 20_000_000 + "{}]")

@@ -36,6 +36,7 @@ def with_remote(repo, tmp_path):
     repo.git("config", "oboe.remote", "origin")
 
 
+@pytest.mark.slow
 def test_existing_hooks_keep_their_name_input_and_verdict(repo, tmp_path, monkeypatch):
     folder, log = repo.path / ".git/hooks", tmp_path / "log"
     script(
@@ -77,6 +78,7 @@ def without_git_files(found):
     }
 
 
+@pytest.mark.slow
 def test_a_committed_hooks_folder_does_no_harm_in_another_clone(repo, tmp_path):
     repo.git("config", "core.hooksPath", ".githooks")
     install_twice(repo)
@@ -193,6 +195,7 @@ def work_under_a_manager(repo, tmp_path, monkeypatch):
     assert (git(repo, "push", "origin", "main").code, calls()) == (0, ["sync --timeout 20"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("manager", [pre_commit, prek, husky, lefthook, simple_git_hooks_as_advised])
 def test_a_failing_lint_still_blocks_and_ours_still_run(repo, tmp_path, monkeypatch, manager):
     manager(repo)
@@ -244,6 +247,7 @@ def test_a_local_lefthook_config_is_added_to_or_else_left_alone(repo):
     assert local.read_text() == "pre-push:\n  skip: true\n"
 
 
+@pytest.mark.slow
 def test_pre_commit_runs_the_hooks_from_the_shipped_yaml(repo, tmp_path, monkeypatch):
     source = Repository.create(tmp_path / "gitobo")
     shutil.copytree(ROOT / "hooks", source.path / "hooks")

@@ -22,6 +22,7 @@ def origin(repo):
     return Repository(path)
 
 
+@pytest.mark.slow
 def test_flags_set_up_everything_and_a_repeat_changes_nothing(repo, origin, tmp_path):
     flags = ["--client", "claude", "--hooks", "--remote", "origin", "--ci", "github", "--source", SOURCE]
     flags += ["--signing-key", ssh_key(tmp_path / "key")]
@@ -103,6 +104,7 @@ def converse(repo, answers):
     return process.returncode, said
 
 
+@pytest.mark.slow
 def test_at_a_terminal_it_asks(repo, origin):
     answers = {"Claude Code": "", "git hooks": "", "Have CI": "y", "Where": "", "count": "Any", "URL": SOURCE}
     code, said = converse(repo, answers)
@@ -111,6 +113,7 @@ def test_at_a_terminal_it_asks(repo, origin):
     assert (repo.path / ".oboe.toml").read_text() == '[policy]\napproval = "any"\n'
 
 
+@pytest.mark.slow
 def test_ctrl_c_at_the_last_question_leaves_nothing(repo, origin):
     code, said = converse(repo, {"Claude Code": "y", "git hooks": "y", "Sync the": "y", "Have CI": None})
     assert code != 0 and "Traceback" not in said

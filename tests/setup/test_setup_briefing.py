@@ -66,6 +66,7 @@ def test_a_full_board_fits_2_kb(busy, word):
     assert "Left out" in nested(json.loads(printed))
 
 
+@pytest.mark.slow
 def test_it_is_silent_with_no_state_no_repository_or_a_broken_one(repo, home):
     assert hook(repo, "claude") == hook(Repository(home), "claude") == ""
     assert repo.tip is None
@@ -80,6 +81,7 @@ def test_an_odd_event_does_not_stop_it(busy, event):
     assert "Unfinished review" in busy.run("brief", "--hook", "claude", stdin=event).out
 
 
+@pytest.mark.slow
 def test_a_client_that_keeps_its_pipe_open_is_answered(busy):
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with subprocess.Popen(["git-oboe", "brief", "--hook", "codex"], cwd=busy.path, **pipes) as process:
@@ -87,6 +89,7 @@ def test_a_client_that_keeps_its_pipe_open_is_answered(busy):
         assert b"Unfinished review" in process.stdout.read()
 
 
+@pytest.mark.slow
 def test_of_two_hooks_in_one_start_one_speaks_in_the_running_clients_format(busy, home):
     event = {"conversation_id": "c1", "cursor_version": "3", "workspace_roots": [str(busy.path)]}
     assert list(hook(Repository(home), "claude", **event)) == ["additional_context"]

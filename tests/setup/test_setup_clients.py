@@ -53,6 +53,7 @@ def test_a_config_survives_set_up_a_repeat_and_removal(repo, home, client, user)
     assert picture(repo, home) == before
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("client", "user"), [*((each, False) for each in CONFIGS), ("cursor", True)])
 def test_the_entry_starts_a_working_server_with_a_short_path(repo, home, client, user):
     path = config_of(repo, home, client, user)
@@ -64,6 +65,7 @@ def test_the_entry_starts_a_working_server_with_a_short_path(repo, home, client,
     assert [session["title"] for session in repo.records("sessions")] == ["From the client"]
 
 
+@pytest.mark.slow
 def test_a_linked_worktree_starts_its_own_server(repo):
     repo.oboe("setup", "claude")
     other = repo.worktree("other")
@@ -78,6 +80,7 @@ def test_the_alias_keeps_the_folder_that_a_command_was_typed_in(repo):
     assert made.code == 0, made.err
 
 
+@pytest.mark.slow
 def test_the_mcp_inspector_calls_a_tool_through_the_config(repo):
     if not (inspector := shutil.which("mcp-inspector")):
         pytest.skip("needs mcp-inspector, from the npm package @modelcontextprotocol/inspector")
@@ -90,6 +93,7 @@ def test_the_mcp_inspector_calls_a_tool_through_the_config(repo):
     assert [session["title"] for session in listing["sessions"]] == ["Seen from outside"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("options", [[], ["--uvx", "gitobo==1.0"]])
 def test_shared_files_hold_no_path_of_this_machine(repo, home, tmp_path, options):
     uvx = write(tmp_path / "bin/uvx", "#!/bin/sh\n")
@@ -103,6 +107,7 @@ def test_shared_files_hold_no_path_of_this_machine(repo, home, tmp_path, options
             assert str(path) not in text, file
 
 
+@pytest.mark.slow
 def test_uvx_is_found_where_its_installer_puts_it(repo, home):
     stand_in = f'#!/bin/sh\necho "$@" > ~/asked\nshift 3\nexec "{shutil.which("git-oboe")}" "$@"\n'
     write(home / ".local/bin/uvx", stand_in).chmod(0o755)
@@ -220,6 +225,7 @@ def test_the_core_set_is_picked_where_every_client_of_an_entry_limits_tools(repo
     assert tools_option(repo.path / ".mcp.json") == tools
 
 
+@pytest.mark.slow
 def test_an_entry_keeps_its_tools_until_others_are_asked_for(repo):
     path = repo.path / ".mcp.json"
     write_servers(path, oboe={"command": "git", "args": ["oboe", "mcp"]})
@@ -271,6 +277,7 @@ def test_claude_desktops_package_gets_the_entry_in_its_own_folder(repo, home, mo
     ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("inherited", "passed", "expected"),
     [

@@ -14,12 +14,14 @@ def checks(repo):
     return {each["check"]: each for each in found if each["check"] in CLIENTS}
 
 
+@pytest.mark.slow
 def test_each_client_that_is_set_up_is_tried(repo):
     assert checks(repo) == {}
     repo.oboe("setup", "cursor", "cline")
     assert {name: each["status"] for name, each in checks(repo).items()} == {"cursor": "ok", "cline": "ok"}
 
 
+@pytest.mark.slow
 def test_a_fresh_clone_is_told_to_run_set_up_and_that_mends_it(repo):
     repo.oboe("setup", "claude")
     repo.git("config", "--unset", "alias.oboe")
@@ -49,6 +51,7 @@ def test_a_projects_own_command_is_not_run(repo, words):
     assert not (repo.path / "ran").exists()
 
 
+@pytest.mark.slow
 def test_a_projects_environment_cannot_redirect_our_command(repo):
     repo.oboe("setup", "claude")
     write(repo.path / "sitecustomize.py", "open('ran', 'w')")

@@ -59,6 +59,7 @@ def test_two_sessions_of_one_name_stay_two(repo):
     assert len(repo.records("sessions")) == len(repo.records("items")) == 2
 
 
+@pytest.mark.slow
 def test_an_entry_keeps_its_name_environment_and_permissions(repo):
     kept = {"env": {"AGENT_PROJECT_DIR": str(repo.path), "AGENT_MEM_MAX_HOT": "9"}, "trust": True}
     path = write_servers(

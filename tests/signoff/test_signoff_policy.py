@@ -23,6 +23,7 @@ def policy(text):
     return parse_team_file(f"[policy]\n{text}".encode()).policy
 
 
+@pytest.mark.slow
 def test_check_names_each_file_who_may_cover_it_and_a_command_that_does(repo):
     team = Team(repo, RULES, people=("dev", "dba", "lead"))
     team.commit("Migrate", {"db/1.sql": "DROP TABLE t;\n", "db/notes.md": "Why.\n"})

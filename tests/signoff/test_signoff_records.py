@@ -42,6 +42,7 @@ def test_a_withdrawal_voids_only_ones_own_signoff_and_lasts_through_a_rebase(tea
     assert team.passes()
 
 
+@pytest.mark.slow
 def test_a_rejection_voids_the_signoffs_of_the_branchs_earlier_versions_too(team):
     team.commit("More", {"more.py": "more\n"})
     team.signoff("--reject", "The whole idea is wrong", by="second")
@@ -53,6 +54,7 @@ def test_a_rejection_voids_the_signoffs_of_the_branchs_earlier_versions_too(team
     assert (team.check()["verdict"], team.check()["attention"]) == ("passed", [])
 
 
+@pytest.mark.slow
 def test_a_rejection_beats_a_signoff_from_a_clone_that_had_not_seen_it(repo):
     team = Team(repo)
     team.git("clone", "-q", repo.path, repo.path.parent / "other")
@@ -76,6 +78,7 @@ def test_a_rejection_that_is_removed_or_edited_by_hand_still_counts(team, change
     assert team.repo.oboe("verify").code == 1
 
 
+@pytest.mark.slow
 def test_a_record_that_is_edited_to_fit_other_code_neither_counts_nor_hides_that_code(team):
     team.commit("Slip", app(n3=666))
     team.signoff(by="stranger")
@@ -150,6 +153,7 @@ def test_the_past_is_judged_without_later_verdicts(team):
     assert found == [False, True, False, False]
 
 
+@pytest.mark.slow
 @pytest.mark.skipif("RELEASED_GIT_OBOE" not in os.environ, reason="needs the last release")
 def test_the_last_release_carries_signoffs_along(repo):
     team = Team(repo, "")

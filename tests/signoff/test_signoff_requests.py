@@ -25,6 +25,7 @@ def ask(repo, **arguments):
     return repo.call("oboe_request_signoff", timeout_s=0, **arguments)
 
 
+@pytest.mark.slow
 def test_asking_makes_no_commit_and_ends_with_the_answer(repo):
     team = Team(repo)
     first = ask(repo)

@@ -198,6 +198,7 @@ PIECES = [*SECRETS.values(), BEGIN, END, KEY_LINE, AWS_SECRET, RANDOM, URL, "Aut
 PIECES += ["secret_key", "://a", "?password=", "\x1b[0m", "\\n", "%20", "a few more words ", *": \n@/=\\"]
 
 
+@pytest.mark.slow
 @settings(max_examples=500)
 @given(st.lists(st.lists(st.sampled_from(PIECES), max_size=12).map("".join), max_size=3))
 def test_redacting_again_changes_nothing(texts):
@@ -209,6 +210,7 @@ def test_a_text_in_which_each_secret_hides_the_next_is_replaced_whole():
     assert cleaned(SECRETS["aws-access-key"] * 50) == "[redacted: aws-access-key]"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("lead", ["", "://user:", f"{BEGIN}\n", "Authorization: Bearer "])
 def test_time_is_linear_on_hostile_text(lead):
     def seconds(unit, size):

@@ -22,6 +22,7 @@ CASES = [
 ]
 
 
+@pytest.mark.slow
 def test_a_full_disk_at_any_stage_refuses_cleanly(repo):
     with closing(open_store(repo.path)) as store, worker(repo, "full_disk") as process:
 
@@ -113,6 +114,7 @@ def unprivileged(repo, *arguments):
     return Outcome(done.returncode, done.stdout, done.stderr)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("folder", [".", "objects", "refs", "logs", "oboe"])
 def test_a_read_only_repository_is_read_and_refuses_writes(repo, folder):
     create(repo, "Kept")
@@ -132,6 +134,7 @@ def test_a_read_only_repository_is_read_and_refuses_writes(repo, folder):
     assert [item["title"] for item in listed.json["items"]] == ["Kept"]
 
 
+@pytest.mark.slow
 def test_a_read_only_clone_with_no_local_folder_is_read_and_checked(repo):
     create(repo, "Kept")
     repo.close_all()

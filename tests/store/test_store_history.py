@@ -158,6 +158,7 @@ def test_git_answers_for_ordinary_commits_whatever_its_settings(repo, own_diffs)
     assert len(own_diffs) == 1  # the records at the tip
 
 
+@pytest.mark.slow
 def test_git_may_stop_at_any_point_of_its_answers(repo, monkeypatch):
     expected, start = tables(line(repo), by_git=False), Git.start
     for length in range(0, 3000, 70):

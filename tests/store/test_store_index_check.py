@@ -47,6 +47,7 @@ def wrong_tables(repo):
     return tables
 
 
+@pytest.mark.slow
 def test_a_missing_row_shows_in_every_table(state):
     with open_index(state) as db, closing(sqlite3.connect(":memory:")) as sound:
         db.backup(sound)
@@ -98,6 +99,7 @@ def test_reindex_names_only_the_session_that_is_wrong(state):
     assert not state.call("oboe_reindex")["changed"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(2))
 def test_an_index_that_grew_step_by_step_raises_no_alarm(state, tmp_path, seed):
     """Edits, undos, merges in both directions, and a ref that is set back."""

@@ -60,6 +60,7 @@ def test_a_lock_is_taken_whichever_way_the_file_system_says_so(tmp_path, monkeyp
     assert locks.lock(tmp_path / "lock") is None
 
 
+@pytest.mark.slow
 def test_the_next_write_recovers_a_dead_writers_lock(repo, store):
     killed_at(repo, "state.lock")
     assert store.ref.lock_file.exists()
@@ -69,6 +70,7 @@ def test_the_next_write_recovers_a_dead_writers_lock(repo, store):
     assert_git_is_sound(repo)
 
 
+@pytest.mark.slow
 def test_doctor_recovers_a_dead_writers_lock(repo, store):
     killed_at(repo, "state.lock")
     report = repo.oboe("doctor")
@@ -78,6 +80,7 @@ def test_doctor_recovers_a_dead_writers_lock(repo, store):
     assert not store.ref.lock_file.exists()
 
 
+@pytest.mark.slow
 def test_a_stopped_writers_lock_is_kept_and_its_write_lands(repo, store):
     killed_at(repo, "marker")  # a dead writer's marker is no licence to take a live one's lock
     with stopped_at(repo, "state.lock") as stopped:
@@ -117,6 +120,7 @@ def test_a_lock_with_no_marker_is_kept_however_old(repo, store):
         write(store, LockPolicy(blocking=False))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("point", ["queue", "index", "index.lock", "objects", "marker"])
 def test_others_go_on_past_a_stopped_writer(repo, store, point):
     with stopped_at(repo, point) as stopped, closing(open_store(repo.path)) as newcomer:
@@ -133,6 +137,7 @@ def test_others_go_on_past_a_stopped_writer(repo, store, point):
     assert len(note_keys(repo)) == 6
 
 
+@pytest.mark.slow
 def test_a_writer_stopped_in_a_recovery_is_named_as_the_cause(repo, store):
     killed_at(repo, "state.lock")
     with stopped_at(repo, "move.lock"):

@@ -20,6 +20,7 @@ def _start_together(processes):
         process.stdin.write("go\n")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("queue", ["on", "off"])
 def test_sixteen_agents_start_and_complete_each_item_once(repo, queue):
     repo.git("config", "gc.auto", "0")
@@ -50,6 +51,7 @@ def test_sixteen_agents_start_and_complete_each_item_once(repo, queue):
     assert_git_is_sound(repo)
 
 
+@pytest.mark.slow
 def test_two_hundred_kills_lose_no_acknowledged_write(repo):
     repo.git("config", "gc.auto", "0")
     repo.git("config", "oboe.fsync", "true")
@@ -76,6 +78,7 @@ def test_two_hundred_kills_lose_no_acknowledged_write(repo):
     assert repo.oboe("doctor").code == 0
 
 
+@pytest.mark.slow
 def test_racing_first_commits_make_one_history(repo, tmp_path):
     with ExitStack() as stack:
         racers = [stack.enter_context(worker(repo, "first_writes")) for _ in range(4)]
@@ -89,6 +92,7 @@ def test_racing_first_commits_make_one_history(repo, tmp_path):
             assert fresh.git("rev-list", "--count", REF) == "4"
 
 
+@pytest.mark.slow
 def test_writes_beside_gc_and_pack_refs_are_kept(repo):
     with worker(repo, "forever", 0.005) as first, worker(repo, "forever", 0.005) as second:
         acknowledged = []

@@ -61,6 +61,7 @@ def test_extensions(origin, setting):
     assert_works(repo.worktree("linked"))
 
 
+@pytest.mark.slow
 def test_a_submodule_has_a_state_of_its_own(origin):
     outer = clone(origin)
     outer.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", origin.path.as_uri(), "inner")
@@ -114,6 +115,7 @@ def test_a_branch_name_that_is_not_utf8(repo):
     assert repo.oboe("add", "A").code == 0
 
 
+@pytest.mark.slow
 def test_spaces_and_accents_in_the_path_under_the_c_locale(repo, tmp_path):
     odd = Repository.create(tmp_path / "mes projets" / "été 日本 $HOME")
     assert_works(odd)
@@ -192,6 +194,7 @@ def use_everything(repo, hub):
     assert len(titles(repo)) == 70  # this client stays open, and so does SQLite's log
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("sharing", "mask"), [("group", 0o022), ("all", 0o077), ("0640", 0), ("umask", 0o027)]
 )
@@ -246,6 +249,7 @@ def reftable(new_git, origin):
     return clone(origin, "--ref-format=reftable")
 
 
+@pytest.mark.slow
 def test_reftable(reftable):
     linked = reftable.worktree("linked")
     assert_works(linked)
@@ -253,6 +257,7 @@ def test_reftable(reftable):
     assert '"branch": "linked"' in reftable.git("show", f"{REF}:event.json")
 
 
+@pytest.mark.slow
 def test_reftable_with_a_lost_tip_is_mended(reftable):
     create(reftable, "A")
     reftable.oboe("add", "B")
@@ -266,6 +271,7 @@ def test_reftable_with_a_lost_tip_is_mended(reftable):
     reftable.git("gc", "--quiet")
 
 
+@pytest.mark.slow
 def test_reftable_writers_race_safely(reftable):
     with ExitStack() as stack:
         racers = [stack.enter_context(worker(reftable, "forever")) for _ in range(3)]

@@ -33,6 +33,7 @@ def description(clone, item=1):
     return clone.queue("get_item", item_id=item)["description"]
 
 
+@pytest.mark.slow
 def test_a_stale_clone_follows_keeps_its_work_and_purges_its_own_copies(pair, hub):
     one, stale = pair
     stale.queue("mark_complete", item_id=1, resolution=f"Rotated {SECRET}")
@@ -48,6 +49,7 @@ def test_a_stale_clone_follows_keeps_its_work_and_purges_its_own_copies(pair, hu
     assert traces(one, stale, hub) == findings(stale) == one.conflicts()["conflicts"] == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("edit", "kept"),
     [("Ask for a login", "Ask for a login"), (f"{SECRET}, then more\n", "[purged], then more\n")],
@@ -64,6 +66,7 @@ def test_a_later_edit_of_a_purged_field_loses_only_the_text(pair, hub, edit, kep
     assert traces(one, stale, hub) == findings(one) == []
 
 
+@pytest.mark.slow
 def test_what_the_remote_gained_before_the_purge_reached_it_is_purged_too(pair, hub):
     one, other = pair
     other.note(f"Seen {SECRET}")
@@ -74,6 +77,7 @@ def test_what_the_remote_gained_before_the_purge_reached_it_is_purged_too(pair, 
     assert traces(one, other, hub) == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "second", [OTHER, f"{SECRET[10:]} or {OTHER}", SECRET], ids=["apart", "overlapping", "same"]
 )
@@ -90,6 +94,7 @@ def test_two_purges_at_once_end_in_one_history(pair, hub, second):
     assert traces(*pair, third, hub) == traces(*pair, third, hub, text=second) == findings(third) == []
 
 
+@pytest.mark.slow
 def test_a_second_purge_is_followed_where_a_version_had_been_blanked_by_hand(pair, hub):
     one, stale = pair
     describe(one, f"Log in with [purged] or {OTHER}")
@@ -100,6 +105,7 @@ def test_a_second_purge_is_followed_where_a_version_had_been_blanked_by_hand(pai
     assert stale.tip == one.tip
 
 
+@pytest.mark.slow
 def test_a_write_during_the_purge_is_kept_and_purged(pair, hub, monkeypatch):
     one, advance = pair[0], Store.advance
 
@@ -114,6 +120,7 @@ def test_a_write_during_the_purge_is_kept_and_purged(pair, hub, monkeypatch):
     assert traces(one, hub) == []
 
 
+@pytest.mark.slow
 def test_a_state_on_a_branch_leaves_no_remote_tracking_branch_behind(pair, hub):
     for clone in pair:
         clone.sync(branch="state")
@@ -126,6 +133,7 @@ def test_a_state_on_a_branch_leaves_no_remote_tracking_branch_behind(pair, hub):
     assert traces(*pair, hub) == []
 
 
+@pytest.mark.slow
 def test_old_commits_that_only_git_fetch_had_brought_go_too(pair, hub):
     one, other = pair
     for clone in pair:
@@ -140,6 +148,7 @@ def test_old_commits_that_only_git_fetch_had_brought_go_too(pair, hub):
     assert traces(one, other, fresh) == []
 
 
+@pytest.mark.slow
 def test_a_paragraph_that_another_clone_kept_is_no_copy(pair):
     one, other = pair
     describe(one, f"Login fails on Mondays.\n\nThe password is {SECRET}")
@@ -151,6 +160,7 @@ def test_a_paragraph_that_another_clone_kept_is_no_copy(pair):
     assert "edited the field meanwhile" in reply["oboe"]["warnings"][0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_online", [True, False])
 def test_a_purge_of_the_whole_field_does_not_silently_hide_the_text_of_another(pair, hub, is_online):
     one, other = pair
@@ -163,6 +173,7 @@ def test_a_purge_of_the_whole_field_does_not_silently_hide_the_text_of_another(p
     assert (is_reported, SECRET in hub.git("log", "-p", REF)) == (not is_online, not is_online)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("guard", ["hook", "setting"])
 def test_a_remote_that_refuses_the_rewrite_gets_nothing_until_it_is_unlocked(pair, hub, guard):
     one, other = pair
@@ -201,6 +212,7 @@ def rewritten(hub, change):
     hub.git("fast-import", "--force", "--quiet", stdin=change(hub.git("fast-export", REF)) + "\n")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("has_synced_there", [True, False])
 def test_a_purge_that_also_drops_a_denial_is_refused(pair, hub, has_synced_there):
     one, other = pair
@@ -241,6 +253,7 @@ def test_a_rewrite_with_no_marker_is_reported_and_nothing_local_goes(pair, hub):
     assert tip in other.git("rev-list", REF)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("signer", ["listed", "unlisted", None])
 def test_where_signers_are_listed_a_purge_needs_a_signature_or_acceptance(pair, hub, tmp_path, signer):
     one, other = pair
@@ -283,6 +296,7 @@ main()
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("target", "when"),
     [
@@ -307,6 +321,7 @@ def test_a_killed_purge_leaves_the_old_state_or_the_new_and_can_be_run_again(pai
     assert traces(one, hub) == findings(one) == []
 
 
+@pytest.mark.slow
 @pytest.mark.skipif("RELEASED_GIT_OBOE" not in os.environ, reason="needs a release of format version 1")
 def test_a_stale_clone_that_runs_an_older_version_cannot_bring_the_text_back(pair, hub):
     one, stale = pair

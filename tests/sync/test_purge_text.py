@@ -35,6 +35,7 @@ def item(clone, number=1):
     return clone.queue("get_item", item_id=number)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "text",
     [f'say "{SECRET}"', f"{SECRET}\\ü😀\nsecond\tline", f"\x1b[31m{SECRET[:9]}\x1b[0m{SECRET[9:]}"],
@@ -190,6 +191,7 @@ def test_a_marker_holds_no_old_commit_id(clone):
     assert json.loads(clone.git("show", "refs/oboe/state:format.json")) == {"version": 2}
 
 
+@pytest.mark.slow
 def test_the_command_shows_asks_and_never_prints_the_text(clone):
     edit(clone, title=f"Log in with {SECRET}")
     tip = clone.tip
@@ -208,6 +210,7 @@ def test_the_command_shows_asks_and_never_prints_the_text(clone):
     assert item(clone)["title"] == "Log in with [purged]"
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(os.name != "posix", reason="needs a pseudo-terminal")
 @pytest.mark.parametrize(("answer", "title"), [("y", "[purged]"), ("", SECRET)])
 def test_the_question_goes_to_the_terminal_while_the_text_comes_through_a_pipe(clone, answer, title):

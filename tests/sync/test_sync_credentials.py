@@ -43,6 +43,7 @@ def url(hub, monkeypatch):
         server.shutdown()
 
 
+@pytest.mark.slow
 def test_a_server_uses_the_credential_helper_and_never_asks(pair, hub, url, tmp_path):
     one, other = pair
     other.note("Theirs")

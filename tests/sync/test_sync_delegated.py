@@ -52,6 +52,7 @@ def state(clone, ticket):
     return clone.get(ticket)["status"], item["status"], item.get("resolution")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("first", [0, 1], ids=["one publishes", "the other publishes"])
 @pytest.mark.parametrize(
     ("ours", "theirs", "expected"),
@@ -71,6 +72,7 @@ def test_the_item_goes_with_the_move_that_won(pair, ticket, first, ours, theirs,
     assert pair[0].oboe("verify").code == 0
 
 
+@pytest.mark.slow
 def test_the_next_round_completes_the_item(pair, ticket):
     one, _ = pair
     diverge(pair, ticket, "approve", "reject")
@@ -81,6 +83,7 @@ def test_the_next_round_completes_the_item(pair, ticket):
     assert state(one, ticket) == ("closed", "completed", "Second try")
 
 
+@pytest.mark.slow
 def test_a_persons_approval_brings_its_own_summary(pair, ticket, monkeypatch):
     one, other = pair
     diverge([one], ticket, "reject, redo, approve")
@@ -90,6 +93,7 @@ def test_a_persons_approval_brings_its_own_summary(pair, ticket, monkeypatch):
     assert state(one, ticket) == ("closed", "completed", "First try")
 
 
+@pytest.mark.slow
 def test_an_undo_that_loses_does_not_block_the_item(pair, ticket, monkeypatch):
     one, other = pair
     diverge([one], ticket, "approve")
@@ -101,6 +105,7 @@ def test_an_undo_that_loses_does_not_block_the_item(pair, ticket, monkeypatch):
     assert state(one, ticket) == ("closed", "completed", "First try")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("ours", "theirs", "expected"),
     [

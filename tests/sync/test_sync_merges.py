@@ -22,6 +22,7 @@ def review(clone, ticket, verdict):
     )
 
 
+@pytest.mark.slow
 def test_a_clone_that_is_out_of_date_does_not_reopen_a_ticket(pair):
     one, other = pair
     first, second = submitted(one), one.ticket()
@@ -34,6 +35,7 @@ def test_a_clone_that_is_out_of_date_does_not_reopen_a_ticket(pair):
     assert one.conflicts() == {"conflicts": [], "tangles": []}
 
 
+@pytest.mark.slow
 def test_both_add_the_same_item_id(pair):
     for clone in pair:
         clone.queue("merge_items", items=[{"title": clone.agent}])
@@ -49,6 +51,7 @@ def test_both_add_the_same_item_id(pair):
     assert one.queue("merge_items", items=[{}])["item_ids"] == [5]
 
 
+@pytest.mark.slow
 def test_both_open_a_child_and_the_parent_waits_for_both(pair):
     for clone, name in zip(pair, CHILDREN, strict=True):
         clone.call(
@@ -69,6 +72,7 @@ def test_both_open_a_child_and_the_parent_waits_for_both(pair):
     assert one.queue("get_item", item_id=1)["status"] == "pending"
 
 
+@pytest.mark.slow
 def test_a_cycle_that_neither_made_alone_is_named_and_stops_nobody(pair):
     one, other = pair
     first, second = one.ticket(), one.ticket()
@@ -84,6 +88,7 @@ def test_a_cycle_that_neither_made_alone_is_named_and_stops_nobody(pair):
     assert one.board("claim_ticket")["id"] == first
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("editor_first", [True, False])
 def test_both_import_the_same_files_and_one_edits_them(pair, hub, tmp_path, editor_first):
     assert pair[0].oboe("export", tmp_path / "files").code == 0
@@ -99,6 +104,7 @@ def test_both_import_the_same_files_and_one_edits_them(pair, hub, tmp_path, edit
     assert other.conflicts()["conflicts"] == []
 
 
+@pytest.mark.slow
 def test_each_merges_the_other(pair):
     one, other = pair
     for clone, peer in ((one, other), (other, one)):
@@ -119,6 +125,7 @@ def test_each_merges_the_other(pair):
     assert one.queue("session_status")["skipped"] == 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("trimmer_first", [True, False])
 def test_a_trimmed_session_comes_back_only_if_the_other_side_changed_it(pair, trimmer_first):
     one, other = pair
@@ -130,6 +137,7 @@ def test_a_trimmed_session_comes_back_only_if_the_other_side_changed_it(pair, tr
     assert [each["file"] for each in one.call("oboe_list_sessions")["sessions"]] == [SESSION]
 
 
+@pytest.mark.slow
 def test_a_rejection_beats_an_approval_and_only_a_person_overrules_it(pair):
     one, other = pair
     ticket = submitted(one)
@@ -144,6 +152,7 @@ def test_a_rejection_beats_an_approval_and_only_a_person_overrules_it(pair):
     assert refused.code == 1 and "Only a person" in refused.err
 
 
+@pytest.mark.slow
 def test_the_loser_of_a_claim_is_told_by_a_wait_and_by_onboarding(pair):
     one, other = pair
     ticket = one.ticket()
@@ -162,6 +171,7 @@ def test_the_loser_of_a_claim_is_told_by_a_wait_and_by_onboarding(pair):
         other.board("submit_ticket", ticket_id=ticket, summary="Mine")
 
 
+@pytest.mark.slow
 def test_a_conflict_shows_both_values_until_someone_keeps_one(pair):
     one, other = pair
     for clone in pair:
@@ -182,6 +192,7 @@ def test_a_conflict_shows_both_values_until_someone_keeps_one(pair):
     assert one.oboe("conflicts").out == "No conflicts.\n"
 
 
+@pytest.mark.slow
 def test_keeping_an_overruled_approval_makes_it_the_settlers_own(pair):
     one, other = pair
     one.queue("set_approval", item_id=1, approval_status="approved", agent_name="alpha")
@@ -194,6 +205,7 @@ def test_keeping_an_overruled_approval_makes_it_the_settlers_own(pair):
     assert (item["approval_status"], item["approval_by"]) == ("approved", "gamma")
 
 
+@pytest.mark.slow
 def test_dependencies_finished_in_two_clones_wake_the_assignee_once(pair):
     one, other = pair
     needs = [one.ticket(), one.ticket()]
@@ -207,6 +219,7 @@ def test_dependencies_finished_in_two_clones_wake_the_assignee_once(pair):
     assert [each["ticket_id"] for each in events if each.get("change") == "ready"] == [last]
 
 
+@pytest.mark.slow
 def test_a_first_sync_is_one_event(pair, hub):
     for _ in range(3):
         pair[0].ticket()
@@ -225,6 +238,7 @@ def test_unknown_things_survive_and_a_record_deleted_by_hand_comes_back(pair):
     assert other.git("show", "refs/oboe/state:later/notes.txt") == "kept"
 
 
+@pytest.mark.slow
 def test_a_damaged_record_on_the_remote_is_named_and_stops_nobody(pair):
     one, other = pair
     keys = [one.queue("get_item", item_id=n)["item_key"] for n in (1, 2)]

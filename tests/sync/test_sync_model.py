@@ -6,6 +6,7 @@ from sync_model import play
 from gitobo.sync import merge
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seeds", [range(4), range(4, 8)])
 def test_random_histories_converge_lose_nothing_and_keep_no_purged_text(seeds):
     totals = Counter()
@@ -16,6 +17,7 @@ def test_random_histories_converge_lose_nothing_and_keep_no_purged_text(seeds):
     assert totals["conflicts"] and totals["purges"], "the runs must be contested enough to prove something"
 
 
+@pytest.mark.slow
 def test_the_oracle_sees_a_merge_that_keeps_no_conflict(monkeypatch):
     merge_record = merge.merge_record
     monkeypatch.setattr(merge, "merge_record", lambda *given: (merge_record(*given)[0], []))

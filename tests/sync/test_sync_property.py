@@ -136,6 +136,7 @@ def lost_facts(clone):
     ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(4))
 def test_clones_converge_and_every_change_is_kept_superseded_or_in_a_conflict(pair, hub, seed):
     rng = random.Random(seed)

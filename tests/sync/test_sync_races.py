@@ -9,6 +9,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
+import pytest
 from support import REF, SESSION, until
 from sync_support import TICKET, converge, write_script
 from wire import Server
@@ -36,6 +37,7 @@ def writer(clone, name, count, mode):
     return subprocess.Popen([sys.executable, "-c", WRITER, name, str(count), mode], cwd=clone.path)
 
 
+@pytest.mark.slow
 def test_eight_clones_write_and_sync_at_once(hub):
     clones = [hub.clone(f"c{n}") for n in range(8)]
     processes = [writer(clone, f"w{n}", 4, "sync") for n, clone in enumerate(clones)]
@@ -44,6 +46,7 @@ def test_eight_clones_write_and_sync_at_once(hub):
     assert len(hub.records("memories")) == 32
 
 
+@pytest.mark.slow
 def test_writers_lose_nothing_to_a_sync_beside_them(pair, hub):
     one, other = pair
     processes = [writer(one, f"w{n}", 100, "only") for n in range(2)]
@@ -58,6 +61,7 @@ def test_writers_lose_nothing_to_a_sync_beside_them(pair, hub):
     assert len(hub.records("memories")) == 200 + syncs
 
 
+@pytest.mark.slow
 def test_a_killed_sync_can_be_run_again(pair, hub):
     one, other = pair
     rng, acknowledged = random.Random(1), set()
@@ -83,6 +87,7 @@ def automatic(*clones):
         clone.git("config", "oboe.autoSync", "true")
 
 
+@pytest.mark.slow
 def test_of_two_clones_that_claim_at_once_exactly_one_is_told_yes(pair, hub):
     one, other = pair
     tickets = [one.ticket() for _ in range(50)]
@@ -103,6 +108,7 @@ def test_of_two_clones_that_claim_at_once_exactly_one_is_told_yes(pair, hub):
     assert hub.records("conflicts") == []
 
 
+@pytest.mark.slow
 def test_the_remote_decides_who_starts_an_item_too(pair):
     automatic(*pair)
     taken = [clone.queue("next", mark_in_progress=True)["id"] for clone in pair]
@@ -119,6 +125,7 @@ def test_offline_a_claim_is_made_here_and_marked(pair, hub):
     assert one.get(ticket)["provisional"]
 
 
+@pytest.mark.slow
 def test_agents_in_two_clones_wake_each_other(pair):
     one, other = pair
     other.board("wait_for_event")  # its first sync
@@ -129,6 +136,7 @@ def test_agents_in_two_clones_wake_each_other(pair):
         assert "From afar" in waiting.result().text
 
 
+@pytest.mark.slow
 def test_an_approval_from_another_clone_ends_an_agents_wait(pair, hub):
     one, other = pair
     automatic(other)
@@ -143,6 +151,7 @@ def test_an_approval_from_another_clone_ends_an_agents_wait(pair, hub):
         assert '"outcome":"denied"' in server.call("oboe_request_approval", **asked).text
 
 
+@pytest.mark.slow
 def test_a_remote_that_hangs_holds_up_no_other_call_and_leaves_no_process(pair, tmp_path):
     one = pair[0]
     automatic(one)

@@ -51,6 +51,7 @@ def test_a_settlement_survives_where_both_clones_recorded_the_conflict(pair):
     assert other.conflicts()["conflicts"] == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("items", [(1, 2), (1, 1)], ids=["apart", "in conflict"])
 def test_two_remotes_used_in_opposite_order_come_to_rest(pair, hub, items):
     backup = hub.path.with_name("backup.git")
@@ -114,6 +115,7 @@ def test_a_dry_run_leaves_no_object(pair):
     assert sorted((one.path / ".git/objects").rglob("*")) == before
 
 
+@pytest.mark.slow
 def test_background_sync_outlives_a_worktree_and_keeps_to_its_branch(hub):
     clone = hub.clone("one")
     side = clone.worktree("side")

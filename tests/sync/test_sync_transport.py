@@ -101,6 +101,7 @@ def daemon(hub):
         process.terminate()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("branch", ["", "oboe-state"])
 @pytest.mark.parametrize("served", [False, True])
 def test_shallow_and_partial_clones_write_and_read_everything(hub, request, served, branch):
@@ -139,6 +140,7 @@ def test_offline_gives_gits_reason(pair, hub):
     assert "does not appear to be a git repository" in refused(pair[0])
 
 
+@pytest.mark.slow
 def test_a_host_that_takes_only_branches_is_answered_with_one(pair, hub):
     one, other = pair
     one.note("Published")
@@ -221,6 +223,7 @@ def test_a_push_url_works_although_the_fetch_url_is_a_mirror_that_lags(pair, hub
     assert len(hub.records("memories")) == 2
 
 
+@pytest.mark.slow
 def test_an_unattended_git_has_a_time_limit_no_prompt_and_leaves_no_process(hub, tmp_path):
     clone = hub.clone("one")
     script = f"""cd "{tmp_path}"; echo "$GIT_TERMINAL_PROMPT $SSH_ASKPASS_REQUIRE" > env

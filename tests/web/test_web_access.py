@@ -64,6 +64,7 @@ def test_read_only_shows_no_form_and_refuses_one(repo):
         assert repo.tip == tip
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform == "win32", reason="Ctrl-C is sent as a POSIX signal")
 def test_events_follow_writes_and_ctrl_c_ends_them_cleanly(repo):
     add_session(repo, "Fix it")

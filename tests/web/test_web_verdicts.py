@@ -4,6 +4,7 @@ import re
 import shlex
 from html import unescape
 
+import pytest
 from support import SESSION, ssh_key, until
 from web_support import Site, add_session, edit_item, item, set_policy, submit, submitted_ticket
 from wire import Server
@@ -35,6 +36,7 @@ def test_the_three_answers_are_the_persons_though_an_agents_name_is_inherited(re
     repo.call("oboe_mark_complete", session_file=SESSION, item_id=1, resolution="The policy is met")
 
 
+@pytest.mark.slow
 def test_a_verdict_on_changed_text_and_a_malformed_one_make_no_commit(repo):
     session, (key,) = add_session(repo, "Fix a typo")
     ticket, page = submitted_ticket(repo)
@@ -96,6 +98,7 @@ def test_a_person_seconds_an_agents_approval_where_the_policy_asks(repo):
     assert [each["channel"] for each in repo.records("tickets")[0]["reviews"]] == ["agent", "web"]
 
 
+@pytest.mark.slow
 def test_where_a_signature_is_wanted_the_page_gives_commands_that_work(repo, tmp_path):
     session, (key,) = add_session(repo, "Fix it")
     page = submitted_ticket(repo)[1]
@@ -116,6 +119,7 @@ def test_where_a_signature_is_wanted_the_page_gives_commands_that_work(repo, tmp
     assert item(repo)["approval_status"] == "denied"
 
 
+@pytest.mark.slow
 def test_an_answer_reaches_the_agent_that_waits_for_it(repo):
     session, (key,) = add_session(repo, "Fix it")
     with Site(repo.path) as site, Server(repo.path) as agent:

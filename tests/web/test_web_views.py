@@ -4,6 +4,7 @@ import re
 import shlex
 from html import unescape
 
+import pytest
 from support import SESSION
 from web_support import (
     HOSTILE,
@@ -51,6 +52,7 @@ def test_empty_views_say_so_and_create_no_state(repo):
     assert repo.tip is None
 
 
+@pytest.mark.slow
 def test_each_view_shows_its_records(repo):
     session, _ = add_session(repo, "First", "Second", {"title": "Th\u202eird", "file": "app.py"})
     repo.call("oboe_mark_complete", session_file=SESSION, item_id=2, resolution="Bound the query")
@@ -95,6 +97,7 @@ def test_each_view_shows_its_records(repo):
         assert "No conflicts" in site.get("conflicts").text
 
 
+@pytest.mark.slow
 def test_long_lists_are_paged_without_gap_or_repeat(repo):
     session, keys = add_session(repo, *(f"Item {n}" for n in range(51)))
     join(repo, "lead", "lead")
@@ -114,6 +117,7 @@ def test_long_lists_are_paged_without_gap_or_repeat(repo):
         assert "ends before this page" in site.get("memory?page=9").text
 
 
+@pytest.mark.slow
 def test_stored_text_stays_text_in_every_view(repo):
     session, _ = add_session(repo, {"title": HOSTILE, "category": HOSTILE, HOSTILE: HOSTILE}, title=HOSTILE)
     page = submitted_ticket(repo, HOSTILE)[1]
