@@ -135,6 +135,7 @@ def test_no_module_imports_from_a_layer_above_its_own():
     assert [(a, b) for a, b in pairs if RANK[part_of(b)] > RANK[part_of(a)]] == []
 
 
+@pytest.mark.slow
 def test_no_imports_form_a_cycle_but_those_for_type_checking():
     graph = TopologicalSorter()
     for module in FILES:
@@ -156,6 +157,7 @@ def has_sql(module):
     return any(isinstance(node.value, str) and SQL.search(node.value) for node in strings)
 
 
+@pytest.mark.slow
 def test_sql_is_only_in_query_modules_and_in_the_schemas_of_kinds():
     names = {module.rpartition(".")[2] for module in FILES if has_sql(module)}
     assert "queries" in names and names <= {"queries", "kinds", "schema"}

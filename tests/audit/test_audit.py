@@ -18,6 +18,7 @@ def team(repo, monkeypatch):
     return Team(repo, monkeypatch)
 
 
+@pytest.mark.slow
 def test_what_happened_after_the_landing_changes_no_verdict(team):
     team.sign(1)
     team.change("approved", 1)
@@ -141,6 +142,7 @@ def test_a_later_commit_does_not_hide_one_that_was_pushed_before_the_approval(te
     assert team.verdicts() == [("early", "unapproved"), ("late", "passed")]
 
 
+@pytest.mark.slow
 def test_every_format_shows_an_override_and_its_reason(repo, monkeypatch):
     team = Team(repo, monkeypatch, f'{SIGNED}{SIGNED_CODE}override = ["lead@example.com"]\n')
     team.branch()
@@ -155,6 +157,7 @@ def test_every_format_shows_an_override_and_its_reason(repo, monkeypatch):
     assert said.replace("<", "&lt;").replace(">", "&gt;") in repo.oboe("audit", "--format", "html").out
 
 
+@pytest.mark.slow
 def test_filters_and_ranges(team, monkeypatch):
     team.sign(1)
     team.branch()
@@ -211,7 +214,7 @@ def test_bad_input_names_its_cause(team, tmp_path):
         (["--since", "2025-03-02", "--until", "2025-03-02"], 1, "period is empty"),
         (["--path", "../outside"], 1, "outside the work tree"),
         (["-o", "audit.txt"], 2, ".csv, .html or .json"),
-        (["--json", "--format", "csv"], 2, "standard output"),
+        (["--json", "--format", "csv"], 2, "cannot both be printed"),
     ]:
         refused = team.repo.oboe("audit", *arguments)
         assert refused.code == code and cause in refused.err, arguments
@@ -220,6 +223,7 @@ def test_bad_input_names_its_cause(team, tmp_path):
         assert cause in Repository(tmp_path / name).oboe("audit").err
 
 
+@pytest.mark.slow
 def test_why_and_blame_name_the_agent_and_who_had_approved_when_the_line_landed(team, monkeypatch):
     repo = team.repo
     team.sign(1)
@@ -273,6 +277,7 @@ def test_why_and_blame_name_the_agent_and_who_had_approved_when_the_line_landed(
         assert refused.code == code and cause in refused.err
 
 
+@pytest.mark.slow
 def test_verify_holds_a_signature_against_the_keys_of_the_moment_when_its_work_landed(team):
     def findings():
         reply = json.loads(team.repo.oboe("verify", "--json").out)

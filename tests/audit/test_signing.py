@@ -88,6 +88,7 @@ def test_a_relative_key_starts_at_the_top_and_an_unlisted_one_gets_a_warning(rep
     assert "not in .github/allowed_signers" in done.err
 
 
+@pytest.mark.slow
 @on_posix
 def test_a_terminal_asks_first_and_takes_a_passphrase(repo):
     new_session(repo, ITEM)

@@ -15,6 +15,7 @@ def undo(repo, *arguments):
     return repo.oboe("undo", *arguments, "--json").json
 
 
+@pytest.mark.slow
 def test_each_undo_goes_one_action_further_back_and_restores_the_same_bytes(repo):
     new_session(repo, {"file": "a.py"}, {})
     past = []

@@ -60,6 +60,7 @@ def test_no_state_is_said_to_be_unchecked(repo):
     assert "nothing was checked" in ok(repo.oboe("verify")).out
 
 
+@pytest.mark.slow
 def test_an_honest_history_of_many_actions_has_no_finding(repo):
     list_signer(repo, signed(repo))
     ticket = submitted_ticket(repo, "--from-item", "2")

@@ -114,6 +114,7 @@ def test_processes_share_the_vectors_and_only_new_text_is_embedded(repo, embedde
     assert embedded == [LOGO, SIGNED_OUT]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("damage", ["deleted", "overwritten", "cut", "garbled", "locked", "unwritable"])
 def test_the_vector_file_is_disposable(repo, damage):
     found(repo, SIGNED_OUT, TOOL)

@@ -71,6 +71,7 @@ def test_similar_names_have_their_own_cursors(repo):
     assert [heard(each) for each in waiters] == [[("created", work)]] * 4
 
 
+@pytest.mark.slow
 def test_at_most_50_a_call_even_from_one_commit(repo):
     lead, worker = pair(repo)
     gate = lead.create()

@@ -49,6 +49,7 @@ def test_the_hooks_that_edit_a_message_do_not_load_the_store():
     assert {"pydantic", "pygit2", "typer"}.isdisjoint(loaded)
 
 
+@pytest.mark.slow
 def test_ctrl_c_keeps_what_was_printed(repo, monkeypatch):
     repo.call("oboe_create", title="Review", items=[{"title": "First"}])
     monkeypatch.delenv("PYTHONUNBUFFERED", raising=False)
@@ -66,6 +67,7 @@ main.main()
     assert "First" in done.stdout
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("pause", "said"), [(0, "Cleaned up\n"), (1.1, "")], ids=["git's", "the person's"])
 def test_one_ctrl_c_is_one_interrupt_though_git_sends_it_on(pause, said):
     script = f"""

@@ -70,6 +70,7 @@ def test_each_argument_and_option_is_explained():
     assert [(usage, name) for usage, name, text in parameters if not re.fullmatch(r"\S+ .+\.", text)] == []
 
 
+@pytest.mark.slow
 def test_the_printed_help_has_the_examples_and_none_of_typers_notation(capsys):
     for doc in DOCS:
         assert main.run([*doc.words, "-h"]) == 0

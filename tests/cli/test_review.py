@@ -107,6 +107,7 @@ def test_code_is_shown_only_from_the_work_tree_and_all_fits_a_narrow_terminal(re
     assert max(map(cell_len, person.screen.splitlines())) <= 50
 
 
+@pytest.mark.slow
 @on_posix
 def test_it_signs_where_the_policy_asks_and_a_waiting_agent_goes_on(repo):
     new_session(repo, {"approval_status": "approved", "urgency": 5}, {}, {})
@@ -134,6 +135,7 @@ def test_it_signs_where_the_policy_asks_and_a_waiting_agent_goes_on(repo):
     assert signed_by(key, stored(repo, 3), stored(repo, 3)["approval"])
 
 
+@pytest.mark.slow
 @on_posix
 def test_text_that_changed_under_the_persons_eyes_is_shown_again(repo):
     new_session(repo, {"title": "Harmless"})
@@ -145,6 +147,7 @@ def test_text_that_changed_under_the_persons_eyes_is_shown_again(repo):
     assert "approval" not in stored(repo)
 
 
+@pytest.mark.slow
 @on_posix
 @pytest.mark.parametrize("at_a_reason", [False, True])
 def test_arrows_and_pastes_answer_nothing_and_ctrl_c_ends_cleanly(repo, at_a_reason):

@@ -157,6 +157,7 @@ def test_a_writes_warning_goes_to_standard_error(repo, monkeypatch, line):
     assert "Mind" not in done.out
 
 
+@pytest.mark.slow
 def test_the_demo_ends_with_its_history(repo):
     done = repo.run("demo", "--json")
     actions = [event["action"] for event in json.loads(done.out)["events"]]

@@ -122,6 +122,7 @@ def test_the_board_reads_as_it_did(old):
         assert text in briefing
 
 
+@pytest.mark.slow
 @needs_ssh_keygen
 def test_history_and_signature_verify_and_nothing_needs_repair(old):
     (old.path / ".github").mkdir()

@@ -76,6 +76,7 @@ def test_a_forks_request_is_reported_adopted_signed_and_passed(repo):
     assert "PRIVATE" not in upstream.git("log", "--all", "-p")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("channel", ["terminal", "signed"])
 def test_a_forks_approval_never_counts_as_one_of_our_peoples(repo, channel):
     """Not even with a maintainer's true signature, which could have been copied from another project."""

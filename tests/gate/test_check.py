@@ -185,6 +185,7 @@ def test_an_unlinked_link_overrules_a_trailer(repo):
     assert (problems(repo), problems(repo, level="warning")) == (["unlinked"], ["withdrawn"])
 
 
+@pytest.mark.slow
 def test_a_ticket_needs_its_own_review(repo):
     ticket = submitted_ticket(team(repo))
     commit(repo, f"Parse\n\nOboe-Ticket: {ticket} Fix the parser", {"parser.py": "p"})
@@ -195,6 +196,7 @@ def test_a_ticket_needs_its_own_review(repo):
     assert problems(repo) == []
 
 
+@pytest.mark.slow
 def test_a_ticket_may_rest_on_its_item_unless_either_is_refused(repo):
     sign(team(repo, items=[{"title": "Fix the parser"}]))
     ticket = submitted_ticket(repo, "--from-item", "1")
@@ -329,6 +331,7 @@ def test_with_no_rule_it_says_that_nothing_was_checked(repo):
     assert "Nothing was checked (fix..fix). There are no commits" in repo.oboe("check", "fix").out
 
 
+@pytest.mark.slow
 def test_missing_state_and_a_shallow_clone_fail_and_name_the_fix(repo, tmp_path):
     sign(team(repo))
     work_on(repo)

@@ -92,6 +92,7 @@ def test_a_ticket_does_not_rest_on_an_item_that_was_skipped(repo, ticket):
     assert problems(repo) == ["unapproved"]
 
 
+@pytest.mark.slow
 def test_the_denial_of_a_tickets_item_is_answered_on_the_item(repo, ticket):
     on_item(repo, "set_approval", approval_status="denied")
     assert problems(repo) == ["denied"]
@@ -99,6 +100,7 @@ def test_the_denial_of_a_tickets_item_is_answered_on_the_item(repo, ticket):
     assert problems(repo) == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("move", ["cancel", "terminate"])
 def test_an_ended_ticket_covers_nothing_and_its_commits_can_go_to_other_work(repo, ticket, move):
     on_ticket(repo, move, ticket, "The wrong approach", agent="lead")

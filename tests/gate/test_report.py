@@ -104,6 +104,7 @@ def test_the_markdown_leads_with_the_verdict_and_ends_with_plain_git(worked):
     ]
 
 
+@pytest.mark.slow
 def test_the_plain_git_commands_show_the_records_in_a_new_clone(worked, tmp_path):
     remote = bare(tmp_path / "remote.git")
     worked.git("push", "-q", "--mirror", remote.path)

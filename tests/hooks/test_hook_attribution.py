@@ -57,6 +57,7 @@ def test_files_from_before_an_item_was_started_are_not_credited_to_it(repo, keys
     assert (linked(repo, "HEAD~"), linked(repo)) == ({keys[0]}, {keys[1]})
 
 
+@pytest.mark.slow
 def test_a_commit_of_both_items_files_names_both(repo, keys):
     written_earlier(repo, "parser.py")
     move_on(repo)

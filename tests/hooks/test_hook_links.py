@@ -250,6 +250,7 @@ def test_closes_obeys_the_policy(repo, keys):
     assert (item(repo, keys[0])["status"], linked(repo)) == ("pending", {keys[0]})
 
 
+@pytest.mark.slow
 def test_a_trailer_that_names_nothing_or_two_things_is_told_of(repo, keys):
     session(repo, "Also first", name=OTHER_SESSION)
     before = repo.tip

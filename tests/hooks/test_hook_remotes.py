@@ -29,6 +29,7 @@ def test_a_push_carries_the_state_and_a_pull_fetches_it(repo, server, tmp_path):
     assert clone.tip == repo.tip
 
 
+@pytest.mark.slow
 def test_only_code_that_goes_to_the_chosen_remote_syncs(repo, server, tmp_path, monkeypatch):
     ok(repo, "hooks", "install")
     repo.git("init", "-q", "--bare", tmp_path / "public")
@@ -53,6 +54,7 @@ def test_only_code_that_goes_to_the_chosen_remote_syncs(repo, server, tmp_path, 
     assert syncs("push", server.path, "main:by-url") == 1
 
 
+@pytest.mark.slow
 def test_a_sync_that_fails_warns_and_the_push_goes_on(repo, server):
     ok(repo, "hooks", "install")
     ok(repo, "sync", "--remote", "origin")
@@ -63,6 +65,7 @@ def test_a_sync_that_fails_warns_and_the_push_goes_on(repo, server):
     assert head(server, "main") == head(repo)
 
 
+@pytest.mark.slow
 def test_the_server_refuses_to_rewrite_or_delete_the_state(repo, server, tmp_path):
     script(server.path / "hooks/pre-receive", f"cat >>{tmp_path}/seen")
     ok(server, "hooks", "install", "--server")

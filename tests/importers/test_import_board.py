@@ -396,6 +396,7 @@ def test_a_bad_export_is_refused_by_entry_and_field(repo):
         assert (outcome.code, cause in outcome.err, repo.tip) == (1, True, tip), outcome.err
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(os.name == "nt", reason="needs a pseudo-terminal")
 def test_a_terminal_sees_each_stage_and_standard_output_only_the_report(repo):
     ours, theirs = os.openpty()

@@ -407,6 +407,7 @@ def test_a_path_with_nothing_to_import_is_refused(repo):
     assert "holds nothing to import" in repo.oboe("import", os.curdir).err
 
 
+@pytest.mark.slow
 def test_paths_are_taken_from_the_current_folder(repo):
     save(repo.path / "sub" / "old", session(entry(1)))
     below = Repository(repo.path / "sub")

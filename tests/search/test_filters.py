@@ -35,6 +35,7 @@ def test_an_error_points_at_the_word_at_fault(text, word, advice):
     assert f"at `{word}`" in caught.value.message and advice in caught.value.hint
 
 
+@pytest.mark.slow
 @given(st.text(min_size=1, max_size=30).filter(str.strip))
 def test_any_value_can_be_quoted(text):
     (term,) = parse_filter(as_term("tag", text))

@@ -54,6 +54,7 @@ async def test_a_cut_text_is_read_to_its_end(repo, mode):
     assert text == LONG
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("text", [LONG, "支付服务会重复扣款。" * 9000], ids=["English", "Chinese"])
 def test_every_reply_about_a_long_record_fits_and_keeps_what_follows_the_text(repo, ask, text):
     long_item(repo, text, trace=text[::-1])

@@ -87,6 +87,7 @@ async def test_cache_hints(repo):
         assert (result.ttl_ms, result.cache_scope) == (0, "private")
 
 
+@pytest.mark.slow
 @in_a_loop
 async def test_listening_tells_of_what_changed_and_polls_only_meanwhile(repo, monkeypatch):
     looks, look = [], resources.ResourceWatch.changed

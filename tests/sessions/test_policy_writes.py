@@ -108,6 +108,7 @@ def test_one_batch_cannot_edit_the_text_and_complete_it_in_any_order(repo, edit)
     assert stored(repo)["approval"]["channel"] == "signed"
 
 
+@pytest.mark.slow
 @on_posix
 def test_a_batch_is_data_even_when_a_person_runs_it(repo):
     new_session(repo, {})

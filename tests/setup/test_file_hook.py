@@ -116,6 +116,7 @@ def test_a_chat_is_told_again_only_what_is_news(shop, hook):
     assert REASON in text_of(hook(reading("src/shop.py", agent_id="a subagent")))
 
 
+@pytest.mark.slow
 def test_a_compacted_chat_is_told_anew(shop, hook):
     assert hook(reading("src/shop.py"))
     shop.run("brief", "--hook", "claude", stdin=json.dumps({"session_id": "one", "source": "compact"}))

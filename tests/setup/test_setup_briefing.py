@@ -42,6 +42,7 @@ def hook(repo, client, **event):
     return outcome.out and json.loads(outcome.out)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("client", HOOKS)
 def test_the_hook_as_written_briefs_the_agent(busy, client):
     file, text_of = HOOKS[client]
@@ -74,6 +75,7 @@ def test_it_is_silent_with_no_state_no_repository_or_a_broken_one(repo, home):
     assert hook(repo, "claude") == ""
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "event", ["", "not JSON", "[1]", '{"cwd": 1, "workspace_roots": [], "session_id": {"a": 1}}']
 )

@@ -73,6 +73,7 @@ def test_a_linked_worktree_starts_its_own_server(repo):
         assert f"Repository: {other.path}" in server.call("memory_onboard", agent_name="ada").text
 
 
+@pytest.mark.slow
 def test_the_alias_keeps_the_folder_that_a_command_was_typed_in(repo):
     repo.oboe("setup", "claude")
     write(repo.path / "sub/items.json", '[{"title": "One"}]')

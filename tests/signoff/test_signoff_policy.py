@@ -135,6 +135,7 @@ def test_an_override_is_refused_where_the_policy_has_none(repo):
     assert (outcome.code, repo.tip) == (1, None) and "lets nobody override" in outcome.err
 
 
+@pytest.mark.slow
 def test_an_unknown_key_fails_check_and_blocks_nothing_else(repo):
     team = Team(repo, 'code_approval = "signed"\nquorum = 3')
     repo.git("init", "-q", "--bare", repo.path.parent / "remote.git")

@@ -144,6 +144,7 @@ def test_a_read_only_clone_with_no_local_folder_is_read_and_checked(repo):
         assert unprivileged(repo, "doctor", "--json").json["healthy"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("packed", [False, True])
 def test_doctor_does_not_take_a_forbidden_object_for_a_damaged_one(repo, packed):
     create(repo, "Kept")
@@ -172,6 +173,7 @@ SPOILERS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("how", SPOILERS)
 def test_a_live_client_outlasts_a_spoilt_index(repo, how):
     with worker(repo, "serve") as live:

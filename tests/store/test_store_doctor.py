@@ -69,6 +69,7 @@ def mend(repo):
     return [line for check in checks for line in check["lost"]]
 
 
+@pytest.mark.slow
 def test_a_sound_state_gets_a_line_for_each_check(state):
     tip = state.tip
     expected = f"""\
@@ -97,6 +98,7 @@ def test_an_empty_ref_is_set_back_to_its_commit(state, without):
     assert state.tip == tip
 
 
+@pytest.mark.slow
 def test_an_empty_ref_does_not_fall_back_to_its_packed_past(state):
     state.git("pack-refs", "--all")
     state.oboe("add", "D")
@@ -251,6 +253,7 @@ def test_a_bare_repository_is_mended_without_a_reflog(tmp_path):
     assert bare.git("rev-list", "--count", REF) == "4"
 
 
+@pytest.mark.slow
 def test_a_longer_history_from_another_clone_is_not_taken_for_ours(state, tmp_path):
     other, tip = Repository.create(tmp_path / "other"), state.tip
     for title in "UVWXYZ":

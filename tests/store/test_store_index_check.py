@@ -64,6 +64,7 @@ def test_a_missing_row_shows_in_every_table(state):
     assert wrong_tables(state) == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("table", "edit"),
     [

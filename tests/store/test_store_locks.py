@@ -90,12 +90,14 @@ def test_a_stopped_writers_lock_is_kept_and_its_write_lands(repo, store):
         assert {stopped.stdout.readline().strip(), write(store)} <= note_keys(repo)
 
 
+@pytest.mark.slow
 def test_a_live_gits_lock_is_kept(repo, store):
     with git_holding_the_lock(repo, f"verify {REF} {repo.tip}"):
         assert_lock_is_respected(repo, store, "nothing shows that gitobo left it")
     assert write(store) in note_keys(repo)
 
 
+@pytest.mark.slow
 def test_a_fresh_marker_does_not_claim_gits_move(repo, store):
     other = repo.git("commit-tree", "-p", REF, "-m", "By hand", f"{REF}^{{tree}}")
     killed_at(repo, "marker")
@@ -104,6 +106,7 @@ def test_a_fresh_marker_does_not_claim_gits_move(repo, store):
     assert repo.tip == other
 
 
+@pytest.mark.slow
 def test_an_old_marker_does_not_claim_gits_empty_lock(repo, store):
     killed_at(repo, "marker")
     (marker,) = (store.repo.local_dir / "moving").iterdir()
@@ -112,6 +115,7 @@ def test_an_old_marker_does_not_claim_gits_empty_lock(repo, store):
         assert_lock_is_respected(repo, store, "nothing shows that gitobo left it")
 
 
+@pytest.mark.slow
 def test_a_lock_with_no_marker_is_kept_however_old(repo, store):
     store.ref.lock_file.touch()
     os.utime(store.ref.lock_file, (0, 0))

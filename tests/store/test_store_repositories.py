@@ -126,6 +126,7 @@ def test_spaces_and_accents_in_the_path_under_the_c_locale(repo, tmp_path):
     assert "Größe" in titles(odd)
 
 
+@pytest.mark.slow
 def test_a_closed_pipe_gives_no_traceback_and_loses_no_write(repo):
     create(repo, "A")
     reading, writing = os.pipe()
@@ -137,6 +138,7 @@ def test_a_closed_pipe_gives_no_traceback_and_loses_no_write(repo):
     assert titles(repo) == ["A", "B"]
 
 
+@pytest.mark.slow
 def test_git_dir_names_the_repository(repo):
     create(repo, "B")
     elsewhere = Repository(repo.path.parent)

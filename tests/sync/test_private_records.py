@@ -147,6 +147,7 @@ def test_the_user_is_told_where_a_private_record_will_go(clone):
     assert "to origin, and its readers can read them" in warning
 
 
+@pytest.mark.slow
 def test_privacy_survives_a_merge_with_an_edit(pair):
     one, other = pair
     one.call("oboe_set_private", id=1)

@@ -232,6 +232,7 @@ def test_a_purge_that_also_drops_a_denial_is_refused(pair, hub, has_synced_there
     assert SECRET not in other.git("log", "-p", REF)
 
 
+@pytest.mark.slow
 def test_a_marker_that_names_more_than_free_text_is_refused_even_if_accepted(pair, hub):
     one, other = pair
     purge(one)
@@ -245,6 +246,7 @@ def test_a_marker_that_names_more_than_free_text_is_refused_even_if_accepted(pai
     assert (done.code, other.tip) == (1, tip) and "more than free text" in done.err
 
 
+@pytest.mark.slow
 def test_a_rewrite_with_no_marker_is_reported_and_nothing_local_goes(pair, hub):
     other = pair[1]
     rewritten(hub, lambda stream: stream.replace(SECRET, "x" * len(SECRET)))

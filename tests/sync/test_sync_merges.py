@@ -229,6 +229,7 @@ def test_a_first_sync_is_one_event(pair, hub):
     assert [each["kind"] for each in late.board("wait_for_event")["events"]] == ["arrived"]
 
 
+@pytest.mark.slow
 def test_unknown_things_survive_and_a_record_deleted_by_hand_comes_back(pair):
     one, other = pair
     path = one.git("ls-tree", "-r", "--name-only", one.tip, "items/").split()[0]

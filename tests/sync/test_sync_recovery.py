@@ -20,6 +20,7 @@ def title(clone, item=1):
     return clone.queue("get_item", item_id=item)["title"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rival", ["Unrelated", "Rival"])
 def test_an_edit_survives_when_two_clones_have_each_merged_the_other(pair, rival):
     one, other = pair
@@ -36,6 +37,7 @@ def test_an_edit_survives_when_two_clones_have_each_merged_the_other(pair, rival
     assert len(one.records("conflicts")) == (rival == "Rival")
 
 
+@pytest.mark.slow
 def test_a_settlement_survives_where_both_clones_recorded_the_conflict(pair):
     one, other = pair
     for clone in pair:
@@ -72,6 +74,7 @@ def test_two_remotes_used_in_opposite_order_come_to_rest(pair, hub, items):
     converge(*pair)
 
 
+@pytest.mark.slow
 def test_two_clones_that_merge_one_scan_have_each_finding_once_with_what_either_did(pair):
     one, other = pair
     place = {"artifactLocation": {"uri": "a.py"}, "region": {"startLine": 3}}
@@ -91,6 +94,7 @@ def test_two_clones_that_merge_one_scan_have_each_finding_once_with_what_either_
     assert one.conflicts()["conflicts"] == []
 
 
+@pytest.mark.slow
 def test_a_clone_that_always_loses_the_push_keeps_what_it_fetched(pair, monkeypatch):
     one, other = pair
     retitle(other, "Theirs", 2)
@@ -103,6 +107,7 @@ def test_a_clone_that_always_loses_the_push_keeps_what_it_fetched(pair, monkeypa
     assert (title(one), title(one, 2)) == ("Ours", "Theirs")
 
 
+@pytest.mark.slow
 def test_a_dry_run_leaves_no_object(pair):
     one, other = pair
     for clone in pair:
@@ -141,6 +146,7 @@ def claimant(pair):
     return pair[0]
 
 
+@pytest.mark.slow
 def test_a_claim_that_the_remote_took_is_not_refused_for_a_lock_here(claimant, pair):
     lock = claimant.path / ".git" / f"{REF}.lock"
     lock.touch()
@@ -151,6 +157,7 @@ def test_a_claim_that_the_remote_took_is_not_refused_for_a_lock_here(claimant, p
     assert [clone.queue("get_item", item_id=1)["status"] for clone in pair] == ["in_progress"] * 2
 
 
+@pytest.mark.slow
 def test_a_claim_whose_push_arrived_although_git_failed_is_made_once(claimant, pair, monkeypatch):
     push = Remote.push
 

@@ -28,6 +28,7 @@ def holder(clone):
     return clone.records("tickets")[0].get("hold", {}).get("agent")
 
 
+@pytest.mark.slow
 def test_an_approval_kept_at_a_terminal_is_not_a_persons(pair, monkeypatch):
     one, other = pair
     one.queue("set_approval", item_id=1, approval_status="approved")
@@ -40,6 +41,7 @@ def test_an_approval_kept_at_a_terminal_is_not_a_persons(pair, monkeypatch):
     assert one.oboe("verify").code == 0
 
 
+@pytest.mark.slow
 def test_the_loser_of_a_claim_cannot_take_the_ticket_but_the_winner_can_give_way(pair, contested):
     one, other = pair
     assert "lost, as worker, may not release" in keep_loser(other, "--agent", "lost").err
@@ -50,6 +52,7 @@ def test_the_loser_of_a_claim_cannot_take_the_ticket_but_the_winner_can_give_way
     assert one.oboe("verify").code == 0
 
 
+@pytest.mark.slow
 def test_an_old_conflict_does_not_reopen_a_ticket_that_has_ended(pair, contested):
     one, _ = pair
     assert one.oboe("ticket", "cancel", contested, "No need", "--agent", "alpha").code == 0
@@ -57,6 +60,7 @@ def test_an_old_conflict_does_not_reopen_a_ticket_that_has_ended(pair, contested
     assert one.get(contested)["status"] == "canceled"
 
 
+@pytest.mark.slow
 def test_only_those_who_may_edit_a_ticket_settle_its_text(pair):
     one, other = pair
     ticket = one.ticket()
@@ -69,6 +73,7 @@ def test_only_those_who_may_edit_a_ticket_settle_its_text(pair):
     assert keep_loser(other, "--agent", "beta").code == 0
 
 
+@pytest.mark.slow
 def test_undo_means_this_clones_latest_action(pair):
     one, other = pair
     one.queue("mark_skip", item_id=1)
@@ -79,6 +84,7 @@ def test_undo_means_this_clones_latest_action(pair):
     assert [one.queue("get_item", item_id=n)["status"] for n in (1, 2)] == ["pending", "skipped"]
 
 
+@pytest.mark.slow
 def test_the_change_that_won_a_merge_can_be_undone(pair, contested):
     one, other = pair
     assert "has since changed" in other.oboe("undo", "--agent", "lost").err
@@ -104,6 +110,7 @@ def test_the_advice_to_name_a_remote_keeps_the_branch(hub):
     assert "`git oboe sync --remote origin --branch oboe-state`" in said
 
 
+@pytest.mark.slow
 def test_a_history_that_git_filter_repo_has_rewritten_still_verifies(hub, pair):
     one = pair[0]
     one.queue("update_field", item_id=1, field="title", value="hunter2hunter")

@@ -21,6 +21,7 @@ def record_count(repo):
     return len(repo.git("ls-tree", "-r", "--name-only", REF, "items/", "sessions/").split())
 
 
+@pytest.mark.slow
 def test_a_first_sync_says_what_went_and_who_can_read_it(hub):
     clone = hub.clone("one")
     fill(clone, 3)
@@ -34,6 +35,7 @@ def test_a_first_sync_says_what_went_and_who_can_read_it(hub):
     assert (again.out, again.err) == ("Up to date with origin.\n", "")
 
 
+@pytest.mark.slow
 def test_a_new_clone_is_told_to_sync_and_needs_nothing_else(pair, hub):
     late = hub.clone("late")
     assert "origin may have. Get it with `git oboe sync`" in late.oboe("status").err
@@ -42,6 +44,7 @@ def test_a_new_clone_is_told_to_sync_and_needs_nothing_else(pair, hub):
     assert late.oboe("next").out.startswith("Item 1")
 
 
+@pytest.mark.slow
 def test_nothing_is_sent_until_a_remote_is_named(pair, hub):
     late, before = hub.clone("late"), hub.tip
     fill(late, 2)
@@ -52,6 +55,7 @@ def test_nothing_is_sent_until_a_remote_is_named(pair, hub):
     assert hub.tip == before and "oboe.remote" not in late.git("config", "--list")
 
 
+@pytest.mark.slow
 def test_a_dry_run_moves_nothing(pair):
     one, other = pair
     for clone in pair:
@@ -174,6 +178,7 @@ def test_what_is_not_our_state_or_is_newer_is_refused_by_name(pair, hub):
     assert "refs/oboe/state on origin is in format version 3" in refused(one)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [(["--remote", "nowhere"], "Name one of origin"), (["--branch", "a..b"], "not a branch name")],

@@ -155,6 +155,7 @@ def test_a_form_that_fails_falls_back_to_the_command(repo):
     assert (reply["outcome"], reply["command"]) == ("cannot_ask", f"git oboe approve -s {SESSION} 1")
 
 
+@pytest.mark.slow
 @generations
 def test_for_a_signature_the_command_comes_at_once_and_the_next_call_waits(repo, mode):
     set_policy(repo, "signed")
@@ -215,6 +216,7 @@ def test_the_listing_is_small():
     assert len(listing(find_tool(TOOL)).model_dump_json(by_alias=True, exclude_none=True)) < 900
 
 
+@pytest.mark.slow
 def test_a_real_server_goes_on_while_a_form_is_open_and_drops_a_cancelled_one(repo):
     accept = {"action": "accept", "content": {"decision": "approve now"}}
     with Server(repo.path, capabilities={"elicitation": {}}) as server:

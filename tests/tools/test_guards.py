@@ -219,6 +219,7 @@ def refused_command(repo, forbidden, *command):
     assert repo.tip == before
 
 
+@pytest.mark.slow
 def test_no_action_makes_the_change(repo, forbidden):
     new = [action.name for action in actions_of(KINDS).values() if not action.is_history]
     assert len(new) > 40

@@ -96,6 +96,7 @@ def test_undo_from_python_brings_no_persons_approval_back(repo):
     assert call(repo, "oboe_history", limit=1)["events"][0]["via"] == "api"
 
 
+@pytest.mark.slow
 def test_a_commit_is_linked_explained_checked_and_reported(repo):
     team(repo, "any")
     on_item(repo, "set_approval", approval_status="approved")

@@ -11,6 +11,7 @@ import pytest
 from web_support import PATIENCE, VIEWS, Site, add_session, edit_item, submitted_ticket
 
 
+@pytest.mark.slow
 def test_every_route_needs_the_token_the_host_and_the_origin(repo):
     session, (key,) = add_session(repo, "Secret plan")
     ticket = submitted_ticket(repo)[1]
@@ -50,6 +51,7 @@ def test_every_route_needs_the_token_the_host_and_the_origin(repo):
             assert "Set-Cookie" not in answer.headers
 
 
+@pytest.mark.slow
 def test_read_only_shows_no_form_and_refuses_one(repo):
     session, (key,) = add_session(repo, "Fix it")
     ticket = submitted_ticket(repo)[1]
@@ -113,6 +115,7 @@ def test_open_gives_the_browser_an_address_that_works_once(repo, tmp_path):
         assert site.get(path).status == 403
 
 
+@pytest.mark.slow
 def test_the_page_does_not_load_the_mcp_library():
     code = "import sys, gitobo.cli.setup.web, gitobo.web.server; sys.exit('mcp' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

@@ -16,6 +16,7 @@ def answer_item(site, session, key, answer, **more):
     return site.post(f"items/{key}/verdict", {"answer": answer, "digest": digest, **more})
 
 
+@pytest.mark.slow
 def test_the_three_answers_are_the_persons_though_an_agents_name_is_inherited(repo):
     session, keys = add_session(repo, "Now", "Later", "Never")
     set_policy(repo, "human")
@@ -64,6 +65,7 @@ def test_a_verdict_on_changed_text_and_a_malformed_one_make_no_commit(repo):
         assert repo.tip == tip
 
 
+@pytest.mark.slow
 def test_a_person_rejects_and_then_approves_another_creators_ticket(repo):
     ticket, page = submitted_ticket(repo)
     with Site(repo.path, env={"OBOE_AGENT": "coder"}) as site:
@@ -83,6 +85,7 @@ def test_a_person_rejects_and_then_approves_another_creators_ticket(repo):
     ]
 
 
+@pytest.mark.slow
 def test_a_person_seconds_an_agents_approval_where_the_policy_asks(repo):
     ticket, page = submitted_ticket(repo)
     repo.call(
@@ -133,6 +136,7 @@ def test_an_answer_reaches_the_agent_that_waits_for_it(repo):
         assert "for your answer" not in site.get().text
 
 
+@pytest.mark.slow
 def test_a_group_is_approved_only_with_a_signature_where_the_policy_asks_for_one(repo, tmp_path):
     rule = 'it\'s "odd", too'
     session, _ = add_session(repo, *[{"title": "Finding", "rule": rule}] * 2, {"title": "Other", "rule": "B"})

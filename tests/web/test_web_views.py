@@ -35,6 +35,7 @@ def walk(site, view, pattern, query=""):
     return [len(page) for page in pages]
 
 
+@pytest.mark.slow
 def test_empty_views_say_so_and_create_no_state(repo):
     words = [
         "Nothing waits for you",
@@ -131,6 +132,7 @@ def test_stored_text_stays_text_in_every_view(repo):
             assert "<img src" in answer.text
 
 
+@pytest.mark.slow
 def test_a_bad_address_or_policy_file_is_explained(repo):
     session, _ = add_session(repo, "Fix it")
     with Site(repo.path) as site:
