@@ -16,7 +16,10 @@ _changing_settings = threading.Lock()
 
 
 def limit_memory() -> None:
-    """Limit libgit2's memory in a long-lived process. By default it maps whole packs and caches 256 MB."""
+    """Limit libgit2's memory, in a process that lives long or may read the whole history.
+
+    By default it maps whole packs and caches 256 MB. Call this before a repository is opened.
+    """
     pygit2.settings.mwindow_size = 1 * MB
     pygit2.settings.mwindow_mapped_limit = 8 * MB
     pygit2.settings.cache_max_size(2 * MB)

@@ -12,6 +12,7 @@ from contextlib import closing, suppress
 
 from gitobo.git.objects import Change, Commit, Damaged
 from gitobo.git.repo import Repo
+from gitobo.store.walk import CommitHeader
 
 # Below this many diffs, starting git takes longer than it saves.
 _GIT_FROM = 100
@@ -19,6 +20,9 @@ _EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
 # Git is given trees, not commits, so no graft, clock or setting for `git log` enters into it.
 _DIFF_TREE = (
     *("--no-replace-objects", "-c", "core.fsmonitor=false"),
+    # By default git maps whole packs, and keeps 96 MB of delta bases.
+    *("-c", "core.packedGitWindowSize=4m", "-c", "core.packedGitLimit=32m"),
+    *("-c", "core.deltaBaseCacheLimit=48m"),
     *("diff-tree", "--stdin", "-r", "-t", "--raw", "--no-renames", "--no-abbrev", "--ignore-submodules=none"),
 )
 # A partial clone must not fetch what it lacks. Not every git knows the first of these.
@@ -35,11 +39,13 @@ def diffs(repo: Repo, pairs: Sequence[Pair]) -> Generator[list[Change], None, No
             yield list(repo.objects.diff(*pair)) if answer is None else answer
 
 
-def against_parents(repo: Repo, commits: Sequence[Commit]) -> Generator[list[list[Change]], None, None]:
+def against_parents(
+    repo: Repo, commits: Sequence[Commit | CommitHeader]
+) -> Generator[list[list[Change]], None, None]:
     """For each commit, its diff against each of its parents. A root commit has one, against nothing."""
     trees = {commit.id: commit.tree for commit in commits}
 
-    def pairs(commit: Commit) -> list[Pair]:
+    def pairs(commit: Commit | CommitHeader) -> list[Pair]:
         before = [trees.get(parent) or repo.objects.tree_of(parent) for parent in commit.parents]
         return [(tree, commit.tree) for tree in before] or [(None, commit.tree)]
 
@@ -48,7 +54,7 @@ def against_parents(repo: Repo, commits: Sequence[Commit]) -> Generator[list[lis
             yield [next(answers) for _ in range(len(commit.parents) or 1)]
 
 
-def own_changes(repo: Repo, commits: Sequence[Commit]) -> Generator[list[Change], None, None]:
+def own_changes(repo: Repo, commits: Sequence[Commit | CommitHeader]) -> Generator[list[Change], None, None]:
     """For each commit, the files that differ from all of its parents.
 
     A merge therefore does not repeat the changes that were made on either side.
@@ -78,7 +84,7 @@ def _ask_git(repo: Repo, pairs: Sequence[Pair]) -> Generator[list[Change] | None
         given.write(_question(None, _EMPTY_TREE))
         given.seek(0)
         unchecked = repo.objects.loose_ids()
-        offline = repo.git.with_variables(**_OFFLINE)
+        offline = repo.git.with_variables(**_OFFLINE, GIT_FLUSH="0")  # or it writes each answer by itself
         with offline.start(*_DIFF_TREE, stdin=given, stderr=subprocess.DEVNULL) as git:
             lines = git.stdout or iter(())
             line = next(lines, b"")

@@ -17,11 +17,13 @@ from gitobo.store import bulk, queries
 from gitobo.store.events import Actor, Event, clone_of
 from gitobo.store.index_file import in_bulk
 from gitobo.store.records import EVENT_FILE, split_path
-from gitobo.store.walk import parents_first
+from gitobo.store.walk import CommitHeader, headers
 from gitobo.times import sortable
 
 # Enough to be quick, and so few that git does not wait on a full pipe meanwhile.
 _AT_ONCE = 100
+# Rows mostly go to the ends of the tables, so a page cache of this size does as well as a large one.
+_CACHE_KB = 4000
 
 
 class HistoryBehind(Exception):
@@ -46,14 +48,14 @@ class HistoryEntry:
     event: Event
 
 
-def read_event(repo: Repo, commit: Commit, blob: str | None = None) -> Event:
+def read_event(repo: Repo, commit: Commit | CommitHeader, blob: str | None = None) -> Event:
     """Read a commit's event. Pass the event's `blob` if it is known, which saves looking it up.
 
     A commit with no valid event, such as one made by hand, gets the action `unknown`.
     """
     try:
         blob = blob or repo.objects.find(commit.tree, EVENT_FILE)
-        return Event.model_validate_json(repo.objects.read(blob) if blob else b"")
+        return Event.model_validate_json(repo.objects.read_blob(blob) if blob else b"")
     except (ValidationError, Damaged):
         return Event(action="unknown", at="", by=Actor())
 
@@ -75,7 +77,7 @@ class _IndexedCommits:
 
 def catch_up(db: sqlite3.Connection, repo: Repo, logged: CommitId | None, tip: CommitId | None) -> None:
     """Bring the tables from the history of `logged` to that of `tip`."""
-    fresh = list(parents_first(repo, tip, _IndexedCommits(db))) if logged else []
+    fresh = headers(repo, tip, _IndexedCommits(db)) if logged else []
     if any(logged in commit.parents for commit in fresh):
         _append(db, repo, fresh)
         queries.label_history(db, tip)
@@ -90,7 +92,7 @@ def rebuild(db: sqlite3.Connection, repo: Repo, tip: CommitId | None, order: Map
     """
     queries.clear_history(db)
     with repo.objects.reading_many():
-        commits = list(parents_first(repo, tip))
+        commits = headers(repo, tip)
         if all(commit.id in order for commit in commits) and all(
             order[parent] < order[commit.id] for commit in commits for parent in commit.parents
         ):
@@ -99,15 +101,18 @@ def rebuild(db: sqlite3.Connection, repo: Repo, tip: CommitId | None, order: Map
     queries.label_history(db, tip)
 
 
-def _append(db: sqlite3.Connection, repo: Repo, fresh: list[Commit]) -> None:
+def _append(db: sqlite3.Connection, repo: Repo, fresh: list[CommitHeader]) -> None:
     first = queries.next_seq(db)
-    with in_bulk(db, "History", len(fresh)) as step, closing(bulk.own_changes(repo, fresh)) as changed:
+    with (
+        in_bulk(db, "History", len(fresh), _CACHE_KB) as step,
+        closing(bulk.own_changes(repo, fresh)) as changed,
+    ):
         numbered = zip(count(first), fresh, changed)
         while batch := list(islice(numbered, _AT_ONCE)):
             commit_rows, change_rows = [], []
             for seq, commit, changes in batch:
                 event = read_event(repo, commit, next((c.new for c in changes if c.path == EVENT_FILE), None))
-                who, parents = event.by.agent or commit.author.name, " ".join(commit.parents)
+                who, parents = event.by.agent or commit.author, " ".join(commit.parents)
                 commit_rows.append(
                     (seq, commit.id, parents, sortable(event.at), who, clone_of(event.by.place))
                 )

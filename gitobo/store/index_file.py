@@ -40,7 +40,9 @@ def connect(target: Path | str) -> sqlite3.Connection:
 
 
 @contextmanager
-def in_bulk(db: sqlite3.Connection, stage: str, total: int) -> Iterator[Callable[[], None]]:
+def in_bulk(
+    db: sqlite3.Connection, stage: str, total: int, cache_kb: int = _BULK_CACHE_KB
+) -> Iterator[Callable[[], None]]:
     """Use a large page cache and show progress, if `total` is large.
 
     Yields the function to call after each step.
@@ -48,7 +50,7 @@ def in_bulk(db: sqlite3.Connection, stage: str, total: int) -> Iterator[Callable
     if total < _BULK_FROM:
         yield lambda: None
         return
-    db.execute(f"PRAGMA cache_size = -{_BULK_CACHE_KB}")
+    db.execute(f"PRAGMA cache_size = -{cache_kb}")
     try:
         with progress.stage(stage, total) as step:
             yield step

@@ -1,7 +1,9 @@
 """Walking the state's history in git's objects, without the index."""
 
-from collections.abc import Container, Iterator
+import sys
+from collections.abc import Callable, Container, Iterator
 from contextlib import suppress
+from typing import NamedTuple, TypeVar
 
 from gitobo.git.command import GitFailed
 from gitobo.git.objects import Commit, commit_ids
@@ -10,18 +12,47 @@ from gitobo.ids import CommitId
 from gitobo.store.ref import REF
 
 
-def parents_first(repo: Repo, tip: CommitId | None, known: Container[CommitId] = ()) -> Iterator[Commit]:
-    """The commits that `tip` reaches without passing a known one. Commit times play no part."""
+class CommitHeader(NamedTuple):
+    """As much of a commit as the index needs. It takes a fraction of the memory of a `Commit`."""
+
+    id: CommitId
+    tree: str
+    parents: tuple[CommitId, ...]
+    author: str
+
+
+C = TypeVar("C", Commit, CommitHeader)
+
+
+def _parents_first(
+    read: Callable[[CommitId], C], tip: CommitId | None, known: Container[CommitId]
+) -> Iterator[C]:
     seen: set[CommitId] = set()
-    stack: list[CommitId | Commit] = [tip] if tip else []
+    stack: list[CommitId | C] = [tip] if tip else []
     while stack:
         top = stack.pop()
-        if isinstance(top, Commit):
+        if not isinstance(top, str):
             yield top
         elif top not in seen and top not in known:
             seen.add(top)
-            commit = repo.objects.read_commit(top)
-            stack += [commit, *reversed(commit.parents)]
+            commit = read(top)
+            stack.append(commit)
+            stack += commit.parents[::-1]
+
+
+def parents_first(repo: Repo, tip: CommitId | None, known: Container[CommitId] = ()) -> Iterator[Commit]:
+    """The commits that `tip` reaches without passing a known one. Commit times play no part."""
+    return _parents_first(repo.objects.read_commit, tip, known)
+
+
+def headers(repo: Repo, tip: CommitId | None, known: Container[CommitId] = ()) -> list[CommitHeader]:
+    """The same commits as `parents_first` gives, in the same order."""
+
+    def read(oid: CommitId) -> CommitHeader:
+        commit = repo.objects.read_commit(oid)
+        return CommitHeader(oid, commit.tree, tuple(commit.parents), sys.intern(commit.author.name))
+
+    return list(_parents_first(read, tip, known))
 
 
 def since(repo: Repo, tip: CommitId | None, start: CommitId | None) -> Iterator[Commit]:

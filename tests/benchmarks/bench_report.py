@@ -1,14 +1,15 @@
 """Time `git oboe report` on 50 commits, beside a short and a long history of the state.
 
-    python tests/benchmarks/bench_report.py [STATE_COMMITS ...]
+    python tests/benchmarks/bench_report.py [STATE_COMMITS ...] [--rounds N] [--against GIT_OBOE]
 
 The commits name ten signed items. The rest of the history adds an item in one commit of ten, and
-changes one in the others. A new clone is one with no index. Exits 1 if, with the index, the last size
-takes more than twice as long as the first.
+changes one in the others. A new clone is one with no index. `--against` also times another version in a
+new clone. Exits 1 if, with the index, the last size takes more than twice as long as the first, or if a
+run takes more than 150 MB.
 """
 
+import argparse
 import os
-import resource
 import shutil
 import statistics
 import subprocess
@@ -26,7 +27,14 @@ from gitobo.store import REF, derive_key
 from gitobo.store.records import encode
 from gitobo.times import now
 
-COMMITS, SIGNED, ROUNDS, NEW_ROUNDS = 50, 10, 7, 3
+COMMITS, SIGNED, MOST_MB = 50, 10, 150
+# A process starts with its parent's peak memory, so a small one starts the command and reports on it.
+METER = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True)
+usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
+"""
 
 
 def commit(ref, message, files, start=""):
@@ -68,7 +76,7 @@ def build(folder, size, key):
     git(folder, "fast-import", "--quiet", input=b"".join(code))
     state = [state_commit(session(0), *items)]
     for each in items[:SIGNED]:
-        seal = sign(str(key), each.key, each.digest, "approved")
+        seal = sign(str(key), {each.key: each.digest}, "approved")[each.key]
         stamp = {"at": seal.at, "digest": seal.digest, "signature": seal.signature}
         state.append(state_commit(each.but(approval=Approval(status="approved", channel="signed", **stamp))))
     oids = git(folder, "rev-list", "--reverse", "main..fix").decode().split()
@@ -85,42 +93,49 @@ def build(folder, size, key):
     git(folder, "fast-import", "--quiet", input=b"".join(state))
 
 
-def timed(folder, as_new_clone):
-    """Seconds on the clock and of processor time."""
+def timed(folder, program, as_new_clone):
+    """Seconds on the clock and of processor time, and the megabytes of the largest process."""
     if as_new_clone:
         shutil.rmtree(folder / ".git/oboe", ignore_errors=True)
-    before, start = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
-    report = subprocess.check_output([*OURS, "report"], cwd=folder)
-    wall, after = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN)
-    assert b"10 items each have a signed approval" in report
-    return wall, sum(after[:2]) - sum(before[:2])
+    start = time.perf_counter()
+    output = subprocess.check_output([sys.executable, "-Sc", METER, *program, "report"], cwd=folder)
+    assert b"10 items each have a signed approval" in output
+    return time.perf_counter() - start, *map(float, output.split()[-2:])
 
 
-def compare(folders, as_new_clone):
-    """Print each size's medians, and return how many times as long the last takes as the first."""
-    count, case = (NEW_ROUNDS, "in a new clone") if as_new_clone else (ROUNDS, "with the index")
+def compare(folders, program, case, count, *, as_new_clone):
+    """Print each size's medians, and return them."""
     # In turns, so that other load on the machine falls on every size alike.
-    rounds = [[timed(folder, as_new_clone) for folder in folders.values()] for _ in range(count)]
+    rounds = [[timed(folder, program, as_new_clone) for folder in folders.values()] for _ in range(count)]
     medians = [
         [statistics.median(kind) for kind in zip(*runs, strict=True)] for runs in zip(*rounds, strict=True)
     ]
-    for size, (wall, cpu) in zip(folders, medians, strict=True):
-        print(f"{size:>7,} state commits, {case}, median of {count}: {wall:.2f} s, {cpu:.2f} s CPU")
-    return medians[-1][0] / medians[0][0]
+    for size, (wall, cpu, memory) in zip(folders, medians, strict=True):
+        print(f"{size:>7,} state commits, {case}: {wall:.2f} s, {cpu:.2f} s CPU, {memory:.0f} MB", flush=True)
+    return medians
 
 
-def main(sizes):
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sizes", nargs="*", type=int, default=[1_000, 100_000])
+    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--against", type=os.path.abspath)
+    options = parser.parse_args()
     with tempfile.TemporaryDirectory() as temp:
         os.environ |= {"HOME": temp, "GIT_CONFIG_NOSYSTEM": "1"}
-        key, folders = Path(temp, "key"), {size: Path(temp, str(size)) for size in sizes}
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+        key, folders = Path(temp, "key"), {size: Path(temp, str(size)) for size in options.sizes}
         subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", key], check=True)
         for size, folder in folders.items():
             build(folder, size, key)
-        compare(folders, as_new_clone=True)
-        ratio = compare(folders, as_new_clone=False)
-    print(f"Ratio with the index: {ratio:.2f}; the target is at most 2.")
-    return ratio > 2
+        if options.against:
+            compare(folders, [options.against], "the other version", options.rounds, as_new_clone=True)
+        new = compare(folders, OURS, "in a new clone", options.rounds, as_new_clone=True)
+        indexed = compare(folders, OURS, "with the index", options.rounds, as_new_clone=False)
+    ratio = indexed[-1][0] / indexed[0][0]
+    print(f"Medians of {options.rounds}. Ratio with the index: {ratio:.2f}; the target is at most 2.")
+    return ratio > 2 or new[-1][2] > MOST_MB
 
 
 if __name__ == "__main__":
-    sys.exit(main([int(size) for size in sys.argv[1:]] or [1_000, 100_000]))
+    sys.exit(main())

@@ -13,6 +13,7 @@ from gitobo.errors import OboeError
 from gitobo.gate.document import Report, ReportedProblem
 from gitobo.gate.markdown import to_markdown
 from gitobo.gate.wording import HEADLINES, scope
+from gitobo.git.libgit2 import limit_memory
 from gitobo.text import one_line
 from gitobo.tools import gate as gate_tools
 
@@ -65,6 +66,7 @@ def check(run: Run, commit_range: Range = None, fork: From = None) -> None:
         git oboe check
         git oboe check origin/main..origin/fix
     """
+    limit_memory()
     try:
         document = run.call(gate_tools.check, range=commit_range, fork=fork)
     except OboeError as error:

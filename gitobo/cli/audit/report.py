@@ -16,6 +16,7 @@ from gitobo.errors import InvalidInput
 from gitobo.gate.document import Report
 from gitobo.gate.markdown import to_markdown
 from gitobo.gate.page import to_html
+from gitobo.git.libgit2 import limit_memory
 from gitobo.tools import gate as gate_tools
 
 Range = Annotated[
@@ -102,6 +103,7 @@ def report(
         raise BadUsage(
             f"--json and --format {form} cannot both be printed.", "Add -o FILE, or leave one out."
         )
+    limit_memory()
     document = run.call(gate_tools.report, range=span, fork=fork, session_file=session, full=full)
     if output:
         write(output, _rendered(document, form or _SUFFIXES.get(output.suffix.lower(), Format.markdown)))
