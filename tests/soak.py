@@ -1,6 +1,6 @@
 """Writers over MCP and the command line are killed and paused, beside gc, pack-refs and sync.
 
-python tests/soak.py [--writers 32] [--blows 2000] [--seed 1]
+python tests/soak.py [--writers 32] [--kills 2000] [--seed 1]
 
 Each write adds one item with a title of its own. The oracle is the list of titles that were acknowledged,
 and the state as plain git reads it.
@@ -20,10 +20,11 @@ from contextlib import suppress
 from pathlib import Path
 
 import wire
+from forked import ForkedProcess
 from support import REF, SESSION, Repository
 
-# A kill costs a start-up, and so does each write on the command line. More of either would starve the run.
-_KILL_SHARE = 0.15
+_KILL_SHARE = 0.7
+# Each write on the command line costs a start-up. More of those would starve the run.
 _ONE_COMMAND_LINE_IN = 8
 _LONGEST_PAUSE = 0.3
 
@@ -40,13 +41,14 @@ class Soak:
             clone.call("oboe_sync", remote="origin")
         self.rng, self.numbers, self.over = random.Random(seed), itertools.count(), threading.Event()
         self.acknowledged, self.errors, self.tally = [], [], Counter()
-        # The processes that are past their start-up, where a blow would prove little.
+        # The processes that are past their start-up, where a kill would prove little.
         self.targets = set()
+        self.longest_gap = 0.0
 
     def over_mcp(self):
         while not self.over.is_set():
             with (
-                wire.Server(self.repo.path, env={"OBOE_LOCK_TIMEOUT": "none"}) as server,
+                wire.Server(self.repo.path, env={"OBOE_LOCK_TIMEOUT": "none"}, start=ForkedProcess) as server,
                 suppress(ConnectionError),
             ):
                 self.targets.add(server.process)
@@ -91,16 +93,18 @@ class Soak:
             self.peer.call("oboe_sync")
             self.tally["sync"] += self.command("sync")
 
-    def strike(self, blows, workers):
-        """A blow falls only after a write since the last, or the run could starve and prove nothing."""
-        while self.tally["kill"] + self.tally["pause"] < blows and not any(each.done() for each in workers):
-            written = len(self.acknowledged)
+    def strike(self, kills, workers):
+        """Each kill or pause waits for a write since the last, or the run could starve and prove nothing."""
+        while self.tally["kill"] < kills and not any(each.done() for each in workers):
+            written, began = len(self.acknowledged), time.monotonic()
             while len(self.acknowledged) == written and not any(each.done() for each in workers):
                 time.sleep(0.005)
+            self.longest_gap = max(self.longest_gap, time.monotonic() - began)
             time.sleep(self.rng.uniform(0, 0.05))
             if not (alive := [process for process in list(self.targets) if process.poll() is None]):
                 continue
-            target = self.rng.choice(alive)
+            # Most writers are only queueing at any moment, so prefer those that are at work.
+            target = self.rng.choice([each for each in alive if _is_running(each)] or alive)
             if self.rng.random() < _KILL_SHARE:
                 target.kill()
                 self.tally["kill"] += 1
@@ -110,7 +114,7 @@ class Soak:
                 threading.Timer(pause, target.send_signal, [signal.SIGCONT]).start()
                 self.tally["pause"] += 1
 
-    def run(self, writers, blows):
+    def run(self, writers, kills):
         jobs = [self.housekeeping, self.syncing]
         jobs += [
             self.over_mcp if n % _ONE_COMMAND_LINE_IN else self.over_the_command_line for n in range(writers)
@@ -118,7 +122,7 @@ class Soak:
         with ThreadPoolExecutor(len(jobs)) as pool:
             workers = [pool.submit(job) for job in jobs]
             try:
-                self.strike(blows, workers)
+                self.strike(kills, workers)
             finally:
                 self.over.set()
         for worker in workers:
@@ -150,18 +154,27 @@ def _has_opened_the_index(process):
         return True
 
 
+def _is_running(process):
+    """Whether one of its threads is running or waits for the disk. Without /proc the answer is no."""
+    with suppress(OSError):
+        threads = Path(f"/proc/{process.pid}/task").iterdir()
+        return any((each / "stat").read_text().rpartition(") ")[2][0] in "RD" for each in threads)
+    return False
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    for flag, default in (("--writers", 32), ("--blows", 2000), ("--seed", 1)):
+    for flag, default in (("--writers", 32), ("--kills", 2000), ("--seed", 1)):
         parser.add_argument(flag, type=int, default=default)
     options = parser.parse_args()
     wire.PATIENCE = 300  # all the servers start at once
     began = time.monotonic()
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         soak = Soak(Path(folder).resolve(), options.seed)
-        soak.run(options.writers, options.blows)
+        soak.run(options.writers, options.kills)
         faults = soak.faults()
     print(*faults, f"{len(faults)} faults in {time.monotonic() - began:.0f} s: {dict(soak.tally)}", sep="\n")
+    print(f"The longest time with no acknowledged write was {soak.longest_gap:.1f} s.")
     raise SystemExit(bool(faults))
 
 

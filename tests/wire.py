@@ -38,8 +38,16 @@ class Server:
     `heard` holds every notification and request that the server has sent.
     """
 
-    def __init__(self, folder, *options, env=None, capabilities=None, command=("git-oboe", "mcp")):
-        self.process = subprocess.Popen(
+    def __init__(
+        self,
+        folder,
+        *options,
+        env=None,
+        capabilities=None,
+        command=("git-oboe", "mcp"),
+        start=subprocess.Popen,
+    ):
+        self.process = start(
             [*command, *map(str, options)],
             cwd=folder,
             env=os.environ | (env or {}),

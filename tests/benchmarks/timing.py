@@ -1,6 +1,5 @@
 """The calls that are timed through MCP, and a server to time them on."""
 
-import os
 import time
 from statistics import median
 
@@ -8,7 +7,7 @@ from workload import WORDS, items, prose, ticket_id
 
 from wire import Server  # isort: skip (workload puts it on the path)
 
-ROUNDS = 41
+ROUNDS, _IN_A_TURN = 40, 10
 SESSION = "session_20260101_000000.json"
 _ME = {"agent_name": "worker", "agent_platform": "codex", "agent_role": "worker"}
 WORK = {
@@ -70,11 +69,13 @@ class Contender(Server):
 
 
 def take_turns(contenders, call):
-    """Each one's median, in milliseconds. They take turns call by call, so that all meet the same machine."""
+    """Each one's median, in milliseconds.
 
-    def turn(contender, n):
-        os.sync()  # or the next fsync, whoever makes it, would wait for a file that On Board left unsynced
-        return contender.time(*call(n))
-
-    rounds = [[turn(contender, n) for contender in contenders] for n in range(ROUNDS)]
-    return [median(column) for column in zip(*rounds, strict=True)]
+    They take turns, so that all meet the same machine. A turn is several calls, because a user runs one
+    program and not all of them: only a turn's first call can wait for what another left unwritten.
+    """
+    times = [[] for _ in contenders]
+    for first in range(0, ROUNDS, _IN_A_TURN):
+        for contender, own in zip(contenders, times, strict=True):
+            own += [contender.time(*call(n)) for n in range(first, first + _IN_A_TURN)]
+    return [median(own) for own in times]
