@@ -1,4 +1,4 @@
-"""Real `git-oboe` processes that start at once, because they are forked from one that has done the imports."""
+"""Real `git-oboe` processes that start at once, since they are forked from one that has done the imports."""
 
 import multiprocessing
 import os
