@@ -12,7 +12,10 @@ display = ContextVar[Callable[[str, int | None], Stage] | None]("display", defau
 
 
 def stage(name: str, total: int | None = None, *, worth_showing: int = 500) -> Stage:
-    """A block of work, which is given a function to call after each of its `total` steps."""
+    """A block of work, which is given a function to call after each of its `total` steps.
+
+    Nothing inside it may prompt, because the display would draw over the question.
+    """
     show = display.get()
     return (
         show(name, total) if show and (total is None or total >= worth_showing) else nullcontext(lambda: None)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from gitobo import progress
 from gitobo.cli import terminal
-from gitobo.cli.progress import bar
+from gitobo.cli.progress import Bars
 from gitobo.errors import OboeError
 from gitobo.ids import AgentName
 from gitobo.replies import R, warnings_of
@@ -41,7 +41,7 @@ class Run:
         from gitobo.tools.context import Context, Shared
 
         if sys.stderr and sys.stderr.isatty():
-            progress.display.set(bar)
+            progress.display.set(Bars())
         caller = Caller(
             "cli", AgentName(self.agent) if self.agent else None, at_terminal=terminal.is_attended()
         )

@@ -3,13 +3,16 @@
 One that no person watches never prompts, has a time limit, and can be ended from another thread.
 """
 
+import io
 import os
+import re
 import signal
 import subprocess
 import threading
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from weakref import WeakSet
 
+from gitobo import progress
 from gitobo.errors import OboeError
 from gitobo.git.command import Git, Process
 
@@ -19,6 +22,12 @@ _NO_PROMPTS = {
     "SSH_ASKPASS_REQUIRE": "never",
     "GCM_INTERACTIVE": "never",
 }
+
+_PROGRESS = re.compile(
+    r"(?:remote: )?(?:Total \d|Delta compression|(?P<phase>[A-Z][a-z]+) (?:objects|deltas|connectivity): "
+    r"(?: *(?P<percent>\d{1,3})% \(\d+/(?P<total>\d{1,12})\))?)"
+)
+_MANY_OBJECTS = 2000
 
 # The unattended git that each thread is waiting for, and the threads that may start no more.
 _running: dict[threading.Thread, Process] = {}
@@ -51,6 +60,29 @@ def display_name(remote: str) -> str:
     return scheme + slashes + rest.rpartition("@")[2]
 
 
+def _watch(process: Process) -> tuple[bytes, bytes]:
+    """Like `communicate`, for a command with little output. Git's `--progress` is shown, and left out.
+
+    Git reports progress only once it has connected, so the display never draws over a prompt for a password.
+    """
+    assert process.stdout and process.stderr
+    errors, phase, shown = [], None, 0
+    with ExitStack() as display:
+        for line in io.TextIOWrapper(process.stderr, "latin-1"):  # which also ends a line at a lone CR
+            if not (found := _PROGRESS.match(line)):
+                errors.append(line)
+            elif found["total"] and int(found["total"]) >= _MANY_OBJECTS:
+                if found["phase"] != phase:
+                    display.close()
+                    phase, shown = found["phase"], 0
+                    step = display.enter_context(progress.stage(phase, 100, worth_showing=0))
+                for _ in range(shown, shown := int(found["percent"])):
+                    step()
+    output = process.stdout.read()
+    process.wait()
+    return output, "".join(errors).encode("latin-1")
+
+
 def run(git: Git, remote: str, *arguments: str, timeout: float | None) -> tuple[int, str, str]:
     """A command's exit status, output and errors. With a `timeout`, it runs unattended."""
     unattended, thread = timeout is not None, threading.current_thread()
@@ -63,7 +95,7 @@ def run(git: Git, remote: str, *arguments: str, timeout: float | None) -> tuple[
             if thread in _stopped:
                 _end(process)
         try:
-            output, errors = process.communicate(timeout=timeout)
+            output, errors = process.communicate(timeout=timeout) if unattended else _watch(process)
         except subprocess.TimeoutExpired:
             raise Unreachable(
                 f"{display_name(remote)} did not answer within {timeout:g} s.",

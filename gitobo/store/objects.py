@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pygit2
 
-from gitobo import permissions, progress
+from gitobo import permissions
 from gitobo.git.objects import TREE_MODE, blob_id, entry_id
 from gitobo.ids import CommitId
 from gitobo.limits import MB
@@ -21,8 +21,7 @@ _FILE_MODE = b"100644"
 def write_blobs(repo: StateRepo, files: Mapping[str, bytes]) -> dict[str, str]:
     if len(files) < _PACK_FROM:
         return {path: loose.add(repo, b"blob", data) for path, data in files.items()}
-    with progress.stage("Writing"):
-        _write_pack(repo, files.values())
+    _write_pack(repo, files.values())
     return {path: blob_id(data) for path, data in files.items()}
 
 

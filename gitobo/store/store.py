@@ -12,7 +12,7 @@ from typing import Any, BinaryIO, Generic, NamedTuple, TypeVar
 
 import pygit2
 
-from gitobo import cancellation, permissions
+from gitobo import cancellation, permissions, progress
 from gitobo.errors import Busy, InvalidInput, OboeError, StorageError
 from gitobo.git.checkout import Checkout
 from gitobo.git.command import GitFailed
@@ -147,7 +147,7 @@ class Store:
 
     def read(self, caller: Caller, look: Callable[[Snapshot], T], *, history: bool = False) -> T:
         """Run `look` on the current state. `history` also brings the tables of commits up to date."""
-        with self.using("read"):
+        with self.using("read"), progress.stage("Reading"):
             return self._run(Snapshot, caller, look, history)[0]
 
     def _run(self, view: type[S], caller: Caller, function: Callable[[S], T], history: bool) -> tuple[T, S]:
@@ -180,7 +180,7 @@ class Store:
 
     def check_index(self, caller: Caller, look: Callable[[Snapshot], T], *, repair: bool) -> IndexCheck[T]:
         """Compare the index with a new one, and run `look` on both. With `repair`, a wrong one is rebuilt."""
-        with self.using("read"):
+        with self.using("read"), progress.stage("Checking"):
             found = self._run(Snapshot, caller, lambda view: check(self.repo, self.index, view, look), False)[
                 0
             ]
@@ -206,7 +206,7 @@ class Store:
         policy = policy or LockPolicy()
         deadline = policy.deadline()
         pauses = _pauses()
-        with self.using("write"), ExitStack() as leaving:
+        with self.using("write"), progress.stage("Writing"), ExitStack() as leaving:
             if dry_run or often_unchanged:
                 value, tx = self._run(Transaction, caller, change, False)
                 if dry_run or not tx.files:
@@ -253,7 +253,7 @@ class Store:
         If another writer moves the ref first, `onto` is called again.
         """
         deadline = policy.deadline()
-        with self.using("write"), self._queued(deadline):
+        with self.using("write"), progress.stage("Writing"), self._queued(deadline):
             while (new := onto(old := self.ref.read())) and new != old:
                 if self._publish(old, new, policy, deadline):
                     self._after_write(new)

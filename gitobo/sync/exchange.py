@@ -13,7 +13,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Generic, NamedTuple, TypeVar
 
-from gitobo import cancellation
+from gitobo import cancellation, progress
 from gitobo.board.ticket import Ticket
 from gitobo.errors import Busy, OboeError
 from gitobo.git.transport import Unreachable
@@ -242,7 +242,8 @@ class Exchange:
         return merged.commit
 
     def _merge(self, aligned: AlignedTips) -> Merged:
-        return merge(self.store, self.caller, aligned.ours, aligned.theirs, self.target.remote)
+        with progress.stage("Merging"):
+            return merge(self.store, self.caller, aligned.ours, aligned.theirs, self.target.remote)
 
     def _flow(
         self, flow: Transfer, old: CommitId | None, source: CommitId | None, new: CommitId | None

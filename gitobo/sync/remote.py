@@ -44,6 +44,7 @@ class Remote:
     ) -> None:
         self._repo, self.name, self.ref, self._timeout, self.pushing = repo, name, ref, timeout, pushing
         self._shown = transport.display_name(name)
+        self._verbosity = "--progress" if timeout is None else "--no-progress"
 
     def _git(self, *arguments: str) -> tuple[int, str, str]:
         options = [*self._repo.fsync_options]
@@ -83,8 +84,8 @@ class Remote:
         """The remote's tip, with all its objects here. What is not gitobo state is refused."""
         repo = self._repo
         ours = [tip for tip in (tracking.last_seen(repo, self.name), StateRef(repo).read()) if tip]
-        options = ["--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-gc"]
-        options += ["--no-write-commit-graph", "--no-prune", "--refmap=", "--no-filter"]
+        options = ["--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-gc"]
+        options += [self._verbosity, "--no-write-commit-graph", "--no-prune", "--refmap=", "--no-filter"]
         haves = [f"--negotiation-tip={tip}" for tip in ours]
         for attempt in range(_FETCH_TRIES):
             source, tip = self._tip()
@@ -133,7 +134,9 @@ class Remote:
         """
         options = ["--porcelain", "--no-verify", "--no-follow-tags", "--no-signed", "--recurse-submodules=no"]
         options += [f"--force-with-lease={self.ref}:{replacing}"] if replacing else []
-        status, output, errors = self._git("push", *options, "--", self.name, f"{commit}:{self.ref}")
+        status, output, errors = self._git(
+            "push", self._verbosity, *options, "--", self.name, f"{commit}:{self.ref}"
+        )
         refusal = next(
             (line.rpartition("\t")[2] for line in output.splitlines() if line.startswith("!")), None
         )

@@ -6,6 +6,7 @@ from typing import Literal, TypedDict, cast
 
 from pydantic import Field
 
+from gitobo import progress
 from gitobo.replies import Reply
 from gitobo.store.repair.checks import examine
 from gitobo.store.repair.result import CheckResult
@@ -41,5 +42,6 @@ def with_results(reply: DoctorReply, results: Iterable[CheckResult]) -> DoctorRe
 @tool("oboe_doctor")
 def doctor(context: Context, args: Doctor) -> DoctorReply:
     """Check the lock, the ref, the objects, the index and the records. Only the command tries clients."""
-    results = examine(context.store(), context.caller, fix=args.fix)
+    with progress.stage("Checking"):
+        results = list(examine(context.store(), context.caller, fix=args.fix))
     return with_results({"healthy": True, "checks": []}, results)

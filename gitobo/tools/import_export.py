@@ -76,7 +76,8 @@ def export_files(context: Context, args: Export) -> ExportReply:
     sessions, board, damaged = context.read(
         lambda view: (documents(view), board_document(view), damage(view))
     )
-    report = write_files(_path(context, args.path), sessions, board)
+    with progress.stage("Exporting"):
+        report = write_files(_path(context, args.path), sessions, board)
     reply: ExportReply = {"status": "ok", "action": "exported", **report}
     private = "The files hold private records. Do not commit them where the code's readers can read them."
     return with_warnings(with_keys(reply, **damaged), [private] if context.read(has_private_records) else [])

@@ -398,7 +398,7 @@ def test_a_bad_export_is_refused_by_entry_and_field(repo):
 
 @pytest.mark.slow
 @pytest.mark.skipif(os.name == "nt", reason="needs a pseudo-terminal")
-def test_a_terminal_sees_each_stage_and_standard_output_only_the_report(repo):
+def test_a_terminal_sees_each_counted_stage_and_standard_output_only_the_report(repo):
     ours, theirs = os.openpty()
     entries = [{"id": f"{n:012x}", "title": f"Note {n}", "content": "Text"} for n in range(600)]
     folder = save(repo.path / "old", {"memories.json": {"entries": entries}})
@@ -414,4 +414,4 @@ def test_a_terminal_sees_each_stage_and_standard_output_only_the_report(repo):
                 drawn += chunk
         assert json.load(process.stdout)["added"] == 600
     os.close(ours)
-    assert all(stage in drawn for stage in (b"Reading", b"Importing", b"Writing", b"Indexing"))
+    assert all(stage in drawn for stage in (b"Importing", b"Indexing"))

@@ -241,4 +241,4 @@ def test_a_long_history_shows_its_progress(repo):
         tables(repo, by_git=True)
     finally:
         progress.display.reset(before)
-    assert shown == {"History": (600, 600)}
+    assert shown == {"History": (600, 600), "Reading": (0, None)}
