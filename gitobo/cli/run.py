@@ -1,4 +1,4 @@
-"""One run of a command: the common options, calling a tool, and printing its reply."""
+"""`Run`, which every command is given. It holds the common options, calls tools and prints replies."""
 
 import json
 import sys

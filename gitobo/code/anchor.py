@@ -1,4 +1,4 @@
-"""The code that a caller names, the anchor that is stored for it, and the location that is derived."""
+"""The types of anchoring: what a caller names, what is stored for that, and where it is found later."""
 
 import re
 from collections.abc import Iterable

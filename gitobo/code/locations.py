@@ -1,4 +1,4 @@
-"""Where a record's code is now: in the caller's work tree, or with `commit` in that commit."""
+"""What other packages call to locate a record's code, in the caller's work tree or in a `commit`."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice

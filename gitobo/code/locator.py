@@ -1,4 +1,4 @@
-"""Where anchors' code is now.
+"""The search that finds each anchor's code in today's files.
 
 Most code is found in its own file. For the rest, one search of the tree serves all the anchors together:
 for a file that was renamed, and for a line that was moved to another file.

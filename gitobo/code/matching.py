@@ -1,4 +1,4 @@
-"""Finding a fingerprint's line in one text. These are pure functions of the old text and the new.
+"""Finding an anchored line in a file's new text, by the hashes of that line and its neighbours.
 
 A wrong match is the costly error, so each rule asks for evidence that a twin of the line could not give.
 """

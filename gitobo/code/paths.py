@@ -1,4 +1,4 @@
-"""Reading a name as git would, and which files a folder or a glob covers."""
+"""Turns a caller's path into one from the work tree's root, and matches paths to folders and globs."""
 
 import posixpath
 import re

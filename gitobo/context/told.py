@@ -1,4 +1,4 @@
-"""What each chat has been told, so that the file hook says a thing once. A chat's file holds only hashes."""
+"""Remembers, as hashes, which records each agent's conversation has been shown, so that none is repeated."""
 
 import os
 import time

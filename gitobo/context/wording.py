@@ -1,4 +1,4 @@
-"""The context as text for an agent. It states what is on record, and orders nothing."""
+"""The records about some code as text for an agent. It presents them as data, never as instructions."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""`git oboe adopt`: copy the records that a fork's pull request names."""
+"""`git oboe adopt`: copy a fork's items and tickets into our state, so that its commits stay traceable."""
 
 from typing import Annotated
 

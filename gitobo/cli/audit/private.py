@@ -1,4 +1,4 @@
-"""`git oboe private`: keep a record's text away from the code's readers."""
+"""`git oboe private`: keep a record's text out of trailers, reports and public remotes."""
 
 from typing import Annotated
 

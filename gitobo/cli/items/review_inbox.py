@@ -1,4 +1,4 @@
-"""The part of `git oboe review` that deals with the inbox's entries other than items to decide.
+"""The part of `git oboe review` for submitted tickets, sign-offs, conflicts and abandoned work.
 
 Each is shown and settled by running its ordinary command, so the review has no rules of its own for them.
 """
