@@ -40,6 +40,7 @@ FIELDS = (
     "path",
     "agent",
     "since",
+    "file",
     "category",
     "session",
     "type",
@@ -99,7 +100,7 @@ def _suggestion(word: str, known: tuple[str, ...], end: str = "") -> str:
 
 def _value(field: str, raw: str, written: str) -> Value:
     # In a path, `*` is part of a glob.
-    is_prefix = raw.endswith("*") and field in (WORDS, "tag", "rule", "category")
+    is_prefix = raw.endswith("*") and field in (WORDS, "tag", "rule", "file", "category")
     text = _QUOTED.sub(lambda found: found[1].replace('""', '"'), raw[:-1] if is_prefix else raw)
     if field == WORDS and not split(text):
         raise fault(written, "it has no letter or digit to look for", "Leave it out.")

@@ -71,7 +71,7 @@ class ItemGroup(NamedTuple):
 
     def term(self, by: GroupBy) -> str:
         """The filter term that selects the group."""
-        return as_term("rule" if by == "rule" else "path", self.name or "")
+        return as_term(by, self.name or "")
 
 
 def grouped(rows: Iterable[ItemRow], by: GroupBy | None) -> list[ItemGroup]:

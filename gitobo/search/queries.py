@@ -134,6 +134,7 @@ _TABLES: dict[Kind, _Table] = {
             "approval": _item_approval,
             "tag": _tagged,
             "rule": _named("r.rule"),
+            "file": _named("r.file"),
             "category": _named("r.category"),
             "agent": _changed_by,
             "since": _changed_since,

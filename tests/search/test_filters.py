@@ -95,6 +95,8 @@ FINDS = {
     "path:src/tax.py": "ticket long",
     "path:b.py,nowhere.py": "unused",
     "-path:src/ kind:item": "plan unused done",
+    "file:b.py": "unused",
+    "file:src/*": "long",
     "agent:ADA": "plan",
     "since:1.hour.ago -session:Lint": "ticket memory plan",
     "-since:yesterday": "",
@@ -137,3 +139,13 @@ def test_the_command_line_takes_the_same_filter(repo):
     )
     for text in ("path:../outside", "session:Nowhere"):
         assert f"at `{text}`" in repo.oboe("search", text).err
+
+
+def test_the_filter_of_a_group_selects_its_items_after_their_file_was_renamed(repo):
+    fill(repo)
+    repo.git("mv", "src/tax.py", "vat.py")
+    groups = repo.call("oboe_group_items", by="file")["groups"]
+    assert {each["name"]: found(repo, each["where"]) for each in groups} == {
+        "src/tax.py": "long",
+        "b.py": "unused",
+    }

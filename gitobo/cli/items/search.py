@@ -79,9 +79,9 @@ def search(
     """Find items, tickets and memories with a filter.
 
     A record must match every term of the filter. A term is a word, a "quoted phrase", or a field with a
-    value, such as tag:security. The fields are status, approval, tag, rule, path, agent, since, category,
-    session, type and kind. Put commas between values to match any of them. To exclude matches, put NOT before
-    a term, or a dash before a field.
+    value, such as tag:security. The fields are status, approval, tag, rule, path, agent, since, file,
+    category, session, type and kind. Put commas between values to match any of them. To exclude matches, put
+    NOT before a term, or a dash before a field.
 
     Examples:
         git oboe search retry since:2.weeks.ago
