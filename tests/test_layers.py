@@ -75,6 +75,7 @@ PURE = (
     "gitobo.gate.markdown",
     "gitobo.gate.page",
     "gitobo.gate.wording",
+    "gitobo.search.filters.from_arguments",
     "gitobo.sessions.approved_text.visible",
     "gitobo.sessions.wording",
     "gitobo.signing.signers.lists_for_approvals",

@@ -7,6 +7,8 @@ negates a term. Quotes keep spaces, commas and colons as text, and two quotes in
 """
 
 import re
+from collections.abc import Sequence
+from contextlib import suppress
 from typing import Literal, NamedTuple, get_args
 
 from gitobo.board.models import MEMORY_TYPES
@@ -57,6 +59,7 @@ _LONGEST, _MOST_VALUES = 5000, 100
 
 _TERM = re.compile(r'(?:"[^"]*"|[^\s"])+|"')
 _FIELD = re.compile(r"([A-Za-z_]+):")
+_STARTS_A_TERM = re.compile(r"-\w|[A-Za-z_]+:|NOT$")
 _VALUE = re.compile(r'(?:"[^"]*"|[^,"])+')
 _QUOTED = re.compile(r'"((?:[^"]|"")*)"')
 
@@ -89,6 +92,25 @@ def as_term(field: str, text: str) -> str:
     return f"{field}:{text}" if is_plain else '{}:"{}"'.format(field, text.replace('"', '""'))
 
 
+def from_arguments(arguments: Sequence[str]) -> str:
+    """A command's arguments as a filter, with the quotes back that the shell took off `tag:"needs design"`.
+
+    An argument that has quotes of its own, or that can only be several terms, is left as it is.
+    """
+
+    def with_quotes(argument: str) -> str:
+        first, *others = argument.split() or [""]
+        named = _FIELD.match(first.removeprefix("-"))
+        field = named[1].lower() if named else WORDS
+        has_terms = any(_STARTS_A_TERM.match(word) for word in others)
+        if not others or '"' in argument or has_terms or first == "NOT" or field in (*_CHOICES, "rule"):
+            return argument
+        start = first.startswith("-") + (named.end() if named else 0)
+        return f'{first[:start]}"{argument.strip()[start:]}"'
+
+    return " ".join(map(with_quotes, arguments))
+
+
 def _suggestion(word: str, known: tuple[str, ...], end: str = "") -> str:
     from difflib import get_close_matches  # only an error needs it
 
@@ -114,11 +136,12 @@ def _value(field: str, raw: str, written: str) -> Value:
             )
         return Value(word)
     if field == "since":
-        try:
-            return Value(stamp(parse_date(text)))
-        except ValueError:
-            hint = 'Write it as since:2027-03-01, since:yesterday or since:"2 weeks ago".'
-            raise fault(written, "that is not a date", hint) from None
+        # Git reads a lone number as a day of this month. Here it is `2 weeks ago` without its quotes.
+        if not re.fullmatch("[0-9]{1,2}", text):
+            with suppress(ValueError):
+                return Value(stamp(parse_date(text)))
+        hint = 'Write it as since:2027-03-01, since:yesterday or since:"2 weeks ago".'
+        raise fault(written, "that is not a date", hint)
     return Value(text, is_prefix)
 
 

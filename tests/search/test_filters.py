@@ -21,6 +21,7 @@ CODE = "".join(f"def step_{n}(order):\n    return order.total * {n}\n\n" for n i
         ("tag: slow", "tag:", "no space"),
         ('rule:""', 'rule:""', "no space"),
         ("a since:soonish", "since:soonish", "2 weeks ago"),
+        ("since:2 weeks ago", "since:2", '"2 weeks ago"'),
         ('a tag:"not closed', 'tag:"not closed', "Close it"),
         ("a ?! b", "?!", "Leave it out"),
         ("a - b", "-", "Leave it out"),
@@ -149,3 +150,24 @@ def test_the_filter_of_a_group_selects_its_items_after_their_file_was_renamed(re
         "src/tax.py": "long",
         "b.py": "unused",
     }
+
+
+def test_search_keeps_together_what_the_shell_took_the_quotes_off(repo):
+    fill(repo)
+    repo.oboe("tag", "needs design", 2, "-s", "Lint")
+    finds = {
+        ("tag:needs design",): ["unused"],
+        ("-tag:needs design", "rule:*"): ["long"],
+        ("since:2 weeks ago", "kind:memory"): ["memory"],
+        ("line too",): ["long"],
+        ("too line",): [],
+        ("too", "line"): ["long"],
+        # A whole filter in one argument, as --where takes it.
+        ("long -line",): ["ticket"],
+        ("NOT long", "rule:*"): ["unused"],
+        ("status:open imports",): ["unused"],
+        ("tag:später kind:memory",): ["memory"],
+        ('imports tag:"needs design"',): ["unused"],
+    }
+    replies = {words: repo.oboe("--json", "search", *words).json for words in finds}
+    assert {words: [each["title"] for each in reply["results"]] for words, reply in replies.items()} == finds

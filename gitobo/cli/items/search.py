@@ -9,6 +9,7 @@ from gitobo.cli.params import Limit, Offset, argument, text_option
 from gitobo.cli.run import Run
 from gitobo.cli.sessions.options import one_of
 from gitobo.cli.terminal import dim, say, word
+from gitobo.search.filters import from_arguments
 from gitobo.text import counted, listed
 from gitobo.tools import search as search_tools
 from gitobo.tools.item_groups import Groups, group_items
@@ -88,7 +89,7 @@ def search(
         git oboe search path:src/billing -status:closed
         git oboe search approval:needed --by rule
     """
-    text = " ".join(terms or [])
+    text = from_arguments(terms or [])
     if by := one_of("--by", by, ("rule", "file")):
         groups = run.call(group_items, where=text, by=by, session_file=run.session)
         run.show(groups, lambda reply: _show_groups(reply, by))
