@@ -234,6 +234,9 @@ def channels_not_accepted(view: Snapshot) -> list[str]:
     return [each for (each,) in view.query(sql) if each != IMPORTED and not view.policy.accepts(each)]
 
 
+# The one parameter of each is the JSON list of `channels_not_accepted`.
+_LACKS_APPROVAL = f"approved_through {_IN_JSON}"
+NEEDS_REVIEW = f"(status = 'submitted' OR {_LACKS_APPROVAL})"
 COLUMNS = ("open", "in_progress", "to_review", "finished")
 
 
@@ -241,14 +244,13 @@ def in_column(
     view: Snapshot, name: str, offset: int = 0, first: Iterable[Key] = (), among: list[Key] | None = None
 ) -> Tickets:
     """The tickets in one column of the board, limited to `among` if given, with those in `first` on top."""
-    lacks_approval = f"approved_through {_IN_JSON}"
     condition = {
         "open": "status = 'open'",
         "in_progress": "status = 'claimed'",
-        "to_review": f"(status = 'submitted' OR {lacks_approval})",
-        "finished": f"finished = 1 AND ({lacks_approval}) IS NOT 1",
+        "to_review": NEEDS_REVIEW,
+        "finished": f"finished = 1 AND ({_LACKS_APPROVAL}) IS NOT 1",
     }[name]
-    values = [json.dumps(channels_not_accepted(view))] if lacks_approval in condition else []
+    values = [json.dumps(channels_not_accepted(view))] if _LACKS_APPROVAL in condition else []
     if among is not None:
         condition, values = f"{condition} AND key {_IN_JSON}", [*values, json.dumps(among)]
     total = view.scalar(f"SELECT count(*) FROM tickets WHERE {condition}", *values)

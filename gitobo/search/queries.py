@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from gitobo.board.queries import LIST_ORDER, NEWEST
+from gitobo.board.queries import LIST_ORDER, NEEDS_REVIEW, NEWEST, channels_not_accepted
 from gitobo.board.search.entry_ids import ROW_MASK
 from gitobo.board.ticket import settled_before
 from gitobo.ids import Key
@@ -98,6 +98,17 @@ def _ticket_status(view: Snapshot, value: Value) -> Sql:
     return Sql("r.status = ?", (value.text,))
 
 
+def _ticket_approval(view: Snapshot, value: Value) -> Sql:
+    if value.text == "needed":
+        return Sql(NEEDS_REVIEW, (json.dumps(channels_not_accepted(view)),))
+    conditions = {
+        "approved": "r.status = 'closed'",
+        "denied": "r.verdict = 'rejected' AND r.status != 'submitted'",
+        "unreviewed": "r.verdict IS NULL OR r.status = 'submitted'",
+    }
+    return _by_word(conditions)(view, value)
+
+
 def _ticket_agent(view: Snapshot, value: Value) -> Sql:
     parties = (_named(f"r.{column}")(view, value) for column in ("creator", "assignee", "holder"))
     return _joined("OR", [*parties, _changed_by(view, value)], "0")
@@ -147,14 +158,7 @@ _TABLES: dict[Kind, _Table] = {
         "SELECT rowid FROM tickets_text WHERE tickets_text MATCH ?",
         {
             "status": _ticket_status,
-            "approval": _by_word(
-                {
-                    "approved": "r.status = 'closed'",
-                    "denied": "r.verdict = 'rejected' AND r.status != 'submitted'",
-                    "unreviewed": "r.verdict IS NULL OR r.status = 'submitted'",
-                    "needed": "r.status = 'submitted'",
-                }
-            ),
+            "approval": _ticket_approval,
             "tag": _tagged,
             "agent": _ticket_agent,
             "since": _changed_since,

@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from support import SESSION
+from web_support import set_policy, submitted_ticket
 
 from gitobo import OboeError
 from gitobo.search.filters import Value, as_term, parse_filter
@@ -171,3 +172,13 @@ def test_search_keeps_together_what_the_shell_took_the_quotes_off(repo):
     }
     replies = {words: repo.oboe("--json", "search", *words).json for words in finds}
     assert {words: [each["title"] for each in reply["results"]] for words, reply in replies.items()} == finds
+
+
+def test_a_ticket_needs_approval_for_as_long_as_the_inbox_lists_it(repo):
+    ticket, _ = submitted_ticket(repo, "uploads")
+    assert found(repo, "approval:needed") == "uploads"
+    verdict = {"verdict": "approve", "review_notes": "Ok"}
+    repo.call("memory_review_ticket", agent_name="lead", ticket_id=ticket, **verdict)
+    assert (found(repo, "approval:needed"), found(repo, "-approval:needed kind:ticket")) == ("", "uploads")
+    set_policy(repo, "human")
+    assert (found(repo, "approval:needed"), repo.call("oboe_inbox")["total"]) == ("uploads", 1)
