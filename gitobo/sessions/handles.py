@@ -13,7 +13,7 @@ from collections.abc import Sequence
 from gitobo.errors import Ambiguous, NotFound
 from gitobo.ids import Key
 from gitobo.sessions import queries
-from gitobo.sessions.models import Item, Session
+from gitobo.sessions.models import UNDER_WAY, Item, Session
 from gitobo.sessions.session_status import summarize
 from gitobo.store import Snapshot
 from gitobo.store.prefixes import only_match, records_starting
@@ -72,7 +72,7 @@ def _titled(view: Snapshot, title: str) -> list[Session]:
     """
     found = list(queries.sessions_titled(view, title))
     kept = (each for each in found if not each.trimmed_at)
-    return [each for each in kept if summarize(view, each).status in ("active", "paused")] or found
+    return [each for each in kept if summarize(view, each).status in UNDER_WAY] or found
 
 
 def find_session(view: Snapshot, handle: str, *, trimmed: bool = False) -> Session:

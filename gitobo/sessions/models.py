@@ -17,6 +17,7 @@ from gitobo.text import one_line
 
 ItemStatus = Literal["pending", "in_progress", "deferred", "blocked", "completed", "skipped"]
 SessionStatus = Literal["active", "paused", "completed", "cancelled"]
+UNDER_WAY: tuple[SessionStatus, ...] = ("active", "paused")
 Verdict = Literal["unreviewed", "approved", "denied"]
 Mode = Literal["immediate", "delayed"]
 

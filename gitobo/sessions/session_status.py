@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from gitobo.ids import Key
 from gitobo.sessions import queries
-from gitobo.sessions.models import CLOSED, Item, ItemStatus, Session, SessionStatus
+from gitobo.sessions.models import CLOSED, UNDER_WAY, Item, ItemStatus, Session, SessionStatus
 from gitobo.store import Snapshot
 
 
@@ -97,7 +97,7 @@ def completed_at(view: Snapshot, summary: SessionSummary) -> str | None:
 
 def live_sessions(view: Snapshot) -> list[Session]:
     """The sessions being worked on: active or paused, and not waiting for a child that is under way."""
-    live = [each for each in session_rows(view) if each.status in ("active", "paused")]
+    live = [each for each in session_rows(view) if each.status in UNDER_WAY]
     parents = {each.parent for each in live if each.awaited}
     return [session for each in live if each.key not in parents and (session := view.get(Session, each.key))]
 

@@ -10,7 +10,7 @@ from gitobo.importers.sarif.counts import ScanCounts
 from gitobo.json_input import read_json
 from gitobo.sessions import lifecycle, views
 from gitobo.sessions.handles import find_item, find_session, session_handle
-from gitobo.sessions.models import Item, Session, SessionStatus
+from gitobo.sessions.models import UNDER_WAY, Item, Session, SessionStatus
 from gitobo.sessions.new_items import add_items, draft_items
 from gitobo.sessions.session_status import session_rows, summarize
 from gitobo.store import Redactor, Snapshot, Transaction
@@ -190,7 +190,7 @@ def list_sessions(context: Context, args: ListSessions) -> SessionList:
             each.key
             for each in session_rows(view)
             if args.status_filter in (None, each.status)
-            or (args.status_filter == "incomplete" and each.status in ("active", "paused") and each.open)
+            or (args.status_filter == "incomplete" and each.status in UNDER_WAY and each.open)
         ]
         sessions = (view.get(Session, key) for key in keys[args.offset :])
         show = views.session_brief if args.brief else views.listed_session

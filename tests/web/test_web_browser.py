@@ -80,7 +80,6 @@ def visit(page, site, path=""):
     expect(page.locator("#connection")).to_have_text("live")
 
 
-@pytest.mark.slow
 def test_a_write_from_another_process_shows_without_a_reload(repo, site, page):
     visit(page, site)
     page.evaluate("window.marker = 'same document'")
@@ -96,7 +95,6 @@ def test_a_write_from_another_process_shows_without_a_reload(repo, site, page):
     expect(page.get_by_text("The server does not answer")).to_be_visible()
 
 
-@pytest.mark.slow
 def test_an_update_keeps_focus_place_open_details_and_typing(repo, site, page):
     session, keys = add_session(repo, *(f"Item {n}" for n in range(25)))
     visit(page, site, session)
@@ -127,7 +125,6 @@ def test_an_update_keeps_focus_place_open_details_and_typing(repo, site, page):
     assert note.input_value() == "half type!d"
 
 
-@pytest.mark.slow
 def test_an_approval_by_keyboard_reaches_a_waiting_agent(repo, site, page):
     add_session(repo, "Fix the query")
     visit(page, site)
@@ -155,7 +152,6 @@ def test_an_approval_by_keyboard_reaches_a_waiting_agent(repo, site, page):
     expect(page.locator("#view")).to_be_focused()
 
 
-@pytest.mark.slow
 def test_text_that_changes_under_the_reader_must_be_read_again(repo, site, page):
     session, (key,) = add_session(repo, "Fix a typo")
     visit(page, site, f"{session}?items={key}")
@@ -171,7 +167,6 @@ def test_text_that_changes_under_the_reader_must_be_read_again(repo, site, page)
     assert item(repo)["approval_status"] == "approved"
 
 
-@pytest.mark.slow
 def test_a_ticket_is_reviewed_and_a_half_written_review_is_never_lost(repo, site, page):
     ticket, _ = submitted_ticket(repo)
     visit(page, site, "tickets")
@@ -194,7 +189,6 @@ def test_a_ticket_is_reviewed_and_a_half_written_review_is_never_lost(repo, site
     assert repo.records("tickets")[0]["reviews"][1]["notes"] == "No test"
 
 
-@pytest.mark.slow
 def test_a_search_being_typed_and_an_open_memory_outlast_updates(repo, site, page):
     def remember(title):
         repo.call(
@@ -215,7 +209,6 @@ def test_a_search_being_typed_and_an_open_memory_outlast_updates(repo, site, pag
     expect(page.get_by_role("searchbox")).to_have_value("bucket")
 
 
-@pytest.mark.slow
 def test_hostile_titles_stay_text_and_fit_a_narrow_window(repo, site, page):
     visit(page, site)
     title = HOSTILE + "W" * 80
@@ -236,7 +229,6 @@ def test_hostile_titles_stay_text_and_fit_a_narrow_window(repo, site, page):
         assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), path
 
 
-@pytest.mark.slow
 def test_no_token_and_a_form_from_another_origin_are_refused(repo, site, page):
     session, (key,) = add_session(repo, "Fix it")
     tip = repo.tip
@@ -260,7 +252,6 @@ def run_command(repo, shown):
     assert repo.oboe(*shlex.split(shown.inner_text())[2:]).code == 0
 
 
-@pytest.mark.slow
 @both_generations
 def test_an_agent_whose_client_shows_a_form_is_waiting_until_the_page_answers(repo, site, page, mode):
     session, (key,) = add_session(repo, "Add an index")
@@ -288,7 +279,6 @@ def test_an_agent_whose_client_shows_a_form_is_waiting_until_the_page_answers(re
         assert json.loads(reply.result())["outcome"] == "approved"
 
 
-@pytest.mark.slow
 def test_an_agent_that_has_gone_is_not_shown_as_waiting(repo, site, page):
     visit(page, site, add_session(repo, "Add an index")[0])
     with Server(repo.path) as agent:
@@ -298,7 +288,6 @@ def test_an_agent_that_has_gone_is_not_shown_as_waiting(repo, site, page):
     expect(page.get_by_text("agent is waiting")).to_have_count(0)
 
 
-@pytest.mark.slow
 def test_a_double_click_is_one_verdict_and_a_correction_drops_the_old_reason(repo, site, page):
     session, (key,) = add_session(repo, "Add an index")
     visit(page, site, f"{session}?items={key}")
@@ -318,7 +307,6 @@ def test_a_double_click_is_one_verdict_and_a_correction_drops_the_old_reason(rep
     assert len(posts) == 2
 
 
-@pytest.mark.slow
 def test_an_update_does_not_move_what_is_open_on_an_unscrolled_page(repo, site, page):
     page.set_viewport_size({"width": 1000, "height": 1000})
     session, keys = add_session(repo, "First", "Second", "Third")
@@ -335,7 +323,6 @@ def test_an_update_does_not_move_what_is_open_on_an_unscrolled_page(repo, site, 
     assert button(row, "Approve").bounding_box()["y"] == place
 
 
-@pytest.mark.slow
 def test_an_items_history_and_a_whole_batch_can_be_read_in_full(repo, site, page):
     session, keys = add_session(repo, *(f"Finding {n}" for n in range(1, 31)))
     long = "A long reason. " * 40 + "The end."
@@ -354,7 +341,6 @@ def test_an_items_history_and_a_whole_batch_can_be_read_in_full(repo, site, page
     expect(page.get_by_text("The end.")).to_have_count(5)
 
 
-@pytest.mark.slow
 def test_an_agents_approval_does_not_pass_for_the_developers(repo, site, page):
     session, keys = add_session(repo, "Unnamed", "Named", "Mine")
     for number, name in ((1, None), (2, "ada")):
@@ -373,7 +359,6 @@ def test_an_agents_approval_does_not_pass_for_the_developers(repo, site, page):
         expect(page.locator("summary", has_text=f"item {number}:")).to_contain_text(f"{who} ·")
 
 
-@pytest.mark.slow
 def test_a_request_for_changes_and_its_revision_are_a_conversation(repo, site, page):
     session, (key,) = add_session(repo, {"title": "Add an index", "description": "On every order."})
     visit(page, site, f"{session}?items={key}")
@@ -394,7 +379,6 @@ def test_a_request_for_changes_and_its_revision_are_a_conversation(repo, site, p
     expect(page.locator("#history li").first).to_contain_text("comments.3.textThanks")
 
 
-@pytest.mark.slow
 def test_keeping_an_approval_reopens_the_item_and_a_later_value_is_shown(repo, site, page):
     add_session(repo, "Add an index", "Validate input")
     other = second_clone(repo)
@@ -417,7 +401,6 @@ def test_keeping_an_approval_reopens_the_item_and_a_later_value_is_shown(repo, s
     assert item(repo, 2)["description"] == "Written later"
 
 
-@pytest.mark.slow
 def test_a_read_only_page_gives_the_commands_that_act(repo, browser):
     session, (key,) = add_session(repo, "Add an index")
     ticket = submitted_ticket(repo)[1]
@@ -432,7 +415,6 @@ def test_a_read_only_page_gives_the_commands_that_act(repo, browser):
             expect(page.locator(".command")).to_contain_text(command)
 
 
-@pytest.mark.slow
 def test_ids_of_tickets_and_memories_are_links(repo, site, page):
     ticket, _ = submitted_ticket(repo)
     note = {"agent_name": "lead", "memory_type": "decision", "related_tickets": [ticket]}
@@ -447,7 +429,6 @@ def test_ids_of_tickets_and_memories_are_links(repo, site, page):
     expect(page.locator("#text > .prose").get_by_role("link")).to_have_text(ticket)
 
 
-@pytest.mark.slow
 def test_abandoned_claims_come_first_and_all_that_an_agent_holds_can_be_seen(repo, site, page):
     add_session(repo, "Half done", "Nobody's")
     with earlier(repo, hours=1):
@@ -469,7 +450,6 @@ def test_abandoned_claims_come_first_and_all_that_an_agent_holds_can_be_seen(rep
     expect(page.locator("#list")).to_contain_text("Holds item Half done")
 
 
-@pytest.mark.slow
 def test_a_ticket_is_finished_only_once_a_person_has_approved_it_and_then_comes_first(repo, site, page):
     ticket, _ = submitted_ticket(repo)
     for n in range(10):
@@ -494,7 +474,6 @@ def test_a_ticket_is_finished_only_once_a_person_has_approved_it_and_then_comes_
     expect(page.locator("#finished li").first).to_contain_text("Limit uploads")
 
 
-@pytest.mark.slow
 def test_the_first_tab_stop_skips_the_navigation(repo, site, page):
     add_session(repo, "Fix it")
     visit(page, site, "agents")
@@ -512,7 +491,6 @@ def findings(**counts):
     ]
 
 
-@pytest.mark.slow
 def test_the_inbox_leads_to_findings_by_rule_and_a_group_is_one_decision(repo, site, page):
     add_session(repo, *findings(E501=30, D100=4, D101=3, S608=2), title="Scan")
     submitted_ticket(repo)
@@ -550,7 +528,6 @@ def test_the_inbox_leads_to_findings_by_rule_and_a_group_is_one_decision(repo, s
     expect(page.locator("#list summary .strong")).to_have_text(["module0.py", "module1.py"])
 
 
-@pytest.mark.slow
 def test_deciding_items_lets_no_unreviewed_one_slip_to_the_page_before(repo, site, page):
     session, keys = add_session(repo, *(f"Finding {n}" for n in range(1, 31)))
     visit(page, site, f"{session}?show=to_review")
@@ -562,7 +539,6 @@ def test_deciding_items_lets_no_unreviewed_one_slip_to_the_page_before(repo, sit
     expect(page.locator("#pages")).to_contain_text("22–26 of 26")
 
 
-@pytest.mark.slow
 def test_a_search_keeps_the_type_counts_its_matches_and_points_to_the_archive(repo, site, page, monkeypatch):
     def remember(title, kind):
         repo.call("memory_write", agent_name="lead", memory_type=kind, title=title, content="Text")

@@ -28,6 +28,11 @@ _KNOWN |= {f"{OURS}.{name}" for name in FindingView.__annotations__}
 _CHANGE_MARK = re.compile(r"(\[-|-\]|\{\+|\+\})")
 
 
+def tally(counts: Mapping[str, int]) -> str:
+    """As `3 pending, 1 in progress`."""
+    return ", ".join(f"{number:,} {name.replace('_', ' ')}" for name, number in counts.items())
+
+
 def plain(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 

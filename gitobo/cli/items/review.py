@@ -7,7 +7,7 @@ from typing import Annotated
 
 from gitobo.cli import terminal
 from gitobo.cli.declare import command
-from gitobo.cli.items.display import item_table
+from gitobo.cli.items.display import item_table, tally
 from gitobo.cli.items.keyboard import read_key, read_line
 from gitobo.cli.items.review_inbox import other_entries, settle
 from gitobo.cli.items.review_screen import show_group, show_item, show_menu, show_overview, show_titles
@@ -178,7 +178,7 @@ def _show_step(step: Step) -> None:
 
 
 def _show_summary(reply: ReviewSummary) -> None:
-    done = ", ".join(f"{number:,} {name.replace('_', ' ')}" for name, number in reply["outcomes"].items())
+    done = tally(reply["outcomes"])
     left = f" {counted(reply['undecided'], 'item')} still to review." if reply["undecided"] else ""
     terminal.paragraph(one_line(f"{done or 'Nothing was changed'}.{left}"))
 

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 from gitobo.cli import terminal
 from gitobo.cli.declare import command
+from gitobo.cli.items.display import tally
 from gitobo.cli.items.search import result_table
 from gitobo.cli.params import DryRun, Sign, Where, argument, flag, text_option
 from gitobo.cli.run import BadUsage, Run
@@ -26,10 +27,6 @@ Yes = Annotated[
 Note = Annotated[str | None, text_option("The reason for your decision.", "--note")]
 
 
-def _counts(counts: Mapping[str, int]) -> str:
-    return ", ".join(f"{number:,} {name.replace('_', ' ')}" for name, number in counts.items())
-
-
 def _show_left_out(reply: Triaged) -> None:
     if number := reply["closed_left_out"]:
         closed = counted(number, "closed item matches", "closed items match")
@@ -42,7 +39,7 @@ def _show_matches(reply: Triaged) -> None:
         if more := reply["matched"] - len(reply["items"]):
             say(dim(f"… and {more:,} more."))
         matched = counted(reply["matched"], "item matches", "items match")
-        say(f"{matched}: {_counts(reply['statuses'])}; {_counts(reply['approvals'])}.")
+        say(f"{matched}: {tally(reply['statuses'])}; {tally(reply['approvals'])}.")
     else:
         say(
             "No open item matches." if reply["closed_left_out"] else "No item matches.",

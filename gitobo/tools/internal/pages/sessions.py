@@ -10,7 +10,7 @@ from gitobo.search.queries import Query as ItemQuery
 from gitobo.sessions import queries
 from gitobo.sessions.answers import by_key
 from gitobo.sessions.handles import find_session, session_handle
-from gitobo.sessions.models import ITEM_STATUSES, Item, Session
+from gitobo.sessions.models import ITEM_STATUSES, UNDER_WAY, Item, Session
 from gitobo.sessions.questions import awaited
 from gitobo.sessions.session_status import SessionSummary, session_rows, summarize
 from gitobo.store import Snapshot
@@ -45,7 +45,7 @@ class SessionsPage:
 @page
 def sessions(view: Snapshot, query: PageQuery) -> SessionsPage:
     """Those under way come first, and then the newest."""
-    found = sorted(session_rows(view), key=lambda each: each.status in ("active", "paused"))[::-1]
+    found = sorted(session_rows(view), key=lambda each: each.status in UNDER_WAY)[::-1]
     rest = (view.get(Session, each.key) for each in found[query.offset :])
     return SessionsPage(query.paged((progress_of(view, session) for session in rest if session), len(found)))
 

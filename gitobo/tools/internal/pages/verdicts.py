@@ -60,7 +60,6 @@ def answer_item(context: Context, key: str, given: ItemVerdict) -> VerdictReply:
         session, item = by_key(tx, Key(key))
         if given.answer == "comment":
             add_comment(tx, item, given.note)
-            tx.describe("item.comment", f"item {item.id}: comment ({item.title})")
             return {"message": f"Your comment on item {item.id} is recorded."}
         if given.answer.startswith("approved") and needs_signature(tx):
             raise unsigned(approve_command(tx, session, item))
