@@ -31,6 +31,14 @@ from gitobo.tools.context import Context
 from gitobo.tools.declare import Page, page, tool
 
 EntryKind = Literal["question", "signoff", "submission", "conflict", "abandoned", "approval"]
+HEADINGS: dict[EntryKind, str] = {
+    "question": "Questions from agents",
+    "signoff": "Code to sign off",
+    "submission": "Tickets to review",
+    "conflict": "Conflicts",
+    "abandoned": "Abandoned work",
+    "approval": "Items to review",
+}
 
 _USUAL_PAGE = 50
 
@@ -116,12 +124,10 @@ def _signoffs(repo: Repo, view: Snapshot) -> Iterator[InboxEntry]:
 
 def _submission(view: Snapshot, ticket: Ticket) -> InboxEntry:
     work = ticket.latest_submission
-    why = f"{work.by if work else 'Its holder'} has submitted it"
-    why = (
-        why
-        if ticket.status == "submitted"
-        else "It is closed, but lacks the approval that the policy asks for"
-    )
+    if ticket.status == "submitted":
+        why = f"{work.by if work else 'Its holder'} has submitted it"
+    else:
+        why = "It is closed, but lacks the approval that the policy asks for"
     entry = _about_ticket("submission", ticket, why, review_command(view, ticket))
     return {**entry, "since": work.at if work else ticket.created_at, "digest": ticket.digest(work)}
 
@@ -141,10 +147,8 @@ def _conflict(dispute: conflict_views.Dispute) -> InboxEntry:
 
 def _abandoned(view: Snapshot) -> Iterator[InboxEntry]:
     for ticket in stranded(view):
-        why, command = (
-            f"{ticket.holder or 'Its holder'} has left",
-            f"git oboe ticket update {ticket.id} --release",
-        )
+        why = f"{ticket.holder or 'Its holder'} has left"
+        command = f"git oboe ticket update {ticket.id} --release"
         yield {
             **_about_ticket("abandoned", ticket, why, command),
             "since": ticket.hold.at if ticket.hold else "",

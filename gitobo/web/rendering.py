@@ -13,6 +13,7 @@ from gitobo.policy import is_a_persons
 from gitobo.sessions.approved_text import visible
 from gitobo.text import counted, one_line
 from gitobo.times import local_minute
+from gitobo.tools.inbox import HEADINGS
 from gitobo.web.fields import differences, without_bookkeeping
 from gitobo.web.wording import actor, with_code, with_links
 
@@ -50,6 +51,7 @@ def _shared() -> Values:
         "differences": differences,
         "files_of": files_of,
         "stale_mark": stale_mark,
+        "inbox_headings": HEADINGS,
         "is_a_persons": is_a_persons,
         "local": local_minute,
         "one_line": one_line,

@@ -77,7 +77,8 @@ def show_group(screen: GroupScreen) -> None:
         else counted(len(items), "item")
     )
     if screen.by == "rule" and items[0].description:
-        terminal.paragraph(one_line(visible(items[0].description[:1000]), 300), 2)
+        paragraphs = visible(items[0].description[:1000]).split("\n\n")
+        terminal.paragraph(one_line(" · ".join(paragraphs), 300), 2)
     terminal.fields(
         [(f"{other.capitalize()}s", listed((f"{name} ({number:,})" for name, number in others), 3))]
     )

@@ -7,16 +7,7 @@ from gitobo.cli.run import Run
 from gitobo.cli.terminal import Styled, bold, dim, say
 from gitobo.text import one_line
 from gitobo.tools import inbox as inbox_tools
-from gitobo.tools.inbox import EntryKind, InboxEntry, InboxReply
-
-HEADINGS: dict[EntryKind, str] = {
-    "question": "Questions from agents",
-    "signoff": "Sign-offs",
-    "submission": "Submissions",
-    "conflict": "Conflicts",
-    "abandoned": "Abandoned claims",
-    "approval": "Items to review",
-}
+from gitobo.tools.inbox import HEADINGS, InboxEntry, InboxReply
 
 
 def _show_entry(entry: InboxEntry) -> None:
