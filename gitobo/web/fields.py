@@ -1,5 +1,6 @@
 """Hides bookkeeping fields, such as digests and times, when a page shows a change or a conflict."""
 
+import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -19,6 +20,11 @@ def without_bookkeeping(fields: Iterable[str]) -> list[str]:
         and not name.endswith("_at")
         and not (name.startswith("comments.") and not name.endswith(".text"))
     ] or names
+
+
+def field_label(name: str) -> str:
+    """The text of an entry in a list that only grows goes by the entry's name, as `comment`."""
+    return re.sub(r"^(comment|note)s\.[0-9]+\.text$", r"\1", name)
 
 
 def _flat(value: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:

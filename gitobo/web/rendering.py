@@ -14,7 +14,7 @@ from gitobo.sessions.approved_text import visible
 from gitobo.text import counted, one_line
 from gitobo.times import local_minute
 from gitobo.tools.inbox import HEADINGS
-from gitobo.web.fields import differences, without_bookkeeping
+from gitobo.web.fields import differences, field_label, without_bookkeeping
 from gitobo.web.wording import actor, with_code, with_links
 
 Values = dict[str, object]
@@ -49,6 +49,7 @@ def _shared() -> Values:
         "counted": counted,
         "described": described,
         "differences": differences,
+        "field_label": field_label,
         "files_of": files_of,
         "stale_mark": stale_mark,
         "inbox_headings": HEADINGS,

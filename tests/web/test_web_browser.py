@@ -294,7 +294,7 @@ def test_a_double_click_is_one_verdict_and_a_correction_drops_the_old_reason(rep
     posts = []
     page.on("request", lambda sent: sent.method == "POST" and posts.append(sent))
     page.get_by_label("Note").fill("Too risky")
-    button(page, "Deny").click()
+    button(page, "Deny").dblclick()
     expect(page.get_by_text("Item 1 is denied.")).to_be_visible()
     expect(page.locator(f"#item-{key}")).to_contain_text("Too risky")
     # The second click of a double click, which comes after the first has been recorded.
@@ -354,6 +354,9 @@ def test_an_agents_approval_does_not_pass_for_the_developers(repo, site, page):
     for row, who in ((unnamed, "by an unnamed agent"), (named, "by ada (agent)")):
         expect(row.locator(".badge:not(.good)")).to_have_text("approved by an agent")
         expect(row).to_contain_text(who)
+    visit(page, site, "search?q=approval:approved")
+    expect(page.locator("#list .badge")).to_have_text([*["approved by an agent"] * 2, "approved"])
+    expect(page.locator("#list li").first).to_contain_text("Item 1 of Review")
     visit(page, site, "timeline")
     for number, who in enumerate(["an unnamed agent", "ada", "Tester"], 1):
         expect(page.locator("summary", has_text=f"item {number}:")).to_contain_text(f"{who} ·")
@@ -376,7 +379,7 @@ def test_a_request_for_changes_and_its_revision_are_a_conversation(repo, site, p
     expect(page.locator(".comments li")).to_have_count(3)
     assert item(repo)["approval_status"] == "unreviewed"
     page.get_by_role("link", name="History").click()
-    expect(page.locator("#history li").first).to_contain_text("comments.3.textThanks")
+    expect(page.locator("#history li").first).to_contain_text("commentThanks")
 
 
 def test_keeping_an_approval_reopens_the_item_and_a_later_value_is_shown(repo, site, page):
@@ -433,6 +436,10 @@ def test_abandoned_claims_come_first_and_all_that_an_agent_holds_can_be_seen(rep
     add_session(repo, "Half done", "Nobody's")
     with earlier(repo, hours=1):
         join(repo, "gone")
+        for n in range(3):  # as many as the list shows of one agent
+            done = add_ticket(repo, f"Handed in {n}", by="gone")
+            repo.call("memory_claim_ticket", agent_name="gone", ticket_id=done)
+            submit(repo, done, by="gone")
         left = add_ticket(repo, "Left behind", by="gone", priority="low")
         repo.call("memory_claim_ticket", agent_name="gone", ticket_id=left)
     join(repo, "lead", "lead")

@@ -69,7 +69,7 @@ def test_each_view_shows_its_records(repo):
                 ["Review active", "1 of 3 closed", "2 pending", "Tickets 1 to review", "Conflicts 1"],
                 "First",
             ),
-            (session, ["First", "Th\\u202eird", "file app.py"], "Second"),
+            (session, ["First", "Th\\u202eird", "app.py (location unknown"], "Second"),
             (f"{session}?show=completed", ["Second", "Bound the query"], "First"),
             ("tickets", ["Open 0", "To review 1 Limit uploads"], "No tickets"),
             (page, ["Limit uploads submitted", "Held by coder", "Done", "Your verdict"], "rejected"),

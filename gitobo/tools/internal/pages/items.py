@@ -34,6 +34,8 @@ class ListedItem:
     item: Item
     id: int | str
     covered: CoveredText
+    # The covered text below the title, as labels and values.
+    facts: list[tuple[str, str]]
     answer: Answer | None
     revision: TextRevision | None
     # An agent is blocked until the item is answered.
@@ -50,23 +52,34 @@ class ListedItem:
     command: str
 
 
+def _facts(text: CoveredText, location: LocationView | None) -> list[tuple[str, str]]:
+    """The file and lines are left out where the caption of the code gives the very same."""
+    caption = {}
+    if location and location["path"] and "was" not in location:
+        caption = {"file": location["path"], "line": location["line"], "end_line": location.get("end_line")}
+    repeated = {(name, str(value)) for name, value in caption.items() if value}
+    return [fact for fact in text.text[1:] if fact not in repeated]
+
+
 def item_rows(view: Snapshot, items: Iterable[Item]) -> list[ListedItem]:
     blocking = {item.key for item in awaited(view)}
 
     def row(session: Session, item: Item) -> ListedItem:
-        location = location_of(view, item)
+        location, text = location_of(view, item), covered(item)
+        place = location.view() if location else None
         return ListedItem(
             session=session,
             item=item,
             id=item_handle(view, item),
-            covered=covered(item),
+            covered=text,
+            facts=_facts(text, place),
             answer=answer_on(item),
             revision=revision(view, item),
             is_awaited=item.key in blocking,
             holder=holds.holder(view, item.hold) if item.hold else None,
             waiting_on=views.obstacles(view, item).get("waiting_on", []),
             ticket=ticket_for(view, item.key) if item.status == "blocked" else None,
-            location=location.view() if location else None,
+            location=place,
             code=excerpt(view, location),
             scan_remarks=finding_remarks(finding_view(view, item)),
             must_sign=needs_signature(view),
