@@ -150,6 +150,19 @@ def _without_fence(text: str) -> str:
     return text
 
 
+def _correction(error: ValueError) -> str:
+    """The parser says only what it expected. This names what people most often write instead."""
+    if isinstance(error, json.JSONDecodeError):
+        before, found = error.doc[max(error.pos - 200, 0) : error.pos], error.doc[error.pos : error.pos + 7]
+        if found.startswith(("//", "/*", "#")):
+            return "Remove the comment there, since JSON allows none."
+        if found in ("<<<<<<<", "=======", ">>>>>>>"):
+            return "Resolve the merge conflict there, and try again."
+        if "trailing comma" in error.msg or (found.startswith(("]", "}")) and before.rstrip().endswith(",")):
+            return "Remove the comma after the last entry, since JSON allows none."
+    return "Correct it and try again."
+
+
 def _parse(data: bytes | str, source: str, load: Callable[[str], Any]) -> Any:
     try:
         text = _without_fence(decode_text(data, source))
@@ -167,7 +180,7 @@ def _parse(data: bytes | str, source: str, load: Callable[[str], Any]) -> Any:
         raise too_deep(source) from None
     except ValueError as error:
         is_markdown = source.lower().endswith(".md")
-        hint = "For a checklist, use `git oboe import`." if is_markdown else "Correct it and try again."
+        hint = "For a checklist, use `git oboe import`." if is_markdown else _correction(error)
         raise InvalidInput(f"{source} is not valid JSON: {error}.", hint) from error
 
 

@@ -120,6 +120,9 @@ def test_importing_again_follows_beads_and_keeps_the_work_done_here(repo):
     ("line", "message"),
     [
         ("<<<<<<< HEAD", "line 2 column 1"),
+        ("<<<<<<< HEAD", "Resolve the merge conflict"),
+        ("// exported today", "Remove the comment"),
+        ('{"id": "b", }', "Remove the comma"),
         ('{"title": "x"}', 'entry 2 has no text under "id"'),
         ("3", "entry 2 is 3"),
     ],
