@@ -18,8 +18,9 @@ from gitobo.text import listed, quoted
 
 POLICY_FILE = ".oboe.toml"
 Level = Literal["none", "any", "human", "signed"]
+# From the weakest to the strongest.
+LEVELS: tuple[Level, ...] = get_args(Level)
 # What each channel counts as. One that this version does not know counts as the weakest.
-_LEVELS: tuple[Level, ...] = ("none", "any", "human", "signed")
 _CHANNELS: dict[str, Level] = {
     "elicitation": "human",
     "terminal": "human",
@@ -31,7 +32,7 @@ _ANY_CASE = BeforeValidator(lambda word: word.lower() if isinstance(word, str) e
 
 
 def strength(channel: str) -> int:
-    return _LEVELS.index(_CHANNELS.get(channel, "any"))
+    return LEVELS.index(_CHANNELS.get(channel, "any"))
 
 
 def is_a_persons(channel: str) -> bool:
@@ -95,7 +96,7 @@ class Policy(_Table):
     paths: list[PathRule] = []
 
     def accepts(self, channel: str) -> bool:
-        return strength(channel) >= _LEVELS.index(self.approval)
+        return strength(channel) >= LEVELS.index(self.approval)
 
     @property
     def needs_signers(self) -> bool:

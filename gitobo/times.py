@@ -2,7 +2,7 @@
 
 import re
 from contextlib import suppress
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, timedelta
 
 _LONGEST = 80
 _MONTHS = "january february march april may june july august september october november december"
@@ -18,6 +18,11 @@ class AmbiguousDate(ValueError):
 def stamp(moment: datetime) -> str:
     """UTC with microseconds. These sort as text."""
     return moment.astimezone(UTC).isoformat(timespec="microseconds")
+
+
+def end_of_second(committed: datetime) -> str:
+    """The end of a commit's second. Git rounds times down, so whatever preceded the commit precedes this."""
+    return stamp(committed + timedelta(seconds=1))
 
 
 def _month(word: str) -> int:

@@ -2,8 +2,6 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from datetime import timedelta
-from typing import get_args
 
 from gitobo.board.ticket import Ticket
 from gitobo.gate.advice import Advice, Adviser, link_command
@@ -17,13 +15,12 @@ from gitobo.git.ranges import Node
 from gitobo.ids import CommitId, Key
 from gitobo.links.link import Link
 from gitobo.links.linking import Work
-from gitobo.policy import Level
+from gitobo.policy import LEVELS
 from gitobo.sessions.models import Item
 from gitobo.store import path_of
 from gitobo.text import counted, listed, one_line, quoted
-from gitobo.times import sortable, stamp
+from gitobo.times import end_of_second, sortable
 
-_LEVELS = get_args(Level)
 # The level, code, message and advice of each problem with a commit.
 _Found = Iterator[tuple[str, str, str, Advice]]
 
@@ -142,12 +139,11 @@ class Checks:
             return "stale", "Its text was edited after it was approved."
         if verdict.status == "void":
             return "void", "Its signed approval is void: the history holds a later denial or withdrawal."
-        if _LEVELS.index(verdict.counts_as) < _LEVELS.index(asked):
+        if LEVELS.index(verdict.counts_as) < LEVELS.index(asked):
             how = {"agent": "was only relayed by an agent", "imported": "was imported"}
             why = verdict.doubt or f"it {how.get(verdict.channel or '', 'is not signed')}"
             return "weak", f"The policy asks for a {asked} approval, and {why}."
-        # A commit's time is rounded down to the second.
-        if linked.landed and sortable(verdict.at) < stamp(linked.landed.committed + timedelta(seconds=1)):
+        if linked.landed and sortable(verdict.at) < end_of_second(linked.landed.committed):
             return "merged", f"It was already merged in {linked.landed.id[:10]}, after its approval."
         return None
 
@@ -255,7 +251,9 @@ class Checks:
         if exempt or traced.unresolved_ids:
             return
         if traced.references:
-            if unmatched := sorted(path for path in traced.unmatched_paths if not self.rules.exempts(path)):
+            if unmatched := sorted(
+                path for path in traced.unmatched_paths if not self.rules.policy.exempts(path)
+            ):
                 yield (
                     level,
                     "unlinked",

@@ -17,6 +17,11 @@ class Revision:
     name: str
     commit: CommitId
 
+    @classmethod
+    def of(cls, commit: CommitId) -> "Revision":
+        """A commit that has no other name than its id."""
+        return cls(commit[:10], commit)
+
 
 @dataclass(frozen=True)
 class CommitRange:

@@ -158,7 +158,9 @@ class Evaluation:
         commits = (traced.commit for traced in self.commits if traced.commit.id in ids)
         new = landed_commits.new_paths(self.code, self.code.commit(commit_range.base.commit), commits)
         for linked in merged:
-            if all(self.rules.exempts(path) for commit in linked.commits for path in new.get(commit, ())):
+            if all(
+                self.rules.policy.exempts(path) for commit in linked.commits for path in new.get(commit, ())
+            ):
                 linked.landed = None
                 if linked.from_item:
                     linked.from_item.landed = None
@@ -169,7 +171,7 @@ class Evaluation:
             paths = set(self.code.changes(traced.commit))
             exempt = self.rules.exemption(traced.commit, paths)
             # Settling a conflict edits files that the linked commits edit too. Anything more is new code.
-            settles = all(path in accounted or self.rules.exempts(path) for path in paths)
+            settles = all(path in accounted or self.rules.policy.exempts(path) for path in paths)
             if traced.commit.is_merge and not exempt and not traced.references and settles:
                 exempt = "resolution"
             if not exempt and not traced.references and is_revert(traced.commit):
@@ -191,7 +193,7 @@ class Evaluation:
         return {path for traced in commits for path in self.code.changes(traced.commit)}
 
     def _changed_rules(self, commit_range: CommitRange) -> Iterator[Problem]:
-        if changed := self._paths(self.commits) & self.rules.files:
+        if changed := self._paths(self.commits).intersection(self.rules.policy.own_files):
             base = commit_range.base.name
             message = f"These commits change {listed(sorted(changed))}. {base}'s copy was applied."
             yield Problem("warning", "rules_changed", message, "Review that change with care.")

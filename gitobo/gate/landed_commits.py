@@ -28,20 +28,11 @@ def _runs(steps: list[_Step]) -> Iterator[list[_Step]]:
             start = end
 
 
-def _is_part_of(code: Graph, on_base: Version, change: FileChange) -> bool:
-    """Whether applying the change to the base's file would leave that as it is."""
-    return (
-        all(version.is_regular for version in (on_base, *change))
-        and change.new.mode in (change.old.mode, on_base.mode)
-        and code.files.merge(change.old.blob, on_base.blob, change.new.blob) == on_base.blob
-    )
-
-
 def _landed_steps(code: Graph, on_base: Version, run: list[_Step]) -> int:
     """How many of the first steps the base has. An exact match wins, since a later step may undo a part."""
     start, ends = run[0].change.old, [(n, step.change.new) for n, step in enumerate(run, 1)][::-1]
     same = (n for n, end in ends if end == on_base)
-    merged = (n for n, end in ends if _is_part_of(code, on_base, FileChange(start, end)))
+    merged = (n for n, end in ends if code.files.has_change(on_base, FileChange(start, end)))
     return next(chain(same, merged), 0)
 
 

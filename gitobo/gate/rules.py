@@ -1,6 +1,5 @@
 """Reads the policy and the list of signers from a range's base, so that a branch cannot change its own."""
 
-import posixpath
 from copy import copy
 from datetime import datetime
 from typing import Self
@@ -17,7 +16,6 @@ class Rules:
 
     def __init__(self, code: Graph, end: Revision | None) -> None:
         self.team = TeamFile.model_construct()
-        self.signers_path = self.policy.allowed_signers
         self.signers: Signers | None = None
         self.policy_error: OboeError | None = None
         self.signers_error: OboeError | None = None
@@ -31,10 +29,10 @@ class Rules:
                 check_team_file(data, f"{POLICY_FILE} on {end.name}")
         except InvalidInput as error:
             self.policy_error = error
-        self.signers_path = posixpath.normpath(self.policy.allowed_signers)
-        source = f"{self.signers_path} on {end.name}"
+        _, path = self.policy.own_files
+        source = f"{path} on {end.name}"
         try:
-            if (data := code.file(end.commit, self.signers_path)) is not None:
+            if (data := code.file(end.commit, path)) is not None:
                 self.signers = parse_signers(data, source)
         except InvalidInput as error:
             self.signers, self.signers_error = Signers(), error
@@ -54,18 +52,11 @@ class Rules:
     def policy(self) -> Policy:
         return self.team.policy
 
-    @property
-    def files(self) -> set[str]:
-        return {POLICY_FILE, self.signers_path}
-
-    def exempts(self, path: str) -> bool:
-        return self.policy.exempts(path)
-
     def exemption(self, commit: Node, paths: set[str]) -> str | None:
         """Why a commit that changes these paths need not name work."""
         if commit.is_merge and not paths:
             return "merge"
-        if paths and all(map(self.exempts, paths)):
+        if paths and all(map(self.policy.exempts, paths)):
             return "paths"
         listed = {commit.author, commit.email} & {*self.policy.exempt_authors}
-        return "author" if listed and not paths & self.files else None
+        return "author" if listed and paths.isdisjoint(self.policy.own_files) else None

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from datetime import timedelta
 
 from gitobo.board.ticket import Submission, Ticket
 from gitobo.gate import queries
@@ -10,7 +9,7 @@ from gitobo.gate.sources import Sources
 from gitobo.git.ranges import Graph, Node
 from gitobo.ids import CommitId
 from gitobo.links import queries as link_queries
-from gitobo.times import sortable, stamp
+from gitobo.times import end_of_second, sortable
 
 
 def commits_of(code: Graph, submission: Submission | None) -> list[Node]:
@@ -43,8 +42,7 @@ def made_after_review(
     if review is None or review.verdict != "approved":
         return []
     reviewed_at = sortable(review.at)
-    # A commit's time is rounded down to the second.
-    newer = [each for each in commits if stamp(each.committed + timedelta(seconds=1)) > reviewed_at]
+    newer = [each for each in commits if end_of_second(each.committed) > reviewed_at]
     if not newer:
         return []
     submitted = commits_of(code, submission)

@@ -6,7 +6,7 @@ The channel that a record stores is only a claim until it has been checked here.
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import NamedTuple, get_args
+from typing import NamedTuple
 
 from gitobo.board.ticket import Review, Ticket
 from gitobo.gate import queries
@@ -14,7 +14,7 @@ from gitobo.gate.sources import Sources
 from gitobo.git.ranges import Graph
 from gitobo.ids import CommitId
 from gitobo.links.linking import Work
-from gitobo.policy import Level, strength
+from gitobo.policy import LEVELS, Level, is_a_persons, strength
 from gitobo.sessions.models import Item
 from gitobo.signing.seals import signer
 from gitobo.signing.signers import Signers
@@ -110,8 +110,7 @@ class ApprovalVerifier:
             # Even a listed key's signature: it names no repository, so it may be copied from another.
             return replace(verdict, counts_as="any", doubt="it is recorded only in the fork")
         if verdict.channel != "signed":
-            human = strength(verdict.channel or "") > strength("agent")
-            return replace(verdict, counts_as="human" if human else "any")
+            return replace(verdict, counts_as="human" if is_a_persons(verdict.channel or "") else "any")
         if self._was_revoked(work, verdict):
             return replace(verdict, status="void")
         seal = Seal(work.key, digest_of(work), "approved", verdict.at or "", verdict.signature or "")
@@ -133,7 +132,7 @@ class ApprovalVerifier:
         for version in versions(self.sources.ours, ticket):
             if isinstance(version.new, Ticket):
                 reviews += [review for review in version.new.reviews if review.channel == "signed"]
-        answer = get_args(Level).index(verdict.counts_as) if verdict.status == "approved" else 0
+        answer = LEVELS.index(verdict.counts_as) if verdict.status == "approved" else 0
         stronger = [
             each for each in reviews if each.verdict == "rejected" and strength(each.channel) > answer
         ]

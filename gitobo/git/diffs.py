@@ -158,6 +158,15 @@ class FileVersions:
         content = self.content(blob)
         return None if content is None or b"\0" in content[:8000] else content
 
+    def has_change(self, version: Version, change: FileChange) -> bool:
+        """Whether applying a change to a version of a regular file would leave that as it is."""
+        old, new = change
+        return (
+            all(each.is_regular for each in (version, old, new))
+            and new.mode in (old.mode, version.mode)
+            and self.merge(old.blob, version.blob, new.blob) == version.blob
+        )
+
     def merge(self, ancestor: str, ours: str, theirs: str) -> str | None:
         """The blob id of a clean three-way merge, or None. The result can be read, and is not stored."""
         if ancestor in (ours, theirs) or ours == theirs:

@@ -16,10 +16,6 @@ def of_commit_or_patch(view: Snapshot, commit: CommitId, patch_id: str | None) -
     return view.select(Link, "WHERE code_commit = ? OR patch_id = ?", commit, patch_id)
 
 
-def with_patch(view: Snapshot, patch_id: str | None) -> Iterator[Link]:
-    return view.select(Link, "WHERE patch_id = ?", patch_id)
-
-
 def of_work(view: Snapshot, work: Key) -> Iterator[Link]:
     return view.select(Link, "WHERE work = ?", work)
 

@@ -5,19 +5,16 @@ the item needs a verdict, on the scale that `strength` uses for channels. One co
 for any policy.
 """
 
-from typing import get_args
-
-from gitobo.policy import Level, strength
+from gitobo.policy import LEVELS, strength
 from gitobo.sessions import queries
 from gitobo.sessions.models import OFFERED, Item, Session
 from gitobo.store import Snapshot
 
-_LEVELS: tuple[Level, ...] = get_args(Level)
-_NEVER = len(_LEVELS)
+_NEVER = len(LEVELS)
 
 
 def policy_level(view: Snapshot) -> int:
-    return _LEVELS.index(view.policy.approval)
+    return LEVELS.index(view.policy.approval)
 
 
 def review_level(item: Item) -> int:
@@ -30,7 +27,7 @@ def review_level(item: Item) -> int:
     if item.is_open and item.is_absent:
         return _NEVER
     if item.approval is None or item.verdict == "unreviewed" or item.is_stale:
-        return _LEVELS.index("none" if item.is_open else "any")
+        return LEVELS.index("none" if item.is_open else "any")
     return strength(item.approval.channel) + 1
 
 

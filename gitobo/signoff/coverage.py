@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime, timedelta
+from datetime import datetime
 from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
@@ -14,10 +14,10 @@ from gitobo.signing.signers import Signers
 from gitobo.signoff import queries
 from gitobo.signoff.matching import Diff
 from gitobo.signoff.record import Signoff
-from gitobo.signoff.verdicts import Identity, Refusals, identity_of, is_given_by
+from gitobo.signoff.verdicts import Identity, Refusals, identity_of
 from gitobo.store import Snapshot
 from gitobo.text import one_line
-from gitobo.times import stamp
+from gitobo.times import end_of_second, sortable
 
 # A longer range is judged only as a whole, since finding its landings takes a diff for each pair of commits.
 LONGEST_QUEUE = 250
@@ -170,8 +170,7 @@ class Judge:
         return bool(self._voiding(signoff))
 
     def _is_given(self, signoff: Signoff) -> bool:
-        # A commit's time is rounded down to the second.
-        return is_given_by(signoff, stamp(self.landed_at + timedelta(seconds=1)) if self.landed_at else None)
+        return self.landed_at is None or sortable(signoff.at) <= end_of_second(self.landed_at)
 
     def _voiding(self, signoff: Signoff) -> list[Signoff]:
         return [each for each in Refusals.of(self.view).voiding.get(signoff.key, []) if self._is_given(each)]

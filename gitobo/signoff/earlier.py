@@ -13,7 +13,7 @@ from gitobo.signoff.matching import Diff
 from gitobo.signoff.record import Signoff
 
 # Each costs a signature check and some merges.
-_MOST_COMPARED = 10
+MOST_COMPARED = 10
 
 
 class EarlierSignoff(NamedTuple):
@@ -47,7 +47,7 @@ def has_landed(diff: Diff, signoff: Signoff) -> bool:
 
 def earlier_signoffs(judge: Judge, diff: Diff, branch: str | None) -> Iterator[EarlierSignoff]:
     approvals = (each for each in related(judge, diff, branch) if each.verdict == "approved")
-    for signoff in islice(approvals, _MOST_COMPARED):
+    for signoff in islice(approvals, MOST_COMPARED):
         if not diff.is_whole_of(signoff) and not has_landed(diff, signoff):
             judged = judge.judged(diff, signoff)
             if not judged.doubt:

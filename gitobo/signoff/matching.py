@@ -62,12 +62,7 @@ def _holds(files: FileVersions, version: Version, change: FileChange) -> bool:
     old, new = change
     if old == ABSENT:  # a new file that landed with further edits has landed too
         return version != ABSENT
-    return version == new or (
-        all(each.is_regular for each in (version, old, new))
-        and new.mode in (old.mode, version.mode)
-        and files.has(new.blob)
-        and files.merge(old.blob, version.blob, new.blob) == version.blob
-    )
+    return version == new or (new.is_regular and files.has(new.blob) and files.has_change(version, change))
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 from typing import NamedTuple
 
 from gitobo.git.diffs import ABSENT, FileChange, Version
@@ -11,13 +12,10 @@ from gitobo.sessions.models import digest_of
 from gitobo.signing import signatures
 from gitobo.signoff.coverage import Judge, Landing
 from gitobo.signoff.display import FileDiff, file_diff, file_diffs
-from gitobo.signoff.earlier import has_landed, related
+from gitobo.signoff.earlier import MOST_COMPARED, has_landed, related
 from gitobo.signoff.matching import Diff
 from gitobo.signoff.record import Signoff, Verdict
 from gitobo.signoff.verdicts import identity_of
-
-# Each costs a signature check and some merges.
-_MOST_COMPARED = 10
 
 
 class Reviewer(NamedTuple):
@@ -63,7 +61,7 @@ class DiffReview:
     def baseline(self) -> Signoff | None:
         """The reviewer's standing sign-off that is most like this diff. They have read what it holds."""
         own = (each for each in self._related if each.verdict == "approved" and self.is_proven_own(each))
-        for _, signoff in zip(range(_MOST_COMPARED), own, strict=False):
+        for signoff in islice(own, MOST_COMPARED):
             if not self.judge.is_void(signoff) and not has_landed(self.diff, signoff):
                 return signoff
         return None

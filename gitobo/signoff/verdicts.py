@@ -15,7 +15,6 @@ from gitobo.signing.signers import Signers
 from gitobo.signoff import queries
 from gitobo.signoff.record import Signoff
 from gitobo.store import Snapshot
-from gitobo.times import sortable
 
 
 @dataclass(frozen=True)
@@ -89,8 +88,3 @@ class Refusals:
             view.known[cls] = found
         refusals: Refusals = view.known[cls]
         return refusals
-
-
-def is_given_by(signoff: Signoff, moment: str | None) -> bool:
-    """Whether a verdict had been given at that stored time. With no time, every one has."""
-    return moment is None or sortable(signoff.at) <= moment

@@ -9,13 +9,7 @@ from typing import Self
 
 from gitobo import progress
 from gitobo.audit import queries
-from gitobo.audit.past.changes import (
-    LONGEST_CHANGE,
-    ChangeFinder,
-    LandedChange,
-    end_of_second,
-    was_made_on_landing,
-)
+from gitobo.audit.past.changes import LONGEST_CHANGE, ChangeFinder, LandedChange, was_made_on_landing
 from gitobo.audit.past.state import PastState
 from gitobo.gate.commit_range import CommitRange, Revision, main_branch
 from gitobo.gate.evaluation import Evaluation, evaluate_range
@@ -33,7 +27,7 @@ from gitobo.signoff.matching import Diff
 from gitobo.signoff.verdicts import Refusals
 from gitobo.store import Record, Snapshot, Stamp, Store
 from gitobo.threads import in_threads
-from gitobo.times import now, parse_time
+from gitobo.times import end_of_second, now, parse_time
 
 # How many changes one git process is asked about.
 _AT_ONCE = 100
@@ -72,10 +66,6 @@ def _check_signatures(signatures: list[tuple[Stamp, Signers]]) -> None:
         signer(stamp.payload, stamp.signature, signers)
 
 
-def _revision(commit: CommitId) -> Revision:
-    return Revision(commit[:10], commit)
-
-
 class Branch:
     """The first-parent history of `tip`, divided into changes that can be judged.
 
@@ -84,7 +74,7 @@ class Branch:
 
     def __init__(self, store: Store, today: Snapshot, code: Graph, tip: Revision) -> None:
         self._store, self.today, self.code, self.tip = store, today, code, tip
-        self.rules_at = cache(lambda commit: Rules(code, _revision(commit)))
+        self.rules_at = cache(lambda commit: Rules(code, Revision.of(commit)))
         self._finder = ChangeFinder(code, today, self.name, self.rules_at, self.state_before)
         self._traces: dict[tuple[CommitId, ...], list[TracedCommit]] = {}
         self._change_with: dict[CommitId, LandedChange] = {}
@@ -220,7 +210,7 @@ class Branch:
     ) -> Judgement:
         # No policy applied to the branch's first commit, so it is judged as an empty range.
         rules = self.rules_at(change.base).at(landed) if change.base else Rules(self.code, None)
-        commit_range = CommitRange(_revision(change.base or change.tip.id), _revision(change.tip.id))
+        commit_range = CommitRange(Revision.of(change.base or change.tip.id), Revision.of(change.tip.id))
         sources = Sources(self.state_before(before))
         evaluation = evaluate_range(self.code, sources, rules, commit_range, landed_at=landed)
         return Judgement(change, evaluation, before, was_fast_forwarded)

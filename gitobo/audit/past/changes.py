@@ -12,7 +12,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import timedelta
 from functools import cached_property
 from itertools import groupby
 
@@ -25,7 +25,7 @@ from gitobo.ids import CommitId, Key
 from gitobo.signoff import queries as signoff_queries
 from gitobo.signoff.coverage import Judge
 from gitobo.store import Snapshot
-from gitobo.times import sortable, stamp
+from gitobo.times import end_of_second, sortable
 
 # The most commits that are searched for the rest of a change. GitHub rebases no more for one pull request.
 LONGEST_CHANGE = 100
@@ -55,11 +55,6 @@ class LandedChange:
 def was_made_on_landing(commit: Node) -> bool:
     """Whether the commit is a whole change, and its time is the time at which it landed."""
     return commit.is_merge or not commit.parents or bool(_SQUASH.search(commit.subject))
-
-
-def end_of_second(moment: datetime) -> str:
-    """The end of a commit's second. Git rounds times down, so whatever preceded the commit precedes this."""
-    return stamp(moment + timedelta(seconds=1))
 
 
 @dataclass(frozen=True)

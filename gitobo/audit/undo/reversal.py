@@ -14,7 +14,7 @@ from gitobo.board.ticket import Ticket
 from gitobo.errors import Refused
 from gitobo.ids import CommitId, Key
 from gitobo.kinds import KIND_OF
-from gitobo.policy import strength
+from gitobo.policy import is_a_persons
 from gitobo.replies import Reply
 from gitobo.sessions import comments
 from gitobo.sessions.approvals import decide
@@ -145,7 +145,7 @@ class _Undo:
         tx = self._tx
         if now.approval and all(getattr(old, name) == getattr(now.approval, name) for name in _STAMP):
             return old
-        if strength(old.channel) > strength("agent"):
+        if is_a_persons(old.channel):
             self.notes.append(
                 f"{now.label} was approved by {one_line(old.by or 'a person')} ({old.channel}), and that was "
                 "taken back. It is approved again only as an agent's word is, until a person decides anew."

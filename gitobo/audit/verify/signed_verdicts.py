@@ -10,7 +10,6 @@ from datetime import datetime
 
 from gitobo import progress
 from gitobo.audit.past.branch import Branch, Judgement
-from gitobo.audit.past.changes import end_of_second
 from gitobo.audit.verify.commits import CommitCheck
 from gitobo.audit.verify.problems import HistoryProblem
 from gitobo.gate.commit_range import Revision, main_branch
@@ -22,7 +21,7 @@ from gitobo.signing.signatures import signer
 from gitobo.signing.signers import Signers
 from gitobo.store import Caller, Snapshot, Stamp, Store
 from gitobo.threads import in_threads
-from gitobo.times import parse_time, sortable
+from gitobo.times import end_of_second, parse_time, sortable
 from gitobo.times import stamp as stored_time
 
 
@@ -36,11 +35,11 @@ def _lists_over_time(code: Graph, tip: Revision) -> list[tuple[datetime, Signers
 
     def versions(paths: set[str]) -> dict[CommitId, Rules]:
         commits = code.first_parents(tip.commit, paths=sorted(paths))
-        return {commit: Rules(code, Revision(commit[:10], commit)) for commit in commits}
+        return {commit: Rules(code, Revision.of(commit)) for commit in commits}
 
     # The policy names the signers file, which may have moved.
     every_policy = [Rules(code, None), *versions({POLICY_FILE}).values()]
-    files = {path for rules in every_policy for path in rules.files}
+    files = {path for rules in every_policy for path in rules.policy.own_files}
     return [(code.commit(commit).committed, rules.signers) for commit, rules in versions(files).items()]
 
 

@@ -23,7 +23,7 @@ from gitobo.cli.setup.plans import (
 from gitobo.cli.terminal import bold, say
 from gitobo.errors import InvalidInput
 from gitobo.git.repo import Repo
-from gitobo.policy import POLICY_FILE, Level
+from gitobo.policy import LEVELS, POLICY_FILE, Level
 from gitobo.setup import ci, install
 from gitobo.setup.clients import AgentClient, named
 from gitobo.setup.hooks import installation
@@ -38,7 +38,6 @@ from gitobo.tools.internal.repository import remote_to_offer, repository
 Word = TypeVar("Word", bound=str)
 
 _HOSTS: tuple[Host, ...] = get_args(Host)
-_LEVELS: tuple[Level, ...] = get_args(Level)
 
 
 class InitReply(PlanReply):
@@ -88,7 +87,7 @@ def _ask(repo: Repo, scope: Scope, remote: str | None) -> _Choices:
         "Have CI check approvals on pull requests?", False
     ):
         choices.host = _pick("Where", _HOSTS, ci.likely_host(Plan(scope)))
-        choices.approval = _pick("Which approvals count", _LEVELS, "human")
+        choices.approval = _pick("Which approvals count", LEVELS, "human")
         if choices.approval == "signed":
             choices.signing_key = typer.prompt(
                 "  Your ssh key for signing, which agents must not be able to use"
@@ -197,8 +196,8 @@ def init(
         raise BadUsage(error.message, error.hint) from error
     if "found" in (clients or []):
         chosen += [client for client in install.clients_in_use(scope) if client not in chosen]
-    host, level = _one_of("--ci", host_name, _HOSTS), _one_of("--approval", approval, _LEVELS)
-    code_level = _one_of("--code-approval", code_approval, _LEVELS[-2:])
+    host, level = _one_of("--ci", host_name, _HOSTS), _one_of("--approval", approval, LEVELS)
+    code_level = _one_of("--code-approval", code_approval, LEVELS[-2:])
     choices = _Choices(chosen, with_hooks, remote, host, level, source, signing_key, code_level)
     if choices == _Choices() and not clients:
         if not terminal.is_attended() or run.as_json:
