@@ -153,7 +153,7 @@ def _work(evaluation: Evaluation, linked: LinkedWork) -> AuditedWork:
         "key": linked.work.key,
         "name": evaluation.checks.name(linked.work),
         "title": text_of(evaluation.sources, linked.work).title,
-        "problem": problem and problem[0],
+        "problem": problem and problem.code,
     }
 
 

@@ -56,7 +56,8 @@ class Adviser:
         if isinstance(work, Ticket) and work.status in _BEFORE_A_REVIEW:
             lead = f"Once it is {_BEFORE_A_REVIEW[work.status]},"
         # An agent's second approval of an item changes nothing, and of a closed ticket it is refused.
-        again = code in ("merged", "moved") or work.status == "closed"
+        is_approved = isinstance(work, Item) and work.verdict == "approved"
+        again = code in ("merged", "moved") or (code == "denied" and is_approved) or work.status == "closed"
         asked = self.rules.policy.approval
         who = "a person at a terminal" if again or asked == "human" else "a reviewer"
         who = "a listed signer" if asked == "signed" else who

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from gitobo.board.ticket import Ticket
 from gitobo.gate.advice import Advice, Adviser, link_command
@@ -10,11 +11,11 @@ from gitobo.gate.descriptions import name_of, text_of
 from gitobo.gate.rules import Rules
 from gitobo.gate.sources import Sources
 from gitobo.gate.tracing import TracedCommit, is_revert
-from gitobo.gate.verdicts import Verdict, stored_verdict
+from gitobo.gate.verdicts import Verdict
 from gitobo.git.ranges import Node
 from gitobo.ids import CommitId, Key
 from gitobo.links.link import Link
-from gitobo.links.linking import Work
+from gitobo.links.linking import Work, kind_of
 from gitobo.policy import LEVELS
 from gitobo.sessions.models import Item
 from gitobo.store import path_of
@@ -45,9 +46,11 @@ class LinkedWork:
 
     work: Work
     verdict: Verdict
+    # Its denial or rejection, unless a verdict of the same strength has followed.
+    refusal: Verdict | None = None
     from_item: "LinkedWork | None" = None
-    # A ticket's rejection that no approval of the same strength has followed.
-    rejection: Verdict | None = None
+    # The tickets that were made from an item.
+    tickets: "list[LinkedWork]" = field(default_factory=list)
     # The commit with which the base last gained some of this work, if the range brings more of it.
     landed: Node | None = None
     # Its commits, each with how it was traced.
@@ -55,12 +58,30 @@ class LinkedWork:
     after_review: list[CommitId] = field(default_factory=list)
 
 
+class ApprovalProblem(NamedTuple):
+    """Why some work does not count as approved. `label` says it in a few words."""
+
+    code: str
+    label: str
+    message: str
+    # Set if the approval that puts it right is not that of the work itself.
+    answered_on: Work | None = None
+
+
+class _Refusal(NamedTuple):
+    work: Work
+    verdict: Verdict
+
+    @property
+    def word(self) -> str:
+        return "denied" if isinstance(self.work, Item) else "rejected"
+
+    def __str__(self) -> str:
+        return f"{self.word} by {one_line(self.verdict.by or 'someone', 60)}"
+
+
 def _about(commit: Node) -> str:
     return f"Commit {commit.id[:10]}: {one_line(commit.subject, 100)}"
-
-
-def _refusal(work: Work, verdict: Verdict) -> str:
-    return f"{'denied' if isinstance(work, Item) else 'rejected'} by {one_line(verdict.by or 'someone', 60)}"
 
 
 def _has_text_of(ticket: Work, item: Work) -> bool:
@@ -95,29 +116,63 @@ class Checks:
     def name(self, work: Work) -> str:
         return name_of(self.sources, work, with_session=self.names_sessions)
 
-    def approval_problem(self, linked: LinkedWork) -> tuple[str, str] | None:
-        """The code and the reason why this work does not count as approved.
+    def standing(self, linked: LinkedWork) -> str:
+        """A few words for a piece of work's approval."""
+        if problem := self.approval_problem(linked):
+            return problem.label
+        own, item = linked.verdict, linked.from_item
+        if item and self._own_approval_problem(linked):
+            return "its item is signed" if item.verdict.signer else "its item is approved"
+        return "signed" if own.signer else "approved"
+
+    def approval_problem(self, linked: LinkedWork) -> ApprovalProblem | None:
+        """Why this work does not count as approved.
 
         A ticket with no approval of its own may rest on its item's, while it has that item's text and nobody
         has refused it. A denial of either beats the other's approval.
         """
         own, item = self._own_approval_problem(linked), linked.from_item
-        if item is None or (own and own[0] in ("denied", "set_aside")):
+        if item is None or (own and own.code in ("denied", "set_aside")):
             return own
-        if item.verdict.status == "denied":
-            return "denied", "It was made from an item that is denied."
+        if denial := self._refusal(item):
+            message = f"It was made from an item that was {denial}."
+            return ApprovalProblem("denied", "its item was denied", message, item.work)
         if own is None:
             return None
-        code, message = own
-        if linked.rejection:
-            return "denied", f"It was {_refusal(linked.work, linked.rejection)}, which still holds. {message}"
+        if rejection := self._refusal(linked):
+            return ApprovalProblem(
+                "denied", "rejected", f"It was {rejection}, which still holds. {own.message}"
+            )
         if status := self._set_aside(item.work):
-            return code, f"{message} The item that it was made from is {status}."
+            return own._replace(message=f"{own.message} The item that it was made from is {status}.")
+        if other := self._rejected_ticket(item):
+            more = f"{self.name(other.work)}, which was made from the same item, was {other}."
+            return own._replace(message=f"{own.message} {more}")
         if self._own_approval_problem(item):
             return own
         if not _has_text_of(linked.work, item.work):
-            return code, f"{message} Its item is approved, but for another title or description."
+            more = "Its item is approved, but for another title or description."
+            return own._replace(message=f"{own.message} {more}")
         return None
+
+    def _meets_policy(self, verdict: Verdict) -> bool:
+        is_strong = LEVELS.index(verdict.counts_as) >= LEVELS.index(self.rules.policy.approval)
+        return verdict.status == "approved" and is_strong
+
+    def _refusal(self, linked: LinkedWork) -> _Refusal | None:
+        """Its denial or rejection, unless it now has an approval that the policy accepts."""
+        stands = linked.refusal and not self._meets_policy(linked.verdict)
+        return _Refusal(linked.work, linked.refusal) if linked.refusal and stands else None
+
+    def _rejected_ticket(self, item: LinkedWork) -> _Refusal | None:
+        """A rejection of one of an item's tickets that no approval of it or them has followed.
+
+        Otherwise rejected commits would pass by naming the item, or a second ticket that is made from it.
+        """
+        verdicts = (each.verdict for each in (item, *item.tickets))
+        approved_at = max((sortable(each.at) for each in verdicts if self._meets_policy(each)), default="")
+        rejections = filter(None, map(self._refusal, item.tickets))
+        return next((each for each in rejections if sortable(each.verdict.at) > approved_at), None)
 
     def _set_aside(self, work: Work) -> str | None:
         """Its status, if that says that the work is not to be done now."""
@@ -125,37 +180,47 @@ class Checks:
             return work.status if isinstance(work, Ticket) else "in a cancelled session"
         return work.status if work.status in ("deferred", "skipped") else None
 
-    def _own_approval_problem(self, linked: LinkedWork) -> tuple[str, str] | None:
+    def _own_approval_problem(self, linked: LinkedWork) -> ApprovalProblem | None:
         work, verdict, asked = linked.work, linked.verdict, self.rules.policy.approval
         if verdict.status == "denied":
             has_moved_on = isinstance(work, Ticket) and (work.ended or work.status == "submitted")
-            now = f"is now {work.status}" if has_moved_on else "has commits"
-            return "denied", f"It was {_refusal(work, verdict)}, and {now}."
+            now, refusal = f"is now {work.status}" if has_moved_on else "has commits", _Refusal(work, verdict)
+            return ApprovalProblem("denied", refusal.word, f"It was {refusal}, and {now}.")
         if status := self._set_aside(work):
-            return "set_aside", f"It is {status}, so no approval of it covers a commit."
+            message = f"It is {status}, so no approval of it covers a commit."
+            return ApprovalProblem("set_aside", "set aside", message)
         if verdict.status == "unreviewed":
-            return "unapproved", f"It has no approval, and is {work.status.replace('_', ' ')}."
+            message = f"It has no approval, and is {work.status.replace('_', ' ')}."
+            return ApprovalProblem("unapproved", "no approval", message)
         if verdict.status == "stale":
-            return "stale", "Its text was edited after it was approved."
+            return ApprovalProblem("stale", "stale", "Its text was edited after it was approved.")
         if verdict.status == "void":
-            return "void", "Its signed approval is void: the history holds a later denial or withdrawal."
-        if LEVELS.index(verdict.counts_as) < LEVELS.index(asked):
+            message = "Its signed approval is void: the history holds a later denial or withdrawal."
+            return ApprovalProblem("void", "void", message)
+        if not self._meets_policy(verdict):
             how = {"agent": "was only relayed by an agent", "imported": "was imported"}
             why = verdict.doubt or f"it {how.get(verdict.channel or '', 'is not signed')}"
-            return "weak", f"The policy asks for a {asked} approval, and {why}."
+            message = f"The policy asks for a {asked} approval, and {why}."
+            return ApprovalProblem("weak", "approval too weak", message)
         if linked.landed and sortable(verdict.at) < end_of_second(linked.landed.committed):
-            return "merged", f"It was already merged in {linked.landed.id[:10]}, after its approval."
+            message = f"It was already merged in {linked.landed.id[:10]}, after its approval."
+            return ApprovalProblem("merged", "already merged", message)
+        if rejection := self._rejected_ticket(linked):
+            ticket = self.name(rejection.work)
+            message = f"It was handed over as {ticket}, which was {rejection} after this approval."
+            return ApprovalProblem("denied", "its ticket was rejected", message)
         return None
 
     def on_work(self, linked: LinkedWork) -> Iterator[Problem]:
-        work, verdict, item = linked.work, linked.verdict, linked.from_item
+        work, verdict = linked.work, linked.verdict
         about = f"{self.name(work)}: {one_line(text_of(self.sources, work).title, 100)}"
-        if wrong := self.approval_problem(linked):
-            is_the_items = item and item.verdict.status == "denied" and not self._set_aside(work)
-            advice = self._adviser.on_work(
-                item.work if item and is_the_items else work, wrong[0], linked.commits
-            )
-            yield Problem(self._level, *wrong, *advice, about, work.key)
+        wrong = self.approval_problem(linked)
+        if linked.refusal and not (wrong and wrong.code == "denied"):
+            message = f"It was {_Refusal(work, linked.refusal)}, and only a weaker verdict has followed."
+            yield Problem("warning", "overruled", message, about=about, work=work.key)
+        if wrong:
+            advice = self._adviser.on_work(wrong.answered_on or work, wrong.code, linked.commits)
+            yield Problem(self._level, wrong.code, wrong.message, *advice, about, work.key)
         elif verdict.doubt and verdict.channel == "signed":
             message = f"Its approval does not count as signed: {verdict.doubt}."
             yield Problem("warning", "unverified", message, about=about, work=work.key)
@@ -175,6 +240,7 @@ class Checks:
     def on_commit(
         self, traced: TracedCommit, paths: set[str], exempt: str | None, found: Mapping[Key, LinkedWork]
     ) -> Iterator[Problem]:
+        """`found` has the work that the commit names, and the work from which it was unlinked."""
         commit = traced.commit
         for level, code, message, advice in (
             *self._missing_work(traced, found),
@@ -216,18 +282,16 @@ class Checks:
         """
         for link in (link for link in traced.links if link.work in traced.withdrawn):
             unlinked = f"It was unlinked from {one_line(link.kind, 20)} {quoted(link.work)}"
-            work = self.sources.work(link.kind, link.work)
-            item = self.sources.get(Item, work.from_item) if isinstance(work, Ticket) else None
-            refused = next(
-                (each for each in (work, item) if each and stored_verdict(each).status == "denied"), None
-            )
-            if refused is None:
+            former = found.get(link.work)
+            refusal = former and (self._refusal(former) or self._rejected_ticket(former))
+            refusal = refusal or (former and former.from_item and self._refusal(former.from_item))
+            if not refusal:
                 yield "warning", "withdrawn", f"{unlinked}.", Advice()
                 continue
-            whose = "which" if refused is work else "whose item"
-            message = f"{unlinked}, {whose} was {_refusal(refused, stored_verdict(refused))}."
+            whose = "which" if refusal.work.key == link.work else f"whose {kind_of(refusal.work)}"
+            message = f"{unlinked}, {whose} was {refusal}."
             others = [found[key] for key in traced.references if key in found]
-            if any(self._is_approved_since(other, link, stored_verdict(refused)) for other in others):
+            if any(self._is_approved_since(other, link, refusal.verdict) for other in others):
                 yield "warning", "withdrawn", f"{message} Its other work was approved after that.", Advice()
             elif others:
                 other = others[0].work

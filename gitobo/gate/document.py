@@ -84,6 +84,8 @@ class ReportedWork(TypedDict):
     session: str | None
     in_fork: bool
     problem: str | None
+    # A few words for its approval, or for what is wrong with that.
+    standing: str
     approval: ReportedApproval
     from_item: SourceItem | None
     commits: list[CommitOfWork]

@@ -46,13 +46,22 @@ class Evaluation:
     def rules(self) -> Rules:
         return self.checks.rules
 
-    def _linked_work(self, work: Work) -> LinkedWork:
+    def _verified(self, work: Work) -> LinkedWork:
         verifier = ApprovalVerifier(self.code, self.sources, self.rules.signers)
-        linked = LinkedWork(work, verifier.verdict(work))
-        if isinstance(work, Ticket) and (item := self.sources.get(Item, work.from_item)):
+        verdict = verifier.verdict(work)
+        return LinkedWork(work, verdict, verifier.standing_refusal(work, verdict))
+
+    def _linked_work(self, work: Work) -> LinkedWork:
+        linked = self._verified(work)
+        if isinstance(work, Item):
+            tickets = (self.sources.get(Ticket, key) for key in self._tickets_made_from(work.key))
+            linked.tickets = [self._verified(ticket) for ticket in tickets if ticket]
+        elif item := self.sources.get(Item, work.from_item):
             linked.from_item = self._linked_work(item)
-            linked.rejection = verifier.standing_rejection(work, linked.verdict)
         return linked
+
+    def _tickets_made_from(self, item: Key) -> list[Key]:
+        return [key for view in self.sources.views for key in queries.tickets_made_from(view, item)]
 
     @property
     def work_and_items(self) -> list[LinkedWork]:
@@ -63,6 +72,8 @@ class Evaluation:
         sessions = {each.work.session for each in self.work_and_items if isinstance(each.work, Item)}
         self.checks = replace(self.checks, names_sessions=len(sessions) > 1)
         for linked in self.work.values():
+            # A ticket that is judged here reports its own rejection.
+            linked.tickets = [e for e in linked.tickets if not (e.refusal and e.work.key in self.work)]
             if isinstance(linked.work, Ticket):
                 commits = [commit for oid in linked.commits if (commit := self.code.known(oid))]
                 linked.after_review = submissions.made_after_review(
@@ -132,14 +143,10 @@ class Evaluation:
             command = "git oboe sync --fetch-only --remote origin"
             yield Problem(level, "no_state", "This clone has no state.", hint, command)
 
-    def _keys_sharing_approval(self, linked: LinkedWork) -> set[Key]:
-        """The keys of the work that uses this work's approval. An item shares its own with its tickets."""
-        key = linked.work.key
-        return {key, *(each for view in self.sources.views for each in queries.tickets_made_from(view, key))}
-
     def _find_landings(self, commit_range: CommitRange) -> None:
         everything = self.work_and_items
-        sharing = [self._keys_sharing_approval(linked) for linked in everything]
+        # An item shares its approval with its tickets.
+        sharing = [{each.work.key, *self._tickets_made_from(each.work.key)} for each in everything]
         # An unlink is not signed, so under "signed" it cannot free an approval for a second use.
         heeds_unlinks = self.rules.policy.approval != "signed"
         tracer = Tracer(self.code, self.sources, on_base=True, heeds_unlinks=heeds_unlinks)
@@ -167,6 +174,9 @@ class Evaluation:
 
     def _judge_commits(self, commit_range: CommitRange) -> None:
         accounted = self._paths(traced for traced in self.commits if traced.references)
+        withdrawn = {each[:2] for traced in self.commits for each in traced.withdrawn.values()}
+        former = filter(None, (self.sources.work(*each) for each in withdrawn))
+        found = {work.key: self._linked_work(work) for work in former} | self.work
         for traced in self.commits:
             paths = set(self.code.changes(traced.commit))
             exempt = self.rules.exemption(traced.commit, paths)
@@ -178,7 +188,7 @@ class Evaluation:
                 exempt = self._judge_revert(traced.commit, commit_range)
             self.exemptions[traced.commit.id] = exempt
             if self.sources.ours.commit:
-                self.problems += self.checks.on_commit(traced, paths, exempt, self.work)
+                self.problems += self.checks.on_commit(traced, paths, exempt, found)
 
     def _judge_revert(self, revert: Node, commit_range: CommitRange) -> str | None:
         """The reason why a revert need not name work, if it has been signed off."""

@@ -60,7 +60,7 @@ def _signoff(verdict: ReportedSignoff) -> str:
 
 def _work(work: ReportedWork, detailed: bool) -> Iterator[str]:
     status = work["status"].replace("_", " ") + (", in the fork" if work["in_fork"] else "")
-    yield f"- **{_text(work['name'])}: {_text(work['title'], 200)}** ({status}; {wording.standing(work)})"
+    yield f"- **{_text(work['name'])}: {_text(work['title'], 200)}** ({status}; {work['standing']})"
     yield f"  - Decision: {_decision(work['approval'], work['kind'])}"
     if origin := work["from_item"]:
         item = f"{_text(origin['name'])}: {_text(origin['title'], 200)}"

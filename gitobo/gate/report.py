@@ -189,7 +189,8 @@ def _work(evaluation: Evaluation, linked: LinkedWork) -> ReportedWork:
         "outcome": text.outcome,
         "session": work.session if isinstance(work, Item) else None,
         "in_fork": not ours,
-        "problem": approval_problem and approval_problem[0],
+        "problem": approval_problem and approval_problem.code,
+        "standing": evaluation.checks.standing(linked),
         "approval": _approval(sources, linked),
         "from_item": {
             "key": origin.work.key,

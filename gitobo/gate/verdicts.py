@@ -122,11 +122,25 @@ class ApprovalVerifier:
             return replace(verdict, counts_as="human", doubt="the base branch lists no signers")
         return replace(verdict, counts_as="any", doubt="its key is not among the base branch's signers")
 
-    def standing_rejection(self, ticket: Ticket, verdict: Verdict) -> Verdict | None:
-        """The latest rejection of an approved ticket that came through a stronger channel than its `verdict`.
+    def standing_refusal(self, work: Work, verdict: Verdict) -> Verdict | None:
+        """The denial or rejection of this work that no verdict of the same strength has answered.
 
-        An undo takes a rejection back unless it is signed. Only a signature can overrule a signature.
+        `verdict` is its present one. Anyone may replace a verdict, so that alone would let an agent erase
+        a person's.
         """
+        if verdict.status == "denied":
+            return verdict
+        if isinstance(work, Ticket):
+            return self._standing_rejection(work, verdict)
+        denial = None
+        for version in versions(self.sources.ours, work):
+            given = stored_verdict(version.new)
+            if denial is None or strength(given.channel or "") >= strength(denial.channel or ""):
+                denial = given if given.status == "denied" else None
+        return denial
+
+    def _standing_rejection(self, ticket: Ticket, verdict: Verdict) -> Verdict | None:
+        """An undo takes a rejection back, unless it is signed."""
         rounds = [review.id for review in ticket.reviews]
         reviews = ticket.reviews[: rounds.index(ticket.review) + 1] if ticket.review in rounds else []
         for version in versions(self.sources.ours, ticket):

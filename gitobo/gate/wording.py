@@ -8,7 +8,6 @@ from gitobo.gate.document import (
     ReportedCommit,
     ReportedSession,
     ReportedWork,
-    SourceItem,
     WorkOfCommit,
 )
 from gitobo.text import counted, one_line
@@ -38,12 +37,6 @@ _CHANNELS = {
     "web": "on the web page",
     "signed": "with a signature",
 }
-_PROBLEMS = {
-    "unapproved": "no approval",
-    "weak": "approval too weak",
-    "merged": "already merged",
-    "set_aside": "set aside",
-}
 
 
 def scope(report: Report) -> str:
@@ -57,21 +50,6 @@ def levels_asked(report: Report) -> list[str]:
     levels = {name: report["policy"][name] for name in ("approval", "code_approval")}
     asked = [f'{name} = "{level}"' for name, level in levels.items() if level != "none"]
     return asked or ['approval = "none"']
-
-
-def standing(work: ReportedWork) -> str:
-    """A few words for a piece of work's approval."""
-    if problem := work["problem"]:
-        is_rejected = problem == "denied" and work["kind"] == "ticket" and not _is_denied(work["from_item"])
-        return "rejected" if is_rejected else _PROBLEMS.get(problem, problem)
-    own, item = work["approval"], work["from_item"]
-    if item and (own["status"] != "approved" or (item["approval"]["signer"] and not own["signer"])):
-        return "its item is signed" if item["approval"]["signer"] else "its item is approved"
-    return "signed" if own["signer"] else "approved"
-
-
-def _is_denied(item: SourceItem | None) -> bool:
-    return item is not None and item["approval"]["status"] == "denied"
 
 
 def remarks(link: CommitOfWork | WorkOfCommit) -> str:

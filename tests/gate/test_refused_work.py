@@ -123,6 +123,73 @@ def test_a_rejection_outlasts_the_end_of_its_ticket(repo, ticket):
     assert problems(repo) == []
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("named", ["its item", "a second ticket"])
+def test_rejected_commits_do_not_pass_by_naming_other_work_of_the_same_item(repo, ticket, named):
+    sign_review(repo, ticket, "reject")
+    on_ticket(repo, "cancel", ticket, "Start again", agent="lead")
+    trailer = f"Oboe-Item: {stored(repo)['key']}"
+    if named == "a second ticket":
+        second = handed_over(repo)
+        trailer = f"Oboe-Ticket: {second}"
+    repo.git("commit", "-q", "--amend", "-m", f"Parse\n\n{trailer}")
+    if named == "a second ticket":
+        on_ticket(repo, "submit", second, "Done")
+    [problem] = judged(repo)["attention"]
+    assert problem["level"] == "error" and ticket in problem["message"]
+    assert "rejected by Tester" in problem["message"]
+    assert 'badge good">' not in repo.oboe("report", "--format", "html").out
+    follow_advice(repo)
+    assert problems(repo) == []
+
+
+@pytest.mark.parametrize("erased_by", ["unreviewed", "approved"])
+def test_an_agent_cannot_clear_a_signed_denial_and_then_unlink(repo, erased_by):
+    work_on(team(repo), 2)
+    sign(repo)
+    ok(repo.oboe("approve", "--sign", "-s", SESSION, 2, "denied"))
+    on_item(repo, "set_approval", 2, approval_status=erased_by)
+    assert problems(repo, level="warning") == ["overruled"]
+    ok(repo.oboe("unlink", "-s", SESSION, 2))
+    ok(repo.oboe("link", 1))
+    assert problems(repo) == ["denied"]
+    follow_advice(repo)
+    assert problems(repo) == []
+
+
+@pytest.mark.slow
+def test_an_agent_cannot_clear_a_signed_rejection_and_then_unlink(repo, ticket):
+    sign(repo, 2)
+    sign_review(repo, ticket, "reject")
+    submit_again(repo, ticket)
+    on_ticket(repo, "review", ticket, "approve", "Fine by me", agent="lead")
+    ok(repo.oboe("unlink", ticket))
+    ok(repo.oboe("link", 2))
+    assert problems(repo) == ["denied"]
+
+
+@pytest.mark.slow
+def test_an_agent_cannot_clear_the_signed_denial_of_a_tickets_item(repo, ticket):
+    sign_review(repo, ticket, "approve")
+    ok(repo.oboe("approve", "--sign", "-s", SESSION, 1, "denied"))
+    on_item(repo, "set_approval", approval_status="approved")
+    assert problems(repo) == ["denied"]
+    follow_advice(repo)
+    assert judged(repo)["attention"] == []
+
+
+@pytest.mark.slow
+def test_where_any_approval_counts_the_report_still_shows_what_a_person_refused(repo):
+    team(repo, "any")
+    ticket = submitted_ticket(repo)
+    commit(repo, f"Parse\n\nOboe-Ticket: {ticket}", {"parser.py": "p"}, seconds=-60)
+    sign_review(repo, ticket, "reject")
+    submit_again(repo, ticket)
+    on_ticket(repo, "review", ticket, "approve", "Fine by me", agent="lead")
+    assert (problems(repo), problems(repo, level="warning")) == ([], ["overruled"])
+    assert "It was rejected by Tester, and only a weaker verdict has followed." in repo.oboe("report").out
+
+
 @pytest.mark.parametrize("words", [("defer", 1, "Later"), ("skip", 1, "No")])
 def test_an_approved_item_that_is_set_aside_covers_nothing(repo, words):
     sign(team(repo))

@@ -11,7 +11,6 @@ from gitobo.cli.run import BadUsage, Run, show_warnings
 from gitobo.cli.terminal import Part, Styled, bold, dim, say
 from gitobo.errors import Refused
 from gitobo.gate.document import Report
-from gitobo.gate.wording import standing
 from gitobo.signoff.record import Verdict
 from gitobo.text import counted, listed, one_line
 from gitobo.tools.internal import signoffs
@@ -28,7 +27,7 @@ def _introduction(shown: signoffs.ShownDiff, report: Report, warnings: list[str]
         yield ["  ", Styled(commit["commit"][:10], "yellow"), " ", one_line(commit["subject"], 200), author]
     for work in report["work"]:
         yield []
-        yield [bold(f"{one_line(work['name'])}: {one_line(work['title'])}"), dim(f" ({standing(work)})")]
+        yield [bold(f"{one_line(work['name'])}: {one_line(work['title'])}"), dim(f" ({work['standing']})")]
         # With a bar in front, no line of a description can pass for one of the diff.
         yield from ([dim("  │ "), Styled(line, "")] for line in work["description"].splitlines())
     yield []
