@@ -12,6 +12,8 @@ from gitobo.policy import POLICY_FILE, is_a_persons
 from gitobo.sessions import holds
 from gitobo.sessions.approvals import channel_of
 from gitobo.sessions.guards import guard_privacy
+from gitobo.sessions.models import Item
+from gitobo.sessions.privacy import is_private
 from gitobo.store import Mark, Record, Transaction, clone_of
 from gitobo.store.marks import marked
 from gitobo.store.records import changed_fields
@@ -31,9 +33,20 @@ def guard_agent(before: Agent | None, after: Agent, tx: Transaction) -> None:
         )
 
 
+def _require_private_item(tx: Transaction, ticket: Ticket) -> None:
+    """A ticket has its item's title, and its summary becomes the item's resolution."""
+    if (item := tx.get(Item, ticket.from_item)) and not is_private(tx, item):
+        raise Refused(
+            f"{item.label} is public, and would show the text of a private ticket that is made from it.",
+            f"Run `git oboe private {item.key}`. The item's tickets are then private too.",
+        )
+
+
 def guard_ticket(before: Ticket | None, after: Ticket, tx: Transaction) -> None:
     me = member(tx)
     guard_privacy(after.label, before is not None and before.private, after.private, tx)
+    if after.private and not (before and before.private):
+        _require_private_item(tx, after)
     if before is None:
         return
     changed = changed_fields(before, after)
