@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from gitobo.board.ticket import Ticket
 from gitobo.gate.commit_range import CommitRange
-from gitobo.gate.descriptions import is_private_in, session_name
+from gitobo.gate.descriptions import is_withheld, session_name
 from gitobo.gate.rules import Rules
 from gitobo.gate.sources import Sources
 from gitobo.ids import CommitId
@@ -81,7 +81,7 @@ class Adviser:
 
         A key is used in place of a handle that a shell or a pull-request comment could misread.
         """
-        if is_private_in(self.sources, item):
+        if is_withheld(self.sources, item):
             return [item.session, item.key]
         names = session_name(self.sources, item.session), str(item_handle(self.sources.ours, item))
         keys = item.session, item.key

@@ -3,7 +3,8 @@
 All stored text that a report, an annotation or a comment shows goes through this module.
 """
 
-from typing import NamedTuple
+from collections.abc import Iterable
+from typing import NamedTuple, TypedDict
 
 from gitobo.board.ticket import Ticket
 from gitobo.gate.sources import Sources
@@ -11,7 +12,7 @@ from gitobo.gate.verdicts import stored_verdict
 from gitobo.ids import Key
 from gitobo.links.linking import Work
 from gitobo.sessions.handles import item_handle, session_handle
-from gitobo.sessions.models import Session
+from gitobo.sessions.models import Item, Session
 from gitobo.sessions.privacy import is_private
 from gitobo.store import Record
 from gitobo.text import one_line
@@ -31,12 +32,12 @@ class WorkText(NamedTuple):
     note: str | None
 
 
-def is_private_in(sources: Sources, record: Record) -> bool:
-    return any(is_private(view, record) for view in sources.views)
+def is_withheld(sources: Sources, record: Record) -> bool:
+    return not sources.shows_private and any(is_private(view, record) for view in sources.views)
 
 
 def text_of(sources: Sources, work: Work) -> WorkText:
-    if is_private_in(sources, work):
+    if is_withheld(sources, work):
         return WorkText(_PRIVATE, "", None, None)
     if isinstance(work, Ticket):
         outcome = work.latest_submission.summary if work.latest_submission else None
@@ -50,7 +51,7 @@ def session_title(sources: Sources, key: Key) -> str:
     session = sources.get(Session, key)
     if session is None:
         return ""
-    return _PRIVATE if is_private_in(sources, session) else session.title
+    return _PRIVATE if is_withheld(sources, session) else session.title
 
 
 def session_name(sources: Sources, key: Key) -> str:
@@ -65,7 +66,21 @@ def name_of(sources: Sources, work: Work, *, with_session: bool = False) -> str:
     """
     if isinstance(work, Ticket):
         return work.id
-    if is_private_in(sources, work):  # its id is the caller's text too
+    if is_withheld(sources, work):  # its id is the caller's text too
         return f"Item {work.key}"
     name = f"Item {one_line(str(item_handle(sources.ours, work)), 40)}"
     return f"{name} of {one_line(session_name(sources, work.session), 60)}" if with_session else name
+
+
+class NamedWork(TypedDict):
+    kind: str
+    key: Key
+    name: str
+
+
+def rename_by_session(sources: Sources, listed: Iterable[NamedWork]) -> None:
+    """Add its session to the name of each listed item, if they come from more than one."""
+    items = [(each, item) for each in listed if (item := sources.get(Item, each["key"]))]
+    if len({item.session for _, item in items}) > 1:
+        for each, item in items:
+            each["name"] = name_of(sources, item, with_session=True)

@@ -159,6 +159,8 @@ class ReportedLanding(TypedDict):
     base: CommitId
     head: CommitId
     files: int
+    # One of covered, uncovered, rejected and overridden.
+    status: str
     verdicts: list[ReportedSignoff]
     uncovered: list[UncoveredFile]
     command: str

@@ -84,13 +84,13 @@ def _work(work: ReportedWork, detailed: bool) -> Iterator[str]:
         yield f"  - Timeline: {'… → ' if len(steps) > len(told) else ''}{' → '.join(told)}"
 
 
-def _commit(commit: ReportedCommit) -> str:
+def _commit(report: Report, commit: ReportedCommit) -> str:
     names = [
         _text(each["name"]) + (f" ({how})" if (how := wording.remarks(each)) else "")
         for each in commit["work"]
     ]
-    work = ", ".join(names) or wording.unnamed(commit)
-    return f"- {_code(commit['commit'][:10])} {_text(commit['subject'], 100)} — {work}"
+    work = ", ".join(names) or wording.unnamed(report, commit)
+    return f"- {_code(commit['commit'][:10])} {_text(commit['subject'], 100)}" + (work and f" — {work}")
 
 
 def _session(session: ReportedSession) -> Iterator[str]:
@@ -131,13 +131,14 @@ def _fitted(sections: dict[str, list[str]], room: int) -> dict[str, list[str]]:
 def to_markdown(report: Report) -> str:
     facts = [_code(one_line(wording.scope(report), 200)), counted(len(report["commits"]), "commit")]
     facts += map(_code, wording.levels_asked(report))
-    lines = [f"## {_MARKS[report['verdict']]} gitobo: {wording.HEADLINES[report['verdict']]}", ""]
+    mark = _MARKS["warning" if wording.is_overridden(report) else report["verdict"]]
+    lines = [f"## {mark} gitobo: {wording.headline(report)}", ""]
     lines += [_text(report["summary"]), "", " · ".join(facts)]
     sections = {
         "Needs attention": [_problem(problem) for problem in report["attention"]],
         "Sign-offs": [_signoff(each) for landing in report["signoffs"] for each in landing["verdicts"]],
         "Work": ["\n".join(_work(work, True)) for work in report["work"]],
-        "Commits": [_commit(commit) for commit in report["commits"]],
+        "Commits": [_commit(report, commit) for commit in report["commits"]],
         wording.KNOWLEDGE: [
             *map(_known, report["knowledge"]["records"] if "knowledge" in report else []),
             *([f"- {more}"] if (more := wording.more_knowledge(report)) else []),

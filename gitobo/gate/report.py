@@ -3,7 +3,7 @@
 import shlex
 from collections import Counter
 from contextlib import ExitStack
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import cast
 
 from gitobo.errors import InvalidInput, OboeError
@@ -22,7 +22,7 @@ from gitobo.gate.document import (
     WorkOfCommit,
 )
 from gitobo.gate.evaluation import Evaluation, evaluate_range, evaluate_session
-from gitobo.gate.forks import Fork, sources_of, state_ref
+from gitobo.gate.forks import Fork, sources_of, state_ref, without_login
 from gitobo.gate.knowledge import with_code_context
 from gitobo.gate.rules import Rules
 from gitobo.gate.sources import Sources
@@ -44,6 +44,7 @@ def range_report(
     url: str | None = None,
     full: bool = False,
     code_too: bool = False,
+    shows_private: bool = False,
 ) -> Report:
     """The report on a range of commits.
 
@@ -69,6 +70,7 @@ def range_report(
             except InvalidInput as error:
                 sources, used, problem = Sources(view), None, error
             adoption = used.adoption(commit_range) if used else ""
+            sources = replace(sources, shows_private=shows_private)
             evaluation = evaluate_range(code, sources, rules, commit_range, adoption)
             if problem:
                 message = f"The fork's records were not read. {problem.message}"
@@ -101,6 +103,8 @@ def _document(
     sessions = [session.key] if session else [item.session for item in items if isinstance(item, Item)]
     shown = {item.key for item in items}
     verdict, summary = verdict_of(evaluation)
+    if session and evaluation.rules.policy.code_approval != "none":
+        summary += " Sign-offs are judged only in a report on a range."
     named_by: dict[CommitId, list[WorkOfCommit]] = {traced.commit.id: [] for traced in evaluation.commits}
     for key, linked in evaluation.work.items():
         for commit, how in linked.commits.items():
@@ -162,7 +166,7 @@ def verdict_of(evaluation: Evaluation) -> tuple[str, str]:
         return "passed", f"No ticket rests on a self-review. The policy asks for no approval.{warnings}"
     if not evaluation.commits and not evaluation.work:
         return "unchecked", f"There are no commits to judge.{warnings}"
-    if asked == "none" and evaluation.rules.policy.code_approval != "none":
+    if asked == "none" and evaluation.signoffs and evaluation.rules.policy.code_approval != "none":
         return "unchecked", f"No file that these commits change needs a sign-off.{warnings}"
     if asked == "none":
         return "unchecked", f"The base branch's policy asks for no approval.{warnings}"
@@ -249,7 +253,9 @@ def _commands(evaluation: Evaluation, commit_range: CommitRange | None, fork: Fo
     """
     sources, ref = evaluation.sources, state_ref(evaluation.rules)
     remote = evaluation.code.setting("oboe.remote") or ""
-    commands = [["fetch", remote if remote.isalnum() else "origin", ref]]
+    url = without_login(evaluation.rules.team.sync.url)
+    place = url if url and not url.startswith("-") else remote if remote.isalnum() else "origin"
+    commands = [["fetch", place, ref]]
     if fork:
         commands.append(["fetch", fork.url, ref])
     if commit_range:

@@ -13,8 +13,9 @@ from gitobo.git.ranges import Graph
 from gitobo.ids import Key
 from gitobo.signoff import wording
 from gitobo.signoff.coverage import Coverage, Judge, JudgedSignoff, Landing, approvers_among
-from gitobo.signoff.earlier import earlier_signoffs
+from gitobo.signoff.earlier import earlier_rejections, earlier_signoffs
 from gitobo.signoff.requests import signoff_command
+from gitobo.signoff.verdicts import Refusals
 from gitobo.store import Snapshot
 from gitobo.text import counted, listed
 
@@ -97,8 +98,11 @@ class CodeCheck:
     def _uncovered(self, landing: Landing) -> Iterator[Problem]:
         diff, policy = landing.diff, self.judge.policy
         branch = self.judge.code.branch_named(self.commit_range.head.name)
-        # An audit of the past has no use for what could still be signed.
-        earlier = [] if self.judge.landed_at else list(earlier_signoffs(self.judge, diff, branch))
+        earlier = []
+        if not self.judge.landed_at:  # an audit of the past has no use for what could still be signed
+            earlier = list(earlier_signoffs(self.judge, diff, branch))
+            for rejection in earlier_rejections(self.judge, landing, branch):
+                yield Problem("warning", "code_rejected", wording.earlier_verdict_line(rejection))
         hint = "An approver who has fetched the branch runs this, then syncs:"
         for group in wording.by_requirement(landing.uncovered):
             needs = group[0].needs
@@ -127,13 +131,20 @@ class CodeCheck:
                 "base": landing.diff.base,
                 "head": landing.diff.head,
                 "files": len(landing.diff.changes),
+                "status": _status(landing),
                 "verdicts": [reported_signoff(each) for each in (*landing.verdicts, *landing.rejections)],
                 "uncovered": uncovered_files(landing),
                 "command": self._command(landing),
             }
             for landing in self.landings
-            if landing.verdicts or self.judge.policy.code_approval != "none"
+            if landing.verdicts or landing.rejections or self.judge.policy.code_approval != "none"
         ]
+
+
+def _status(landing: Landing) -> str:
+    if landing.override:
+        return "overridden"
+    return "rejected" if landing.standing_rejections else "uncovered" if landing.uncovered else "covered"
 
 
 def uncovered_files(landing: Landing) -> list[UncoveredFile]:
@@ -166,9 +177,10 @@ def reported_signoff(judged: JudgedSignoff) -> ReportedSignoff:
 def check_code(
     code: Graph, view: Snapshot, rules: Rules, commit_range: CommitRange, landed_at: datetime | None = None
 ) -> CodeCheck | None:
-    """None if the policy neither asks for sign-offs nor lets anyone override it."""
+    """None if the policy neither asks for sign-offs nor allows overrides, and nobody rejected the diff."""
     policy = rules.policy
-    if policy.code_approval == "none" and not policy.override:
+    is_asked = policy.code_approval != "none" or bool(policy.override)
+    if not is_asked and not Refusals.of(view).rejections:
         return None
     check = CodeCheck(Judge(code, view, policy, rules.signers, landed_at), commit_range)
     try:
@@ -178,4 +190,4 @@ def check_code(
             check.problems.append(Problem("error", "merge_base", error.message, error.hint))
     for landing in check.landings:
         check.problems += check.find_problems(landing)
-    return check
+    return check if is_asked or check.problems else None

@@ -20,6 +20,8 @@ from gitobo.store.records import R
 class Sources:
     ours: Snapshot
     theirs: Snapshot | None = None
+    # Set for what only this clone's user reads, and never for a report that may be published.
+    shows_private: bool = False
 
     @property
     def views(self) -> list[Snapshot]:

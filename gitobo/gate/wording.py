@@ -1,6 +1,6 @@
 """The words that the Markdown, the HTML and the terminal share."""
 
-from gitobo.code.wording import described
+from gitobo.code import wording as code_wording
 from gitobo.gate.document import (
     CommitOfWork,
     Report,
@@ -12,7 +12,7 @@ from gitobo.gate.document import (
 )
 from gitobo.text import counted, one_line
 
-HEADLINES = {"passed": "Passed", "failed": "Failed", "unchecked": "Nothing was checked"}
+_HEADLINES = {"passed": "Passed", "failed": "Failed", "unchecked": "Nothing was checked"}
 _HOW = {
     "link": "linked",
     "patch": "same patch",
@@ -37,6 +37,20 @@ _CHANNELS = {
     "web": "on the web page",
     "signed": "with a signature",
 }
+
+
+def is_overridden(report: Report) -> bool:
+    """Whether it passes, and an override had a part in that."""
+    return report["verdict"] == "passed" and any(e["status"] == "overridden" for e in report["signoffs"])
+
+
+def headline(report: Report) -> str:
+    return "Passed by override" if is_overridden(report) else _HEADLINES[report["verdict"]]
+
+
+def described(about: str, message: str) -> str:
+    """A problem on one line."""
+    return f"{about} — {message}" if about else message
 
 
 def scope(report: Report) -> str:
@@ -74,9 +88,15 @@ def decision(approval: ReportedApproval, kind: str = "item") -> str:
     return f"{verb}{by}, {how}" + (f"; {remark}" if remark else "")
 
 
-def unnamed(commit: ReportedCommit) -> str:
-    """The text that a commit's row shows when the commit names no work."""
-    return _EXEMPT.get(commit["exempt"] or "", "revert, no work" if commit["revert"] else "no work")
+def expects_work(report: Report) -> bool:
+    """Whether commits should name their work. A team that asks only for sign-offs need keep no items."""
+    return bool(report["policy"]["approval"] != "none" or report["policy"]["code_approval"] == "none")
+
+
+def unnamed(report: Report, commit: ReportedCommit) -> str:
+    """The text, if any, that a commit's row shows when the commit names no work."""
+    remarks = ["revert" if commit["revert"] else "", "no work" if expects_work(report) else ""]
+    return _EXEMPT.get(commit["exempt"] or "", ", ".join(filter(None, remarks)))
 
 
 def tally(session: ReportedSession) -> str:
@@ -93,7 +113,7 @@ KNOWLEDGE = "What the team knows about this code"
 
 
 def code_of(work: ReportedWork) -> str:
-    return ", ".join(map(described, work.get("locations", [])))
+    return ", ".join(map(code_wording.described, work.get("locations", [])))
 
 
 def more_knowledge(report: Report) -> str:

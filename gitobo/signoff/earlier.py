@@ -1,4 +1,4 @@
-"""Finds the sign-offs of earlier versions of a branch, to show a person what has changed since.
+"""Finds the verdicts on earlier versions of a branch, to show a person what has changed since.
 
 They do not cover the present diff.
 """
@@ -8,9 +8,10 @@ from itertools import islice
 from typing import NamedTuple
 
 from gitobo.signoff import queries
-from gitobo.signoff.coverage import Judge, JudgedSignoff
+from gitobo.signoff.coverage import Judge, JudgedSignoff, Landing
 from gitobo.signoff.matching import Diff
 from gitobo.signoff.record import Signoff
+from gitobo.signoff.verdicts import identity_of
 
 # Each costs a signature check and some merges.
 MOST_COMPARED = 10
@@ -52,3 +53,18 @@ def earlier_signoffs(judge: Judge, diff: Diff, branch: str | None) -> Iterator[E
             judged = judge.judged(diff, signoff)
             if not judged.doubt:
                 yield EarlierSignoff(judged, diff.as_signed(signoff, diff.changes), diff.dropped(signoff))
+
+
+def earlier_rejections(judge: Judge, landing: Landing, branch: str | None) -> list[JudgedSignoff]:
+    """The rejections of earlier versions of a diff that no sign-off has followed, oldest first.
+
+    Any new commit makes another diff, whose approver should still learn what a colleague objected to.
+    """
+    present, found = {each.signoff.key for each in landing.rejections}, []
+    newest = sorted(related(judge, landing.diff, branch), key=lambda each: each.at, reverse=True)
+    for signoff in islice(newest, MOST_COMPARED):
+        if signoff.verdict == "rejected" and signoff.key not in present:
+            found.append(JudgedSignoff(signoff, identity_of(signoff, judge.signers)))
+        elif signoff.accepts and not judge.judged(landing.diff, signoff).doubt:
+            break
+    return [each for each in reversed(found) if not has_landed(landing.diff, each.signoff)]

@@ -42,3 +42,7 @@ def verdict_line(judged: JudgedSignoff) -> str:
         line += f": {one_line(signoff.reason, 500).removesuffix('.')}"
         line += "" if signoff.has_its_reason else " (this reason was changed or purged later)"
     return f"{line}. That does not count: {doubt}." if doubt else f"{line}."
+
+
+def earlier_verdict_line(judged: JudgedSignoff) -> str:
+    return f"An earlier version: {verdict_line(judged)}"

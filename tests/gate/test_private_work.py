@@ -2,7 +2,7 @@
 
 import pytest
 from approval_support import ok, on_item, stored
-from gate_support import commit, follow_advice, handed_over, on_ticket, problems, team
+from gate_support import commit, follow_advice, handed_over, on_ticket, problems, team, work_on
 from support import SESSION
 
 # Every piece of the work's text holds this word.
@@ -29,8 +29,11 @@ def published(repo, monkeypatch, tmp_path):
     monkeypatch.setenv("GITHUB_STEP_SUMMARY", str(summary := tmp_path / "summary.md"))
     commands = [["check"], ["check", "--json"], ["audit", "main..fix"], ["audit", "main..fix", "--json"]]
     commands += [["report", "--full", "--format", each] for each in ("markdown", "html", "json")]
-    outputs = [repo.oboe(*command).out for command in commands]
-    assert all(outputs)
+    commands += [["audit", "main..fix", "--format", each] for each in ("csv", "html")]
+    commands += [["report", "--full", "-s", SESSION]]
+    outcomes = [repo.oboe(*command) for command in commands]
+    assert all(each.out for each in outcomes)
+    outputs = [each.out + each.err for each in outcomes]  # annotations go to standard error
     return "\n".join([*outputs, summary.read_text(), repo.git("log", "main..fix")])
 
 
@@ -60,6 +63,33 @@ def test_a_ticket_from_a_private_item_and_its_memories_are_private(project, monk
     on_ticket(project, "review", ticket, "reject", f"The {WORD} remains", agent="lead")
     shown = published(project, monkeypatch, tmp_path)
     assert f"Oboe-Ticket: {ticket}" in shown and WORD not in shown
+
+
+@pytest.mark.slow
+def test_a_trailer_loses_its_title_once_the_work_is_private(project):
+    on_item(project, "mark_in_progress", ITEM["id"])
+    commit(project, "Begin", {"app.py": "two\n"})
+    assert WORD in project.git("log", "-1")
+    project.call("oboe_set_private", id=SESSION)
+    commit(project, "Go on", {"app.py": "three\n"})
+    assert "Oboe-Item" in project.git("log", "-1") and WORD not in project.git("log", "-1")
+
+
+def test_a_ticket_is_not_made_private_while_its_public_item_shows_the_same_text(repo):
+    ticket = handed_over(team(repo))
+    created = repo.oboe("ticket", "create", "--from-item", 2, "--private", "--agent", "lead")
+    assert (created.code, len(repo.records("tickets"))) == (1, 1)
+    refused = repo.oboe("private", ticket)
+    assert refused.code == 1 and f"`git oboe private {stored(repo)['key']}`" in refused.err
+    ok(repo.oboe("private", stored(repo)["key"]))
+    assert repo.oboe("ticket", "show", ticket, "--json").json["private"]
+
+
+def test_the_approver_reads_private_work_beside_its_diff(repo):
+    work_on(team(repo, items=[{"title": f"An {WORD}", "description": f"The {WORD} is here"}]))
+    repo.call("oboe_set_private", id=1)
+    shown = repo.oboe("signoff").out
+    assert f"Item 1: An {WORD}" in shown and f"The {WORD} is here" in shown
 
 
 def test_an_export_says_that_it_holds_private_records(project, tmp_path):

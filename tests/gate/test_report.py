@@ -208,3 +208,9 @@ def test_a_long_report_still_fits_a_comment(repo):
 
 def test_a_login_in_a_forks_url_is_not_published():
     assert without_login("https://ci:t@k@example.com/a@b.git") == "https://example.com/a@b.git"
+
+
+def test_the_plain_git_commands_fetch_the_state_from_the_teams_own_repository(repo):
+    team(repo, more='[sync]\nurl = "https://me:token@example.com/state.git"\n')
+    commands = repo.oboe("report", "--json").json["commands"]
+    assert commands[0] == "git fetch https://example.com/state.git refs/oboe/state"

@@ -3,7 +3,9 @@
 import shlex
 
 import pytest
+from approval_support import new_session, ok
 from signoff_support import SIGNERS, Team, app
+from support import SESSION
 
 from gitobo.errors import InvalidInput
 from gitobo.policy import check_team_file, parse_team_file
@@ -190,3 +192,21 @@ def test_patterns(pattern, inside, outside):
 def test_no_rule_lets_the_rules_change_unsigned():
     rules = policy('code_approval = "signed"\n[[policy.paths]]\npaths = ["*"]\ncount = 0')
     assert [rules.requirement(path).number for path in ("a.py", ".oboe.toml", SIGNERS)] == [0, 1, 1]
+
+
+def test_an_override_is_not_reported_as_an_ordinary_pass(repo):
+    team = Team(repo, 'code_approval = "signed"\noverride = ["lead@example.com"]')
+    team.signoff("--override", "The site is down")
+    html = repo.oboe("report", "--format", "html").out
+    assert all(
+        "Passed by override" in each for each in (html, repo.oboe("check").out, repo.oboe("report").out)
+    )
+    assert "banner good" not in html and "badge good" not in html and "no work" not in html
+
+
+def test_a_sessions_report_does_not_say_that_its_code_needs_no_signoff(repo):
+    Team(repo)
+    new_session(repo, {"title": "Add a limit"})
+    ok(repo.oboe("link", 1))
+    summary = repo.oboe("report", "-s", SESSION, "--json").json["summary"]
+    assert "Sign-offs are judged only in a report on a range." in summary and "No file" not in summary

@@ -161,3 +161,25 @@ def test_the_last_release_carries_signoffs_along(repo):
     for command in (["add", "An item"], ["log"], ["verify"]):
         subprocess.run([os.environ["RELEASED_GIT_OBOE"], *command], cwd=repo.path, check=True)
     assert team.signoff()["action"] == "unchanged"
+
+
+def test_a_rejection_is_shown_to_whoever_reads_the_next_version(repo):
+    team, said = Team(repo, people=("lead", "other")), "Rejected by other@example.com: Too high."
+    team.signoff("--reject", "Too high", by="other")
+    team.commit("Add a note", {"note.txt": "x"})
+    team.use("lead")
+    assert f"An earlier version: {said}" in team.reads()
+    assert team.problems()["code_rejected"] == f"An earlier version: {said}"
+    team.signoff()
+    team.commit("Add another", {"note.txt": "y"})
+    assert said not in team.reads() and "code_rejected" not in team.problems()
+
+
+def test_a_rejection_is_reported_where_the_policy_asks_for_no_signoff(repo):
+    team = Team(repo, 'approval = "signed"\nunlinked_commits = "warn"')
+    team.signoff("--reject", "Too high")
+    document = team.check()
+    assert "Rejected by lead@example.com: Too high." in [each["message"] for each in document["attention"]]
+    assert [each["status"] for each in document["signoffs"]] == ["rejected"]
+    team.signoff()
+    assert "code_rejected" not in [each["code"] for each in team.check()["attention"]]

@@ -10,9 +10,9 @@ from gitobo.cli.declare import command
 from gitobo.cli.run import Run
 from gitobo.cli.terminal import Styled, dim, say, word
 from gitobo.errors import OboeError
-from gitobo.gate.document import Report, ReportedProblem
+from gitobo.gate.document import Report
 from gitobo.gate.markdown import to_markdown
-from gitobo.gate.wording import HEADLINES, scope
+from gitobo.gate.wording import described, headline, is_overridden, scope
 from gitobo.git.libgit2 import limit_memory
 from gitobo.text import one_line
 from gitobo.tools import gate as gate_tools
@@ -35,10 +35,6 @@ def _annotate(level: str, *parts: str) -> None:
     print(f"::{level} title=gitobo::{_line(*parts).replace('%', '%25')}", file=sys.stderr)
 
 
-def _description(problem: ReportedProblem) -> str:
-    return f"{problem['about']} — {problem['message']}" if problem["about"] else problem["message"]
-
-
 def _show(document: Report) -> None:
     for problem in [] if _in_actions() else document["attention"]:  # the log shows annotations already
         say(word(problem["level"]), ": ", _line(problem["about"] or problem["message"]))
@@ -48,10 +44,8 @@ def _show(document: Report) -> None:
             say("  ", dim(_line(problem["hint"])))
         if problem["command"]:
             say("    ", _line(problem["command"]))
-    verdict = document["verdict"]
-    say(
-        Styled(HEADLINES[verdict], _STYLES[verdict]), " ", _line(f"({scope(document)}).", document["summary"])
-    )
+    style = "yellow" if is_overridden(document) else _STYLES[document["verdict"]]
+    say(Styled(headline(document), style), " ", _line(f"({scope(document)}).", document["summary"]))
 
 
 @command("check")
@@ -76,7 +70,12 @@ def check(run: Run, commit_range: Range = None, fork: From = None) -> None:
         raise SystemExit(1) from error
     if _in_actions():
         for problem in document["attention"]:
-            _annotate(problem["level"], _description(problem), problem["hint"], problem["command"])
+            _annotate(
+                problem["level"],
+                described(problem["about"], problem["message"]),
+                problem["hint"],
+                problem["command"],
+            )
         if document["verdict"] == "unchecked":
             _annotate("notice", "Nothing was checked.", document["summary"])
         if summary := os.environ.get("GITHUB_STEP_SUMMARY"):

@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple, TypedDict
 from gitobo.errors import OboeError, Refused
 from gitobo.gate.commit_range import UNSHALLOW, CommitRange, find_range
 from gitobo.gate.document import Report, ReportedSignoff, UncoveredFile
+from gitobo.gate.report import range_report
 from gitobo.gate.rules import Rules
 from gitobo.gate.signoffs import reported_signoff, uncovered_files
 from gitobo.git.ranges import Graph
@@ -18,6 +19,7 @@ from gitobo.signing import seals, signatures
 from gitobo.signoff import giving, wording
 from gitobo.signoff.coverage import Judge, JudgedSignoff, Landing
 from gitobo.signoff.display import FileDiff
+from gitobo.signoff.earlier import earlier_rejections
 from gitobo.signoff.record import Signoff, Verdict
 from gitobo.signoff.requests import Request, Requests, signoff_command
 from gitobo.signoff.review import DiffReview, Reviewer
@@ -25,7 +27,6 @@ from gitobo.signoff.verdicts import Identity, identity_of
 from gitobo.store import Snapshot, Transaction
 from gitobo.text import listed
 from gitobo.times import local_minute
-from gitobo.tools import gate as gate_tools
 from gitobo.tools.context import Context
 
 
@@ -97,9 +98,13 @@ class ShownDiff:
 def shown(found: OpenedRange, review: DiffReview, files: Iterable[FileDiff], is_whole: bool) -> ShownDiff:
     landing, baseline = review.landing, None if is_whole else review.baseline
     verdicts = sorted([*landing.verdicts, *landing.rejections], key=lambda each: each.signoff.at)
+    earlier = earlier_rejections(found.judge, landing, review.branch)
     return ShownDiff(
         str(found.range),
-        list(map(reported_signoff, verdicts)),
+        [
+            *(reported_signoff(each) | {"message": wording.earlier_verdict_line(each)} for each in earlier),
+            *map(reported_signoff, verdicts),
+        ],
         lacking(landing),
         list(files),
         sorted(review.unchanged) if baseline else [],
@@ -108,8 +113,8 @@ def shown(found: OpenedRange, review: DiffReview, files: Iterable[FileDiff], is_
 
 
 def work_named(context: Context, given: str) -> Report:
-    """The commits of a range, and the items and tickets that they name."""
-    return gate_tools.report.call(context, {"range": given})
+    """The commits of a range and the work that they name, for an approver, who may read private work."""
+    return range_report(context.store(), context.caller, given, shows_private=True)
 
 
 class SignoffReply(Reply):
