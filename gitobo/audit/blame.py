@@ -9,7 +9,8 @@ from gitobo.audit.lines import LineOrigin, LineOrigins
 from gitobo.audit.past.branch import Branch
 from gitobo.audit.why import BlamedCommit, blamed_commit
 from gitobo.board.ticket import Ticket
-from gitobo.gate.descriptions import name_of
+from gitobo.gate.descriptions import NamedWork, name_of, rename_by_session
+from gitobo.gate.evaluation import Evaluation
 from gitobo.gate.sources import Sources
 from gitobo.gate.tracing import WorkReference
 from gitobo.git.code import BlamedLine, CommitReader
@@ -17,13 +18,11 @@ from gitobo.ids import Key
 from gitobo.replies import Reply
 
 
-class BlamedWork(TypedDict):
-    """`title` is None if this clone lacks the record."""
+class BlamedWork(NamedWork):
+    """`title` is None if this clone lacks the record. `remark` says what was wrong with its approval."""
 
-    kind: str
-    key: Key
-    name: str
     title: str | None
+    remark: str | None
 
 
 class LineRun(TypedDict):
@@ -46,7 +45,7 @@ class Blame(Reply):
 
 def blame(branch: Branch, files: CommitReader, path: str, span: tuple[int, int] | None = None) -> Blame:
     lines = files.blame(path, span)
-    origins, today = LineOrigins(branch, files, lines), Sources(branch.today)
+    origins, today = LineOrigins(branch, files, lines), Sources(branch.today, shows_private=True)
     runs: list[LineRun] = []
     start = span[0] if span else 1
     for (_, work), group in groupby(lines, lambda line: (line.commit, origins.work(line))):
@@ -58,21 +57,31 @@ def blame(branch: Branch, files: CommitReader, path: str, span: tuple[int, int] 
                 "end": start + len(run) - 1,
                 "lines": [line.text for line in run],
                 "commit": blamed_commit(files, run[0]),
-                "work": [_work(today, reference) for reference in work],
+                "work": [_work(today, origin, reference) for reference in work],
                 "agents": origins.agents(run[0]),
                 "approvers": _approvers(origin, work) if origin else [],
                 "landed": origin.outcome if origin else None,
             }
         )
         start += len(run)
+    rename_by_session(today, [work for each in runs for work in each["work"]])
     return {"file": path, "runs": runs}
 
 
-def _work(today: Sources, reference: WorkReference) -> BlamedWork:
+def _work(today: Sources, origin: LineOrigin | None, reference: WorkReference) -> BlamedWork:
     kind, key, _ = reference
     work = today.work(kind, key)
     name = name_of(today, work) if work else f"{kind} {key}"
-    return {"kind": kind, "key": key, "name": name, "title": work.title if work else None}
+    title, remark = work.title if work else None, _remark(origin.evaluation, key) if origin else None
+    return {"kind": kind, "key": key, "name": name, "title": title, "remark": remark}
+
+
+def _remark(evaluation: Evaluation, key: Key) -> str | None:
+    """Without this, a rejected ticket would show only the approver of the item that it was made from."""
+    linked = evaluation.work.get(key)
+    problem = evaluation.checks.approval_problem(linked) if linked else None
+    is_routine = problem and problem.code == "unapproved" and evaluation.rules.policy.approval == "none"
+    return problem.label if problem and not is_routine else None
 
 
 def _approvers(origin: LineOrigin, references: list[WorkReference]) -> list[people.Approver]:

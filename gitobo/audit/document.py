@@ -3,7 +3,8 @@
 from typing import Literal, TypedDict
 
 from gitobo.audit.people import Approver, CommitAgent, Override
-from gitobo.ids import CommitId, Key
+from gitobo.gate.descriptions import NamedWork
+from gitobo.ids import CommitId
 from gitobo.replies import Reply
 
 Verdict = Literal["failed", "overridden", "passed", "unchecked"]
@@ -37,12 +38,9 @@ class LandingOutcome(TypedDict):
     overrides: list[Override]
 
 
-class AuditedWork(TypedDict):
+class AuditedWork(NamedWork):
     """An item or a ticket as it was when the change landed. `problem` says why it was not approved."""
 
-    kind: str
-    key: Key
-    name: str
     title: str
     problem: str | None
 

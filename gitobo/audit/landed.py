@@ -11,7 +11,7 @@ from gitobo.audit.past.changes import LandedChange
 from gitobo.errors import NotFound, Refused
 from gitobo.gate.checks import LinkedWork
 from gitobo.gate.commit_range import UNSHALLOW, Revision, find_revision
-from gitobo.gate.descriptions import text_of
+from gitobo.gate.descriptions import rename_by_session, text_of
 from gitobo.gate.evaluation import Evaluation
 from gitobo.gate.report import verdict_of
 from gitobo.gate.sources import Sources
@@ -22,9 +22,6 @@ from gitobo.policy import path_matches
 from gitobo.store import Snapshot, Store
 from gitobo.text import one_line
 from gitobo.times import stamp
-
-# Where the policy asks for nothing, nearly every commit would get these warnings.
-_ROUTINE_WARNINGS = ("unlinked", "merge_changes", "no_state")
 
 
 @dataclass(frozen=True)
@@ -79,14 +76,13 @@ def audit(store: Store, today: Snapshot, given: str | None, filters: Filters) ->
         changes = [each for each in changes if not filters.paths or filters.has_path(_paths(code, each))]
         with branch.judging(changes) as judgements:
             audited = [_audited(branch, judgement) for judgement in judgements]
-    if any(
-        each["code"] == "no_state" and each["level"] == "error" for c in audited for each in c["problems"]
-    ):
+    if any(each["code"] == "no_state" for change in audited for each in change["problems"]):
         raise NotFound(
-            "This clone has no state, so no approval can be found.",
+            "This clone has no state, so no approval or sign-off can be found.",
             "Fetch it with `git oboe sync --fetch-only --remote origin`.",
         )
     audited = [each for each in reversed(audited) if filters.has_people(each)]
+    rename_by_session(Sources(today), [work for change in audited for work in change["work"]])
     counts = Counter(each["verdict"] for each in audited)
     listed = [each for verdict in EXCEPTIONS for each in audited if each["verdict"] == verdict]
     listed += (each for each in audited if each["verdict"] not in EXCEPTIONS and not filters.only_exceptions)
@@ -120,10 +116,13 @@ def _paths(code: Graph, change: LandedChange) -> list[str]:
 
 def outcome_of(judgement: Judgement) -> LandingOutcome:
     overrides = people.overrides_of(judgement.evaluation)
+    # Where the policy asks for nothing, nearly every commit would get these warnings.
+    routine = [] if overrides else ["unlinked", "merge_changes"]  # they may be what an override waived
+    routine += [] if judgement.has_failed else ["no_state"]  # it may be why no sign-off was found
     problems = [
         each
         for each in sorted(judgement.evaluation.problems, key=lambda each: each.level)
-        if each.code != "overridden" and (each.level == "error" or each.code not in _ROUTINE_WARNINGS)
+        if each.code != "overridden" and (each.level == "error" or each.code not in routine)
     ]
     checked, summary = verdict_of(judgement.evaluation)
     verdict: Verdict = "unchecked" if checked == "unchecked" else "overridden" if overrides else "passed"

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable
 
-from gitobo.audit.document import EXCEPTIONS, Audit, AuditedChange, AuditProblem, LandingOutcome
+from gitobo.audit.document import EXCEPTIONS, Audit, AuditedChange, LandingOutcome
 from gitobo.audit.people import Approver, CommitAgent, Override
+from gitobo.gate.wording import described
 from gitobo.text import counted
 
-FAST_FORWARDED = "It was fast-forwarded at a time that git does not record, and is judged as of the latest."
+FAST_FORWARDED = "Git does not record when it was fast-forwarded, so the latest possible time was used."
 
 
 def _joined(texts: Iterable[str]) -> str:
@@ -37,16 +38,14 @@ def override(given: Override) -> str:
     return f"Overridden by {given['by']}: {given['reason']}"
 
 
-def problem(given: AuditProblem) -> str:
-    return f"{given['about']} — {given['message']}" if given["about"] else given["message"]
-
-
 def remarks(outcome: LandingOutcome) -> list[str]:
     """All that an auditor should know of a change besides its verdict, the gravest first."""
-    errors = [problem(each) for each in outcome["problems"] if each["level"] == "error"]
-    warnings = [f"Warning: {problem(each)}" for each in outcome["problems"] if each["level"] != "error"]
+    problems = [
+        ("" if each["level"] == "error" else "Warning: ") + described(each["about"], each["message"])
+        for each in outcome["problems"]
+    ]
     timing = [FAST_FORWARDED] if outcome["fast_forwarded"] else []
-    return [*map(override, outcome["overrides"]), *errors, *warnings, *timing]
+    return [*map(override, outcome["overrides"]), *problems, *timing]
 
 
 def work(change: AuditedChange) -> str:

@@ -9,7 +9,7 @@ from shutil import which
 import pytest
 from approval_support import Person, ok, on_item, on_posix, stored
 from past_support import SIGNED, SIGNED_CODE, SIGNERS, Team
-from support import REF, Repository
+from support import REF, SESSION, Repository
 from test_verify import by_hand, event, path_of
 
 
@@ -371,3 +371,39 @@ def test_a_long_run_shows_progress_and_ctrl_c_ends_it_cleanly(repo, tmp_path, mo
             assert person.interrupts(stage) in (130, -signal.SIGINT)
             assert person.raw.rfind(b"\x1b[?25h") > person.raw.rfind(b"\x1b[?25l")  # the cursor is back
     assert repo.tip == before and not list((repo.path / ".git").rglob("tmp_*"))
+
+
+def test_a_clone_without_the_state_is_told_to_fetch_it_where_only_signoffs_are_asked_for(repo, monkeypatch):
+    team = Team(repo, monkeypatch, SIGNED_CODE)
+    team.change("Fix")
+    repo.git("clone", "-q", ".", "../fresh")
+    fresh = Repository(repo.path.parent / "fresh")
+    outcome = fresh.oboe("audit")
+    assert (outcome.code, outcome.out) == (1, "") and "sync --fetch-only" in outcome.err
+    assert "This clone has no state." in fresh.oboe("why", "Fix.py:1").out
+
+
+@pytest.mark.slow
+def test_items_of_two_sessions_have_different_names(repo, monkeypatch):
+    team, other = Team(repo, monkeypatch), "session_20270202_090000.json"
+    team.change("One", 1, {"app.py": "one\n"})
+    repo.call("oboe_create", session_file=other, title="Next", description="", items=[{"title": "Log"}])
+    team.change("Two", None, {"app.py": "one\ntwo\n"})
+    team.oboe("link", "-s", other, 1, "topic")
+    names = [
+        work["name"] for run in team.oboe("blame", "app.py", "--json").json["runs"] for work in run["work"]
+    ]
+    assert names == [f"Item 1 of {SESSION}", f"Item 1 of {other}"]
+    key = next(item["key"] for item in repo.records("items") if item["title"] == "Log")
+    team.change(f"Three\n\nOboe-Item: {key}", None, {"log.py": "x"})
+    assert {work["name"] for change in team.audit() for work in change["work"]} == set(names)
+
+
+def test_an_override_is_listed_with_what_it_waived(repo, monkeypatch):
+    team = Team(repo, monkeypatch, 'approval = "signed"\noverride = ["lead@example.com"]\n')
+    team.branch()
+    team.commit("Hotfix")
+    team.oboe("signoff", "--override", "The site is down", "--yes")
+    team.land("Hotfix")
+    [change] = team.audit()
+    assert (change["verdict"], [each["code"] for each in change["problems"]]) == ("overridden", ["unlinked"])

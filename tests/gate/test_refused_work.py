@@ -48,6 +48,7 @@ def test_a_signed_rejection_holds_until_a_signature_answers_it(repo, ticket):
         report = repo.oboe("report", *scope).out
         assert "(submitted; rejected)" in report and "Rejected by Tester" in report
     assert 'badge good">' not in repo.oboe("report", "--format", "html").out
+    assert f"{ticket} (rejected): Validate" in repo.oboe("blame", "parser.py").out
     on_ticket(repo, "review", ticket, "approve", "Fine by me", agent="lead")
     assert problems(repo) == ["denied"]
     follow_advice(repo)

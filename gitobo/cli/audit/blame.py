@@ -4,7 +4,7 @@ import re
 from typing import Annotated
 
 from gitobo.audit import wording
-from gitobo.audit.blame import Blame, LineRun
+from gitobo.audit.blame import Blame, BlamedWork, LineRun
 from gitobo.audit.document import EXCEPTIONS
 from gitobo.cli import terminal
 from gitobo.cli.audit.audit import VERDICT_STYLES
@@ -19,8 +19,11 @@ _SPAN = re.compile(r"0*([1-9][0-9]{0,8})?(?:[,-]0*([1-9][0-9]{0,8})?)?")
 
 
 def _work(run: LineRun) -> str:
-    titles = (f"{each['name']}: {each['title'] or 'missing; try `git oboe sync`'}" for each in run["work"])
-    return one_line("; ".join(titles))
+    def one(work: BlamedWork) -> str:
+        remark = f" ({work['remark']})" if work["remark"] else ""
+        return f"{work['name']}{remark}: {work['title'] or 'missing; try `git oboe sync`'}"
+
+    return one_line("; ".join(map(one, run["work"])))
 
 
 def _standing(run: LineRun) -> Styled:
