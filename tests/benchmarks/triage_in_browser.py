@@ -4,9 +4,7 @@ It clones REPO, runs ruff with all rules on PATH, and decides every finding in C
 those of a plausible maintainer, and are model-labelled: the count shows the cost, not what is right.
 """
 
-import argparse
 import shutil
-import subprocess
 import sys
 import tempfile
 import time
@@ -16,7 +14,7 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 sys.path.insert(0, str(Path(__file__).parents[1] / "web"))
 
 from playwright.sync_api import expect, sync_playwright
-from support import Repository
+from ruff_scan import clone, parse_options, scan
 from web_support import Site
 
 # Families of rules, each decided through a filter. What is left is decided rule by rule.
@@ -73,29 +71,11 @@ def triage(page):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("repository")
-    parser.add_argument("path")
-    options = parser.parse_args()
+    options = parse_options(__doc__)
     expect.set_options(timeout=120_000)
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
-        repo, scan = Repository(Path(folder) / "project"), Path(folder) / "scan.sarif"
-        subprocess.run(["git", "clone", "-q", options.repository, repo.path], check=True)
-        repo.git("config", "user.name", "Tester")
-        repo.git("config", "user.email", "tester@example.com")
-        ruff = [
-            "ruff",
-            "check",
-            "--isolated",
-            "--no-cache",
-            "--exit-zero",
-            "--select",
-            "ALL",
-            "--output-format",
-            "sarif",
-        ]
-        subprocess.run([*ruff, "-o", scan, options.path], cwd=repo.path, check=True, capture_output=True)
-        repo.call("oboe_create", title="Scan", input_file=str(scan))
+        repo = clone(options.repository, Path(folder))
+        repo.call("oboe_create", title="Scan", input_file=scan(repo, options.path))
         found = repo.call("oboe_search", query="approval:needed")["total"]
         with Site(repo.path) as site:
             page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
