@@ -74,10 +74,19 @@ def test_bash_completes_nouns_verbs_and_flags(repo, typed, offered):
 @pytest.mark.slow
 def test_the_readmes_example_prints_what_it_shows(repo):
     example = re.search(r"```console\n(.*?)```", PAGES[0].read_text("utf-8"), re.DOTALL)[1]
-    for step in example.split("$ git oboe ")[1:]:
+    (repo.path / "src").mkdir()
+    (repo.path / "src/app.py").write_text(
+        'import os\n\ndef settings():\n    return open("app.toml").read()\n'
+    )
+    repo.git("add", ".")
+    repo.git("commit", "-m", "Read the settings")
+    repo.git("config", "user.name", "Dev")
+    dates = re.compile(r"\d{4}-\d\d-\d\d|\d{8}_\d{6}")
+    for step in example.split("$ git ")[1:]:
         line, _, shown = step.partition("\n")
-        done = repo.run(*shlex.split(line))
-        assert done.code == 0 and shown in ("", done.out), done
+        printed = repo.git(*shlex.split(line))
+        assert not shown or dates.sub("", shown.strip()) == dates.sub("", printed)
+    assert shown
 
 
 def test_the_python_example_runs(repo):
