@@ -18,6 +18,12 @@ def test_random_histories_converge_lose_nothing_and_keep_no_purged_text(seeds):
 
 
 @pytest.mark.slow
+def test_text_that_a_purge_finds_only_in_the_remotes_version_of_a_commit_goes_from_both_versions():
+    """Here a second purge reads longer values on the remote, which has not yet had the first."""
+    assert play(2065)[0] == []
+
+
+@pytest.mark.slow
 def test_the_oracle_sees_a_merge_that_keeps_no_conflict(monkeypatch):
     merge_record = merge.merge_record
     monkeypatch.setattr(merge, "merge_record", lambda *given: (merge_record(*given)[0], []))

@@ -121,7 +121,8 @@ class Rewriter:
             history = self._own_history
         else:
             history = PurgeHistory(self._store.repo, tip, self._done, held.values())
-        self._apply([_Side(history, [marker])], markers)
+        self._search([_Side(history, [marker])], markers)
+        self._rewrite([history], markers)
         return self._with_markers(self.new_id(tip), [marker, *self._own.values()])
 
     def align(self, ours: CommitId | None, theirs: CommitId | None) -> AlignedTips:
@@ -132,14 +133,25 @@ class Rewriter:
         mine, other = markers_at(repo, ours), markers_at(repo, theirs)
         markers = other | mine
         self._start(markers)
-        sides = []
-        for tip, held, opposite in ((ours, mine, theirs), (theirs, other, ours)):
+
+        def read(tip: CommitId, opposite: CommitId, held: dict[Key, Marker], *, may_change: bool) -> _Side:
+            known = [opposite, *self._done] if may_change else [tip]
             lacks = [markers[key] for key in sorted(markers.keys() - held.keys())]
-            known = [opposite, *self._done] if lacks else [tip]
-            sides.append(_Side(PurgeHistory(repo, tip, known, held.values()), lacks))
+            return _Side(PurgeHistory(repo, tip, known, held.values()), lacks)
+
+        ends = (ours, theirs, mine), (theirs, ours, other)
+        sides = [read(*end, may_change=len(end[2]) < len(markers)) for end in ends]
         doubted = [each for each in sides[0].lacks if not (self.accepts_all or is_trusted(repo, each))]
-        self._apply(sides, markers, doubted)
+        self._search(sides, markers, doubted)
         follow_ups = [each for key, each in self._own.items() if key not in markers]
+        # A search of one side can find more in a commit than the other side's search found in its version of
+        # that commit. So a marker that was made just now applies to both, even if one lacked no other.
+        if follow_ups:
+            sides = [
+                side if side.lacks else read(*end, may_change=True)
+                for side, end in zip(sides, ends, strict=True)
+            ]
+        self._rewrite([side.history for side in sides if side.lacks or follow_ups], markers)
         return AlignedTips(
             self._with_markers(self.new_id(ours), follow_ups), self.new_id(theirs), sides[0].lacks
         )
@@ -149,8 +161,8 @@ class Rewriter:
         if (keys := markers.keys() - self._own.keys()) != self._keys:
             self._keys, self._done, self.new_ids, self._announced = keys, [], {}, 0
 
-    def _apply(self, sides: list[_Side], markers: dict[Key, Marker], doubted: Sequence[Marker] = ()) -> None:
-        """Apply to each side the markers that it lacks. The first side is ours.
+    def _search(self, sides: list[_Side], markers: dict[Key, Marker], doubted: Sequence[Marker] = ()) -> None:
+        """Search each side for the text of the markers that it lacks. The first side is ours.
 
         A marker in `doubted` is not allowed to remove any of our text that would otherwise stay.
         """
@@ -162,10 +174,13 @@ class Rewriter:
                         self._follow(marker, history, Spans((trusted | self._own).values()))
             for marker in doubted:
                 _require_harmless(marker, sides[0].history, Spans((trusted | self._own).values()))
-            wanted = Spans((markers | self._own).values())
-            for history, _ in sides:
+
+    def _rewrite(self, histories: list[PurgeHistory], markers: dict[Key, Marker]) -> None:
+        wanted = Spans((markers | self._own).values())
+        with self._store.repo.objects.reading_many():
+            for history in histories:
                 history.rewrite(wanted, self.new_ids)
-        self._done += [history.tip for history, lacks in sides if lacks]
+        self._done += [history.tip for history in histories]
 
     def _follow(self, marker: Marker, history: PurgeHistory, known: Spans) -> None:
         """Add a marker of our own for the occurrences in commits that the purging clone did not have."""
