@@ -16,6 +16,8 @@ from gitobo.words import split
 
 # Up to this many changes are listed first. Beyond that, it is quicker to look up each candidate's own.
 _FEW_CHANGES = 5000
+# Up to this many records with the words are looked up. Beyond that, it is quicker to scan the list.
+_FEW_WITH_WORDS = 2000
 # A field whose values are keys, which `path:` and `session:` become before they get here.
 KEYS, SESSION_KEYS = "key", "session_key"
 
@@ -124,9 +126,14 @@ def _memory_tag(view: Snapshot, value: Value) -> Sql:
 
 
 class _Table(NamedTuple):
-    """Its rows are `r`. `with_words` selects the rowids that match a full-text query."""
+    """Its rows are `r`. `with_words` selects the rowids that match a full-text query.
 
-    source: str
+    `scanned` and `looked_up` join the same rows. The first walks all of them in order, and the second lets
+    SQLite start from the few that a term names.
+    """
+
+    scanned: str
+    looked_up: str
     order: str
     with_words: str
     fields: Mapping[str, Condition]
@@ -138,6 +145,7 @@ _TABLES: dict[Kind, _Table] = {
     "item": _Table(
         """sessions s INDEXED BY sessions_by_age
             CROSS JOIN items r INDEXED BY items_for_filters ON r.session = s.key AND s.trimmed = 0""",
+        "items r CROSS JOIN sessions s ON r.session = s.key AND s.trimmed = 0",
         "s.created DESC, s.name DESC, s.key DESC, r.cost, r.number, r.id, r.key",
         "SELECT rowid FROM items_text WHERE items_text MATCH ?",
         {
@@ -154,6 +162,7 @@ _TABLES: dict[Kind, _Table] = {
     ),
     "ticket": _Table(
         "tickets r",
+        "tickets r",
         f"finished, {LIST_ORDER}",
         "SELECT rowid FROM tickets_text WHERE tickets_text MATCH ?",
         {
@@ -165,6 +174,7 @@ _TABLES: dict[Kind, _Table] = {
         },
     ),
     "memory": _Table(
+        "memories r",
         "memories r",
         f"archived, {NEWEST}",
         f"SELECT rowid & {ROW_MASK} FROM memory_text WHERE memory_text MATCH ?",
@@ -188,10 +198,22 @@ _TABLES: dict[Kind, _Table] = {
 _COSTS = {WORDS: 1, KEYS: 2, "agent": 3, "since": 3}
 
 
-def _condition(view: Snapshot, kind: Kind, term: Term) -> Sql:
+def _all_words(term: Term) -> str:
+    """The full-text query. Unlike those of other terms, these values are not alternatives."""
+    return " AND ".join(map(_phrase, term.values))
+
+
+def _names_few(view: Snapshot, table: _Table, term: Term) -> bool:
+    if term.is_negated or term.field != WORDS:
+        return not term.is_negated and term.field == KEYS
+    counting = f"SELECT count(*) FROM ({table.with_words} LIMIT {_FEW_WITH_WORDS})"
+    return bool(view.scalar(counting, _all_words(term)) < _FEW_WITH_WORDS)
+
+
+def _condition(view: Snapshot, kind: Kind, term: Term, looks_up: bool) -> Sql:
     table = _TABLES[kind]
-    if term.field == WORDS:  # here the values are not alternatives
-        sql = Sql(f"+r.rowid IN ({table.with_words})", (" AND ".join(map(_phrase, term.values)),))
+    if term.field == WORDS:  # a plus keeps SQLite from starting with this condition
+        sql = Sql(f"{'' if looks_up else '+'}r.rowid IN ({table.with_words})", (_all_words(term),))
     elif term.field == KEYS:
         sql = Sql("r.key IN (SELECT value FROM json_each(?))", (json.dumps([v.text for v in term.values]),))
     elif term.field == "kind":
@@ -225,13 +247,15 @@ class Query:
         rest = [term for term in terms if term not in wanted]
         rest += [Term(WORDS, tuple(term.values[0] for term in wanted))] if wanted else []
         rest.sort(key=lambda term: _COSTS.get(term.field, 0))
-        conditions = [_condition(view, kind, term) for term in rest]
+        few = next((term for term in rest if _names_few(view, self._table, term)), None)
+        self._source = self._table.looked_up if few else self._table.scanned
+        conditions = [_condition(view, kind, term, term is few) for term in rest]
         self._where = None if _NEVER in conditions else _joined("AND", conditions, "1")
 
     def _rows(self, columns: str, end: str = "") -> Iterator[Sequence[object]]:
         if self._where is None:
             return iter(())
-        sql = f"SELECT {columns} FROM {self._table.source} WHERE {self._where.text} {end}"
+        sql = f"SELECT {columns} FROM {self._source} WHERE {self._where.text} {end}"
         return self._view.query(sql, *self._where.values)
 
     def count(self) -> int:
