@@ -73,14 +73,11 @@ class Wait:
         """Read the new commits, and collect the events that the agent wants. True once there are any."""
         view.need_history()
         told = view.in_history(self._load(view, me) if self._told is None else self._told) or _start(view, me)
-        pending = view.beyond(told)
-        if bulk := _first_synced(view, pending):
-            told |= bulk
-            pending = view.beyond(told)
+        told = told | _first_synced(view, told)
         # Assigned only at the end, since a read may be begun again.
         found: list[BoardEvent] = []
         marks = set(self._marks)
-        for logged in pending:
+        for logged in view.beyond(told):
             events = [*events_in(view, me, logged), *self.also(view, me, logged)]
             marked = {_mark(logged.commit, each): each for each in events}
             if has_more := self._take(marked, marks, found):
@@ -144,9 +141,9 @@ def _mark(occasion: str, event: BoardEvent) -> str:
     return hashlib.sha256(f"{occasion} {event.facts} {event.text}".encode()).hexdigest()[:16]
 
 
-def _first_synced(view: Snapshot, pending: list[CommitRow]) -> set[CommitId]:
+def _first_synced(view: Snapshot, told: set[CommitId]) -> set[CommitId]:
     """The remote's tips that this clone's first sync brought in. All their history counts as one event."""
-    merges = ((logged, view.entry(logged.commit).event) for logged in pending if len(logged.parents) > 1)
+    merges = ((logged, view.entry(logged.commit).event) for logged in view.beyond(told, only_merges=True))
     here = clone_of(view.place)
     return {
         each.parents[1]

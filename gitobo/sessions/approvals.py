@@ -74,7 +74,9 @@ def require_approval(tx: Snapshot, session: Session, item: Item) -> None:
 
 def as_stored(tx: Transaction, item: Item) -> Item:
     """The item with its text as it will be stored, which is after redaction."""
-    return item.but(**tx.clean(values_marked(item, Mark.COVERED), item))
+    text, stored = values_marked(item, Mark.COVERED), tx.stored(Item, item.key)
+    is_unchanged = stored is not None and text == values_marked(stored, Mark.COVERED)
+    return item if is_unchanged else item.but(**tx.clean(text, item))
 
 
 def stored_digest(tx: Transaction, item: Item) -> str:

@@ -2,10 +2,10 @@
 
 import heapq
 import sqlite3
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing
 from dataclasses import dataclass
-from itertools import count, islice
+from itertools import chain, count, islice, starmap
 from typing import NamedTuple
 
 from pydantic import ValidationError
@@ -102,20 +102,20 @@ def rebuild(db: sqlite3.Connection, repo: Repo, tip: CommitId | None, order: Map
 
 
 def _append(db: sqlite3.Connection, repo: Repo, fresh: list[CommitHeader]) -> None:
-    first = queries.next_seq(db)
+    last, previous = queries.last_commit(db)
     with (
         in_bulk(db, "History", len(fresh), _CACHE_KB) as step,
         closing(bulk.own_changes(repo, fresh)) as changed,
     ):
-        numbered = zip(count(first), fresh, changed)
+        numbered = zip(count(last + 1), fresh, changed)
         while batch := list(islice(numbered, _AT_ONCE)):
             commit_rows, change_rows = [], []
             for seq, commit, changes in batch:
                 event = read_event(repo, commit, next((c.new for c in changes if c.path == EVENT_FILE), None))
                 who, parents = event.by.agent or commit.author, " ".join(commit.parents)
-                commit_rows.append(
-                    (seq, commit.id, parents, sortable(event.at), who, clone_of(event.by.place))
-                )
+                at, clone = sortable(event.at), clone_of(event.by.place)
+                commit_rows.append((seq, commit.id, parents, at, who, clone, parents != previous))
+                previous = commit.id
                 change_rows += [
                     (seq, *record, old, new) for path, old, new in changes if (record := split_path(path))
                 ]
@@ -123,11 +123,27 @@ def _append(db: sqlite3.Connection, repo: Repo, fresh: list[CommitHeader]) -> No
             queries.insert_history(db, commit_rows, change_rows)
 
 
-def beyond(db: sqlite3.Connection, tip: CommitId | None, known: Iterable[CommitId]) -> list[CommitRow]:
-    """The commits that `tip` reaches and none of `known` does, parents first.
+def beyond(db: sqlite3.Connection, known: Iterable[CommitId], *, only_merges: bool) -> Iterator[CommitRow]:
+    """The commits that none of `known` reaches, parents first, read as they are asked for.
 
-    Git's own walk goes by commit times, and errs when a clock is wrong. `seq` is exact.
+    Git's own walk goes by commit times, and errs when a clock is wrong. `seq` is exact: every commit after
+    the last known one is new, and an earlier one can be new only if a later one jumps back to its line.
     """
+    known = list(known)
+    last = max((row[0] for each in known if (row := queries.seq_and_parents(db, each))), default=0)
+    starts = (
+        parent for _, _, parents in queries.commits_after(db, last, only_jumps=True) for parent in parents
+    )
+    earlier = [each for each in starts if (row := queries.seq_and_parents(db, each)) and row[0] < last]
+    later = starmap(CommitRow, queries.commits_after(db, last, only_jumps=only_merges))
+    found = chain(_reached_only_from(db, earlier, known), later)
+    return (each for each in found if len(each.parents) > 1 or not only_merges)
+
+
+def _reached_only_from(
+    db: sqlite3.Connection, tips: list[CommitId], known: list[CommitId]
+) -> list[CommitRow]:
+    """The commits that `tips` reach and none of `known` does, parents first."""
     is_new: dict[CommitId, bool] = {}
     heap: list[tuple[int, CommitId, list[CommitId]]] = []
 
@@ -142,7 +158,7 @@ def beyond(db: sqlite3.Connection, tip: CommitId | None, known: Iterable[CommitI
         heapq.heappush(heap, (-row[0], commit, row[1]))
         return new
 
-    waiting = visit(tip, True) if tip else 0
+    waiting = sum(visit(tip, True) for tip in tips)
     waiting += sum(visit(commit, False) for commit in known)
     found = []
     while waiting:

@@ -24,7 +24,9 @@ _SCHEMA = (
     "INSERT INTO labels VALUES (NULL, NULL)",
     "CREATE TABLE damaged (path PRIMARY KEY, reason)",
     # `seq` puts parents before their children. `who` is the agent's name, or without one the git user's.
-    "CREATE TABLE commits (seq INTEGER PRIMARY KEY, id UNIQUE, parents, at, who, clone)",
+    # A commit `jumps` unless its only parent is the commit that is numbered just before it.
+    "CREATE TABLE commits (seq INTEGER PRIMARY KEY, id UNIQUE, parents, at, who, clone, jumps)",
+    "CREATE INDEX commits_that_jump ON commits (seq) WHERE jumps",
     "CREATE INDEX commits_by_who ON commits (who, seq)",
     "CREATE INDEX commits_by_agent ON commits (who, clone, at)",
     "CREATE INDEX commits_by_time ON commits (at)",
@@ -162,12 +164,23 @@ def commit_order(db: Connection) -> dict[CommitId, int]:
     return dict(db.execute("SELECT id, seq FROM commits"))
 
 
-def next_seq(db: Connection) -> int:
-    return int(db.execute("SELECT coalesce(max(seq), 0) + 1 FROM commits").fetchone()[0])
+def last_commit(db: Connection) -> tuple[int, CommitId | None]:
+    """The highest `seq`, or 0, and its commit."""
+    return db.execute("SELECT seq, id FROM commits ORDER BY seq DESC LIMIT 1").fetchone() or (0, None)
+
+
+def commits_after(
+    db: Connection, seq: int, *, only_jumps: bool
+) -> Iterator[tuple[int, CommitId, list[CommitId]]]:
+    """In order, each with its `seq` and its parents. They are read a page at a time."""
+    sql = f"SELECT seq, id, parents FROM commits WHERE seq > ? {'AND jumps' * only_jumps} ORDER BY seq"
+    while page := db.execute(f"{sql} LIMIT 100", (seq,)).fetchall():
+        for seq, commit, parents in page:
+            yield seq, commit, commit_ids(parents)
 
 
 def insert_history(db: Connection, commits: Iterable[Row], changes: Iterable[Row]) -> None:
-    db.executemany("INSERT INTO commits VALUES (?, ?, ?, ?, ?, ?)", commits)
+    db.executemany("INSERT INTO commits VALUES (?, ?, ?, ?, ?, ?, ?)", commits)
     db.executemany("INSERT INTO changes VALUES (?, ?, ?, ?, ?)", changes)
 
 

@@ -176,10 +176,10 @@ class Snapshot:
         if queries.labels(self._db)[1] != self.commit:
             raise history.HistoryBehind
 
-    def beyond(self, known: Iterable[CommitId]) -> list[history.CommitRow]:
+    def beyond(self, known: Iterable[CommitId], *, only_merges: bool = False) -> Iterator[history.CommitRow]:
         """The commits of the state that none of `known` reaches, parents first."""
         self.need_history()
-        return history.beyond(self._db, self.commit, known)
+        return history.beyond(self._db, known, only_merges=only_merges)
 
     def in_history(self, commits: set[CommitId]) -> set[CommitId]:
         """Those of the commits that the state has, under their new ids if a purge has rewritten them."""
@@ -290,13 +290,12 @@ class Transaction(Snapshot):
         before = self.stored(model, record.key)
         if before and cut_text.SIGN in data:
             data = encode(self.clean(cut_text.uncut(record.document(), before.document()), record))
-        held = before and encode(before.document())
         if len(data) > RECORD_BYTES and not (before and _is_workflow_step(before, record)):
             raise past_record_limit(f"{record.label} would take {len(data):,} bytes")
         record = decode(model, record.key, data)
         staged = self._staged.setdefault(model.folder, {})
         # Compared as bytes, because Python holds 1, 1.0 and True to be equal.
-        if held == data:
+        if before and encode(before.document()) == data:
             staged.pop(record.key, None)
             self.files.pop(record.path, None)
         else:
