@@ -242,3 +242,25 @@ def test_a_long_history_shows_its_progress(repo):
     finally:
         progress.display.reset(before)
     assert shown == {"History": (600, 600), "Reading": (0, None)}
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_commits_beyond_some_known_ones_are_those_that_they_do_not_reach(repo, seed):
+    grow(repo, seed)
+    parents = {
+        line.split()[0]: line.split()[1:] for line in repo.git("rev-list", "--parents", REF).splitlines()
+    }
+    rng = random.Random(seed)
+
+    def look(view):
+        for known in (rng.sample(sorted(parents), rng.randrange(4)) for _ in range(40)):
+            reached = list(known)
+            for commit in reached:
+                reached += set(parents[commit]) - set(reached)
+            found = list(view.beyond(known))
+            assert found == sorted(found)
+            assert sorted(each.commit for each in found) == sorted(parents.keys() - set(reached))
+            assert list(view.beyond(known, only_merges=True)) == [each for each in found if each.parents[1:]]
+
+    with closing(Store(discover(repo.path), [])) as store:
+        store.read(Caller("api"), look)

@@ -302,7 +302,7 @@ main()
 @pytest.mark.parametrize(
     ("target", "when"),
     [
-        ("gitobo.store.rewrite.Importer.write", "after"),
+        ("gitobo.store.rewrite.FastImport.write", "after"),
         ("gitobo.store.ref.StateRef.move", "before"),
         ("gitobo.store.ref.StateRef.move", "after"),
         ("gitobo.store.index.Index.discard", "before"),
