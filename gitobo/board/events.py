@@ -174,10 +174,10 @@ def _turned_ready(view: Snapshot, me: Member, logged: CommitRow, keys: list[Key]
     for key in dict.fromkeys(
         [*keys, *(each for done in finished for each in queries.dependents(view, done))]
     ):
-        ticket = at(logged.commit, key)
-        if ticket and ticket.status == "open" and not waited(logged.commit, key):
-            earlier = [parent for parent in logged.parents if at(parent, key)]
-            if earlier and all(waited(parent, key) for parent in earlier):
-                mine = _concerns(me, ticket) or rights.may(view, me, "claim", ticket)
-                text = f"ready for {ticket.assigned_to or 'anyone'} to claim"
-                yield _about(ticket, "ticket_status_changed", "ready", text, mine)
+        ticket, earlier = at(logged.commit, key), [parent for parent in logged.parents if at(parent, key)]
+        if not (ticket and earlier and ticket.status == "open"):
+            continue
+        if not waited(logged.commit, key) and all(waited(parent, key) for parent in earlier):
+            mine = _concerns(me, ticket) or rights.may(view, me, "claim", ticket)
+            text = f"ready for {ticket.assigned_to or 'anyone'} to claim"
+            yield _about(ticket, "ticket_status_changed", "ready", text, mine)

@@ -54,7 +54,8 @@ class TicketDependencies:
     def is_on_cycle(self, key: Key) -> bool:
         view = self._view
         if TicketDependencies not in view.known:
-            if not queries.dependents(view, key):
+            ticket, lookup = view.stored(Ticket, key), partial(view.stored, Ticket)
+            if not (ticket and unfinished_needs(ticket, lookup) and queries.dependents(view, key)):
                 return False
             view.known[TicketDependencies] = cycle_members(queries.dependency_graph(view))
         return key in view.known[TicketDependencies]

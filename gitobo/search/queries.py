@@ -17,7 +17,7 @@ from gitobo.words import split
 # Up to this many changes are listed first. Beyond that, it is quicker to look up each candidate's own.
 _FEW_CHANGES = 5000
 # Up to this many records with the words are looked up. Beyond that, it is quicker to scan the list.
-_FEW_WITH_WORDS = 2000
+_FEW_WITH_WORDS = 10_000
 # A field whose values are keys, which `path:` and `session:` become before they get here.
 KEYS, SESSION_KEYS = "key", "session_key"
 
