@@ -16,6 +16,7 @@ from gitobo.sessions.session_status import session_rows, summarize
 from gitobo.store import Redactor, Snapshot, Transaction
 from gitobo.sync.notices import WithSyncStatus, sync_status
 from gitobo.text import counted, quoted
+from gitobo.times import parse_time
 from gitobo.tools.arguments import (
     Batch,
     InRepository,
@@ -369,10 +370,23 @@ class SessionsTrimmed(Done):
     rejected: list[str]
 
 
+def _exact_moment(text: str | None) -> str | None:
+    """oboe-mcp refuses a relative date here, such as "last week", and so does the tool that replaces it."""
+    if text and text.strip().lower() not in ("", "now"):
+        try:
+            parse_time(text)
+        except ValueError:
+            raise InvalidInput(
+                f"before must be a date, a time or now, not {quoted(text)}.",
+                "Write it as 2027-03-01 or 2027-03-01T09:30+01:00. Without an offset it is local.",
+            ) from None
+    return moment("before", text)
+
+
 @tool("oboe_trim_sessions", destructive=True)
 def trim_sessions(context: Context, args: TrimSessions) -> SessionsTrimmed:
     """Remove old sessions from every list. They stay in the history."""
-    before = moment("before", args.before)
+    before = _exact_moment(args.before)
 
     def change(tx: Transaction) -> SessionsTrimmed:
         trimmed, kept = lifecycle.trim(tx, args.status_filter, before)

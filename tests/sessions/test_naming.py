@@ -93,6 +93,7 @@ def test_every_command_with_a_date_takes_those(repo):
     assert [
         repo.oboe("log", flag, "1 week ago", "--json").json["total"] for flag in ("--since", "--until")
     ] == [1, 0]
-    assert repo.call("oboe_trim_sessions", before="last friday", status_filter="any")["total_deleted"] == 0
+    assert repo.oboe("trim-sessions", "--before", "last friday", "--json").json["total_retained"] == 1
+    assert "a date, a time or now" in refusal(repo, repo.call, "oboe_trim_sessions", before="last friday")
     assert queue.mark_deferred(1, deferred_until="1 March 2037")["deferred_until"].startswith("2037-03-01")
     assert "as git reads dates, that is" in refusal(repo, queue.mark_deferred, 1, deferred_until="2 weeks")

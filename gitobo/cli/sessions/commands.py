@@ -22,6 +22,7 @@ from gitobo.sessions.models import ITEM_STATUSES, SESSION_STATUSES
 from gitobo.sessions.views import StatusView
 from gitobo.text import counted, listed, one_line
 from gitobo.tools import sessions as session_tools
+from gitobo.tools.arguments import moment
 from gitobo.tools.internal.session_choice import awaited_children, live_sessions
 from gitobo.tools.status import OpenSessions, open_sessions
 
@@ -350,6 +351,7 @@ def trim_sessions(
         git oboe trim-sessions --status cancelled
     """
     one_of("--status", status, (*SESSION_STATUSES, "any"))
+    before = moment("before", before)
     reply = run.call(session_tools.trim_sessions, before=before, status_filter=status, dry_run=dry_run)
     names = f": {listed(reply['deleted'], 50)}" if reply["deleted"] else ""
     trimmed = f"{'Would trim' if dry_run else 'Trimmed'} {counted(reply['total_deleted'], 'session')}"
