@@ -34,7 +34,10 @@ class History:
             SIGNERS: [f"lead@example.com {key.with_suffix('.pub').read_text()}"],
         }
         self._import(self._commit("main", self.main | rules) + self._branch())
+        if not self.git("diff", "--name-only", "main", "topic"):  # its edits have cancelled each other
+            self._import(self._commit("topic", {"new/only.py": self._lines(1, 9)}, "refs/heads/topic^0"))
         self.git("reset", "-q", "--hard")
+        self._has_slip_in_merge = False
         self.signed = self._topic()
 
     def _new_line(self):
@@ -107,11 +110,14 @@ class History:
     def harmless(self):
         """A rebase or merge that git cannot do cleanly is taken back, with the base's commit."""
         step = self.random.choice(HARMLESS)
+        if step == "rebase" and self._has_slip_in_merge:  # a rebase drops merges, and would drop the slip
+            step = "merge"
         if step == "reword":
             self.git("commit", "-q", "--amend", "--allow-empty", "-m", "Reworded")
         elif step == "squash":
             self.git("reset", "-q", "--soft", "main")
             self.git("commit", "-q", "--allow-empty", "-m", "Squashed")
+            self._has_slip_in_merge = False
         else:
             before = self._advance_main()
             command = ["git", "-C", self.repo.path, step, "-q", *(["--no-edit"] * (step == "merge")), "main"]
@@ -155,6 +161,7 @@ class History:
             break
         self.git("add", "-A")
         self.git("commit", "-q", "--allow-empty", "-m", "Tidy", *(["--amend"] * (self.random.random() < 0.5)))
+        self._has_slip_in_merge = len(self.git("log", "-1", "--format=%P").split()) > 1
         self.steps.append(f"slip: {how}")
 
     def play(self, slips):
