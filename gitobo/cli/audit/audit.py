@@ -12,7 +12,7 @@ from gitobo.audit import wording
 from gitobo.audit.document import EXCEPTIONS, Audit, AuditedChange
 from gitobo.audit.formats import to_csv, to_html
 from gitobo.cli import terminal
-from gitobo.cli.audit.report import write
+from gitobo.cli.audit.report import refuse_two_outputs, write
 from gitobo.cli.declare import command
 from gitobo.cli.params import argument, flag, text_option
 from gitobo.cli.run import BadUsage, Run
@@ -146,10 +146,7 @@ def audit(
             f"Cannot write {output}: an audit is saved only as CSV, HTML or JSON.",
             "End its name in .csv, .html or .json.",
         )
-    if run.as_json and not output and form not in (None, Format.json):
-        raise BadUsage(
-            f"--json and --format {form} cannot both be printed.", "Add -o FILE, or leave one out."
-        )
+    refuse_two_outputs(run, output, form)
     filters = {"since": since, "until": until, "paths": path or [], "agent": run.agent, "approver": approver}
     document = run.call(audit_range, range=span, only_exceptions=only_exceptions, **filters)
     if output and form:

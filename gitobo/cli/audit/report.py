@@ -44,6 +44,14 @@ class Format(StrEnum):
 _SUFFIXES = {".html": Format.html, ".htm": Format.html, ".json": Format.json}
 
 
+def refuse_two_outputs(run: Run, output: Path | None, form: str | None) -> None:
+    """With no file to write to, --json and another format would both go to standard output."""
+    if run.as_json and not output and form not in (None, "json"):
+        raise BadUsage(
+            f"--json and --format {form} cannot both be printed.", "Add -o FILE, or leave one out."
+        )
+
+
 def write(file: Path, text: str, mode: str = "w") -> None:
     try:
         with file.open(mode, encoding="utf-8", newline="\n") as stream:
@@ -99,10 +107,7 @@ def report(
     session = run.session if session is None else session  # -s may also stand before the command
     if session and (span or fork):
         raise BadUsage("--session cannot be combined with a range or --from.", "Give one or the other.")
-    if run.as_json and not output and form not in (None, Format.json):
-        raise BadUsage(
-            f"--json and --format {form} cannot both be printed.", "Add -o FILE, or leave one out."
-        )
+    refuse_two_outputs(run, output, form)
     limit_memory()
     document = run.call(gate_tools.report, range=span, fork=fork, session_file=session, full=full)
     if output:
