@@ -1,7 +1,7 @@
 """Judges each change that has landed on a branch, as `check` would have judged it at the time."""
 
 from collections.abc import Generator, Iterator, Sequence
-from contextlib import closing, contextmanager, nullcontext
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cache, cached_property
@@ -113,8 +113,7 @@ class Branch:
             [n for n in places if self.commits[n] not in self._change_with]
         ):
             nodes = [self.code.commit(commit) for commit in self.commits[first : last + 1]]
-            with progress.stage("Reading") if len(nodes) > 3 * LONGEST_CHANGE else nullcontext():
-                changes = list(self._finder.changes(nodes))
+            changes = list(self._finder.changes(nodes))
             found = {commit.id: change for change in changes for commit in change.commits}
             # A change at the edge may have been cut, so only those that were asked for are kept.
             self._change_with |= {each: found[each] for each in found if each in wanted}
