@@ -204,8 +204,11 @@ def _all_words(term: Term) -> str:
 
 
 def _names_few(view: Snapshot, table: _Table, term: Term) -> bool:
-    if term.is_negated or term.field != WORDS:
-        return not term.is_negated and term.field == KEYS
+    """Whether a term allows so few records that SQLite should start from those."""
+    if term.is_negated or term.field not in (WORDS, KEYS):
+        return False
+    if term.field == KEYS:
+        return True
     counting = f"SELECT count(*) FROM ({table.with_words} LIMIT {_FEW_WITH_WORDS})"
     return bool(view.scalar(counting, _all_words(term)) < _FEW_WITH_WORDS)
 
