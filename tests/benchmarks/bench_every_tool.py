@@ -18,7 +18,18 @@ from itertools import count
 from pathlib import Path
 from statistics import median
 
-from workload import WORDS, git, items, lengthen_history, new_repository, oboe, prose, ticket_id, write_board
+from workload import (
+    WORDS,
+    git,
+    items,
+    lengthen_history,
+    new_repository,
+    oboe,
+    prose,
+    ticket_id,
+    wait_for_gc,
+    write_board,
+)
 
 import gitobo
 from gitobo.tools import every_tool
@@ -58,6 +69,7 @@ def build(repo, size):
     git(repo, "switch", "-qc", "fix")
     (repo / "src/part0/file0.py").write_text("fixed = True\n")
     git(repo, "commit", "-qam", "Fix")
+    wait_for_gc(repo)
     git(repo, "gc", "-q")
 
 

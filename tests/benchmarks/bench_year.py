@@ -18,7 +18,7 @@ from itertools import count, islice
 from pathlib import Path
 from statistics import median
 
-from workload import git, items, new_repository, oboe, prose
+from workload import git, items, new_repository, oboe, prose, wait_for_gc
 
 import gitobo
 from gitobo.cli.main import run
@@ -100,11 +100,6 @@ def pack_bytes(repo, *revisions):
     )
 
 
-def wait_for_gc(folder):
-    while any(folder.glob("*/gc.pid")) or any(folder.glob("*/.git/gc.pid")):
-        time.sleep(1)
-
-
 def simulate(hub, actions, between_syncs):
     team = [Member(hub, f"dev{n}") for n in range(CLONES)]
     for turn in range(rounds := actions // between_syncs // CLONES):
@@ -114,7 +109,7 @@ def simulate(hub, actions, between_syncs):
             member.land_code()
             syncs.append(seconds(member.call, "oboe_sync"))
         print(f"Round {turn + 1} of {rounds}: a sync takes {median(syncs):.1f} s", flush=True)
-    wait_for_gc(hub.parent)
+    wait_for_gc(*hub.parent.iterdir())
     return team
 
 

@@ -10,7 +10,7 @@ from statistics import median
 from unittest.mock import patch
 
 from timing import SESSION, WORK, Contender, take_turns
-from workload import OURS, git, items, lengthen_history, new_repository, oboe, write_board
+from workload import OURS, git, items, lengthen_history, new_repository, oboe, wait_for_gc, write_board
 
 import gitobo
 from gitobo.sync.remote import Remote
@@ -63,8 +63,7 @@ def scale(scratch, peers):
 
 def packing(repo):
     """Of a repository in which gitobo has just made every commit itself."""
-    while (repo / ".git/gc.pid").exists():
-        time.sleep(0.2)
+    wait_for_gc(repo)
     actions = int(git(repo, "rev-list", "--count", "refs/oboe/state"))
 
     def counts():

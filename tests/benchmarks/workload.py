@@ -44,6 +44,12 @@ def oboe(repo, *arguments):
     return time.perf_counter() - start
 
 
+def wait_for_gc(*repos):
+    """Git refuses to run a gc beside the one that a write or a fetch may have started."""
+    while any((repo / name).exists() for repo in repos for name in ("gc.pid", ".git/gc.pid")):
+        time.sleep(0.2)
+
+
 def new_repository(path):
     path.mkdir(parents=True)
     git(path, "init", "-q", "-b", "main")
