@@ -111,6 +111,7 @@ MEMORIES = Kind(
         END""",
         *schema.SCHEMA,
     ),
+    distinct={"vocabulary": words.in_row},
     actions=(
         *actions("memory.write memory.unpin", memories=_REMEMBER),
         *actions("memory.confirm", memories=only("related_files", "anchors")),

@@ -8,28 +8,22 @@ from git, so a damaged index can never put wrong bytes into the state.
 
 import sqlite3
 import zlib
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections import deque
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
+from functools import partial
 from typing import Any
 
-from gitobo.git.objects import Change, Damaged
 from gitobo.ids import CommitId, Key
 from gitobo.store import history, queries
+from gitobo.store.index_batch import Batch, RowidOf, read_batch
 from gitobo.store.index_file import BUSY_MS, SharedFile, connect, in_bulk
 from gitobo.store.kind import Kind
 from gitobo.store.queries import Row
-from gitobo.store.records import (
-    FORMAT_FILE,
-    FORMAT_VERSION,
-    Record,
-    check_format,
-    decode,
-    path_of,
-    split_path,
-)
+from gitobo.store.records import FORMAT_FILE, FORMAT_VERSION, Record, check_format, path_of
 from gitobo.store.ref import StateRef
 from gitobo.store.repo import StateRepo
+from gitobo.threads import one_ahead
 
 _UNAVAILABLE = {
     sqlite3.SQLITE_BUSY,
@@ -41,10 +35,6 @@ _UNAVAILABLE = {
     sqlite3.SQLITE_FULL,
     sqlite3.SQLITE_IOERR,
 }
-
-
-# Chooses a record's rowid from its folder and key. With None, SQLite does.
-RowidOf = Callable[[str, Key], int | None]
 
 
 def _any_rowid(folder: str, key: Key) -> None:
@@ -63,16 +53,19 @@ def _writing(db: sqlite3.Connection) -> Iterator[None]:
         yield
 
 
-def _insert(db: sqlite3.Connection, kind: Kind[Any], rows: dict[str, Row]) -> None:
-    """Insert rows, given by path. One with a number too large for SQLite counts as damaged."""
-    try:
-        queries.insert_records(db, kind, list(rows.values()))
-    except OverflowError as problem:
-        for path, row in rows.items():
-            if len(rows) > 1:
-                _insert(db, kind, {path: row})
+def _insert(
+    db: sqlite3.Connection, kind: Kind[Any], rows: list[tuple[str, Row]], at_once: int = queries.ROWS_AT_ONCE
+) -> None:
+    """Insert rows, each given with its path. One with a number too large for SQLite counts as damaged."""
+    for start in range(0, len(rows), at_once):
+        some = rows[start : start + at_once]
+        try:
+            queries.insert_records(db, kind, [row for _, row in some])
+        except OverflowError as problem:
+            if len(some) > 1:
+                _insert(db, kind, some, at_once=1)
             else:
-                queries.insert_damaged(db, path, str(problem))
+                queries.insert_damaged(db, some[0][0], str(problem))
 
 
 class Index:
@@ -145,41 +138,28 @@ class Index:
         tree = repo.objects.tree_of(tip)
         if tree:
             check_format(repo.objects.read_file(tree, FORMAT_FILE))
-        changes = list(repo.objects.diff(repo.objects.tree_of(label), tree))
-        with in_bulk(db, "Indexing", len(changes)) as step:
-            self._apply_changes(db, changes, step, rowid_of)
-            queries.label_records(db, tip)
-
-    def _apply_changes(
-        self, db: sqlite3.Connection, changes: list[Change], step: Callable[[], None], rowid_of: RowidOf
-    ) -> None:
-        repo = self._repo
-        pending: dict[str, dict[str, Row]] = defaultdict(dict)
+        waiting = deque(repo.objects.diff(repo.objects.tree_of(label), tree))
         in_hand, self.just_written = self.just_written, {}
-        for path, old, new in changes:
-            step()
-            folder, key = split_path(path) or (path.partition("/")[0], None)
-            if (kind := self._by_folder.get(folder)) is None:
-                continue
-            if old:
-                queries.delete_record(db, folder, key, path)
-            if not new:
-                continue
-            try:
-                if key is None:
-                    raise Damaged("its path is not that of a record")
-                record = in_hand.get(new)
-                if record is None or record.path != path:
-                    record = decode(kind.model, key, repo.objects.read_blob(new))
-                row = (key, new, *kind.row(record))
-            except (Damaged, OverflowError) as problem:
-                queries.insert_damaged(db, path, str(problem))
-                continue
-            pending[folder][path] = (rowid_of(folder, key), *row)
-            if len(pending[folder]) == queries.ROWS_AT_ONCE:
-                _insert(db, kind, pending.pop(folder))
-        for folder, rows in pending.items():
-            _insert(db, self._by_folder[folder], rows)
+        read = partial(read_batch, repo.objects, self._by_folder, waiting, in_hand, rowid_of)
+        with (
+            in_bulk(db, "Indexing", len(waiting)) as step,
+            closing(one_ahead(read, lambda: bool(waiting))) as batches,
+        ):
+            for batch in batches:
+                self._store(db, batch)
+                queries.label_records(db, tip)
+                for _ in range(batch.changes):
+                    step()
+
+    def _store(self, db: sqlite3.Connection, batch: Batch) -> None:
+        for folder, key, path in batch.removed:
+            queries.delete_record(db, folder, key, path)
+        for path, reason in batch.damaged.items():
+            queries.insert_damaged(db, path, reason)
+        for folder, rows in batch.rows.items():
+            _insert(db, self._by_folder[folder], list(rows.items()))
+        for table, values in batch.distinct.items():
+            queries.insert_distinct(db, table, values)
 
     def _create(self, db: sqlite3.Connection) -> None:
         with _writing(db):

@@ -4,13 +4,12 @@ An index that grew step by step differs from a new one in four harmless ways, wh
 
 1. Its records have other rowids, to which full-text tables refer. The new index is given the same ones.
 2. After a merge its commits may be numbered in another order. Any order with parents first is taken over.
-3. A table that triggers fill and never empty, such as a vocabulary, has rows left from earlier versions
-   of records. The new index starts with a copy of it, so only a missing row shows.
+3. A kind's `distinct` table, such as a vocabulary, has rows left from earlier versions of records. The new
+   index starts with a copy of it, so only a missing row shows.
 4. A count that has gone back to zero still has a row. Such rows are left out.
 """
 
 import re
-import sqlite3
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import closing
@@ -53,14 +52,10 @@ def check(repo: StateRepo, index: Index, view: Snapshot, look: Callable[[Snapsho
         view.need_history()
     with closing(index.empty()) as fresh:
         modules = {name: _module(sql) for kind, name, sql in queries.definitions(fresh) if kind == "table"}
-        on_insert = queries.trigger_writes(fresh, index.folders, deleting=False)
-        on_delete = queries.trigger_writes(fresh, index.folders, deleting=True)
-        never_emptied = {table for _, table in on_insert} - {table for _, table in on_delete}
-        counts = {table for action, table in on_delete if action == sqlite3.SQLITE_UPDATE}
+        counts = queries.updated_on_delete(fresh, index.folders)
 
-        for table in never_emptied:
-            if not modules[table]:
-                queries.copy_table(held, fresh, table)
+        for table in (table for kind in index.kinds for table in kind.distinct):
+            queries.copy_table(held, fresh, table)
         index.fill(fresh, view.commit, _same_rowids(held, index.folders))
         history.rebuild(fresh, repo, logged, queries.commit_order(held))
 

@@ -1,7 +1,7 @@
 """`Kind`, with which a package tells the store how to index, guard and change one type of record."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cache
 from typing import TYPE_CHECKING, Any, Generic
 
@@ -26,6 +26,9 @@ class Kind(Generic[R]):
     columns: Sequence[str]
     row: Callable[[R], tuple[object, ...]]
     schema: Sequence[str] = ()
+    # For each table of one unique column that `schema` adds: the values that it must hold for a row. They
+    # stay when the record changes.
+    distinct: Mapping[str, Callable[[tuple[Any, ...]], Iterable[str]]] = field(default_factory=dict)
     revision: int = 1
     actions: Sequence[Action] = ()
     # The words of which an action's `outcome` must be one. If a kind has these, then each action that is

@@ -14,11 +14,11 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import TypeVar
 
-from gitobo import disk, permissions
+from gitobo import disk, permissions, threads
 from gitobo.git.objects import id_of, with_header
 from gitobo.store.repo import StateRepo
 
@@ -134,10 +134,7 @@ def _at_once(sync: Callable[[T], None], targets: Iterable[T]) -> None:
     started = []
     try:
         for target in targets:
-            try:
-                started.append(_threads().submit(sync, target))
-            except RuntimeError:  # the interpreter is shutting down, and starts no more work in threads
-                sync(target)
+            started.append(threads.start(_threads(), partial(sync, target)))
     finally:
         wait(started)
     for each in started:

@@ -3,8 +3,9 @@
 A kind of record gets a table named after its folder, and adds its own SQL indexes, tables and triggers.
 """
 
+import json
 from collections.abc import Iterable, Iterator, Sequence
-from sqlite3 import SQLITE_DELETE, SQLITE_INSERT, SQLITE_OK, SQLITE_UPDATE, Connection, DatabaseError
+from sqlite3 import SQLITE_OK, SQLITE_UPDATE, Connection, DatabaseError
 from typing import Any
 
 from gitobo.git.objects import commit_ids
@@ -13,8 +14,9 @@ from gitobo.limits import MB
 from gitobo.store.kind import Kind
 
 Row = tuple[Any, ...]
-# FTS5 flushes at the end of every statement, so rows go in many at a time.
-ROWS_AT_ONCE = 500
+# After each statement Python must wait for its global lock, which the thread that reads ahead mostly holds.
+# SQLite takes at most 32,766 values in one statement.
+ROWS_AT_ONCE = 1000
 # Keys are hex digits, so "g" sorts after every key that begins with the prefix.
 KEY_STARTS_WITH = "WHERE key >= ?1 AND key < ?1 || 'g' ORDER BY key"
 
@@ -107,6 +109,12 @@ def _insert(db: Connection, table: str, columns: Sequence[str], rows: Sequence[R
 def insert_records(db: Connection, kind: Kind[Any], rows: Sequence[Row]) -> None:
     """Each row is a rowid or None, a key, a blob, and the kind's columns."""
     _insert(db, kind.model.folder, ("rowid", "key", "blob", *kind.columns), rows)
+
+
+def insert_distinct(db: Connection, table: str, values: Iterable[str]) -> None:
+    """Add to a table of one unique column the values that it lacks, and that its constraints allow."""
+    listed = json.dumps(sorted(values), ensure_ascii=False)
+    db.execute(f"INSERT OR IGNORE INTO [{table}] SELECT value FROM json_each(?)", (listed,))
 
 
 def delete_record(db: Connection, folder: str, key: Key | None, path: str) -> None:
@@ -221,9 +229,8 @@ def nonzero_rows(db: Connection, table: str) -> Iterator[Row]:
 
 def copy_table(source: Connection, target: Connection, table: str) -> None:
     """Each row keeps its rowid, to which another table may refer."""
-    names = [name for (name,) in source.execute("SELECT name FROM pragma_table_info(?)", (table,))]
-    [(sql,)] = source.execute("SELECT sql FROM sqlite_schema WHERE name = ?", (table,))
-    columns = [*([] if "WITHOUT ROWID" in sql else ["rowid"]), *(f"[{name}]" for name in names)]
+    names = source.execute("SELECT name FROM pragma_table_info(?)", (table,))
+    columns = ["rowid", *(f"[{name}]" for (name,) in names)]
     rows = source.execute(f"SELECT {', '.join(columns)} FROM [{table}]")
     while batch := rows.fetchmany(ROWS_AT_ONCE):
         _insert(target, table, columns, batch)
@@ -247,21 +254,19 @@ def full_text_rows(db: Connection, table: str) -> Iterator[Row]:
     )
 
 
-def trigger_writes(db: Connection, folders: Iterable[str], *, deleting: bool) -> set[tuple[int, str]]:
-    """The writes that triggers may make when records are added or deleted, as SQLite actions and tables."""
+def updated_on_delete(db: Connection, folders: Iterable[str]) -> set[str]:
+    """The tables whose rows a trigger may update when a record is deleted."""
     found = set()
 
     def note(action: int, table: str | None, _: object, __: object, trigger: str | None) -> int:
-        if trigger and table and action in (SQLITE_INSERT, SQLITE_UPDATE, SQLITE_DELETE):
-            found.add((action, table))
+        if trigger and table and action == SQLITE_UPDATE:
+            found.add(table)
         return SQLITE_OK
 
-    each = "DELETE FROM [{}]" if deleting else "INSERT INTO [{}] DEFAULT VALUES"
-    statements = [*map(each.format, folders), *([] if deleting else ["UPDATE labels SET records = NULL"])]
     db.set_authorizer(note)  # it is asked while a statement is compiled, and EXPLAIN only compiles
     try:
-        for statement in statements:
-            db.execute(f"EXPLAIN {statement}").close()
+        for folder in folders:
+            db.execute(f"EXPLAIN DELETE FROM [{folder}]").close()
     finally:
         db.set_authorizer(None)
     return found

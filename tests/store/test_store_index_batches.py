@@ -1,0 +1,64 @@
+"""A large change reaches the index in batches, each read by a thread while SQLite takes in the last."""
+
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from store_support import create
+from support import SESSION
+
+from gitobo.store import index
+
+
+@pytest.fixture
+def state(repo, monkeypatch):
+    """Twelve memories and twelve items, of which the index holds none."""
+    repo.call("memory_onboard", agent_name="lead")
+    for n in range(12):
+        repo.call("memory_write", agent_name="lead", memory_type="decision", title=f"Word{n}x", content="All")
+    create(repo, *(f"Item {n}" for n in range(12)))
+    repo.close_all()
+    for file in (repo.path / ".git/oboe").glob("index-*"):
+        file.unlink()
+    monkeypatch.setattr("gitobo.store.index_batch._MOST_CHANGES", 5)
+    return repo
+
+
+def assert_whole(repo):
+    assert repo.call("oboe_list_items", session_file=SESSION)["total"] == 12
+    assert len(repo.call("memory_search", query="ord", limit=20)["entries"]) == 12
+    # Another process builds its index in one batch, and compares the two.
+    assert repo.run("reindex", "--check").code == 0
+
+
+@pytest.mark.slow
+def test_many_batches_give_the_index_that_one_gives(state, monkeypatch):
+    readers, read = [], index.read_batch
+    monkeypatch.setattr(index, "read_batch", lambda *a: readers.append(threading.get_ident()) or read(*a))
+    assert_whole(state)
+    assert len(readers) > 4 and readers.count(threading.get_ident()) == 1
+
+
+@pytest.mark.slow
+def test_batches_need_no_thread(state, monkeypatch):
+    def refuse(*arguments):
+        raise RuntimeError("cannot schedule new futures after interpreter shutdown")
+
+    monkeypatch.setattr(ThreadPoolExecutor, "submit", refuse)
+    assert_whole(state)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("stopped", ["read_batch", "_insert"])
+def test_an_interrupt_in_a_later_batch_leaves_no_part_of_the_change(state, monkeypatch, stopped):
+    real, calls = getattr(index, stopped), iter(range(100))
+
+    def interrupted(*arguments):
+        if next(calls) == 3:
+            raise KeyboardInterrupt
+        return real(*arguments)
+
+    monkeypatch.setattr(index, stopped, interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        state.call("oboe_list_sessions")
+    assert_whole(state)
