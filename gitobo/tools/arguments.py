@@ -42,9 +42,15 @@ def _word(value: object) -> object:
     return value.strip().lower() if isinstance(value, str) else value
 
 
+def _maybe_word(value: object) -> object:
+    return None if is_blank(value) else _word(value)
+
+
 Word = BeforeValidator(_word)
 # For an optional word, where "", "none" and "null" mean that it is not given.
-MaybeWord = BeforeValidator(lambda value: None if is_blank(value) else _word(value))
+MaybeWord = BeforeValidator(_maybe_word)
+# The same, where "none" is one of the choices.
+MaybeChoice = BeforeValidator(lambda value: "none" if _word(value) == "none" else _maybe_word(value))
 NotBlank = BeforeValidator(lambda value: None if isinstance(value, str) and not value.strip() else value)
 FromJsonText = BeforeValidator(lambda value: parse_json(value, "items") if isinstance(value, str) else value)
 

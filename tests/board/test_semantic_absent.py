@@ -3,6 +3,7 @@
 import subprocess
 import sys
 
+import pytest
 from search_support import entry, put, titles
 
 
@@ -26,3 +27,8 @@ def test_keyword_search_imports_nothing_heavy(repo):
     loaded = set(subprocess.check_output([sys.executable, "-c", script], cwd=repo.path, text=True).split())
     assert "gitobo.board.search.semantic" in loaded
     assert not loaded & {"numpy", "onnxruntime", "tokenizers", "huggingface_hub"}
+
+
+@pytest.mark.parametrize("spelling", ["none", " None "])
+def test_the_argument_turns_it_off_too(repo, spelling):
+    assert repo.call("memory_search_vector", query="prices", backend=spelling)["searched"] is False

@@ -18,7 +18,7 @@ from gitobo.replies import Reply
 from gitobo.store import Snapshot, Transaction
 from gitobo.text import budget_length, counted, one_line
 from gitobo.times import stamp
-from gitobo.tools.arguments import MaybeWord, NotBlank, Word
+from gitobo.tools.arguments import MaybeChoice, MaybeWord, NotBlank, Word
 from gitobo.tools.board.common import (
     MESSAGE,
     BoardArguments,
@@ -227,7 +227,7 @@ def search_archive(view: Snapshot, args: SearchMemories) -> FoundMemories:
 
 
 class SearchVector(SearchMemories):
-    backend: Annotated[Literal["none", "local"] | None, MaybeWord] = Field(
+    backend: Annotated[Literal["none", "local"] | None, MaybeChoice] = Field(
         None, description="none turns it off"
     )
 
