@@ -53,18 +53,19 @@ def _where(wanted: LogFilter) -> tuple[str, list[str]]:
     ]
     given = [(clause, value) for clause, value in clauses if value is not None]
     conditions = [clause.format(n=n) for n, (clause, _) in enumerate(given, 1)]
-    return " AND ".join(conditions) or "1", [value for _, value in given]
+    # With no WHERE at all, SQLite counts a table without visiting its rows.
+    return f"WHERE {' AND '.join(conditions)}" if given else "", [value for _, value in given]
 
 
 def count_commits(view: Snapshot, wanted: LogFilter) -> int:
-    condition, values = _where(wanted)
-    return int(view.scalar(f"SELECT count(*) FROM commits WHERE {condition}", *values))
+    where, values = _where(wanted)
+    return int(view.scalar(f"SELECT count(*) FROM commits {where}", *values))
 
 
 def commits(view: Snapshot, wanted: LogFilter, offset: int) -> Iterator[tuple[int, CommitId]]:
     """Newest first, each after its `seq`."""
-    condition, values = _where(wanted)
-    sql = f"SELECT seq, id FROM commits WHERE {condition} ORDER BY seq DESC LIMIT -1 OFFSET ?"
+    where, values = _where(wanted)
+    sql = f"SELECT seq, id FROM commits {where} ORDER BY seq DESC LIMIT -1 OFFSET ?"
     return view.query(sql, *values, offset)
 
 

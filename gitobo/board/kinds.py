@@ -4,7 +4,7 @@ import json
 
 from gitobo.board.guards import guard_agent, guard_membership, guard_ticket
 from gitobo.board.models import PIN_ORDER, Agent, Memory, Value
-from gitobo.board.queries import LIST_ORDER, NEWEST
+from gitobo.board.queries import ABOUT_CODE, LIST_ORDER, NEWEST
 from gitobo.board.rights import member
 from gitobo.board.search import schema, words
 from gitobo.board.ticket import PRIORITIES, Ending, Ticket
@@ -95,18 +95,20 @@ MEMORIES = Kind(
         "CREATE INDEX memories_by_fingerprint ON memories (fingerprint)",
         f"""CREATE INDEX memories_pinned ON memories (archived, pin_rank, {NEWEST}, type)
             WHERE pin_rank IS NOT NULL""",
+        f"CREATE INDEX memories_about_code ON memories (archived, created, key) WHERE {ABOUT_CODE}",
         # A term is "tag NAME", "file PATH" or "ticket ID".
         "CREATE TABLE memory_terms (term, created, key, PRIMARY KEY (term, created, key)) WITHOUT ROWID",
-        "CREATE TABLE memory_counts (archived, type, pinned, n, PRIMARY KEY (archived, type, pinned))",
+        "CREATE TABLE memory_counts (archived, type, pinned, n, chars, PRIMARY KEY (archived, type, pinned))",
         """CREATE TRIGGER memory_added AFTER INSERT ON memories BEGIN
             INSERT OR IGNORE INTO memory_terms SELECT value, new.created, new.key FROM json_each(new.terms);
-            INSERT INTO memory_counts VALUES (new.archived, new.type, new.pin_rank IS NOT NULL, 1)
-            ON CONFLICT (archived, type, pinned) DO UPDATE SET n = n + 1;
+            INSERT INTO memory_counts VALUES (new.archived, new.type, new.pin_rank IS NOT NULL, 1,
+                length(new.in_title) + length(new.in_content))
+            ON CONFLICT (archived, type, pinned) DO UPDATE SET n = n + 1, chars = chars + excluded.chars;
         END""",
         """CREATE TRIGGER memory_removed AFTER DELETE ON memories BEGIN
             DELETE FROM memory_terms WHERE term IN (SELECT value FROM json_each(old.terms))
                 AND created = old.created AND key = old.key;
-            UPDATE memory_counts SET n = n - 1
+            UPDATE memory_counts SET n = n - 1, chars = chars - length(old.in_title) - length(old.in_content)
             WHERE (archived, type, pinned) = (old.archived, old.type, old.pin_rank IS NOT NULL);
         END""",
         *schema.SCHEMA,

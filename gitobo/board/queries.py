@@ -16,6 +16,8 @@ from gitobo.store import Snapshot
 # The order of lists of memories and of tickets. The index has an SQL index for each.
 NEWEST = "created DESC, key DESC"
 LIST_ORDER = "rank, created DESC, key"
+# The memories that name a file. A tag can pass for one, so a reader must check.
+ABOUT_CODE = """instr(terms, '"file ')"""
 
 _IN_JSON = "IN (SELECT value FROM json_each(?))"
 
@@ -89,8 +91,7 @@ def memory_counts(view: Snapshot, *, archived: bool = False, pinned: bool | None
 
 def memory_chars(view: Snapshot, *, archived: bool) -> int:
     """The total length of titles and contents, as the search index holds them."""
-    sql = "SELECT total(length(in_title) + length(in_content)) FROM memories WHERE archived = ?"
-    return int(view.scalar(sql, archived))
+    return int(view.scalar("SELECT total(chars) FROM memory_counts WHERE archived = ?", archived))
 
 
 def memories_with_fingerprint(view: Snapshot, fingerprint: str, since: str) -> Iterator[Memory]:
@@ -173,9 +174,22 @@ def memories_to_keep_live(view: Snapshot, fresh_since: str, most: int) -> set[Ke
     return {key for (key,) in view.query(sql, fresh_since, most)}
 
 
-def live_memory_times(view: Snapshot) -> Iterator[tuple[Key, str]]:
-    """Each live memory's key and creation time, newest first."""
-    return view.query(f"SELECT key, created FROM memories WHERE archived = 0 ORDER BY {NEWEST}")
+def live_memories_about_code(view: Snapshot) -> Iterator[Memory]:
+    """Newest first."""
+    clause = f"INDEXED BY memories_about_code WHERE archived = 0 AND {ABOUT_CODE} ORDER BY {NEWEST}"
+    return view.select(Memory, clause)
+
+
+def unpinned_live_memories(view: Snapshot) -> Iterator[tuple[Key, str]]:
+    """The key and author of each, newest first."""
+    sql = f"SELECT key, agent FROM memories WHERE archived = 0 AND pin_rank IS NULL ORDER BY {NEWEST}"
+    return view.query(sql)
+
+
+def live_digests(view: Snapshot, since: str) -> Iterator[Memory]:
+    """The memories whose title begins with "Digest:", as an agent writes one before a compaction."""
+    found = view.select(Memory, "WHERE archived = 0 AND created >= ? AND in_title LIKE 'digest%'", since)
+    return (memory for memory in found if memory.title.startswith("Digest:"))
 
 
 # Tickets

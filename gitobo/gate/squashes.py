@@ -40,8 +40,7 @@ class SquashFinder:
         changes = self.code.changes(squash)
         found = {
             link.key: link
-            for blob in set(changes.values())
-            for link in self.sources.links(link_queries.with_blob, blob)
+            for link in self.sources.links(link_queries.with_blobs, set(changes.values()))
             if _is_evidence(link, changes) and self.stands(link)
             if not self.code.reaches(squash.id, link.commit)
         }

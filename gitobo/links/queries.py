@@ -1,6 +1,7 @@
 """The SQL that reads the links of the index."""
 
-from collections.abc import Iterator
+import json
+from collections.abc import Collection, Iterator
 
 from gitobo.ids import CommitId, Key
 from gitobo.links.link import Link
@@ -20,9 +21,10 @@ def of_work(view: Snapshot, work: Key) -> Iterator[Link]:
     return view.select(Link, "WHERE work = ?", work)
 
 
-def with_blob(view: Snapshot, blob: str) -> Iterator[Link]:
-    """The links whose commit left some file with this content."""
-    return view.select(Link, "WHERE key IN (SELECT key FROM link_blobs WHERE code_blob = ?)", blob)
+def with_blobs(view: Snapshot, blobs: Collection[str]) -> Iterator[Link]:
+    """The links whose commit left some file with one of these contents."""
+    keys = "SELECT key FROM link_blobs WHERE code_blob IN (SELECT value FROM json_each(?))"
+    return view.select(Link, f"WHERE key IN ({keys})", json.dumps([*blobs]))
 
 
 def changing(view: Snapshot, path: str, prefix: str | None = None) -> Iterator[Link]:

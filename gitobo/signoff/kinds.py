@@ -4,6 +4,7 @@ import json
 
 from gitobo.errors import InvalidInput, Refused
 from gitobo.sessions.approvals import channel_of
+from gitobo.signoff.queries import REPLACED
 from gitobo.signoff.record import Signoff, Verdict
 from gitobo.store import Action, Kind, Transaction
 from gitobo.store.actions import ADD
@@ -47,6 +48,11 @@ SIGNOFFS = Kind(
         json.dumps([file.fingerprint for file in each.signed_files.values()]),
     ),
     schema=(
+        "CREATE INDEX signoffs_by_verdict ON signoffs (verdict)",
+        "CREATE INDEX signoffs_by_time ON signoffs (at DESC, key)",
+        "CREATE INDEX signoffs_by_branch ON signoffs (branch)",
+        "CREATE INDEX signoffs_by_head ON signoffs (head)",
+        f"CREATE INDEX signoffs_replaced ON changes (key, old) WHERE {REPLACED}",
         "CREATE TABLE signoff_files (fingerprint, key, PRIMARY KEY (fingerprint, key)) WITHOUT ROWID",
         """CREATE TRIGGER signoff_added AFTER INSERT ON signoffs BEGIN
             INSERT OR IGNORE INTO signoff_files SELECT value, new.key FROM json_each(new.fingerprints);

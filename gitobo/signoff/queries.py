@@ -8,6 +8,8 @@ from gitobo.ids import CommitId
 from gitobo.signoff.record import Signoff
 from gitobo.store import Damaged, Snapshot
 
+# The rows of `changes` in which a commit has altered or removed a sign-off. gitobo itself never does.
+REPLACED = "folder = 'signoffs' AND old IS NOT NULL"
 _SHARING = "SELECT key FROM signoff_files WHERE fingerprint IN (SELECT value FROM json_each(?1))"
 
 
@@ -38,8 +40,7 @@ def refusals(view: Snapshot) -> list[Signoff]:
     """Every rejection and withdrawal, even one that a later commit of the state has changed or removed."""
     view.need_history()
     found = list(view.select(Signoff, "WHERE verdict IN ('rejected', 'withdrawn') ORDER BY at, key"))
-    replaced = "SELECT DISTINCT key, old FROM changes WHERE folder = 'signoffs' AND old IS NOT NULL"
-    for key, blob in view.query(replaced).fetchall():
+    for key, blob in view.query(f"SELECT DISTINCT key, old FROM changes WHERE {REPLACED}").fetchall():
         with suppress(Damaged):
             if not (earlier := view.version(Signoff, key, blob)).accepts and earlier not in found:
                 found.append(earlier)

@@ -32,7 +32,8 @@ _SCHEMA = (
     "CREATE INDEX commits_by_who ON commits (who, seq)",
     "CREATE INDEX commits_by_agent ON commits (who, clone, at)",
     "CREATE INDEX commits_by_time ON commits (at)",
-    "CREATE TABLE changes (seq, folder, key, old, new, PRIMARY KEY (seq, folder, key)) WITHOUT ROWID",
+    # SQLite joins by an index only if the two columns are of one type.
+    "CREATE TABLE changes (seq INTEGER, folder, key, old, new, PRIMARY KEY (seq, folder, key)) WITHOUT ROWID",
     "CREATE INDEX changes_by_record ON changes (key, seq)",
 )
 

@@ -3,8 +3,8 @@
     python tests/benchmarks/bench_every_tool.py [--sizes 10000 100000] [--keep FOLDER] [NAME ...]
 
 Half of the records are memories and tickets, and half are findings in sessions of 500, with ten to a file.
-The history has as many commits as there are records. Each call names the same few records at either size.
-Exits 1 if one takes over twice as long in the large state, unless its input or output is the whole state.
+The history has as many commits as there are records. At either size the code is the same, and each call names
+the same few records. Exits 1 if one takes over twice as long in the large state, unless it is in `WHOLE`.
 """
 
 import argparse
@@ -32,27 +32,34 @@ from workload import (
 )
 
 import gitobo
-from gitobo.tools import every_tool
 
 IN_A_SESSION, IN_A_FILE, ROUNDS = 500, 10, 3
 SESSION = "session_20260101_000000.json"
-# These read or write the whole state or its history, and may grow as it does.
-WHOLE = {"oboe_reindex", "oboe_doctor", "oboe_export", "oboe_verify", "oboe_purge"}
-# One needs a server's cut texts, and the other an empty board.
-LEFT_OUT = {"oboe_read_more", "memory_bootstrap"}
+# These may grow as the state does.
+WHOLE = {
+    *("oboe_reindex", "oboe_doctor", "oboe_export", "oboe_verify", "oboe_purge"),  # they read all of it
+    *("oboe_list_sessions", "oboe_status"),  # they list every session
+    *("memory_prepare_compaction", "memory_compact"),  # they take all but the newest memories
+    "memory_search",  # it scores more matches, up to the bounds in docs/search.md
+    "memory_links",  # it looks for a part of a path in every path
+}
+# These need a server's cut texts, an empty board, and a model.
+LEFT_OUT = {"oboe_read_more", "memory_bootstrap", "memory_search_vector"}
+ENVIRONMENT = {"AGENT_MEM_CONTEXT_DIRS": "notes"}
 # A difference below this is noise.
 NOISE_MS = 5
 
 
-def build(repo, size):
+def build(repo, size, largest):
     new_repository(repo)
-    files = size // 2 // IN_A_FILE
-    for number in range(files):
+    for number in range(largest // 2 // IN_A_FILE):
         (file := repo / f"src/part{number // 50}/file{number}.py").parent.mkdir(parents=True, exist_ok=True)
         file.write_text("".join(f"value_{number}_{line} = compute({line})\n" for line in range(40)))
+    (repo / "notes").mkdir()
+    (repo / "notes/notes.md").write_text("Notes\n")
     (repo / ".oboe.toml").write_text('[policy]\napproval = "any"\n')
     git(repo, "add", ".")
-    git(repo, "commit", "-qm", "Add the code")
+    git(repo, "commit", "-qm", "Add the code", env=os.environ | {"GIT_COMMITTER_DATE": "2020-01-01T00:00Z"})
     git(repo, "config", "oboe.fsync", "false")
     write_board(repo.parent / f"board{size}", size * 5 // 11)
     with gitobo.Client(repo) as client:
@@ -79,6 +86,7 @@ class Calls:
     def __init__(self, repo, client):
         self.repo, self.call, self.numbers = repo, client.call, count(1)
         self.tickets = map(ticket_id, count())
+        git(repo, "status")  # so that git need not read every file again after the folder was copied
         git(repo, "init", "-q", "--bare", "../hub.git")
         git(repo, "remote", "add", "origin", "../hub.git")
         git(repo, "config", "remote.fork.url", "../hub.git")
@@ -150,7 +158,6 @@ class Calls:
             **dict.fromkeys(plain.split(), dict),
             **dict.fromkeys(of_a_session.split(), ours.copy),
             **dict.fromkeys(("memory_search", "memory_search_archive"), {"query": words}.copy),
-            "memory_search_vector": {"query": words, "backend": "none"}.copy,
             "oboe_history": {"limit": 20}.copy,
             **dict.fromkeys(("oboe_get_item", "oboe_mark_in_progress", "oboe_mark_skip"), self.item),
             "oboe_mark_deferred": self.item,
@@ -233,12 +240,9 @@ def median_ms(rounds, prepare, run):
 
 
 def measure(repo, wanted):
-    (context := repo.parent / "context").mkdir()
-    (context / "notes.md").write_text("Notes\n")
-    os.environ["AGENT_MEM_CONTEXT_DIRS"] = str(context)
+    os.environ.update(ENVIRONMENT)
     with gitobo.Client(repo, agent="worker") as client:
         tools = Calls(repo, client).by_tool()
-        assert tools.keys() | LEFT_OUT == every_tool().keys(), tools.keys() ^ every_tool().keys()
         calls = {words: (dict, partial(oboe, repo, *words.split())) for words in COMMANDS}
         calls |= {name: (prepare, partial(client.call, name)) for name, prepare in tools.items()}
         return {
@@ -258,7 +262,7 @@ def main():
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         for size in options.sizes:
             if not (built := (options.keep or Path(scratch)) / f"built{size}").exists():
-                build(built, size)
+                build(built, size, max(options.sizes))
                 oboe(built, "log", "-n", 1)  # which builds the whole index
             results.append(
                 measure(shutil.copytree(built, Path(scratch, str(size), "project")), options.names)

@@ -24,6 +24,7 @@ from gitobo.board.budget import CHARS_A_TOKEN, tokens_in
 from gitobo.board.models import Memory
 from gitobo.board.rights import Member, member
 from gitobo.errors import InvalidInput, Refused
+from gitobo.ids import Key
 from gitobo.store import REF, Snapshot, Transaction
 from gitobo.sync.notices import WithSyncStatus, sync_notes, sync_status
 from gitobo.text import counted, listed, one_line
@@ -239,14 +240,18 @@ class Compaction(TextReply):
     total: int
 
 
-def _overflow(view: Snapshot, moved: dict[str, list[Memory]], verb: str) -> Compaction:
+def _overflow(view: Snapshot, moved: dict[str, list[Key]], verb: str) -> Compaction:
     total = sum(map(len, moved.values()))
     authors = (
         markdown.section(
-            one_line(f"{author} ({len(entries):,})"),
-            (markdown.memory_line(views.memory_brief(view, each)) for each in entries[:_SHOWN_TITLES]),
+            one_line(f"{author} ({len(keys):,})"),
+            (
+                markdown.memory_line(views.memory_brief(view, memory))
+                for key in keys[:_SHOWN_TITLES]
+                if (memory := view.get(Memory, key))
+            ),
         )
-        for author, entries in moved.items()
+        for author, keys in moved.items()
     )
     head = (
         f"{verb} {_memories(total)}."

@@ -43,7 +43,7 @@ def _text(reply: StaleList) -> str:
 @reads("memory_stale", render=_text)
 def stale(view: Snapshot, args: Stale) -> StaleList:
     """Memories whose code has changed or gone."""
-    rest = islice(staleness.stale_among(view, queries.live_memories(view)), args.offset, None)
+    rest = islice(staleness.stale_among(view, queries.live_memories_about_code(view)), args.offset, None)
     entries = [views.memory_view(view, memory) for memory in islice(rest, args.limit or None)]
     next_offset = args.offset + len(entries) if next(rest, None) else None
     return {"next_offset": next_offset, "entries": entries, **damage(view)}
