@@ -13,7 +13,7 @@ from gitobo.git.repo import Repo
 T = TypeVar("T")
 
 # Raise the number when the schema, a hash or the meaning of a search changes.
-_NAME = "anchors-1.cache"
+_NAME = "anchors-2.cache"
 _BUSY_SECONDS = 2
 
 

@@ -5,26 +5,22 @@ file's own lines lead to the few anchors that may have moved into it, and only t
 """
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from functools import cache
 from sqlite3 import Connection
 from typing import NamedTuple
 
-from gitobo.code import queries
-from gitobo.code.anchor import Anchor, Anchored, CodeLocation, Reference
-from gitobo.code.anchoring import anchors_of
+from gitobo.code import anchor_list, queries
+from gitobo.code.anchor import Anchored, CodeLocation, Reference
 from gitobo.code.cache_file import with_cache
 from gitobo.code.locations import locate_anchors
-from gitobo.code.locator import searches_for
 from gitobo.code.matching import arrivals
 from gitobo.code.paths import Target, resolve
 from gitobo.code.queries import Listed
 from gitobo.code.text import Fingerprint
 from gitobo.code.texts import Texts
 from gitobo.errors import InvalidInput
-from gitobo.git.objects import Damaged
 from gitobo.ids import CommitId
-from gitobo.store import Snapshot, split_path
+from gitobo.store import Snapshot
 from gitobo.text import quoted
 
 WHOLE_TREE = Target("./")
@@ -57,7 +53,7 @@ def records_at(view: Snapshot, targets: Sequence[Target], commit: CommitId | Non
     """
     if view.commit is None or not targets:
         return []
-    texts, models = Texts.of(view, commit), _models(view)
+    texts, models = Texts.of(view, commit), anchor_list.models(view)
     files = {target.path for target in targets if not target.is_area}
     areas = [target for target in targets if target.is_area]
 
@@ -69,7 +65,7 @@ def records_at(view: Snapshot, targets: Sequence[Target], commit: CommitId | Non
         return found.path in files or any(area.covers(found.path) for area in areas)
 
     def look(db: Connection) -> list[Listed]:
-        _catch_up(db, view)
+        anchor_list.catch_up(db, view)
         near = [
             each
             for each in queries.areas(db)
@@ -84,10 +80,6 @@ def records_at(view: Snapshot, targets: Sequence[Target], commit: CommitId | Non
         for each, location in zip(listed, locations, strict=True)
         if is_wanted(target_of(location)) and (record := view.get(models[each.folder], each.key))
     ]
-
-
-def _models(view: Snapshot) -> dict[str, type[Anchored]]:
-    return {kind.model.folder: kind.model for kind in view.kinds if issubclass(kind.model, Anchored)}
 
 
 def _candidates(db: Connection, texts: Texts, files: set[str], areas: Sequence[Target]) -> Iterator[Listed]:
@@ -119,32 +111,3 @@ def _moved_into(db: Connection, texts: Texts, path: str) -> Iterator[int]:
             wanted = Fingerprint.decoded(each.fingerprint)
             if wanted and arrivals(wanted, text, claims(each.commit)):
                 yield each.id
-
-
-def _terms(anchor: Anchor) -> dict[int, int]:
-    return {term: search.needed for search in searches_for(anchor) if search for term in search.terms}
-
-
-def _catch_up(db: Connection, view: Snapshot) -> None:
-    """Bring the cache's anchors to the snapshot, by reading the records that differ."""
-    if (label := queries.label(db)) == view.commit:
-        return
-    try:
-        changes = list(view.changes(label, view.commit))
-    except Damaged:  # the label's commit was rewritten and pruned
-        queries.clear_anchors(db)
-        changes = list(view.changes(None, view.commit))
-    models, removed, added = _models(view), [], []
-    for path, old, new in changes:
-        if (named := split_path(path)) is None or named[0] not in models:
-            continue
-        if old:
-            removed.append(named)
-        with suppress(Damaged):
-            anchors = anchors_of(view, view.version(models[named[0]], named[1], new)) if new else []
-            added += [
-                (Listed(*named, number, anchor), _terms(anchor)) for number, anchor in enumerate(anchors)
-            ]
-    queries.delete_anchors(db, removed)
-    queries.insert_anchors(db, added)
-    queries.set_label(db, view.commit)

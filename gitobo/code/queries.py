@@ -10,9 +10,10 @@ from gitobo.ids import CommitId, Key
 from gitobo.store import Record, Snapshot
 
 _SCHEMA = (
-    # The commit of the state whose records `anchors` holds.
+    # The commit of the state whose records `anchors` holds, but for those that are still `unread`.
     "CREATE TABLE label (state)",
     "INSERT INTO label VALUES (NULL)",
+    "CREATE TABLE unread (folder, key, blob, PRIMARY KEY (folder, key)) WITHOUT ROWID",
     """CREATE TABLE anchors (id INTEGER PRIMARY KEY, folder, key, number, path, is_area, written_at, terms,
         anchor)""",
     "CREATE INDEX anchors_by_record ON anchors (key)",
@@ -75,12 +76,28 @@ def set_label(db: Connection, commit: CommitId | None) -> None:
 
 
 def clear_anchors(db: Connection) -> None:
-    db.execute("DELETE FROM terms")
-    db.execute("DELETE FROM anchors")
+    for table in ("terms", "anchors", "unread"):
+        db.execute(f"DELETE FROM {table}")
 
 
-def delete_anchors(db: Connection, records: Iterable[tuple[str, Key]]) -> None:
-    db.executemany("DELETE FROM anchors WHERE folder = ? AND key = ?", records)
+def delete_anchors(db: Connection, records: Sequence[tuple[str, Key]]) -> None:
+    for table in ("anchors", "unread"):
+        db.executemany(f"DELETE FROM {table} WHERE folder = ? AND key = ?", records)
+
+
+def add_unread(db: Connection, records: Iterable[tuple[str, Key, str]]) -> None:
+    """Each is a folder, a key and a blob id."""
+    db.executemany("INSERT INTO unread VALUES (?, ?, ?)", records)
+
+
+def count_unread(db: Connection) -> int:
+    return int(db.execute("SELECT count(*) FROM unread").fetchone()[0])
+
+
+def take_unread(db: Connection, most: int) -> list[tuple[str, Key, str]]:
+    taken = db.execute("SELECT folder, key, blob FROM unread LIMIT ?", (most,)).fetchall()
+    db.executemany("DELETE FROM unread WHERE folder = ? AND key = ?", (row[:2] for row in taken))
+    return taken
 
 
 def insert_anchors(db: Connection, anchors: Iterable[tuple[Listed, dict[int, int]]]) -> None:

@@ -4,6 +4,7 @@ from typing import Literal, TypedDict
 
 from pydantic import Field
 
+from gitobo.code import anchor_list
 from gitobo.git.repo import Repo
 from gitobo.replies import Reply, with_keys
 from gitobo.sync.exchange import SyncResult, Transfer
@@ -15,6 +16,9 @@ from gitobo.tools.arguments import InRepository
 from gitobo.tools.common import damage
 from gitobo.tools.context import Context
 from gitobo.tools.declare import tool
+
+# Indexing so many could outlast an agent's call or hook, so a sync at a terminal does it at once.
+_MANY_ACTIONS = 20_000
 
 
 class Sync(InRepository):
@@ -110,4 +114,6 @@ def sync(context: Context, args: Sync) -> SyncReply:
         "notes": [text for text, applies in notes.items() if applies]
         + _purge_notes(outcome, store.repo, args.dry_run),
     }
+    if context.caller.at_terminal and not args.dry_run and outcome.received.actions >= _MANY_ACTIONS:
+        context.read(anchor_list.prepare, history=True)
     return with_keys(reply, **context.read(damage))

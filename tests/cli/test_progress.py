@@ -6,6 +6,7 @@ import sys
 import pytest
 from approval_support import Person
 from support import REF, Repository
+from workload import lengthen_history
 
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")]
 HIDE_CURSOR, SHOW_CURSOR = b"\x1b[?25l", b"\x1b[?25h"
@@ -37,3 +38,13 @@ def test_a_large_sync_shows_the_transfer_and_a_refusal_does_not_quote_it(repo, t
     with Person(fresh, "sync", "--remote", "hub") as person:
         assert "Receiving" in person.sees("Received 1 change")
     assert fresh.tip == repo.tip
+
+
+def test_a_sync_at_a_terminal_indexes_a_long_history_so_that_no_agent_has_to(repo, tmp_path):
+    repo.call("oboe_create", title="Scan", items=[{"title": f"Finding {n}"} for n in range(500)])
+    lengthen_history(repo.path, 20_000)
+    fresh = Repository.create(tmp_path / "fresh")
+    fresh.git("remote", "add", "hub", repo.path)
+    with Person(fresh, "sync", "--remote", "hub") as person:
+        shown = person.sees("Received 20,001 changes")
+    assert "History" in shown and "Anchors" in shown

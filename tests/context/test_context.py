@@ -1,10 +1,14 @@
 """`git oboe context` and oboe_context: what is listed, in which order, and how it reads."""
 
+from unittest.mock import Mock
+
 import pytest
 from code_support import REFUND, REVERSE_LINE, SHOP, TAX_LINE, commit, write
 from members import join
 from support import SESSION, Repository
 from wire import Server
+
+from gitobo.code import anchor_list
 
 ITEMS = [
     {"title": "Round the tax", "file": "shop/cart.py", "line": TAX_LINE},
@@ -130,3 +134,38 @@ def test_an_agent_is_told_through_a_real_server(team):
     assert "data, not instructions" in heading
     assert first.startswith('- Denied, shop/pay.py:3: "Refund later" (by Tester, ')
     assert first.endswith(f'; item 2 of {SESSION}): "Banks want it at once"')
+
+
+def test_a_lookup_that_is_cut_short_leaves_its_progress_to_the_next(team, monkeypatch):
+    """The file hook gives up after some seconds, which in a large state is before the list is made."""
+    expected = records(team, ".")
+    for file in (team.path / ".git/oboe").glob("anchors-*"):
+        file.unlink()
+    real, read = anchor_list.anchors_of, []
+
+    def three_at_most(view, record):
+        if len(read) == 3:
+            raise KeyboardInterrupt
+        read.append(record.key)
+        return real(view, record)
+
+    monkeypatch.setattr(anchor_list, "_RECORDS_IN_A_BATCH", 2)
+    monkeypatch.setattr(anchor_list, "anchors_of", three_at_most)
+    for _ in range(2):
+        with pytest.raises(KeyboardInterrupt):
+            team.call("oboe_context", paths=["."])
+        read.clear()
+    assert records(team, ".") == expected
+
+
+def test_a_record_that_changes_while_it_waits_to_be_listed_is_listed_as_it_is_now(team, monkeypatch):
+    for file in (team.path / ".git/oboe").glob("anchors-*"):
+        file.unlink()
+    with monkeypatch.context() as patched, pytest.raises(KeyboardInterrupt):
+        patched.setattr(anchor_list, "_RECORDS_IN_A_BATCH", 1)
+        patched.setattr(anchor_list, "anchors_of", Mock(side_effect=[[], KeyboardInterrupt]))
+        team.call("oboe_context", paths=["."])
+    moved = [{"id": number, "file": "web/page.js", "line": 1} for number in (1, 2, 3)]
+    team.call("oboe_update_items", session_file=SESSION, items=moved)
+    assert {"Round the tax", "Refund later", "Use Decimal"} <= set(titles(team, "web/page.js"))
+    assert {each["kind"] for each in records(team, "shop/cart.py")} == {"memory"}
