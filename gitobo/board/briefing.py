@@ -12,8 +12,8 @@ from gitobo.board.models import Memory
 from gitobo.board.rights import Member
 from gitobo.board.search import ranking
 from gitobo.board.ticket import Ticket
-from gitobo.sessions.models import UNDER_WAY, Session
-from gitobo.sessions.session_status import session_rows, summarize
+from gitobo.sessions.models import Session
+from gitobo.sessions.session_status import rows_under_way, summarize
 from gitobo.sessions.views import session_brief
 from gitobo.store import Snapshot
 from gitobo.text import budget_length, one_line
@@ -135,7 +135,7 @@ def _pins(view: Snapshot, most: int) -> Section:
 
 
 def _sessions(view: Snapshot) -> Section:
-    keys = [each.key for each in session_rows(view) if each.status in UNDER_WAY][::-1]
+    keys = [each.key for each in rows_under_way(view)][::-1]
     rows = (
         session_brief(view, summarize(view, session)) for key in keys if (session := view.get(Session, key))
     )

@@ -150,7 +150,7 @@ TICKETS = Kind(
         json.dumps(ticket.depends_on) if ticket.depends_on else None,
         "\n".join(ticket.related_files) or None,
         ticket.from_item,
-        " ".join(sorted({each.commit for each in ticket.submissions if each.commit})) or None,
+        json.dumps([each.commit for each in ticket.submissions if each.commit]),
         review.verdict if (review := ticket.latest_review) else None,
         *searchable.row(ticket, ticket.tags),
     ),
@@ -164,11 +164,16 @@ TICKETS = Kind(
         "CREATE INDEX tickets_by_approval ON tickets (approved_through) WHERE approved_through IS NOT NULL",
         "CREATE INDEX tickets_by_item ON tickets (from_item) WHERE from_item IS NOT NULL",
         "CREATE INDEX tickets_with_needs ON tickets (finished) WHERE needs IS NOT NULL",
+        "CREATE INDEX tickets_with_files ON tickets (files) WHERE files IS NOT NULL",
         "CREATE TABLE ticket_needs (need, key, PRIMARY KEY (need, key)) WITHOUT ROWID",
+        "CREATE TABLE ticket_commits (code_commit, key, PRIMARY KEY (code_commit, key)) WITHOUT ROWID",
         """CREATE TRIGGER ticket_added AFTER INSERT ON tickets BEGIN
+            INSERT OR IGNORE INTO ticket_commits SELECT value, new.key FROM json_each(new.submitted_commits);
             INSERT OR IGNORE INTO ticket_needs SELECT value, new.key FROM json_each(new.needs);
         END""",
         """CREATE TRIGGER ticket_removed AFTER DELETE ON tickets BEGIN
+            DELETE FROM ticket_commits
+            WHERE code_commit IN (SELECT value FROM json_each(old.submitted_commits)) AND key = old.key;
             DELETE FROM ticket_needs WHERE need IN (SELECT value FROM json_each(old.needs)) AND key = old.key;
         END""",
     ),

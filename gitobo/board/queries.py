@@ -5,13 +5,14 @@ A query reads the index, so it does not find records that the current transactio
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from gitobo.board.models import IMPORTED, Agent, Memory, Value
 from gitobo.board.ticket import Ticket, settled_before
 from gitobo.ids import AgentName, CommitId, Key
 from gitobo.store import Snapshot
+from gitobo.store.records import R
 
 # The order of lists of memories and of tickets. The index has an SQL index for each.
 NEWEST = "created DESC, key DESC"
@@ -20,6 +21,12 @@ LIST_ORDER = "rank, created DESC, key"
 ABOUT_CODE = """instr(terms, '"file ')"""
 
 _IN_JSON = "IN (SELECT value FROM json_each(?))"
+
+
+def _passing(view: Snapshot, model: type[R], filters: Mapping[str, object], order: str) -> Iterator[R]:
+    """The records that pass each condition whose value is not None."""
+    given = {sql: value for sql, value in filters.items() if value is not None}
+    return view.select(model, f"WHERE {' AND '.join(given) or 1} ORDER BY {order}", *given.values())
 
 
 def has_records(view: Snapshot) -> bool:
@@ -161,9 +168,9 @@ def memories_by_author_and_file(
     """Newest first. `file` is any part of a path, and None matches everything."""
     naming_file = """key IN (SELECT key FROM memory_terms
         WHERE term >= 'file ' AND term < 'file!' AND instr(substr(term, 6), ?))"""
-    filters = {"archived = ?": archived, "agent = ?": author, naming_file: file}
-    given = {sql: value for sql, value in filters.items() if value is not None}
-    return view.select(Memory, f"WHERE {' AND '.join(given) or 1} ORDER BY {NEWEST}", *given.values())
+    # With the plus, SQLite starts from the memories that name the file, and not from all that are live.
+    tier = "+archived = ?" if file else "archived = ?"
+    return _passing(view, Memory, {tier: archived, "agent = ?": author, naming_file: file}, NEWEST)
 
 
 def memories_to_keep_live(view: Snapshot, fresh_since: str, most: int) -> set[Key]:
@@ -304,8 +311,10 @@ def open_tickets_for(view: Snapshot, name: str) -> Iterator[Ticket]:
 
 def tickets_by_person_and_file(view: Snapshot, person: str | None, file: str | None) -> Iterator[Ticket]:
     """Unfinished first. `person` created or holds them, `file` is any part of a path, None matches all."""
-    condition = "(?1 IS NULL OR ?1 IN (creator, holder)) AND (?2 IS NULL OR instr(files, ?2))"
-    return view.select(Ticket, f"WHERE {condition} ORDER BY finished, {LIST_ORDER}", person, file)
+    naming_file = "rowid IN (SELECT rowid FROM tickets WHERE files IS NOT NULL AND instr(files, ?))"
+    return _passing(
+        view, Ticket, {"? IN (creator, holder)": person, naming_file: file}, f"finished, {LIST_ORDER}"
+    )
 
 
 def ticket_for(view: Snapshot, item_key: Key) -> Ticket | None:

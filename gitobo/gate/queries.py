@@ -1,6 +1,5 @@
 """The SQL by which the gate reads the index."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 
 from gitobo.board.ticket import Ticket
@@ -27,17 +26,9 @@ def tickets_made_from(view: Snapshot, item: Key) -> list[Key]:
     return [key for (key,) in view.query("SELECT key FROM tickets WHERE from_item = ?", item)]
 
 
-def tickets_by_submitted_commit(view: Snapshot) -> dict[CommitId, list[Key]]:
-    """By each commit at which one was submitted."""
-    if tickets_by_submitted_commit not in view.known:
-        found = view.known[tickets_by_submitted_commit] = defaultdict(list)
-        for key, commits in view.query(
-            "SELECT key, submitted_commits FROM tickets WHERE submitted_commits IS NOT NULL"
-        ):
-            for commit in commits.split():
-                found[commit].append(key)
-    known: dict[CommitId, list[Key]] = view.known[tickets_by_submitted_commit]
-    return known
+def tickets_submitted_at(view: Snapshot, commit: CommitId) -> list[Key]:
+    """In a past state this also gives later submissions, so the caller must check each ticket."""
+    return [key for (key,) in view.query("SELECT key FROM ticket_commits WHERE code_commit = ?", commit)]
 
 
 def items_called(view: Snapshot, handle: str) -> list[Key]:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import product
 
 from gitobo.board.ticket import Submission, Ticket
 from gitobo.gate import queries
@@ -24,11 +25,10 @@ def commits_of(code: Graph, submission: Submission | None) -> list[Node]:
 def tickets_by_commit(code: Graph, sources: Sources, commits: Sequence[Node]) -> dict[CommitId, list[Ticket]]:
     """The tickets that were submitted at one of these commits, under each commit of that submission."""
     found = defaultdict(list)
-    for view in sources.views:
-        submitted_at = queries.tickets_by_submitted_commit(view)
-        for last, key in ((each.id, key) for each in commits for key in submitted_at.get(each.id, ())):
+    for view, last in product(sources.views, commits):
+        for key in queries.tickets_submitted_at(view, last.id):
             if ticket := sources.get(Ticket, key):
-                for submission in (each for each in ticket.submissions if each.commit == last):
+                for submission in (each for each in ticket.submissions if each.commit == last.id):
                     for commit in commits_of(code, submission):
                         found[commit.id].append(ticket)
     return found

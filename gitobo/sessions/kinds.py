@@ -3,8 +3,8 @@
 from gitobo.code.anchoring import with_anchors
 from gitobo.sessions.edits import move
 from gitobo.sessions.guards import guard_item, guard_session
-from gitobo.sessions.models import Item, Session
-from gitobo.sessions.queries import ORDER, folded_title
+from gitobo.sessions.models import CLOSED, Item, Session
+from gitobo.sessions.queries import ORDER, UNFINISHED, folded_title
 from gitobo.sessions.undecided import review_level
 from gitobo.store import Kind, Transaction, searchable
 from gitobo.store.actions import ADD, ANYTHING, CHANGE, actions, only
@@ -41,6 +41,13 @@ SESSIONS = Kind(
         "CREATE INDEX sessions_by_name ON sessions (name)",
         "CREATE INDEX sessions_by_parent ON sessions (parent, created)",
         "CREATE UNIQUE INDEX sessions_by_age ON sessions (trimmed, created, name, key)",
+        "CREATE INDEX sessions_awaited ON sessions (parent) WHERE awaited",
+        # Running counts, so that the sessions under way are found without a look at the others.
+        "CREATE TABLE session_sizes (session PRIMARY KEY, total, open) WITHOUT ROWID",
+        f"CREATE INDEX sessions_unfinished ON session_sizes (session) WHERE {UNFINISHED}",
+        """CREATE TRIGGER session_added AFTER INSERT ON sessions BEGIN
+            INSERT OR IGNORE INTO session_sizes VALUES (new.key, 0, 0);
+        END""",
     ),
     actions=(
         *actions("session.create", sessions=ADD, items=ADD),
@@ -61,6 +68,7 @@ SESSIONS = Kind(
 
 _COUNTED = ("session", "status", "category", "verdict", "stale", "review_level")
 _GROUP, _NEW, _OLD = (", ".join(row + column for column in _COUNTED) for row in ("", "new.", "old."))
+_IS_OPEN = f"status NOT IN ({', '.join(map(repr, CLOSED))})"
 _FILTERED = "status, verdict, stale, review_level, sent_back, rule, file, category, tags"
 ITEMS = Kind(
     Item,
@@ -98,13 +106,18 @@ ITEMS = Kind(
         *full_text_schema(Item.folder),
         # Running counts, so that a reply's progress costs the same in a session of any size.
         f"CREATE TABLE item_counts ({_GROUP}, n, PRIMARY KEY ({_GROUP})) WITHOUT ROWID",
+        "CREATE INDEX items_to_review ON item_counts (review_level) WHERE n",
         f"""CREATE TRIGGER item_added AFTER INSERT ON items BEGIN
             INSERT INTO item_counts VALUES ({_NEW}, 1)
             ON CONFLICT ({_GROUP}) DO UPDATE SET n = n + 1;
+            INSERT INTO session_sizes VALUES (new.session, 1, new.{_IS_OPEN})
+            ON CONFLICT (session) DO UPDATE SET total = total + 1, open = open + excluded.open;
         END""",
         f"""CREATE TRIGGER item_removed AFTER DELETE ON items BEGIN
             UPDATE item_counts SET n = n - 1
             WHERE ({_GROUP}) = ({_OLD});
+            UPDATE session_sizes SET total = total - 1, open = open - (old.{_IS_OPEN})
+            WHERE session = old.session;
         END""",
     ),
     actions=(

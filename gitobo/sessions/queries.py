@@ -12,6 +12,8 @@ from gitobo.text import one_line
 
 # The columns that hold `Item.position`.
 ORDER = "cost, number, id, key"
+# The rows of `session_sizes` whose session has an open item, or no item yet.
+UNFINISHED = "(open > 0 OR total = 0)"
 
 
 class SessionColumns(NamedTuple):
@@ -36,14 +38,16 @@ class ItemCount(NamedTuple):
     number: int
 
 
-def session_columns(view: Snapshot) -> Iterator[SessionColumns]:
-    """The indexed columns of every session that is not trimmed, oldest first."""
-    sql = """SELECT key, parent, created, awaited, cancelled, closed,
-            EXISTS (SELECT 1 FROM sessions child WHERE child.parent = s.key AND child.awaited),
-            (SELECT ifnull(sum(n), 0) FROM item_counts WHERE session = s.key),
-            (SELECT ifnull(sum(n), 0) FROM item_counts WHERE session = s.key AND status NOT IN (?, ?))
-        FROM sessions s WHERE trimmed = 0 ORDER BY created, name, key"""
-    return map(SessionColumns._make, view.query(sql, *CLOSED))
+def session_columns(view: Snapshot, *, maybe_under_way: bool) -> Iterator[SessionColumns]:
+    """The indexed columns of the sessions that are not trimmed, oldest first."""
+    candidates = f"""+trimmed = 0 AND key IN (
+        SELECT session FROM session_sizes INDEXED BY sessions_unfinished WHERE {UNFINISHED}
+        UNION ALL SELECT parent FROM sessions INDEXED BY sessions_awaited WHERE awaited)"""
+    sql = f"""SELECT key, parent, created, awaited, cancelled, closed,
+            EXISTS (SELECT 1 FROM sessions child WHERE child.parent = s.key AND child.awaited), total, open
+        FROM sessions s CROSS JOIN session_sizes ON session = key
+        WHERE {candidates if maybe_under_way else "trimmed = 0"} ORDER BY created, name, key"""
+    return map(SessionColumns._make, view.query(sql))
 
 
 def session_names(view: Snapshot) -> dict[Key, str]:
@@ -152,7 +156,8 @@ def up_to_review_level(view: Snapshot, session: Session, level: int) -> Iterator
 
 def counts_up_to_review_level(view: Snapshot, level: int) -> dict[Key, int]:
     """By session, newest first, leaving out those that are cancelled or trimmed."""
-    sql = """SELECT key, sum(n) FROM sessions CROSS JOIN item_counts ON session = key
+    sql = """SELECT key, sum(n)
+        FROM item_counts INDEXED BY items_to_review CROSS JOIN sessions ON key = session
         WHERE trimmed = 0 AND NOT cancelled AND review_level <= ? AND n
         GROUP BY created, name, key ORDER BY created DESC, name DESC, key DESC"""
     return dict(view.query(sql, level))

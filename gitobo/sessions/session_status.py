@@ -74,19 +74,20 @@ class SessionRow(NamedTuple):
     open: int
 
 
+def _row(row: queries.SessionColumns) -> SessionRow:
+    status = _status(row.cancelled, row.has_awaited_child, row.declared_complete, row.total, row.open)
+    return SessionRow(row.key, row.parent, row.created, row.awaited, status, row.open)
+
+
 def session_rows(view: Snapshot) -> list[SessionRow]:
     """Every session that is not trimmed, oldest first."""
-    return [
-        SessionRow(
-            row.key,
-            row.parent,
-            row.created,
-            row.awaited,
-            _status(row.cancelled, row.has_awaited_child, row.declared_complete, row.total, row.open),
-            row.open,
-        )
-        for row in queries.session_columns(view)
-    ]
+    return list(map(_row, queries.session_columns(view, maybe_under_way=False)))
+
+
+def rows_under_way(view: Snapshot) -> list[SessionRow]:
+    """The sessions that are active or paused, oldest first."""
+    rows = map(_row, queries.session_columns(view, maybe_under_way=True))
+    return [row for row in rows if row.status in UNDER_WAY]
 
 
 def completed_at(view: Snapshot, summary: SessionSummary) -> str | None:
@@ -97,7 +98,7 @@ def completed_at(view: Snapshot, summary: SessionSummary) -> str | None:
 
 def live_sessions(view: Snapshot) -> list[Session]:
     """The sessions being worked on: active or paused, and not waiting for a child that is under way."""
-    live = [each for each in session_rows(view) if each.status in UNDER_WAY]
+    live = rows_under_way(view)
     parents = {each.parent for each in live if each.awaited}
     return [session for each in live if each.key not in parents and (session := view.get(Session, each.key))]
 

@@ -12,7 +12,7 @@ from gitobo.sessions import lifecycle, views
 from gitobo.sessions.handles import find_item, find_session, session_handle
 from gitobo.sessions.models import UNDER_WAY, Item, Session, SessionStatus
 from gitobo.sessions.new_items import add_items, draft_items
-from gitobo.sessions.session_status import session_rows, summarize
+from gitobo.sessions.session_status import rows_under_way, session_rows, summarize
 from gitobo.store import Redactor, Snapshot, Transaction
 from gitobo.sync.notices import WithSyncStatus, sync_status
 from gitobo.text import counted, quoted
@@ -187,11 +187,12 @@ def list_sessions(context: Context, args: ListSessions) -> SessionList:
     """List sessions, oldest first. Look for an incomplete one before creating another."""
 
     def look(view: Snapshot) -> SessionList:
+        wanted = args.status_filter
+        among = rows_under_way(view) if wanted in (*UNDER_WAY, "incomplete") else session_rows(view)
         keys = [
             each.key
-            for each in session_rows(view)
-            if args.status_filter in (None, each.status)
-            or (args.status_filter == "incomplete" and each.status in UNDER_WAY and each.open)
+            for each in among
+            if wanted in (None, each.status) or (wanted == "incomplete" and each.open)
         ]
         sessions = (view.get(Session, key) for key in keys[args.offset :])
         show = views.session_brief if args.brief else views.listed_session

@@ -2,8 +2,8 @@
 
 from gitobo.replies import Reply
 from gitobo.sessions import views
-from gitobo.sessions.models import UNDER_WAY, Session
-from gitobo.sessions.session_status import session_rows
+from gitobo.sessions.models import Session
+from gitobo.sessions.session_status import rows_under_way
 from gitobo.store import Snapshot
 from gitobo.sync.notices import WithSyncStatus, sync_status
 from gitobo.tools.arguments import InRepository
@@ -18,6 +18,6 @@ class OpenSessions(WithSyncStatus, Reply):
 @reads("oboe_status")
 def open_sessions(view: Snapshot, args: InRepository) -> OpenSessions:
     """The counts of each session that is active or paused, oldest first."""
-    keys = (row.key for row in session_rows(view) if row.status in UNDER_WAY)
+    keys = (row.key for row in rows_under_way(view))
     sessions = [views.status_view(view, session) for key in keys if (session := view.get(Session, key))]
     return {**damage(view), **sync_status(view), "sessions": sessions}

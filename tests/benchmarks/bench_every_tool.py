@@ -38,7 +38,7 @@ SESSION = "session_20260101_000000.json"
 # These may grow as the state does.
 WHOLE = {
     *("oboe_reindex", "oboe_doctor", "oboe_export", "oboe_verify", "oboe_purge"),  # they read all of it
-    *("oboe_list_sessions", "oboe_status"),  # they list every session
+    *("oboe_status", "oboe_trim_sessions"),  # they list every open session, and every one that stays
     *("memory_prepare_compaction", "memory_compact"),  # they take all but the newest memories
     "memory_search",  # it scores more matches, up to the bounds in docs/search.md
     "memory_links",  # it looks for a part of a path in every path
@@ -48,6 +48,20 @@ LEFT_OUT = {"oboe_read_more", "memory_bootstrap", "memory_search_vector"}
 ENVIRONMENT = {"AGENT_MEM_CONTEXT_DIRS": "notes"}
 # A difference below this is noise.
 NOISE_MS = 5
+
+
+def add_finished_work(call, times):
+    """Sessions that are over, and tickets that were submitted and approved."""
+    ticket = {"description": "Done", "target_url": ".", "scope": "interactive", "required_fields": ["diff"]}
+    author, lead = {"agent_name": "author"}, {"agent_name": "lead"}
+    for each in (author, lead):
+        call("memory_agent_join", **each)
+    for n in range(times):
+        call("oboe_create", title=f"Review {n}", items=[{"title": "Not needed", "status": "skipped"}])
+        made = {"ticket_id": call("memory_create_ticket", **lead, **ticket, title=f"Task {n}")["id"]}
+        call("memory_claim_ticket", **author, **made)
+        call("memory_submit_ticket", **author, **made, summary="Done", stay_active=True)
+        call("memory_review_ticket", **lead, **made, verdict="approve", review_notes="Good")
 
 
 def build(repo, size, largest):
@@ -72,6 +86,7 @@ def build(repo, size, largest):
             ]
             name = None if first else SESSION
             client.call("oboe_create", title=f"Scan {first}", items=findings, session_file=name)
+        add_finished_work(client.call, size // 100)
     lengthen_history(repo, size)
     git(repo, "switch", "-qc", "fix")
     (repo / "src/part0/file0.py").write_text("fixed = True\n")
@@ -149,7 +164,7 @@ class Calls:
 
     def by_tool(self):
         ours, file, words = {"session_file": SESSION}, "src/part0/file0.py", f"{WORDS[200]} {WORDS[900]}"
-        plain = """oboe_list_sessions oboe_inbox oboe_reindex oboe_get_lock_policy oboe_status
+        plain = """oboe_inbox oboe_reindex oboe_get_lock_policy oboe_status
             memory_agent_join memory_onboard memory_get_briefing memory_read memory_stale memory_list_tickets
             memory_status memory_doctor memory_token_usage memory_prepare_compaction memory_context_dirs
             memory_get_state oboe_conflicts oboe_doctor oboe_check oboe_report oboe_verify oboe_audit"""
@@ -158,6 +173,7 @@ class Calls:
             **dict.fromkeys(plain.split(), dict),
             **dict.fromkeys(of_a_session.split(), ours.copy),
             **dict.fromkeys(("memory_search", "memory_search_archive"), {"query": words}.copy),
+            "oboe_list_sessions": {"status_filter": "incomplete", "limit": 1}.copy,
             "oboe_history": {"limit": 20}.copy,
             **dict.fromkeys(("oboe_get_item", "oboe_mark_in_progress", "oboe_mark_skip"), self.item),
             "oboe_mark_deferred": self.item,

@@ -13,7 +13,6 @@ from gitobo.audit.past.changes import LONGEST_CHANGE, ChangeFinder, LandedChange
 from gitobo.audit.past.state import PastState
 from gitobo.gate.commit_range import CommitRange, Revision, main_branch
 from gitobo.gate.evaluation import Evaluation, evaluate_range
-from gitobo.gate.queries import tickets_by_submitted_commit
 from gitobo.gate.rules import Rules
 from gitobo.gate.sources import Sources
 from gitobo.gate.tracing import TracedCommit, Tracer
@@ -100,10 +99,8 @@ class Branch:
 
     def state_before(self, time: str) -> Snapshot:
         state = PastState(self._store, self.today, self.code, time)
-        # Finding these reads the whole state. Today's will do, since the gate checks each one that it uses.
-        for find in (Refusals.of, tickets_by_submitted_commit):
-            find(self.today)
-        state.known |= {each: self.today.known[each] for each in (Refusals, tickets_by_submitted_commit)}
+        # Today's will do, since the gate checks each one that it uses.
+        state.known[Refusals] = Refusals.of(self.today)
         return state
 
     def changes_with(self, commits: Sequence[CommitId]) -> list[LandedChange]:

@@ -6,8 +6,8 @@ from itertools import islice
 
 from gitobo.ids import Key
 from gitobo.sessions import queries
-from gitobo.sessions.models import OFFERED, UNDER_WAY, Item, Session
-from gitobo.sessions.session_status import session_rows
+from gitobo.sessions.models import OFFERED, Item, Session
+from gitobo.sessions.session_status import rows_under_way
 from gitobo.store import Snapshot
 from gitobo.tools.context import Context
 from gitobo.tools.inbox import Inbox, InboxEntry, read_inbox
@@ -42,7 +42,7 @@ def _look(context: Context, view: Snapshot, query: PageQuery) -> InboxPage:
     reply = read_inbox(context, view, Inbox(limit=PAGE_SIZE, offset=query.offset))
     entries = reply["entries"]
     asked = (view.get(Item, each["key"]) for each in entries if each["kind"] == "question")
-    under_way = [each.key for each in session_rows(view) if each.status in UNDER_WAY][::-1]
+    under_way = [each.key for each in rows_under_way(view)][::-1]
     sessions = filter(None, (view.get(Session, key) for key in under_way))
     return InboxPage(
         page=query.paged(entries, reply["total"]),
