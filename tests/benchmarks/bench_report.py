@@ -1,11 +1,10 @@
 """Time `git oboe report` on 50 commits, beside a short and a long history of the state.
 
-    python tests/benchmarks/bench_report.py [STATE_COMMITS ...] [--rounds N] [--against GIT_OBOE]
+    python tests/benchmarks/bench_report.py [STATE_COMMITS ...] [--rounds N]
 
 The commits name ten signed items. The rest of the history adds an item in one commit of ten, and
-changes one in the others. A new clone is one with no index. `--against` also times another version in a
-new clone. Exits 1 if, with the index, the last size takes more than twice as long as the first, or if a
-run takes more than 150 MB.
+changes one in the others. A new clone is one with no index. Exits 1 if, with the index, the last size takes
+more than twice as long as the first, or if a run takes more than 150 MB.
 """
 
 import argparse
@@ -103,10 +102,10 @@ def timed(folder, program, as_new_clone):
     return time.perf_counter() - start, *map(float, output.split()[-2:])
 
 
-def compare(folders, program, case, count, *, as_new_clone):
+def compare(folders, case, count, *, as_new_clone):
     """Print each size's medians, and return them."""
     # In turns, so that other load on the machine falls on every size alike.
-    rounds = [[timed(folder, program, as_new_clone) for folder in folders.values()] for _ in range(count)]
+    rounds = [[timed(folder, OURS, as_new_clone) for folder in folders.values()] for _ in range(count)]
     medians = [
         [statistics.median(kind) for kind in zip(*runs, strict=True)] for runs in zip(*rounds, strict=True)
     ]
@@ -119,7 +118,6 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sizes", nargs="*", type=int, default=[1_000, 100_000])
     parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--against", type=os.path.abspath)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as temp:
         os.environ |= {"HOME": temp, "GIT_CONFIG_NOSYSTEM": "1"}
@@ -128,10 +126,8 @@ def main():
         subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", key], check=True)
         for size, folder in folders.items():
             build(folder, size, key)
-        if options.against:
-            compare(folders, [options.against], "the other version", options.rounds, as_new_clone=True)
-        new = compare(folders, OURS, "in a new clone", options.rounds, as_new_clone=True)
-        indexed = compare(folders, OURS, "with the index", options.rounds, as_new_clone=False)
+        new = compare(folders, "in a new clone", options.rounds, as_new_clone=True)
+        indexed = compare(folders, "with the index", options.rounds, as_new_clone=False)
     ratio = indexed[-1][0] / indexed[0][0]
     print(f"Medians of {options.rounds}. Ratio with the index: {ratio:.2f}; the target is at most 2.")
     return ratio > 2 or new[-1][2] > MOST_MB

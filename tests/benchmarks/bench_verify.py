@@ -2,12 +2,10 @@
 
     python tests/benchmarks/bench_verify.py [COMMITS ...]
 
-One commit in ten adds an item, and the others change one. If RELEASED_GIT_OBOE names another version's
-program, that is timed on the same histories. Exits 1 if a commit of the last size costs more than twice as
-much as one of the first, or if checking the newest 1,000 does.
+One commit in ten adds an item, and the others change one. Exits 1 if a commit of the last size costs more
+than twice as much as one of the first, or if checking the newest 1,000 does.
 """
 
-import os
 import resource
 import subprocess
 import sys
@@ -50,8 +48,6 @@ def measure(length):
         git(folder, "fast-import", "--quiet", input=b"".join(history(length)))
         whole = cpu_seconds(folder, "whole", *OURS, "verify")
         newest = cpu_seconds(folder, "the newest 1,000", *OURS, "verify", "--since", f"{REF}~1000")
-        if release := os.environ.get("RELEASED_GIT_OBOE"):
-            print(f"  {cpu_seconds(folder, 'the release', release, 'verify') / whole:.1f} times as fast")
     return whole / length, newest
 
 
