@@ -1,6 +1,6 @@
 """gitobo beside oboe-mcp and On Board, in one run. The peers are installed in environments of their own.
 
-python tests/benchmarks/compare.py [calls] [start] [writers] [scale] [sync] [limits] [--peers DIR]
+python tests/benchmarks/compare.py [calls] [start] [writers] [scale] [million] [sync] [limits] [--peers DIR]
 """
 
 import argparse
@@ -141,6 +141,7 @@ PARTS = {
     "start": start,
     "writers": writers,
     "scale": growth.scale,
+    "million": growth.million,
     "sync": growth.sync,
     "limits": bounds.limits,
 }

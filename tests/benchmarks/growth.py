@@ -13,14 +13,14 @@ from timing import SESSION, WORK, Contender, take_turns
 from workload import OURS, git, items, lengthen_history, new_repository, oboe, wait_for_gc, write_board
 
 import gitobo
+from gitobo.limits import BATCH_ITEMS
 from gitobo.sync.remote import Remote
 
-SIZES = (10_000, 100_000)
-CALLS = 10_000
+CALLS, COMMITS = 10_000, 100_000
 
 
 def _row(name, small, large, unit):
-    print(f"{name:22}{small:9.2f}{large:9.2f} {unit:3}{large / small:6.2f} times", flush=True)
+    print(f"{name:22}{small:9.2f}{large:10.2f} {unit:3}{large / small:6.2f} times", flush=True)
 
 
 def _first_index(repo):
@@ -28,22 +28,26 @@ def _first_index(repo):
     return oboe(repo, "memory", "status")
 
 
-def scale(scratch, peers):
-    repos, imports = [], []
-    for size in SIZES:
-        repo = new_repository(scratch / f"scale{size}")
-        write_board(repo / ".agent-mem", size)
-        imports.append(oboe(repo, "import", ".agent-mem"))
-        repos.append(repo)
-    indexes = map(median, zip(*([_first_index(repo) for repo in repos] for _ in range(3)), strict=True))
-    lengthen_history(repos[-1], SIZES[-1])
-    print(f"\n{'':22}{SIZES[0]:9,}{SIZES[1]:9,}")
-    _row("import", *imports, "s")
-    _row("first index", *indexes, "s")
+def _imported(repo, size):
+    """The seconds that it takes to import this many memories, in files as large as the limit allows."""
+    seconds = 0
+    for first in range(0, size, BATCH_ITEMS):
+        write_board(board := repo / ".agent-mem", min(size - first, BATCH_ITEMS), first)
+        seconds += oboe(repo, "import", board)
+        shutil.rmtree(board)
+    return seconds
+
+
+def _growth(scratch, sizes):
+    repos = [new_repository(scratch / f"scale{sizes[1]}-{size}") for size in sizes]
+    print(f"\n{'':22}{sizes[0]:9,}{sizes[1]:10,}")
+    _row("import", *map(_imported, repos, sizes), "s")
+    _row("first index", *map(_first_index, repos), "s")
+    lengthen_history(repos[-1], COMMITS)
     with ExitStack() as stack:
         servers = [
             stack.enter_context(Contender([*OURS, "mcp"], repo)).with_session(size).on_board()
-            for repo, size in zip(repos, SIZES, strict=True)
+            for repo, size in zip(repos, sizes, strict=True)
         ]
         for name, call in WORK.items():
             _row(name, *take_turns(servers, call), "ms")
@@ -53,12 +57,20 @@ def scale(scratch, peers):
             server.time(*work[n % len(work)](n))
         status = Path(f"/proc/{server.process.pid}/status").read_text()
         now, peak = (int(re.search(rf"{name}:\s*(\d+)", status)[1]) // 1024 for name in ("VmRSS", "VmHWM"))
-        print(f"Server after {CALLS:,} calls at size {SIZES[1]:,}: {now} MB resident, {peak} MB at most")
-    small = new_repository(scratch / "scale100")
+        print(f"Server after {CALLS:,} calls at size {sizes[1]:,}: {now} MB resident, {peak} MB at most")
+    small = new_repository(scratch / f"scale{sizes[1]}-100")
     (small / "items.json").write_text(json.dumps(items(100)))
     oboe(small, "create", "-s", SESSION, "-i", "items.json")
     rounds = [[oboe(repo, "next") * 1000 for repo in (small, repos[-1])] for _ in range(15)]
     _row("cold next, 100 records", *map(median, zip(*rounds, strict=True)), "ms")
+
+
+def scale(scratch, peers):
+    _growth(scratch, (10_000, 100_000))
+
+
+def million(scratch, peers):
+    _growth(scratch, (10_000, 1_000_000))
 
 
 def packing(repo):
@@ -89,7 +101,7 @@ def sync(scratch, peers):
             oboe(repo, "sync", "--remote", "origin")
         with gitobo.Client(first, agent="one") as one, gitobo.Client(second, agent="two") as two:
             seconds.append(median(_sync_round(one, two, n) for n in range(11)) * 1000)
-    print(f"\n{'':22}{1000:9,}{100_000:9,}")
+    print(f"\n{'':22}{1000:9,}{100_000:10,}")
     _row("sync of 10 changes", *seconds, "ms")
 
 

@@ -59,16 +59,16 @@ def new_repository(path):
     return path
 
 
-def write_board(folder, size):
-    """`size` memories and a tenth as many tickets, as On Board keeps them."""
+def write_board(folder, size, first=0):
+    """`size` memories from number `first` on, and a tenth as many tickets, as On Board keeps them."""
     now = time.time()
 
     def common(n, seed):
-        created = datetime.fromtimestamp(now - size + n).astimezone().isoformat()
+        created = datetime.fromtimestamp(now - size - first + n).astimezone().isoformat()
         return {
             "title": prose(f"{seed}{n}", 7),
             "related_files": [],
-            "timestamp": now - size + n,
+            "timestamp": now - size - first + n,
             "created_at": created,
         }
 
@@ -87,7 +87,7 @@ def write_board(folder, size):
             "content": prose(f"c{n}", 60),
             "tags": [WORDS[n % 40]],
         }
-        for n in range(size)
+        for n in range(first, first + size)
     ]
     ticket = {
         "target_url": "src/app.py",
@@ -104,7 +104,7 @@ def write_board(folder, size):
             "description": prose(f"d{n}", 60),
             "status": "open" if n < OPEN_TICKETS else "closed",
         }
-        for n in range(max(size // 10, OPEN_TICKETS))
+        for n in range(first // 10, first // 10 + max(size // 10, OPEN_TICKETS))
     ]
     (folder / "tickets").mkdir(parents=True)
     (folder / "project.json").write_text(json.dumps({"description": "A benchmark board"}))
