@@ -9,6 +9,7 @@ from pathlib import Path
 
 from gitobo import permissions, progress
 from gitobo.errors import StorageError
+from gitobo.limits import MB
 from gitobo.locks import lock
 from gitobo.store import queries
 from gitobo.store.timed_acquire import TimedAcquire
@@ -118,6 +119,8 @@ class SharedFile:
             try:
                 db.execute(f"PRAGMA synchronous = {'NORMAL' if self._fsync else 'OFF'}")
                 db.execute("PRAGMA journal_mode = WAL")
+                # Without this, the log of a first index keeps its size for as long as a server runs.
+                db.execute(f"PRAGMA journal_size_limit = {16 * MB}")
                 if not queries.has_schema(db):
                     self._create(db)
             except sqlite3.Error:
