@@ -5,7 +5,7 @@ import sqlite3
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing
 from dataclasses import dataclass
-from itertools import chain, count, islice, starmap
+from itertools import chain, count, starmap
 from typing import NamedTuple
 
 from pydantic import ValidationError
@@ -21,7 +21,7 @@ from gitobo.store.walk import CommitHeader, headers
 from gitobo.times import sortable
 
 # Enough to be quick, and so few that git does not wait on a full pipe meanwhile.
-_AT_ONCE = 100
+_ROWS_AT_ONCE = 200
 # Rows mostly go to the ends of the tables, so a page cache of this size does as well as a large one.
 _CACHE_KB = 4000
 
@@ -107,20 +107,22 @@ def _append(db: sqlite3.Connection, repo: Repo, fresh: list[CommitHeader]) -> No
         in_bulk(db, "History", len(fresh), _CACHE_KB) as step,
         closing(bulk.own_changes(repo, fresh)) as changed,
     ):
-        numbered = zip(count(last + 1), fresh, changed)
-        while batch := list(islice(numbered, _AT_ONCE)):
-            commit_rows, change_rows = [], []
-            for seq, commit, changes in batch:
-                event = read_event(repo, commit, next((c.new for c in changes if c.path == EVENT_FILE), None))
-                who, parents = event.by.agent or commit.author, " ".join(commit.parents)
-                at, clone = sortable(event.at), clone_of(event.by.place)
-                commit_rows.append((seq, commit.id, parents, at, who, clone, parents != previous))
-                previous = commit.id
-                change_rows += [
-                    (seq, *record, old, new) for path, old, new in changes if (record := split_path(path))
-                ]
-                step()
-            queries.insert_history(db, commit_rows, change_rows)
+        commit_rows: list[queries.Row] = []
+        change_rows: list[queries.Row] = []
+        for seq, commit, changes in zip(count(last + 1), fresh, changed):
+            event = read_event(repo, commit, next((c.new for c in changes if c.path == EVENT_FILE), None))
+            who, parents = event.by.agent or commit.author, " ".join(commit.parents)
+            at, clone = sortable(event.at), clone_of(event.by.place)
+            commit_rows.append((seq, commit.id, parents, at, who, clone, parents != previous))
+            previous = commit.id
+            change_rows += [
+                (seq, *record, old, new) for path, old, new in changes if (record := split_path(path))
+            ]
+            step()
+            if len(commit_rows) + len(change_rows) >= _ROWS_AT_ONCE:
+                queries.insert_history(db, commit_rows, change_rows)
+                commit_rows, change_rows = [], []
+        queries.insert_history(db, commit_rows, change_rows)
 
 
 def beyond(db: sqlite3.Connection, known: Iterable[CommitId], *, only_merges: bool) -> Iterator[CommitRow]:

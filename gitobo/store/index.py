@@ -7,15 +7,19 @@ from git, so a damaged index can never put wrong bytes into the state.
 """
 
 import sqlite3
+import time
 import zlib
 from collections import deque
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import partial
+from pathlib import Path
 from typing import Any
 
+from gitobo import cancellation
 from gitobo.ids import CommitId, Key
 from gitobo.store import history, queries
+from gitobo.store.heartbeat import beating, is_beating
 from gitobo.store.index_batch import Batch, RowidOf, read_batch
 from gitobo.store.index_file import BUSY_MS, SharedFile, connect, in_bulk
 from gitobo.store.kind import Kind
@@ -25,6 +29,8 @@ from gitobo.store.ref import StateRef
 from gitobo.store.repo import StateRepo
 from gitobo.threads import one_ahead
 
+# A process can be alive and stuck, as on a terminal that takes no more output.
+_LONGEST_WAIT_SECONDS, _PAUSE_SECONDS = 300, 0.05
 _UNAVAILABLE = {
     sqlite3.SQLITE_BUSY,
     sqlite3.SQLITE_LOCKED,
@@ -86,15 +92,29 @@ class Index:
 
     def begin(self, with_history: bool = False) -> tuple[sqlite3.Connection, CommitId | None]:
         """Start a read transaction on a commit that was the tip at some moment during this call."""
-        try:
-            if shared := self._shared.connection():
-                begun = self._begin(shared, with_history)
-                self._drop_private()
-                return begun
-        except (sqlite3.Error, OSError) as error:
-            if not _unavailable(error):
-                raise
-        return self._begin(self._private_connection(), with_history)
+        deadline = time.monotonic() + _LONGEST_WAIT_SECONDS
+        while True:
+            try:
+                if shared := self._shared.connection():
+                    begun = self._begin(shared, with_history)
+                    self._drop_private()
+                    return begun
+            except (sqlite3.Error, OSError) as error:
+                if not _unavailable(error):
+                    raise
+            if time.monotonic() > deadline or not self._is_worth_waiting(with_history):
+                return self._begin(self._private_connection(), with_history)
+            cancellation.check()
+            time.sleep(_PAUSE_SECONDS)
+
+    def _heartbeat(self, with_history: bool) -> Path:
+        return Path(f"{self.file}-{'history-' * with_history}heartbeat")
+
+    def _is_worth_waiting(self, with_history: bool) -> bool:
+        """Whether a running process is doing the very work that we would repeat on a private copy."""
+        return self._private is None and any(
+            is_beating(self._heartbeat(each)) for each in {False, with_history}
+        )
 
     def _begin(
         self, db: sqlite3.Connection, with_history: bool
@@ -114,7 +134,9 @@ class Index:
         return db, label
 
     def _catch_up(self, db: sqlite3.Connection, with_history: bool) -> None:
-        with _writing(db):
+        with ExitStack() as until_committed, _writing(db):
+            if db is self._shared.db:
+                until_committed.enter_context(beating(self._heartbeat(with_history)))
             # Reading the ref under the write lock keeps a slow process from moving the label back.
             tip = self._ref.read()
             label, logged = queries.labels(db)

@@ -1,13 +1,15 @@
-"""A large change reaches the index in batches, each read by a thread while SQLite takes in the last."""
+"""A large update of the index: its batches, which a thread reads ahead, and the callers that meet it."""
 
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 
 import pytest
 from store_support import create
 from support import SESSION
 
-from gitobo.store import index
+import gitobo
+from gitobo.store import history, index
 
 
 @pytest.fixture
@@ -62,3 +64,44 @@ def test_an_interrupt_in_a_later_batch_leaves_no_part_of_the_change(state, monke
     with pytest.raises(KeyboardInterrupt):
         state.call("oboe_list_sessions")
     assert_whole(state)
+
+
+@contextmanager
+def indexing_slowly(state, monkeypatch, stage, tool):
+    """A call in another thread, which holds the index at this stage until the event is set."""
+    owner, name = stage
+    real, reached, may_go_on = getattr(owner, name), threading.Event(), threading.Event()
+
+    def slowly(*arguments):
+        if not reached.is_set():
+            reached.set()
+            may_go_on.wait()
+        return real(*arguments)
+
+    monkeypatch.setattr(owner, name, slowly)
+    with ThreadPoolExecutor() as pool, gitobo.Client(state.path) as other:
+        call = pool.submit(other.call, tool)
+        try:
+            assert reached.wait(60)
+            yield may_go_on
+        finally:
+            may_go_on.set()
+            call.result()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("stage", "tool"), [((index, "read_batch"), "memory_status"), ((history, "_append"), "oboe_history")]
+)
+def test_a_second_caller_waits_for_a_running_one_and_makes_no_private_index(state, monkeypatch, stage, tool):
+    monkeypatch.setattr(index.Index, "_private_connection", lambda self: pytest.fail("made a private index"))
+    with indexing_slowly(state, monkeypatch, stage, tool) as may_go_on:
+        threading.Timer(2, may_go_on.set).start()
+        state.call(tool)
+        assert may_go_on.is_set()
+
+
+@pytest.mark.slow
+def test_a_caller_that_needs_no_history_does_not_wait_for_it(state, monkeypatch):
+    with indexing_slowly(state, monkeypatch, (history, "_append"), "oboe_history"):
+        assert state.call("oboe_list_items", session_file=SESSION)["total"] == 12
