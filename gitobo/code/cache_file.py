@@ -9,6 +9,7 @@ from typing import TypeVar
 from gitobo import permissions
 from gitobo.code import queries
 from gitobo.git.repo import Repo
+from gitobo.store.index_file import error_code
 
 T = TypeVar("T")
 
@@ -27,8 +28,7 @@ def with_cache(repo: Repo, use: Callable[[sqlite3.Connection], T]) -> T:
     except OSError:
         pass
     except sqlite3.Error as error:
-        code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-        if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR):
+        if error_code(error) in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR):
             forget(repo)
     return _run(":memory:", use)
 

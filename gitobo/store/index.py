@@ -21,7 +21,7 @@ from gitobo.ids import CommitId, Key
 from gitobo.store import history, queries
 from gitobo.store.heartbeat import beating, is_beating
 from gitobo.store.index_batch import Batch, RowidOf, read_batch
-from gitobo.store.index_file import BUSY_MS, SharedFile, connect, in_bulk
+from gitobo.store.index_file import BUSY_MS, SharedFile, connect, error_code, in_bulk
 from gitobo.store.kind import Kind
 from gitobo.store.queries import Row
 from gitobo.store.records import FORMAT_FILE, FORMAT_VERSION, Record, check_format, path_of
@@ -49,7 +49,7 @@ def _any_rowid(folder: str, key: Key) -> None:
 
 def _unavailable(error: Exception) -> bool:
     """True if the shared file is out of reach for now, as opposed to damaged."""
-    return isinstance(error, OSError) or getattr(error, "sqlite_errorcode", 0) & 0xFF in _UNAVAILABLE
+    return isinstance(error, OSError) or error_code(error) in _UNAVAILABLE
 
 
 @contextmanager
@@ -95,17 +95,20 @@ class Index:
         deadline = time.monotonic() + _LONGEST_WAIT_SECONDS
         while True:
             try:
-                if shared := self._shared.connection():
-                    begun = self._begin(shared, with_history)
-                    self._drop_private()
-                    return begun
+                if not (shared := self._shared.connection()):
+                    break
+                begun = self._begin(shared, with_history)
+                self._drop_private()
+                return begun
             except (sqlite3.Error, OSError) as error:
                 if not _unavailable(error):
                     raise
-            if time.monotonic() > deadline or not self._is_worth_waiting(with_history):
-                return self._begin(self._private_connection(), with_history)
+                is_held = error_code(error) == sqlite3.SQLITE_BUSY
+                if not (is_held and self._is_worth_waiting(with_history) and time.monotonic() < deadline):
+                    break
             cancellation.check()
             time.sleep(_PAUSE_SECONDS)
+        return self._begin(self._private_connection(), with_history)
 
     def _heartbeat(self, with_history: bool) -> Path:
         return Path(f"{self.file}-{'history-' * with_history}heartbeat")

@@ -33,6 +33,11 @@ def _require_usable_sqlite() -> None:
         )
 
 
+def error_code(error: Exception) -> int:
+    """SQLite's primary result code, or 0 for an error that has none."""
+    return int(getattr(error, "sqlite_errorcode", 0)) & 0xFF
+
+
 def connect(target: Path | str) -> sqlite3.Connection:
     _require_usable_sqlite()
     db = sqlite3.connect(target, timeout=BUSY_MS / 1000, isolation_level=None, check_same_thread=False)

@@ -1,6 +1,8 @@
 """A large update of the index: its batches, which a thread reads ahead, and the callers that meet it."""
 
+import errno
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
@@ -105,3 +107,19 @@ def test_a_second_caller_waits_for_a_running_one_and_makes_no_private_index(stat
 def test_a_caller_that_needs_no_history_does_not_wait_for_it(state, monkeypatch):
     with indexing_slowly(state, monkeypatch, (history, "_append"), "oboe_history"):
         assert state.call("oboe_list_items", session_file=SESSION)["total"] == 12
+
+
+@pytest.mark.slow
+def test_an_update_that_fails_late_is_not_taken_for_another_callers(state, monkeypatch):
+    real, on_disk = index.Index._apply, []
+
+    def fill_the_disk(self, db, *arguments):
+        if db.execute("PRAGMA database_list").fetchone()[2]:
+            on_disk.append(db)
+            assert len(on_disk) == 1
+            time.sleep(0.3)  # long enough for a heartbeat
+            raise OSError(errno.ENOSPC, "No space left on device")
+        real(self, db, *arguments)
+
+    monkeypatch.setattr(index.Index, "_apply", fill_the_disk)
+    assert state.call("oboe_list_items", session_file=SESSION)["total"] == 12

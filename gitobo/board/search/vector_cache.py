@@ -12,6 +12,7 @@ from pathlib import Path
 
 from gitobo import permissions
 from gitobo.board.search import queries
+from gitobo.store.index_file import error_code
 
 _BUSY_SECONDS = 2.0
 _DAMAGED = {sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_CORRUPT}
@@ -33,7 +34,7 @@ class VectorCache:
             ):
                 yield db
         except sqlite3.Error as error:
-            if getattr(error, "sqlite_errorcode", 0) & 0xFF in _DAMAGED:
+            if error_code(error) in _DAMAGED:
                 self._file.unlink(missing_ok=True)
             raise
 
