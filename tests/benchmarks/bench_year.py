@@ -129,6 +129,17 @@ def routine_syncs(hub, one, other):
     print(f"A routine sync: {median(times):.2f} s, and {median(sizes) / 1024:.0f} KB each way")
 
 
+def first_runs(hub):
+    """As in CI: in a new clone, and in another that is given the first one's local files, as from a cache."""
+    new, cached = clone_of(hub, "new"), clone_of(hub, "cached")
+    for repo in (new, cached):
+        times = [oboe(repo, "sync", "--fetch-only")]
+        times += [oboe(repo, command, "main~1..main") for command in ("check", "report")]
+        print("In the {} clone: sync {:.1f} s, check {:.1f} s, report {:.1f} s".format(repo.name, *times))
+        if repo == new:
+            shutil.copytree(new / ".git/oboe", cached / ".git/oboe")
+
+
 def report(hub, team):
     print(f"{int(git(hub, 'rev-list', '--count', REF)):,} commits")
     used = team[0].repo
@@ -137,9 +148,8 @@ def report(hub, team):
     print(f"On the remote: {megabytes(hub):.0f} MB")
     print(f"In a clone: {objects:.0f} MB of objects, and {index:.0f} MB of index")
     print(f"On the wire: {pack_bytes(hub, REF) / 2**20:.0f} MB")
-    plain, new = clone_of(hub, "plain"), clone_of(hub, "new")
-    print(f"A first sync: {oboe(new, 'sync', '--remote', 'origin'):.1f} s")
-    print(f"The first log after it: {oboe(new, 'log'):.1f} s")
+    first_runs(hub)
+    plain = clone_of(hub, "plain")
 
     def fetch_new_code(repo):
         team[1].land_code()
