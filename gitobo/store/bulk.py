@@ -20,11 +20,16 @@ _EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
 # Git is given trees, not commits, so no graft, clock or setting for `git log` enters into it.
 _DIFF_TREE = (
     *("--no-replace-objects", "-c", "core.fsmonitor=false"),
-    # By default git maps whole packs, and keeps 96 MB of delta bases.
-    *("-c", "core.packedGitWindowSize=4m", "-c", "core.packedGitLimit=32m"),
-    *("-c", "core.deltaBaseCacheLimit=48m"),
     *("diff-tree", "--stdin", "-r", "-t", "--raw", "--no-renames", "--no-abbrev", "--ignore-submodules=none"),
 )
+# By default git maps whole packs, and keeps 96 MB of delta bases. A short history needs less. With so little,
+# git would spend most of a long one mapping the same parts of a pack and undoing the same deltas again.
+_SHORT_HISTORY = 125_000
+_LITTLE_MEMORY = (
+    *("-c", "core.packedGitWindowSize=4m", "-c", "core.packedGitLimit=32m"),
+    *("-c", "core.deltaBaseCacheLimit=48m"),
+)
+_MORE_MEMORY = ("-c", "core.deltaBaseCacheLimit=256m")
 # A partial clone must not fetch what it lacks. Not every git knows the first of these.
 _OFFLINE = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
 
@@ -85,7 +90,8 @@ def _ask_git(repo: Repo, pairs: Sequence[Pair]) -> Generator[list[Change] | None
         given.seek(0)
         unchecked = repo.objects.loose_ids()
         offline = repo.git.with_variables(**_OFFLINE, GIT_FLUSH="0")  # or it writes each answer by itself
-        with offline.start(*_DIFF_TREE, stdin=given, stderr=subprocess.DEVNULL) as git:
+        memory = _LITTLE_MEMORY if len(pairs) <= _SHORT_HISTORY else _MORE_MEMORY
+        with offline.start(*memory, *_DIFF_TREE, stdin=given, stderr=subprocess.DEVNULL) as git:
             lines = git.stdout or iter(())
             line = next(lines, b"")
             for pair in pairs:
